@@ -1,0 +1,1 @@
+"""tinfer tells what a tensor operator would return, without running it."""

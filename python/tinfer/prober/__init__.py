@@ -1,0 +1,1 @@
+"""Runs the real kernels to discover and check typing rules."""

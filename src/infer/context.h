@@ -1,0 +1,26 @@
+#ifndef TINFER_INFER_CONTEXT_H
+#define TINFER_INFER_CONTEXT_H
+
+#include "rules/row.h"
+
+typedef struct custom_op custom_op;
+typedef struct symbol_table symbol_table;
+
+struct tinfer_context {
+    tinfer_dtype default_dtype;
+    bool assume_kernels;
+    tinfer_callback *fallback;
+    void *fallback_user;
+    custom_op *custom_ops;
+    symbol_table *symbols; /* null until the first symbol */
+};
+
+extern const tinfer_context default_context;
+
+/* A null context stands for the default one. */
+static inline const tinfer_context *context_or_default(const tinfer_context *context)
+{
+    return context ? context : &default_context;
+}
+
+#endif

@@ -1,0 +1,139 @@
+/* What an operator handle points to: a row of a typing table. Rows are generated at build time, or
+ * made at run time for custom operators. They hold offsets rather than pointers where they can,
+ * since each pointer in a shared library costs file size and start-up time. */
+#ifndef TINFER_RULES_ROW_H
+#define TINFER_RULES_ROW_H
+
+#include <tinfer/context.h>
+#include <tinfer/op.h>
+
+typedef struct rule_call rule_call;
+
+/* What a parameter holds, or the items of a list parameter. */
+typedef enum parameter_kind {
+    KIND_TENSOR,
+    KIND_INT,
+    KIND_SYMINT,
+    KIND_FLOAT,
+    KIND_BOOL,
+    KIND_SCALAR,
+    KIND_STRING,
+    KIND_DTYPE,
+    KIND_DEVICE,
+    KIND_LAYOUT,
+    KIND_MEMORY_FORMAT,
+    KIND_GENERATOR,
+    KIND_OPAQUE /* a storage, a stream: any value will do */
+} parameter_kind;
+
+enum { NO_DEFAULT = UINT16_MAX, NO_ARGUMENT = UINT8_MAX };
+
+/* Beside the public TINFER_PARAMETER_ flags. */
+enum { PARAMETER_OPTIONAL_ITEMS = 64 };
+
+typedef struct parameter {
+    uint32_t name, type, default_text; /* in `strings` */
+    uint16_t default_value;            /* in `constants`, or NO_DEFAULT */
+    uint8_t kind;
+    uint8_t flags;
+    uint8_t fixed_length; /* the 2 of int[2] */
+} parameter;
+
+/* A combination of dtypes that the real kernel rejects. */
+typedef struct condition {
+    uint32_t text;
+    uint32_t status;
+} condition;
+
+/* A typing rule gives one dtype for each return, and one of these verdicts or the number, from 1,
+ * of the row's condition that holds. After a no-kernel condition the dtypes are still set. */
+enum {
+    TYPING_ACCEPTED = 0,
+    TYPING_UNKNOWN = -1,
+    TYPING_LOOSE = -2 /* an argument does not have just the tag that its parameter wants */
+};
+typedef int typing_rule(const tinfer_value *args, tinfer_dtype default_dtype, tinfer_dtype *dtypes);
+
+/* Calls a shape family with the operands that `bound` names: below BOUND_CONSTANT an argument, from
+ * there on one of the table's constants. */
+enum { BOUND_CONSTANT = 64 };
+typedef tinfer_status shape_rule(rule_call *call, const tinfer_value *args, const uint16_t *bound);
+
+/* The pools that the rows of one domain, or one custom operator, point into. */
+typedef struct op_table {
+    const char *strings;
+    const tinfer_value *constants;
+    const parameter *parameters;
+    const uint16_t *indices; /* runs of parameter numbers, and runs of bound operands */
+    const condition *conditions;
+    const tinfer_op *ops; /* sorted by name, overload and version */
+    size_t op_count;
+} op_table;
+
+/* How the outputs of the shape family become those of the operator. */
+typedef enum op_form {
+    FORM_FUNCTIONAL,
+    FORM_IN_PLACE,      /* they must fit `self` */
+    FORM_IN_PLACE_VIEW, /* `self` takes their geometry */
+    FORM_OUT            /* the out= arguments are resized to them */
+} op_form;
+
+enum {
+    OP_RANDOM = 1,
+    OP_SYMBOLIC = 2, /* its shape family is ready for symbolic sizes */
+    OP_COPIES = 4,   /* the family gives views, and the operator makes contiguous copies */
+    OP_PLAIN = 8,    /* functional, with one tensor for a result: the engine's shortest path */
+    OP_CUSTOM = 16   /* the row is the start of a custom_op */
+};
+
+struct tinfer_op {
+    typing_rule *typing; /* null: no dtype rule */
+    shape_rule *shape;   /* null: no shape rule */
+    const op_table *table;
+    uint64_t tensor_arguments, tensor_list_arguments; /* a bit for each argument */
+    uint32_t bound;                                   /* in `indices` */
+    uint8_t argument_count, return_count;
+    uint8_t form, flags;
+    uint8_t device_argument;            /* or NO_ARGUMENT */
+    uint8_t layout_argument;            /* or NO_ARGUMENT */
+    uint8_t first_target, target_count; /* the arguments that the results are written to */
+    /* What the prober saw, with a bit for each target. */
+    uint16_t resized_contiguous, never_resized, may_overlap;
+    uint16_t version;
+    uint32_t parameters; /* in `indices`: the arguments, then the returns */
+    uint32_t conditions; /* in `conditions` */
+    uint32_t domain, name, overload, returns_text, tags; /* in `strings`; tags part at spaces */
+    uint32_t rule_text[4];                               /* by tinfer_rule_kind */
+};
+
+/* A shape family by name, for custom operators. `operands` has a letter for each of its
+ * parameters, as python/tinfer/tables/families.py lists them. */
+typedef struct shape_family {
+    const char *name;
+    const char *operands;
+    shape_rule *rule;
+    bool symbolic;
+} shape_family;
+
+extern const op_table aten_table;
+extern const char aten_torch_version[];
+extern const shape_family shape_families[];
+extern const size_t shape_family_count;
+
+static inline const char *op_string(const tinfer_op *op, uint32_t offset)
+{
+    return op->table->strings + offset;
+}
+
+/* The returns follow the arguments. */
+static inline const parameter *op_parameter(const tinfer_op *op, size_t index)
+{
+    return &op->table->parameters[op->table->indices[op->parameters + index]];
+}
+
+static inline const parameter *op_return(const tinfer_op *op, size_t index)
+{
+    return op_parameter(op, op->argument_count + index);
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* The stated limits. None is frozen into a public struct, so a release may raise them. */
+#ifndef TINFER_TYPES_LIMITS_H
+#define TINFER_TYPES_LIMITS_H
+
+enum {
+    MAX_RANK = 64,
+    MAX_PARAMETERS = 64, /* the arguments of a schema, and also its returns */
+    MAX_OUTPUTS = 1 << 18,
+    MAX_LIST_LENGTH = 1 << 20,
+    MAX_NESTING = 32,
+    MAX_LINE_BYTES = 1 << 24
+};
+
+#endif
