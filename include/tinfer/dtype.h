@@ -101,6 +101,28 @@ typedef enum tinfer_dtype_class {
 
 TINFER_API bool tinfer_dtype_is(tinfer_dtype dtype, tinfer_dtype_class dtype_class);
 
+/* As onnx_ir.DataType has them: an integer's eps, tiny and resolution are 1, and its precision 0.
+ */
+typedef enum tinfer_dtype_property {
+    TINFER_PROPERTY_BITS = 0,
+    TINFER_PROPERTY_ITEM_SIZE = 1,    /* in bytes, packed as in ONNX: 0.5 for i4 */
+    TINFER_PROPERTY_STORED_BYTES = 2, /* as torch.dtype.itemsize: 1 for i4 */
+    TINFER_PROPERTY_EXPONENT_BITS = 3,
+    TINFER_PROPERTY_MANTISSA_BITS = 4,
+    TINFER_PROPERTY_EPS = 5,
+    TINFER_PROPERTY_TINY = 6, /* the least positive normal number */
+    TINFER_PROPERTY_MIN = 7,
+    TINFER_PROPERTY_MAX = 8,       /* rounded for i64 and u64: see tinfer_dtype_integer_range */
+    TINFER_PROPERTY_PRECISION = 9, /* in decimal digits */
+    TINFER_PROPERTY_RESOLUTION = 10
+} tinfer_dtype_property;
+
+/* These two give TINFER_INVALID, and write nothing, where the dtype has no such property. */
+TINFER_API tinfer_status tinfer_dtype_get(tinfer_dtype dtype, tinfer_dtype_property property,
+                                          double *number);
+TINFER_API tinfer_status tinfer_dtype_integer_range(tinfer_dtype dtype, int64_t *min,
+                                                    uint64_t *max);
+
 /* The dtype of an operation on two dimensioned tensors; TINFER_DTYPE_UNKNOWN where PyTorch has no
  * promotion for the pair. See also tinfer_result_type. */
 TINFER_API tinfer_dtype tinfer_promote_types(tinfer_dtype left, tinfer_dtype right);

@@ -1,0 +1,36 @@
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <tinfer/status.h>
+
+tinfer_status tinfer_error_set(tinfer_error *error, tinfer_status status, const char *format, ...)
+{
+    if (!error)
+        return status;
+
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->text, sizeof error->text, format, arguments);
+    va_end(arguments);
+    error->status = status;
+    error->op = NULL;
+    error->pattern = NULL;
+    return status;
+}
+
+const char *tinfer_status_name(tinfer_status status)
+{
+    static const char names[][20] = {
+        [TINFER_OK] = "ok",
+        [TINFER_INVALID] = "invalid",
+        [TINFER_NO_KERNEL] = "no kernel",
+        [TINFER_DATA_DEPENDENT] = "data-dependent",
+        [TINFER_NO_RULE] = "no rule",
+        [TINFER_BUFFER_TOO_SMALL] = "buffer too small",
+        [TINFER_OVER_LIMIT] = "over a limit",
+        [TINFER_NO_MEMORY] = "out of memory",
+        [TINFER_FAILED] = "failed",
+    };
+
+    return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
+}
