@@ -1,11 +1,14 @@
 """The ATen overloads of the installed PyTorch, as table rows that hold no rules yet."""
 
+from functools import cache
+
 import torch
 
-from tinfer.tables.schema import parse_schema
+from tinfer.tables.schema import Schema, parse_schema
 from tinfer.tables.table import Row, Table
 
 
+@cache
 def overload(key: str) -> torch._ops.OpOverload:
     name, _, overload_name = key.partition(".")
     found: torch._ops.OpOverload = getattr(
@@ -14,18 +17,27 @@ def overload(key: str) -> torch._ops.OpOverload:
     return found
 
 
+@cache
+def schema_of(key: str) -> Schema:
+    return parse_schema(str(overload(key)._schema))
+
+
 def _is_native(qualified_name: str) -> bool:
     """Other parts of PyTorch add a few names to the domain, which are not ATen's own."""
     origins = torch._C._dispatch_dump(qualified_name)
     return "RegisterSchema.cpp" in origins and "register_distributed_ops.cpp" not in origins
 
 
+@cache
+def op_keys() -> tuple[str, ...]:
+    names = torch._C._dispatch_get_all_op_names()
+    native = (name for name in names if name.startswith("aten::") and _is_native(name))
+    return tuple(sorted(name.removeprefix("aten::") for name in native))
+
+
 def blank_table() -> Table:
     rows = {}
-    for name in torch._C._dispatch_get_all_op_names():
-        if name.startswith("aten::") and _is_native(name):
-            key = name.removeprefix("aten::")
-            op = overload(key)
-            tags = sorted(tag.name for tag in op.tags if tag.name != "pt2_compliant_tag")
-            rows[key] = Row(parse_schema(str(op._schema)), {"tags": [" ".join(tags)] * bool(tags)})
+    for key in op_keys():
+        tags = sorted(tag.name for tag in overload(key).tags if tag.name != "pt2_compliant_tag")
+        rows[key] = Row(schema_of(key), {"tags": [" ".join(tags)] * bool(tags)})
     return Table(torch.__version__.partition("+")[0], rows)

@@ -1,0 +1,161 @@
+"""Runs a call on a real device. As a command, prints `CALL -> RESULT` for each call given."""
+
+import argparse
+import re
+import sys
+from functools import cache
+from typing import Any
+
+import torch
+
+from tinfer.prober.calls import DEFAULT_DTYPES, DTYPE_NAMES, DTYPES, Call, Name, Tensor, Value
+from tinfer.prober.fillers import ONES, ZEROS, fillers_for, make_tensor, wrapped_number
+from tinfer.prober.library import read_call
+from tinfer.prober.outcomes import Kind, Outcome, Output
+from tinfer.prober.schemas import overload
+from tinfer.prober.workers import Incident, guarded, run_tasks
+from tinfer.tables.schema import Parameter
+
+torch.set_num_threads(1)
+
+_NO_KERNEL = re.compile(r"not implemented for ['\w]|Could not run '")
+_TOO_LARGE = re.compile(r"can't allocate memory|bad_alloc|MemoryError")
+# Errors that no other contents would mend.
+_ABOUT_METADATA = re.compile(
+    r"dtype|[ _]type|Type|[Ff]loat|[Cc]omplex|[Bb]ool|[Ss]upport|Dimension out of range|"
+    r"must match the size|broadcast|shape '|single memory location|Expected a value of"
+)
+
+
+class _NotDenseError(Exception):
+    pass
+
+
+@cache
+def _scalar_types() -> dict[int, Name]:
+    """Operators return a dtype as its number."""
+    promote = torch.ops.aten.promote_types
+    return {promote(dtype, dtype): Name(name) for dtype, name in DTYPE_NAMES.items()}
+
+
+def _real(value: Value, parameter: Parameter, filler: int, device: str) -> Any:
+    if isinstance(value, Tensor):
+        if filler == ZEROS and "pivots" in parameter.name:
+            filler = ONES  # LAPACK counts from 1, and writes out of bounds for a 0
+        tensor = make_tensor(value, filler, device)
+        return tensor.untyped_storage() if parameter.base == "Storage" else tensor
+    if isinstance(value, tuple):
+        return [_real(item, parameter, filler, device) for item in value]
+    if parameter.base == "Device":
+        chosen = device if value is None or value.text == "cpu" else value.text
+        return None if value is None and device == "cpu" else torch.device(chosen)
+    if isinstance(value, Name):
+        return DTYPES.get(value.text) or getattr(torch, value.text)
+    return wrapped_number(value) if parameter.is_tensor and value is not None else value
+
+
+def _describe(result: Any, arguments: list[tuple[str, torch.Tensor]]) -> Value:
+    if isinstance(result, list | tuple):
+        return tuple(_describe(item, arguments) for item in result)
+    if not isinstance(result, torch.Tensor):
+        return result
+    if result.is_nested or result.layout != torch.strided:
+        raise _NotDenseError("nested" if result.is_nested else str(result.layout))
+    itself = next((name for name, tensor in arguments if tensor is result), None)
+    shared = (name for name, tensor in arguments if torch._C._is_alias_of(tensor, result))
+    return Output(
+        DTYPE_NAMES[result.dtype],
+        tuple(result.shape),
+        result.stride(),
+        int(result.storage_offset()),
+        itself or next(shared, None),
+        itself is not None,
+    )
+
+
+def _invoke(call: Call, filler: int, device: str) -> Outcome:
+    schema = call.schema
+    positional: list[Any] = []
+    keywords: dict[str, Any] = {}
+    tensors: list[tuple[str, torch.Tensor]] = []
+    written = {}
+    for parameter, value in zip(schema.arguments, call.args, strict=True):
+        real = _real(value, parameter, filler, device)
+        if parameter.keyword_only:
+            keywords[parameter.name] = real
+        else:
+            positional.append(real)
+        if parameter.is_tensor:
+            items = real if isinstance(real, list) else [real]
+            tensors += ((parameter.name, item) for item in items if item is not None)
+            if parameter.is_written:
+                written[parameter.name] = real
+    result = overload(call.op)(*positional, **keywords)
+    results = result if len(schema.returns) > 1 else [result][: len(schema.returns)]
+    returns = tuple(
+        _scalar_types()[item] if parameter.base == "ScalarType" else _describe(item, tensors)
+        for parameter, item in zip(schema.returns, results, strict=True)
+    )
+    return Outcome("ok", None, returns, {k: _describe(v, tensors) for k, v in written.items()})
+
+
+def _attempt(call: Call, filler: int, device: str) -> Outcome:
+    try:
+        return _invoke(call, filler, device)
+    except _NotDenseError as error:
+        return Outcome("not-dense", str(error))
+    except Exception as error:
+        message = str(error).strip().partition("\n")[0][:300] or type(error).__name__
+    kind: Kind = "no-kernel" if _NO_KERNEL.search(message) else "invalid"
+    return Outcome("too-large" if _TOO_LARGE.search(message) else kind, message)
+
+
+def _run(call: Call, device: str, default_dtype: str) -> Outcome:
+    if torch.get_default_dtype() != DTYPES[default_dtype]:
+        torch.set_default_dtype(DTYPES[default_dtype])
+    torch.default_generator.manual_seed(0)
+    first = _attempt(call, ZEROS, device)
+    if first.kind != "invalid" or _ABOUT_METADATA.search(first.error or ""):
+        return first
+    for filler in fillers_for(call.tensors())[1:]:
+        outcome = _attempt(call, filler, device)
+        if outcome.kind != "invalid":
+            return outcome
+    return first
+
+
+def run(call: Call, device: str = "cpu", default_dtype: str = "f32") -> Outcome:
+    """A call is invalid only if it fails with every filler. Use this in a task of `run_tasks`:
+    elsewhere nothing stops a kernel from ending the process."""
+
+    def line() -> str:
+        usual = (device, default_dtype) == ("cpu", "f32")
+        return call.text if usual else f"{call}  # on {device}, default dtype {default_dtype}"
+
+    outcome = guarded(line, lambda: _run(call, device, default_dtype))
+    return Outcome(outcome.kind, outcome.cause) if isinstance(outcome, Incident) else outcome
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m tinfer.prober.eager", description=__doc__)
+    parser.add_argument("calls", nargs="*", metavar="CALL", help="default: standard input")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--default-dtype", default="f32", choices=DEFAULT_DTYPES)
+    options = parser.parse_args()
+
+    def answer(line: str) -> str:
+        try:
+            call = read_call(line)
+        except ValueError as error:
+            return f"{line} -> unreadable: {error}"
+        return f"{line} -> {run(call, options.device, options.default_dtype)}"
+
+    lines = (line.partition(" -> ")[0].strip() for line in options.calls or sys.stdin)
+    calls = [line for line in lines if line and not line.startswith("#")]
+    for _, text in run_tasks(answer, calls, batch=256, seconds=10):
+        print(text)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,103 @@
+"""Real tensors for the descriptions in a call, with contents that few kernels object to."""
+
+import re
+from functools import lru_cache
+
+import torch
+
+from tinfer.prober.calls import DTYPES, Number, Tensor
+
+# What integers hold under each filler. Floats lie in (0, 1), but for the last, where they are 1.
+ZEROS, ONES, COUNTING, ALL_ONES = FILLERS = range(4)
+_CACHED_NUMEL = 1 << 14
+# No kernel converts to these dtypes.
+_BITS_ONLY = re.compile(r"[ui][1-7]|b\d+x\d|f4\w+")
+
+
+def is_quantized(dtype: str) -> bool:
+    return dtype.startswith("q")
+
+
+def _is_fractional(dtype: str) -> bool:
+    return DTYPES[dtype].is_floating_point or DTYPES[dtype].is_complex
+
+
+def fillers_for(tensors: list[Tensor]) -> list[int]:
+    """The fillers that give these tensors different contents."""
+    kinds = {_is_fractional(t.dtype) for t in tensors if t.numel and t.contents is None}
+    return [ZEROS] + [ONES, COUNTING] * (False in kinds) + [ALL_ONES] * (True in kinds)
+
+
+def _fractions(count: int) -> torch.Tensor:
+    return torch.arange(1, count + 1, dtype=torch.float64).mul_(0.6180339887).frac_() * 0.8 + 0.1
+
+
+def _elements(tensor: Tensor, filler: int) -> torch.Tensor:
+    if tensor.contents is not None:
+        wide = torch.complex128 if complex in map(type, tensor.contents) else torch.float64
+        whole = all(isinstance(number, int) for number in tensor.contents)
+        return torch.tensor(tensor.contents, dtype=torch.int64 if whole else wide)
+    if filler == ALL_ONES or not _is_fractional(tensor.dtype):
+        if filler == COUNTING:
+            return torch.arange(tensor.numel)
+        return torch.full((tensor.numel,), int(filler != ZEROS))
+    values = _fractions(tensor.numel).view(tensor.sizes)
+    if tensor.rank >= 2:
+        # A dominant diagonal gives full rank; with symmetry, a positive-definite matrix.
+        if tensor.sizes[-1] == tensor.sizes[-2]:
+            values = (values + values.mT) / 2
+        values = values / (2 * max(tensor.sizes[-2:]))
+        values.diagonal(0, -2, -1).add_(0.5)
+    return values.flatten()
+
+
+def _storage(tensor: Tensor, filler: int) -> torch.Tensor:
+    dtype = DTYPES[tensor.dtype]
+    if not tensor.numel:
+        return torch.empty(0, dtype=dtype)
+    values = _elements(tensor, filler)
+    if not tensor.is_plain:
+        places = torch.arange(tensor.storage_numel)
+        places = places.as_strided(tensor.sizes, tensor.strides, tensor.offset).flatten()
+        values = values[:1].repeat(tensor.storage_numel).index_put_((places,), values)
+    return values.to(dtype, copy=True)
+
+
+_cached_storage = lru_cache(maxsize=4096)(_storage)
+
+
+def _quantized(tensor: Tensor, filler: int) -> torch.Tensor:
+    """Quantized per tensor; under one filler per channel, which some operators need."""
+    dtype = DTYPES[tensor.dtype]
+    if filler == COUNTING and tensor.rank and tensor.is_plain:
+        scales = torch.full(tensor.sizes[:1], 0.1, dtype=torch.float64)
+        values = torch.zeros(tensor.sizes, dtype=torch.float32)
+        return torch.quantize_per_channel(values, scales, scales.long(), 0, dtype)
+    values = torch.zeros(tensor.storage_numel, dtype=torch.float32)
+    flat = torch.quantize_per_tensor(values, 0.1, 0, dtype)
+    return flat.as_strided(tensor.sizes, tensor.strides, tensor.offset)
+
+
+def make_tensor(tensor: Tensor, filler: int, device: str) -> torch.Tensor:
+    """A tensor that is no view, on a storage of its own that is just large enough."""
+    if is_quantized(tensor.dtype):
+        return _quantized(tensor, filler).to(device)
+    if _BITS_ONLY.fullmatch(tensor.dtype):
+        flat = torch.empty(tensor.storage_numel, dtype=DTYPES[tensor.dtype])
+        flat.view(torch.uint8).zero_()
+    elif tensor.storage_numel > _CACHED_NUMEL:
+        flat = _storage(tensor, filler)
+    else:
+        flat = _cached_storage(tensor, filler).clone()
+    if device != "cpu":
+        flat = flat.to(device)
+    return flat.as_strided_(tensor.sizes, tensor.strides, tensor.offset)
+
+
+def wrapped_number(number: Number) -> torch.Tensor:
+    """Python lets only a few operators take a number for a tensor, where C++ lets all. Autograd
+    is the one place that hands such a tensor out."""
+    with torch.enable_grad():
+        product = torch.ones(1, requires_grad=True) * number
+    wrapped: torch.Tensor = product.grad_fn._saved_other  # type: ignore[union-attr]
+    return wrapped
