@@ -1,0 +1,90 @@
+"""The cache of captured OpInfo calls: a file for each stem of an operator's name."""
+
+import fcntl
+import pickle
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+
+from tinfer.prober import opinfo
+from tinfer.prober.calls import Call
+from tinfer.prober.relatives import stem
+from tinfer.prober.schemas import op_keys
+from tinfer.prober.variety import diverse
+from tinfer.prober.workers import run_tasks
+
+# Raise it when capturing changes, so that old caches are passed over.
+_FORMAT = 1
+_ENTRIES_PER_OP = 8
+
+Captured = dict[str, list[Call]]
+
+
+def _merge(name: str, captures: Iterable[Captured]) -> Captured:
+    found = defaultdict(list)
+    for captured in captures:
+        for key, calls in captured.items():
+            if stem(key) == name:
+                found[key].append(calls)
+    richest = {key: sorted(lists, key=len)[-_ENTRIES_PER_OP:] for key, lists in found.items()}
+    return {
+        key: diverse((call for calls in lists for call in calls), opinfo.CALLS_PER_OP)
+        for key, lists in richest.items()
+    }
+
+
+class Captures:
+    def __init__(self, work: Path):
+        self._folder = work / f"opinfo-{_FORMAT}-{torch.__version__}"
+
+    def _path(self, name: str) -> Path:
+        return self._folder / f"{name}.pickle"
+
+    def __getitem__(self, key: str) -> list[Call]:
+        captured: Captured = pickle.loads(self._path(stem(key)).read_bytes())
+        return captured.get(key, [])
+
+    def _lacking(self, keys: Iterable[str]) -> list[str]:
+        return sorted(name for name in set(map(stem, keys)) if not self._path(name).exists())
+
+    def prepare(self, keys: list[str], jobs: int) -> None:
+        if self._lacking(keys):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with (self._folder / "lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if names := self._lacking(keys):
+                    self._collect(names, jobs)
+
+    def _collect(self, names: list[str], jobs: int) -> None:
+        """An operator takes its calls from the entries named after it, and only failing that from
+        all. So collecting for a few gives them the same calls as collecting for all."""
+        topics = [opinfo.topics(entry) for entry in opinfo.entries()]
+        done: dict[int, Captured] = {}
+
+        def run(indices: Iterable[int]) -> None:
+            wanted = sorted(set(indices) - done.keys())
+            results = run_tasks(opinfo.capture, wanted, jobs, seconds=20)
+            done.update(tqdm(results, "OpInfo", len(wanted), leave=False, disable=None))
+
+        def own(name: str) -> list[int]:
+            topic = name.strip("_").partition("_backward")[0]
+            return [index for index, about in enumerate(topics) if topic in about]
+
+        run(index for name in names for index in own(name))
+        merged = {name: _merge(name, (done[index] for index in own(name))) for name in names}
+        if not all(merged.values()):
+            run(range(len(topics)))
+            by_stem = defaultdict(list)
+            for index in sorted(done):
+                for name in set(map(stem, done[index])):
+                    by_stem[name].append(done[index])
+            for name in self._lacking(op_keys()):
+                named = merged.get(name) or _merge(name, (done[index] for index in own(name)))
+                merged[name] = named or _merge(name, by_stem[name])
+        for name, captured in merged.items():
+            draft = self._path(name).with_suffix(".draft")
+            draft.write_bytes(pickle.dumps(captured))
+            draft.replace(self._path(name))

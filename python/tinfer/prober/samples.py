@@ -1,0 +1,167 @@
+"""Valid calls for each overload: captured from OpInfo, written as recipes, or derived from these.
+
+As a command, prints the samples of some operators, or lists those that have none.
+"""
+
+import argparse
+import os
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+
+from tinfer.prober.adapting import adapt, guesses, joined, with_outs
+from tinfer.prober.calls import Call, Tensor
+from tinfer.prober.captures import Captures
+from tinfer.prober.eager import run
+from tinfer.prober.library import read_call
+from tinfer.prober.relatives import FOREACH, functional_form, siblings
+from tinfer.prober.schemas import op_keys, schema_of
+from tinfer.prober.variety import diverse, simplicity
+from tinfer.prober.workers import run_tasks
+
+RECIPES = Path(__file__).parent / "recipes"
+_ENOUGH = 12
+_RECIPE_OP = re.compile(r"(?:aten::)?(\w+(?:\.\w+)?)\(")
+
+
+def default_work_folder() -> Path:
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("TINFER_PROBE_WORK") or caches / "tinfer" / "probe")
+
+
+def matching(patterns: Iterable[str]) -> list[str]:
+    """The overloads that shell patterns name; commas part them. A pattern without a dot is matched
+    against names, so `add` is all of its overloads, and `add.` only the default one."""
+    patterns = [word.removeprefix("aten::") for text in patterns for word in text.split(",")]
+    return [
+        key
+        for key in op_keys()
+        for name, _, overload in [key.partition(".")]
+        if any(fnmatchcase(f"{name}.{overload}" if "." in p else name, p) for p in patterns)
+    ]
+
+
+@cache
+def recipe_lines() -> dict[str, list[tuple[str, str]]]:
+    """For each overload, its lines and where each stands."""
+    lines = defaultdict(list)
+    for path in sorted(RECIPES.glob("*.calls")):
+        for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+            if line.strip() and not line.lstrip().startswith("#"):
+                named = _RECIPE_OP.match(line)
+                if not named:
+                    raise ValueError(f"{path}:{number}: this is no call")
+                lines[named[1].removesuffix(".default")].append((f"{path.name}:{number}", line))
+    return dict(lines)
+
+
+def _recipes(key: str) -> Iterator[Call]:
+    for place, line in recipe_lines().get(key, []):
+        try:
+            yield read_call(line)
+        except ValueError as error:
+            # It may be meant for another release of PyTorch.
+            print(f"{place}: passed over: {error}", file=sys.stderr)
+
+
+def _without_needless_contents(call: Call) -> Call | None:
+    """None when the call is invalid even with its contents."""
+    bare = call.map_tensors(lambda tensor: tensor.with_contents(None))
+    if run(bare).ok:
+        return bare
+    if bare == call or not run(call).ok:
+        return None
+    for needless in call.tensors():
+
+        def strip(tensor: Tensor, needless: Tensor = needless) -> Tensor:
+            return tensor.with_contents(None) if tensor == needless else tensor
+
+        if needless.contents is not None and run(call.map_tensors(strip)).ok:
+            call = call.map_tensors(strip)
+    return call
+
+
+def _first_valid(candidates: Iterable[Call]) -> list[Call]:
+    return next(([call] for call in candidates if run(call).ok), [])
+
+
+class Samples:
+    """Make this before forking, for the overloads in `keys`, and look them up in the tasks."""
+
+    def __init__(self, work: Path | None = None, keys: Iterable[str] | None = None, jobs: int = 1):
+        self._captures = Captures(work or default_work_folder())
+        self._captures.prepare(list(op_keys() if keys is None else keys), jobs)
+        self._known_seeds: dict[str, list[Call]] = {}
+        self._known: dict[str, list[Call]] = {}
+        recipe_lines()
+
+    def __getitem__(self, key: str) -> list[Call]:
+        """Calls that the CPU accepts and answers with dense tensors, simplest first."""
+        if key not in self._known:
+            calls = list(self._seeds(key))
+            if len(calls) < _ENOUGH:
+                calls += self._derived(key)
+            if not calls:
+                calls = [call for group in guesses(key) for call in _first_valid(group)]
+            self._known[key] = sorted(set(calls), key=simplicity)
+        return self._known[key]
+
+    def _seeds(self, key: str) -> list[Call]:
+        if key not in self._known_seeds:
+            captured = filter(None, map(_without_needless_contents, self._captures[key]))
+            written = (call for call in _recipes(key) if call.op == key and run(call).ok)
+            self._known_seeds[key] = [*captured, *written]
+        return self._known_seeds[key]
+
+    def _derived(self, key: str) -> list[Call]:
+        if functional := functional_form(key):
+            calls = [call for donor in self[functional] for call in self._variant(donor, key)]
+            if calls:
+                return calls
+        donors = (call for other in siblings(key) for call in self._seeds(other))
+        adapted = [_first_valid(adapt(donor, key)) for donor in diverse(donors, 2 * _ENOUGH)]
+        calls = diverse((call for found in adapted for call in found), 2 * _ENOUGH)
+        if key.startswith(FOREACH):
+            pairs = map(joined, calls[::2], calls[1::2])
+            calls = calls[:2] + [call for call in pairs if run(call).ok]
+        return calls
+
+    @staticmethod
+    def _variant(donor: Call, key: str) -> list[Call]:
+        if not schema_of(key).outs:
+            return _first_valid(adapt(donor, key))
+        results = run(donor).returns
+        return _first_valid(call for bare in adapt(donor, key) for call in with_outs(bare, results))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m tinfer.prober.samples", description=__doc__)
+    parser.add_argument("ops", nargs="+", metavar="PATTERN", help="such as 'add.*' or '*pool2d'")
+    parser.add_argument("--lacking", action="store_true", help="list those with no sample")
+    parser.add_argument("--jobs", type=int, default=1)
+    options = parser.parse_args()
+    keys = matching(options.ops)
+    if not keys:
+        parser.error("no operator matches")
+    samples = Samples(keys=keys, jobs=options.jobs)
+
+    def describe(key: str) -> list[str]:
+        if options.lacking:
+            return [] if samples[key] else [schema_of(key).text]
+        lines = [f"{call} -> {run(call)}" for call in samples[key]]
+        for call in _recipes(key):
+            if call not in samples[key]:
+                lines.append(f"# unused recipe: {call} -> {run(call)}")
+        return lines
+
+    for _, lines in sorted(run_tasks(describe, keys, options.jobs, batch=8)):
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
