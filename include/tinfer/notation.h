@@ -7,12 +7,12 @@
 
 /* Reads a call. `*args` is a tuple of all the schema's arguments, with the defaults filled in; the
  * caller frees it with tinfer_value_free. */
-TINFER_API tinfer_status tinfer_call_parse(tinfer_context *context, const char *text, size_t length,
-                                           const tinfer_op **op, tinfer_value **args,
+TINFER_API tinfer_status tinfer_call_parse(tinfer_context *context, const char *source,
+                                           size_t length, const tinfer_op **op, tinfer_value **args,
                                            tinfer_error *error);
 
 /* Reads one value, which the caller frees with tinfer_value_free. */
-TINFER_API tinfer_status tinfer_value_parse(tinfer_context *context, const char *text,
+TINFER_API tinfer_status tinfer_value_parse(tinfer_context *context, const char *source,
                                             size_t length, tinfer_value **value,
                                             tinfer_error *error);
 

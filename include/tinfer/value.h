@@ -130,6 +130,35 @@ TINFER_CONSTRUCTOR(tinfer_tuple, (const tinfer_value *items, size_t count), TINF
 /* clang-format on */
 #undef TINFER_CONSTRUCTOR
 
+/* Accessors: tinfer_get_int(value, &number) and so on. Each gives false, and writes nothing, unless
+ * the value has just its tag; none converts. The count of a string or list is `value.length`. */
+#define TINFER_ACCESSOR(name, destination, value_tag, payload)                                     \
+    static inline bool name(tinfer_value value, destination)                                       \
+    {                                                                                              \
+        if (value.tag == (value_tag))                                                              \
+            *out = payload;                                                                        \
+        return value.tag == (value_tag);                                                           \
+    }
+/* clang-format off */
+TINFER_ACCESSOR(tinfer_get_tensor, const tinfer_tensor **out, TINFER_TENSOR, value.as.tensor)
+TINFER_ACCESSOR(tinfer_get_int, int64_t *out, TINFER_INT, value.as.integer)
+TINFER_ACCESSOR(tinfer_get_double, double *out, TINFER_DOUBLE, value.as.real)
+TINFER_ACCESSOR(tinfer_get_complex, tinfer_complex *out, TINFER_COMPLEX, *value.as.complex_number)
+TINFER_ACCESSOR(tinfer_get_bool, bool *out, TINFER_BOOL, value.as.integer != 0)
+TINFER_ACCESSOR(tinfer_get_symint, tinfer_dim *out, TINFER_SYMINT, value.as.integer)
+TINFER_ACCESSOR(tinfer_get_string, const char **out, TINFER_STRING, value.as.string)
+TINFER_ACCESSOR(tinfer_get_dtype, tinfer_dtype *out, TINFER_DTYPE, (tinfer_dtype)value.as.integer)
+TINFER_ACCESSOR(tinfer_get_device, tinfer_device *out, TINFER_DEVICE, value.as.device)
+TINFER_ACCESSOR(tinfer_get_layout, tinfer_layout *out, TINFER_LAYOUT, (tinfer_layout)value.as.integer)
+TINFER_ACCESSOR(tinfer_get_memory_format, tinfer_memory_format *out, TINFER_MEMORY_FORMAT, (tinfer_memory_format)value.as.integer)
+TINFER_ACCESSOR(tinfer_get_generator, const void **out, TINFER_GENERATOR, value.as.generator)
+TINFER_ACCESSOR(tinfer_get_int_list, const int64_t **out, TINFER_INT_LIST, value.as.integers)
+TINFER_ACCESSOR(tinfer_get_symint_list, const tinfer_dim **out, TINFER_SYMINT_LIST, value.as.integers)
+TINFER_ACCESSOR(tinfer_get_list, const tinfer_value **out, TINFER_LIST, value.as.items)
+TINFER_ACCESSOR(tinfer_get_tuple, const tinfer_value **out, TINFER_TUPLE, value.as.items)
+/* clang-format on */
+#undef TINFER_ACCESSOR
+
 /* Deep comparison and hashing. Values of different tags differ; doubles compare by their bits. */
 TINFER_API bool tinfer_value_equal(tinfer_value left, tinfer_value right);
 TINFER_API uint64_t tinfer_value_hash(tinfer_value value);
@@ -144,7 +173,8 @@ TINFER_API void tinfer_value_free(tinfer_value *copy);
 TINFER_API tinfer_dtype tinfer_value_dtype(tinfer_value value, tinfer_dtype otherwise);
 
 /* torch.result_type over tensors, numbers and lists of them; None is passed over.
- * TINFER_DTYPE_UNKNOWN where PyTorch has no promotion. */
+ * TINFER_DTYPE_UNKNOWN where PyTorch has no promotion. A tensor of unknown rank counts as one that
+ * has dimensions. */
 TINFER_API tinfer_dtype tinfer_result_type(const tinfer_value *operands, size_t count,
                                            tinfer_dtype default_dtype);
 

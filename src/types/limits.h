@@ -8,6 +8,7 @@ enum {
     MAX_OUTPUTS = 1 << 18,
     MAX_LIST_LENGTH = 1 << 20,
     MAX_NESTING = 32,
+    MAX_NAME_BYTES = 255, /* an operator's domain, name and overload together */
     MAX_LINE_BYTES = 1 << 24
 };
 

@@ -1,7 +1,15 @@
 core_sources += files(
+  'dim_text.c',
   'dtype.c',
   'dtype_properties.c',
+  'names.c',
+  'number_text.c',
   'promotion.c',
+  'scanner.c',
   'status.c',
+  'string_text.c',
   'text.c',
+  'value.c',
+  'value_reader.c',
+  'value_writer.c',
 )

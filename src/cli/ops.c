@@ -1,0 +1,175 @@
+/* tinfer ops */
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+static const char usage[] =
+    "usage: tinfer ops [--stats] [PATTERN]\n"
+    "Prints the schema and the rules of each overload whose name holds PATTERN. A pattern with\n"
+    "wildcards, such as 'add_.*', must match the whole name, with or without its domain.\n"
+    "\n"
+    "  --stats  count the overloads for each rule instead\n";
+
+static bool matches(const tinfer_op *op, const char *pattern)
+{
+    const char *domain = tinfer_op_domain(op), *overload = tinfer_op_overload(op);
+    char name[BUFSIZ];
+
+    snprintf(name, sizeof name, "%s::%s%s%s", domain, tinfer_op_name(op), *overload ? "." : "",
+             overload);
+
+    const char *subject = strstr(pattern, "::") ? name : name + strlen(domain) + 2;
+    return strpbrk(pattern, "*?[") ? fnmatch(pattern, subject, 0) == 0
+                                   : strstr(subject, pattern) != NULL;
+}
+
+static const tinfer_op *next_match(const tinfer_op *op, const char *pattern)
+{
+    do
+        op = tinfer_op_next(NULL, op);
+    while (op && !matches(op, pattern));
+    return op;
+}
+
+static void print_rule(const tinfer_op *op, const char *label, tinfer_rule_kind kind)
+{
+    for (const char *line = tinfer_op_rule(op, kind); *line;) {
+        size_t length = strcspn(line, "\n");
+        printf("  %-8s %.*s\n", label, (int)length, line);
+        line += length + (line[length] != '\0');
+    }
+}
+
+static void list_ops(const char *pattern)
+{
+    text_buffer schema = {0};
+
+    for (const tinfer_op *op = NULL; (op = next_match(op, pattern));) {
+        FORMAT_INTO(&schema, tinfer_op_format, op);
+        puts(schema.bytes);
+        print_rule(op, "dtype", TINFER_RULE_DTYPE);
+        print_rule(op, "rejects", TINFER_RULE_CONDITIONS);
+        print_rule(op, "shape", TINFER_RULE_SHAPE);
+        print_rule(op, "no rule", TINFER_RULE_MISSING);
+    }
+    free(schema.bytes);
+}
+
+static bool names_argument(const tinfer_op *op, const char *word, size_t length)
+{
+    for (size_t i = 0; i < tinfer_op_argument_count(op); i++) {
+        const char *name = tinfer_op_argument(op, i).name;
+        if (strlen(name) == length && memcmp(name, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* What overloads share when they share a rule: a shape rule's family, or a dtype rule with `_` for
+ * each argument. The caller frees it. */
+static char *general_form(const tinfer_op *op, tinfer_rule_kind kind)
+{
+    const char *rule = tinfer_op_rule(op, kind);
+    const char *end = rule + strcspn(rule, kind == TINFER_RULE_SHAPE ? "(" : "");
+    char *form = resize(NULL, 3 * (size_t)(end - rule) + 1), *out = form;
+
+    while (rule < end) {
+        size_t length = 0;
+        while (isalnum((unsigned char)rule[length]) || rule[length] == '_')
+            length++;
+        if (*rule == '\n')
+            out = stpcpy(out, " | ");
+        else if (kind == TINFER_RULE_DTYPE && rule[length] != '(' &&
+                 names_argument(op, rule, length))
+            *out++ = '_';
+        else
+            out = stpncpy(out, rule, length ? length : 1);
+        rule += length ? length : 1;
+    }
+    *out = '\0';
+    return form;
+}
+
+typedef struct tally {
+    char *form;
+    size_t count;
+} tally;
+
+static int by_falling_count(const void *first, const void *second)
+{
+    const tally *left = first, *right = second;
+
+    if (left->count != right->count)
+        return left->count < right->count ? 1 : -1;
+    return strcmp(left->form, right->form);
+}
+
+static void print_counts(const char *pattern, const char *heading, tinfer_rule_kind kind)
+{
+    tally *tallies = NULL;
+    size_t distinct = 0, total = 0;
+
+    for (const tinfer_op *op = NULL; (op = next_match(op, pattern));) {
+        if (!*tinfer_op_rule(op, kind))
+            continue;
+
+        char *form = general_form(op, kind);
+        size_t i = 0;
+        while (i < distinct && strcmp(tallies[i].form, form) != 0)
+            i++;
+        if (i == distinct) {
+            tallies = resize(tallies, ++distinct * sizeof *tallies);
+            tallies[i] = (tally){form, 0};
+        } else {
+            free(form);
+        }
+        tallies[i].count++;
+        total++;
+    }
+    printf("\n%zu %s (%zu distinct)\n", total, heading, distinct);
+    if (tallies)
+        qsort(tallies, distinct, sizeof *tallies, by_falling_count);
+    for (size_t i = 0; i < distinct; i++) {
+        printf("%6zu  %s\n", tallies[i].count, tallies[i].form);
+        free(tallies[i].form);
+    }
+    free(tallies);
+}
+
+static void print_stats(const char *pattern)
+{
+    size_t total = 0;
+
+    for (const tinfer_op *op = NULL; (op = next_match(op, pattern));)
+        total++;
+    printf("%zu overloads\n", total);
+    print_counts(pattern, "with a dtype rule", TINFER_RULE_DTYPE);
+    print_counts(pattern, "with a shape rule", TINFER_RULE_SHAPE);
+    print_counts(pattern, "with a reason for having no rule", TINFER_RULE_MISSING);
+}
+
+int run_ops(int argc, char **argv)
+{
+    static const struct option options[] = {{"stats", no_argument, NULL, 's'}, COMMON_OPTIONS};
+    bool stats = false;
+
+    while (next_option(argc, argv, options, usage) != -1)
+        stats = true;
+    if (argc - optind > 1)
+        return complain("ops takes one pattern at most; quote its wildcards");
+
+    const char *pattern = optind < argc ? argv[optind] : "";
+    if (!next_match(NULL, pattern)) {
+        complain("no operator matches '%s'", pattern);
+        return EXIT_UNANSWERED;
+    }
+    if (stats)
+        print_stats(pattern);
+    else
+        list_ops(pattern);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,204 @@
+/* Reading a call: its arguments are put in the order of a schema, which they may also choose. */
+#include <tinfer/notation.h>
+
+#include "infer/bind.h"
+#include "infer/op_name.h"
+#include "types/limits.h"
+#include "types/value_reader.h"
+
+/* The arguments as they were typed: those by position, then those by name. */
+typedef struct typed_arguments {
+    tinfer_value values[MAX_PARAMETERS];
+    word names[MAX_PARAMETERS];
+    size_t count, positional;
+} typed_arguments;
+
+/* Takes a `name=`, or gives an empty word. */
+static word accept_keyword(scanner *in)
+{
+    word name = scan_name(in);
+
+    if (name.length && scanner_accept(in, '='))
+        return name;
+    in->at = name.bytes;
+    return (word){name.bytes, 0};
+}
+
+static bool read_arguments(scanner *in, typed_arguments *typed)
+{
+    typed->count = typed->positional = 0;
+    if (!scanner_require(in, '('))
+        return false;
+    for (; !scanner_accept(in, ')'); typed->count++) {
+        if (typed->count == MAX_PARAMETERS)
+            return scanner_fail(in, TINFER_OVER_LIMIT, "the call is over the limit of %d arguments",
+                                MAX_PARAMETERS);
+
+        word name = typed->names[typed->count] = accept_keyword(in);
+        if (!read_value(in, &typed->values[typed->count]))
+            return false;
+        if (!name.length && typed->positional++ < typed->count) {
+            in->at = name.bytes;
+            return scanner_fail(in, TINFER_INVALID, "an argument by position follows one by name");
+        }
+        if (!read_separator(in, ')'))
+            return false;
+    }
+    return scanner_require_end(in);
+}
+
+/* Letter case decides only between names that differ in nothing else. */
+static size_t find_keyword(const tinfer_op *op, word name)
+{
+    size_t found = NO_ARGUMENT;
+
+    for (size_t i = 0; i < op->argument_count; i++) {
+        const char *spelling = op_string(op, op_parameter(op, i)->name);
+        if (word_is(name, spelling) &&
+            (found == NO_ARGUMENT || memcmp(name.bytes, spelling, name.length) == 0))
+            found = i;
+    }
+    return found;
+}
+
+static size_t count_positional(const tinfer_op *op)
+{
+    size_t count = op->argument_count;
+
+    while (count && (op_parameter(op, count - 1)->flags & TINFER_PARAMETER_KEYWORD_ONLY))
+        count--;
+    return count;
+}
+
+static tinfer_status arrange(const tinfer_op *op, const typed_arguments *typed, tinfer_value *args,
+                             tinfer_error *error)
+{
+    uint64_t given = 0;
+
+    if (typed->positional > count_positional(op))
+        return tinfer_error_set(error, TINFER_INVALID,
+                                "expected at most %zu arguments by position, got %zu",
+                                count_positional(op), typed->positional);
+    for (size_t i = 0; i < typed->count; i++) {
+        word name = typed->names[i];
+        size_t place = i < typed->positional ? i : find_keyword(op, name);
+        if (place == NO_ARGUMENT || ((given >> place) & 1))
+            return tinfer_error_set(error, TINFER_INVALID,
+                                    place == NO_ARGUMENT ? "there is no argument '%.*s'"
+                                                         : "the argument '%.*s' is given twice",
+                                    quoted_length(name), name.bytes);
+        given |= UINT64_C(1) << place;
+        args[place] = typed->values[i];
+    }
+    for (size_t i = typed->positional; i < op->argument_count; i++) {
+        const parameter *wanted = op_parameter(op, i);
+        if ((given >> i) & 1)
+            continue;
+        if (wanted->default_value == NO_DEFAULT)
+            return tinfer_error_set(error, TINFER_INVALID, "the argument '%s' is missing",
+                                    op_string(op, wanted->name));
+        args[i] = op->table->constants[wanted->default_value];
+    }
+    return TINFER_OK;
+}
+
+/* The fit of the argument that fits worst. */
+static argument_fit fit_call(const tinfer_op *op, const typed_arguments *typed, tinfer_value *args)
+{
+    argument_fit worst = arrange(op, typed, args, NULL) == TINFER_OK ? FIT_GOOD : FIT_NONE;
+
+    for (size_t i = 0; worst != FIT_NONE && i < op->argument_count; i++) {
+        argument_fit fit = fit_argument(op_parameter(op, i), args[i]);
+        worst = fit < worst ? fit : worst;
+    }
+    return worst;
+}
+
+/* The default overload if it fits; else the first that fits, at best with no wrapped number. */
+static const tinfer_op *choose_overload(const tinfer_context *context, const tinfer_op *first,
+                                        const typed_arguments *typed, tinfer_value *args)
+{
+    const tinfer_op *chosen = NULL;
+    argument_fit best = FIT_NONE;
+
+    for (const tinfer_op *op = first; op; op = next_overload(context, op)) {
+        argument_fit fit = fit_call(op, typed, args);
+        if (fit != FIT_NONE && !*op_string(op, op->overload))
+            return op;
+        if (fit > best) {
+            best = fit;
+            chosen = op;
+        }
+    }
+    return chosen;
+}
+
+static bool keep_value(scanner *in, tinfer_value value, tinfer_value **kept)
+{
+    *kept = tinfer_value_copy(value);
+    if (!*kept)
+        in->status = tinfer_error_set(in->error, TINFER_NO_MEMORY, "out of memory");
+    return *kept;
+}
+
+static bool read_call(scanner *in, const tinfer_context *context, const tinfer_op **op,
+                      tinfer_value **kept)
+{
+    named_op named;
+    typed_arguments typed;
+    tinfer_value args[MAX_PARAMETERS];
+
+    if (!read_op_name(in, context, &named) || !read_arguments(in, &typed))
+        return false;
+
+    /* With nothing to choose from, inference tells better than a list which argument is wrong. */
+    const tinfer_op *chosen = named.exact || !next_overload(context, named.op)
+                                  ? named.op
+                                  : choose_overload(context, named.op, &typed, args);
+    if (!chosen)
+        return refuse_overloads(in, context, named.op, "the arguments fit no overload");
+    in->status = arrange(chosen, &typed, args, in->error);
+    if (in->status != TINFER_OK) {
+        if (in->error)
+            in->error->op = chosen;
+        return false;
+    }
+    if (!keep_value(in, tinfer_tuple(args, chosen->argument_count), kept))
+        return false;
+    *op = chosen;
+    return true;
+}
+
+static bool open_with_symbols(scanner *in, tinfer_context *context, const char *source,
+                              size_t length, tinfer_error *error)
+{
+    bool opened = scanner_open(in, source, length, error);
+
+    in->symbols = context ? &context->symbols : NULL;
+    return opened;
+}
+
+tinfer_status tinfer_call_parse(tinfer_context *context, const char *source, size_t length,
+                                const tinfer_op **op, tinfer_value **args, tinfer_error *error)
+{
+    scanner in;
+
+    *op = NULL;
+    *args = NULL;
+    if (open_with_symbols(&in, context, source, length, error))
+        read_call(&in, context_or_default(context), op, args);
+    return scanner_close(&in);
+}
+
+tinfer_status tinfer_value_parse(tinfer_context *context, const char *source, size_t length,
+                                 tinfer_value **value, tinfer_error *error)
+{
+    scanner in;
+    tinfer_value read;
+
+    *value = NULL;
+    if (open_with_symbols(&in, context, source, length, error) && read_value(&in, &read) &&
+        scanner_require_end(&in))
+        keep_value(&in, read, value);
+    return scanner_close(&in);
+}

@@ -1,0 +1,26 @@
+/* Deep copies of values into memory that the caller manages, and tests on their tags. */
+#ifndef TINFER_TYPES_VALUE_H
+#define TINFER_TYPES_VALUE_H
+
+#include <tinfer/value.h>
+
+/* The bytes that all that `value` points to takes, the value itself aside: a multiple of 8. */
+size_t value_deep_size(tinfer_value value);
+
+/* Copies that to `*cursor`, which is aligned to 8 bytes and advances by value_deep_size(value). */
+tinfer_value value_copy_into(tinfer_value value, char **cursor);
+
+/* Whether the strides are null, or numbers that equal the contiguous ones in every dimension. */
+bool has_default_strides(const tinfer_tensor *tensor);
+
+static inline bool holds_integers(tinfer_value value)
+{
+    return value.tag == TINFER_INT_LIST || value.tag == TINFER_SYMINT_LIST;
+}
+
+static inline bool holds_items(tinfer_value value)
+{
+    return value.tag == TINFER_LIST || value.tag == TINFER_TUPLE;
+}
+
+#endif

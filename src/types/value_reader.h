@@ -1,0 +1,14 @@
+/* Reading values in the notation. They lie in the scanner's scratch memory. */
+#ifndef TINFER_TYPES_VALUE_READER_H
+#define TINFER_TYPES_VALUE_READER_H
+
+#include <tinfer/value.h>
+
+#include "types/scanner.h"
+
+bool read_value(scanner *in, tinfer_value *value);
+
+/* After an item of a sequence that `close` ends: takes the comma, which the last item may lack. */
+bool read_separator(scanner *in, char close);
+
+#endif
