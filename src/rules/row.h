@@ -41,7 +41,7 @@ typedef struct parameter {
 
 /* A combination of dtypes that the real kernel rejects. */
 typedef struct condition {
-    uint32_t text;
+    uint32_t text; /* within the row's TINFER_RULE_CONDITIONS text, and so ends at a line end */
     uint32_t status;
 } condition;
 
@@ -83,7 +83,8 @@ enum {
     OP_SYMBOLIC = 2, /* its shape family is ready for symbolic sizes */
     OP_COPIES = 4,   /* the family gives views, and the operator makes contiguous copies */
     OP_PLAIN = 8,    /* functional, with one tensor for a result: the engine's shortest path */
-    OP_CUSTOM = 16   /* the row is the start of a custom_op */
+    OP_CUSTOM = 16,  /* the row is the start of a custom_op */
+    OP_ITEMWISE = 32 /* `bound` starts with the row that answers each item, and an operand count */
 };
 
 struct tinfer_op {
@@ -100,6 +101,7 @@ struct tinfer_op {
     /* What the prober saw, with a bit for each target. */
     uint16_t resized_contiguous, never_resized, may_overlap;
     uint16_t version;
+    uint16_t condition_count;
     uint32_t parameters; /* in `indices`: the arguments, then the returns */
     uint32_t conditions; /* in `conditions` */
     uint32_t domain, name, overload, returns_text, tags; /* in `strings`; tags part at spaces */

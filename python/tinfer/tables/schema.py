@@ -56,7 +56,7 @@ class Parameter:
     @property
     def plain_type(self) -> str:
         """The type without what differs between the variants of an operator."""
-        base = "int" if self.base == "SymInt" else self.base
+        base = {"SymInt": "int", "SymBool": "bool"}.get(self.base, self.base)
         return base + re.sub(r"\d", "", self.suffix)
 
 
@@ -68,6 +68,7 @@ class Schema:
     overload: str
     arguments: tuple[Parameter, ...]
     returns: tuple[Parameter, ...]
+    returns_text: str
 
     @property
     def key(self) -> str:
@@ -114,6 +115,5 @@ def parse_schema(text: str) -> Schema:
     if not match:
         raise ValueError(f"cannot read the schema {text!r}")
     domain, name, overload, arguments, returns = match.groups("")
-    if returns.startswith("("):
-        returns = returns[1:-1]
-    return Schema(text, domain, name, overload, _parameters(arguments), _parameters(returns))
+    results = _parameters(returns[1:-1] if returns.startswith("(") else returns)
+    return Schema(text, domain, name, overload, _parameters(arguments), results, returns)

@@ -41,6 +41,10 @@ class Table:
     torch_version: str
     rows: dict[str, Row]
 
+    def ordered_rows(self) -> list[Row]:
+        """In the order in which the library searches them."""
+        return sorted(self.rows.values(), key=lambda row: (row.schema.name, row.schema.overload))
+
 
 def read_table(path: Path) -> Table:
     """Raises ValueError, naming the line, when the file is no table that this release reads."""
@@ -76,7 +80,7 @@ def format_row(row: Row) -> str:
 
 def write_table(table: Table, path: Path) -> None:
     header = f"{_MAGIC} {FORMAT_VERSION}\ntorch {table.torch_version}\n"
-    rows = [format_row(table.rows[key]) for key in sorted(table.rows)]
+    rows = [format_row(row) for row in table.ordered_rows()]
     draft = path.with_name(path.name + ".draft")
     draft.write_text("\n".join([header, *rows]), encoding="utf-8")
     draft.replace(path)

@@ -1,0 +1,152 @@
+"""The constant C rows (src/rules/row.h) of a typing table and its bindings."""
+
+from collections.abc import Callable, Sequence
+
+from tinfer.tables.bindings import Binding, Constant
+from tinfer.tables.families import Family, rule_name
+from tinfer.tables.pools import Pools, c_flags, c_string, c_struct
+from tinfer.tables.schema import Parameter, Schema
+from tinfer.tables.table import Row, Table
+from tinfer.tables.typing_code import conditions
+from tinfer.tables.typing_source import typing_macro
+
+_STATUSES = {"invalid": "TINFER_INVALID", "no-kernel": "TINFER_NO_KERNEL"}
+
+
+def _bits(parameters: Sequence[Parameter], test: Callable[[Parameter], bool]) -> int:
+    return sum(1 << i for i, parameter in enumerate(parameters) if test(parameter))
+
+
+def _position_of_base(schema: Schema, base: str) -> int | str:
+    found = (i for i, argument in enumerate(schema.arguments) if argument.base == base)
+    return next(found, "NO_ARGUMENT")
+
+
+def _form(row: Row) -> str:
+    if row.schema.outs:
+        return "FORM_OUT"
+    if not row.schema.targets:
+        return "FORM_FUNCTIONAL"
+    return "FORM_IN_PLACE_VIEW" if "inplace_view" in row.words("tags") else "FORM_IN_PLACE"
+
+
+def _target_fields(row: Row) -> dict[str, object]:
+    targets = row.schema.targets
+    fields: dict[str, object] = {
+        "form": _form(row),
+        "first_target": row.schema.positions[targets[0].name] if targets else 0,
+        "target_count": len(targets),
+    }
+    for fact in ("resized-contiguous", "never-resized", "may-overlap"):
+        named = [target.name in row.words(fact) for target in targets]
+        fields[fact.replace("-", "_")] = sum(is_named << i for i, is_named in enumerate(named))
+    return fields
+
+
+class _RowWriter:
+    def __init__(self, table: Table, families: list[Family]) -> None:
+        self.pools = Pools()
+        self.symbolic = {family.name for family in families if family.symbolic}
+        self.row_numbers = {row.schema.key: i for i, row in enumerate(table.ordered_rows())}
+
+    def _schema_fields(self, row: Row) -> dict[str, object]:
+        schema, pools = row.schema, self.pools
+        parameters = [pools.parameter(p) for p in schema.arguments + schema.returns]
+        return {
+            "tensor_arguments": _bits(schema.arguments, lambda a: a.is_tensor and not a.is_list),
+            "tensor_list_arguments": _bits(schema.arguments, lambda a: a.is_tensor and a.is_list),
+            "argument_count": len(schema.arguments),
+            "return_count": len(schema.returns),
+            "device_argument": _position_of_base(schema, "Device"),
+            "layout_argument": _position_of_base(schema, "Layout"),
+            "parameters": pools.indices.add(parameters),
+            "domain": pools.string(schema.domain),
+            "name": pools.string(schema.name),
+            "overload": pools.string(schema.overload),
+            "returns_text": pools.string(schema.returns_text),
+            "tags": pools.string(" ".join(row.words("tags"))),
+        }
+
+    def _bound(self, schema: Schema, binding: Binding) -> list[object]:
+        operands: list[object] = [
+            f"BOUND_CONSTANT + {self.pools.constant(operand)}"
+            if isinstance(operand, Constant)
+            else schema.positions[operand]
+            for operand in binding.operands
+        ]
+        if binding.item_op:
+            return [self.row_numbers[binding.item_op], len(operands), *operands]
+        return operands
+
+    def _flags(self, row: Row, binding: Binding | None) -> str:
+        schema = row.schema
+        plain = (
+            binding is not None
+            and not (binding.copies or binding.item_op or schema.targets)
+            and [result.plain_type for result in schema.returns] == ["Tensor"]
+            and not any(argument.base in ("Device", "Layout") for argument in schema.arguments)
+        )
+        return c_flags(
+            {
+                "OP_RANDOM": "nondeterministic_seeded" in row.words("tags"),
+                "OP_SYMBOLIC": binding is not None and binding.family in self.symbolic,
+                "OP_COPIES": binding is not None and binding.copies,
+                "OP_PLAIN": plain,
+                "OP_ITEMWISE": binding is not None and bool(binding.item_op),
+            }
+        )
+
+    def _conditions(self, row: Row) -> tuple[str, list[str]]:
+        rejections = conditions(row) if row.lines("dtype") else []
+        lines = [f"{kind} {text}" for kind, text in rejections]
+        listing = "\n".join(lines)
+        entries, start = [], self.pools.string(listing)
+        for line, (kind, _) in zip(lines, rejections, strict=True):
+            entries.append(c_struct([start + len(kind) + 1, _STATUSES[kind]]))
+            start += len(line.encode()) + 1
+        return listing, entries
+
+    def row(self, row: Row, binding: Binding | None) -> str:
+        pools = self.pools
+        listing, condition_entries = self._conditions(row)
+        texts = [
+            "; ".join(row.lines("dtype")),
+            listing,
+            str(binding or ""),
+            "; ".join(row.lines("missing") + [f"unfit for {call}" for call in row.lines("unfit")]),
+        ]
+        fields = self._schema_fields(row) | _target_fields(row)
+        fields |= {
+            "typing": typing_macro(self.row_numbers[row.schema.key]),
+            "table": "&aten_table",
+            "flags": self._flags(row, binding),
+            "conditions": pools.conditions.add(condition_entries),
+            "condition_count": len(condition_entries),
+            "rule_text": c_struct([pools.string(text) for text in texts]),
+        }
+        if binding:
+            fields["shape"] = 0 if binding.item_op else rule_name(binding.family)
+            fields["bound"] = pools.indices.add(self._bound(row.schema, binding))
+        return c_struct([f".{name} = {value}" for name, value in fields.items() if value != 0])
+
+
+def rows_source(table: Table, families: list[Family], bindings: dict[str, Binding]) -> str:
+    writer = _RowWriter(table, families)
+    rows = [
+        writer.row(row, None if row.lines("unfit") else bindings.get(row.schema.key))
+        for row in table.ordered_rows()
+    ]
+    rules = sorted({rule_name(binding.family) for binding in bindings.values() if not binding.item_op})
+    return "\n".join(
+        [
+            '#include "rules/row.h"\n\n#include "aten_typing.h"\n',
+            *(f"shape_rule {rule};" for rule in rules),
+            writer.pools.source(),
+            "static const tinfer_op ops[] = {",
+            ",\n".join(rows),
+            "};",
+            "const op_table aten_table = "
+            f"{{strings, constants, parameters, indices, conditions, ops, {len(rows)}}};",
+            f"const char aten_torch_version[] = {c_string(table.torch_version)};\n",
+        ]
+    )

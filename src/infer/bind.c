@@ -1,0 +1,312 @@
+#include "infer/bind.h"
+
+#include "rules/argument_tags.h"
+#include "rules/layout.h"
+#include "types/result_type.h"
+
+enum {
+    KNOWN_TENSOR_FLAGS = TINFER_TENSOR_WRAPPED_NUMBER | TINFER_TENSOR_CONJUGATE |
+                         TINFER_TENSOR_NEGATIVE | TINFER_TENSOR_STRIDES_UNKNOWN
+};
+
+typedef struct binder {
+    rule_call *call;
+    int index;
+    const parameter *wanted;
+    unsigned has;
+} binder;
+
+static bool is_integer_kind(parameter_kind kind)
+{
+    return kind == KIND_INT || kind == KIND_SYMINT;
+}
+
+static bool holds_integers(tinfer_value list)
+{
+    return list.tag == TINFER_INT_LIST || list.tag == TINFER_SYMINT_LIST;
+}
+
+static bool is_sequence(tinfer_value value)
+{
+    return holds_integers(value) || value.tag == TINFER_LIST || value.tag == TINFER_TUPLE;
+}
+
+/* A lone value stands for each item of a list of fixed length. */
+static tinfer_value item_at(tinfer_value list, uint32_t index)
+{
+    if (!is_sequence(list))
+        return list;
+    if (!holds_integers(list))
+        return list.as.items[index];
+    return list.tag == TINFER_SYMINT_LIST && !is_number(list.as.integers[index])
+               ? tinfer_symint(list.as.integers[index])
+               : tinfer_int(list.as.integers[index]);
+}
+
+static argument_fit fit_item(parameter_kind kind, tinfer_value value)
+{
+    if (kind == KIND_TENSOR && number_dtype(value.tag))
+        return FIT_WRAPPED;
+    if (kind == KIND_TENSOR)
+        return value.tag == TINFER_TENSOR ? FIT_GOOD : FIT_NONE;
+    if (value.tag == TINFER_SYMINT && (is_integer_kind(kind) || kind == KIND_SCALAR))
+        return FIT_GOOD;
+    /* PyTorch takes a bool for an int, either for a float, and 0 or 1 for a bool. */
+    if (value.tag == TINFER_BOOL && (is_integer_kind(kind) || kind == KIND_FLOAT))
+        return FIT_GOOD;
+    if (value.tag == TINFER_INT &&
+        (kind == KIND_FLOAT || (kind == KIND_BOOL && (uint64_t)value.as.integer <= 1)))
+        return FIT_GOOD;
+    return holds_kind(&value, kind) ? FIT_GOOD : FIT_NONE;
+}
+
+argument_fit fit_argument(const parameter *wanted, tinfer_value value)
+{
+    argument_fit fit = FIT_GOOD;
+
+    if (value.tag == TINFER_NONE)
+        return wanted->flags & TINFER_PARAMETER_OPTIONAL ? FIT_GOOD : FIT_NONE;
+    if (!(wanted->flags & TINFER_PARAMETER_LIST))
+        return fit_item(wanted->kind, value);
+    if (!is_sequence(value))
+        return wanted->fixed_length && is_integer_kind(wanted->kind) ? fit_item(wanted->kind, value)
+                                                                     : FIT_NONE;
+    if (wanted->kind == KIND_BOOL && wanted->fixed_length && value.length != wanted->fixed_length)
+        return FIT_NONE;
+    for (uint32_t i = 0; i < value.length && fit != FIT_NONE; i++) {
+        tinfer_value item = item_at(value, i);
+        bool is_gap = item.tag == TINFER_NONE && wanted->flags & PARAMETER_OPTIONAL_ITEMS;
+        argument_fit item_fit = is_gap ? FIT_GOOD : fit_item(wanted->kind, item);
+
+        fit = item_fit < fit ? item_fit : fit;
+    }
+    return fit;
+}
+
+static const char *describe_tag(uint32_t tag)
+{
+    static const char *const names[] = {
+        "None",      "a tensor",        "an int",      "a float",        "a complex number",
+        "a bool",    "a symbolic int",  "a string",    "a dtype",        "a device",
+        "a layout",  "a memory format", "a generator", "a list of ints", "a list of symbolic ints",
+        "a list that does not fit",     "a tuple that does not fit"};
+
+    return tag < sizeof names / sizeof *names ? names[tag] : "a value of an unknown tag";
+}
+
+static tinfer_status note_dim(binder *binding, tinfer_dim dim, const char *role)
+{
+    rule_call *call = binding->call;
+
+    if (!is_number(dim))
+        binding->has |= dim == TINFER_DIM_UNKNOWN ? HAS_UNKNOWN_DIMS : HAS_SYMBOLS;
+    REQUIRE(dim >= 0 || !is_number(dim), "{a} has the negative {s} {}", binding->index, WORDS(role),
+            dim);
+    return TINFER_OK;
+}
+
+static tinfer_status fill_strides(binder *binding, tinfer_tensor *bound)
+{
+    rule_call *call = binding->call;
+    tinfer_dim *strides = reserve(call, sizeof *strides * (size_t)bound->rank), step = 1;
+
+    if (!strides)
+        return TINFER_BUFFER_TOO_SMALL;
+    for (int i = bound->rank - 1; i >= 0; i--) {
+        strides[i] = step;
+        if (bound->sizes[i] != 0)
+            step = dim_mul(call, step, bound->sizes[i]);
+    }
+    bound->strides = strides;
+    return TINFER_OK;
+}
+
+/* Families count on the sizes and strides of one argument not overflowing. */
+static tinfer_status require_addressable(binder *binding, tensor bound)
+{
+    rule_call *call = binding->call;
+    int64_t elements = 1, span = is_number(bound->offset) ? bound->offset : 0, reach;
+    bool overflows = false;
+
+    for (int i = 0; i < bound->rank; i++) {
+        if (bound->sizes[i] <= 0)
+            continue;
+        overflows |= __builtin_mul_overflow(elements, bound->sizes[i], &elements);
+        if (bound->strides && bound->strides[i] > 0)
+            overflows |= __builtin_mul_overflow(bound->sizes[i], bound->strides[i], &reach) ||
+                         __builtin_add_overflow(span, reach - bound->strides[i], &span);
+    }
+    REQUIRE(!overflows && !__builtin_mul_overflow(span, item_size(bound->dtype), &span),
+            "{a} is too large: its elements or bytes do not fit in 63 bits", binding->index);
+    return TINFER_OK;
+}
+
+static tinfer_status check_tensor(binder *binding, tensor given)
+{
+    rule_call *call = binding->call;
+
+    REQUIRE(given && (given->sizes || given->rank <= 0), "{a} has a null descriptor or null sizes",
+            binding->index);
+    REQUIRE(is_dtype(given->dtype), "{a} has the unknown dtype number {}", binding->index,
+            given->dtype);
+    REQUIRE(!(given->flags & ~KNOWN_TENSOR_FLAGS), "{a} has unknown flags", binding->index);
+    REQUIRE(given->rank >= TINFER_RANK_UNKNOWN, "{a} has the negative rank {}", binding->index,
+            given->rank);
+    if (given->rank > MAX_RANK)
+        return over_limit(call, "{a} has rank {}, past the limit of {}", binding->index,
+                          given->rank, MAX_RANK);
+    if (given->rank == TINFER_RANK_UNKNOWN)
+        binding->has |= HAS_UNKNOWN_RANK | HAS_UNKNOWN_DIMS;
+    if (given->flags & TINFER_TENSOR_STRIDES_UNKNOWN)
+        binding->has |= HAS_UNKNOWN_DIMS;
+    for (int i = 0; i < given->rank; i++) {
+        TRY(note_dim(binding, given->sizes[i], "size"));
+        if (given->strides)
+            TRY(note_dim(binding, given->strides[i], "stride"));
+    }
+    TRY(note_dim(binding, given->offset, "offset"));
+    TRY(note_dim(binding, given->storage_bytes, "storage size"));
+    return require_addressable(binding, given);
+}
+
+static tinfer_status bind_tensor(binder *binding, tinfer_value *value)
+{
+    tensor given = value->as.tensor;
+    tinfer_tensor *bound;
+
+    TRY(check_tensor(binding, given));
+    note_device(binding->call, given->device);
+    if (given->strides || given->rank < 0 || given->flags & TINFER_TENSOR_STRIDES_UNKNOWN)
+        return TINFER_OK;
+    bound = reserve(binding->call, sizeof *bound);
+    if (!bound)
+        return TINFER_BUFFER_TOO_SMALL;
+    *bound = *given;
+    value->as.tensor = bound;
+    TRY(fill_strides(binding, bound));
+    return require_addressable(binding, bound);
+}
+
+static tinfer_status wrap_number(rule_call *call, tinfer_value *value)
+{
+    struct wrapped {
+        tinfer_tensor tensor;
+        tinfer_value number;
+    } *wrapped = reserve(call, sizeof *wrapped);
+
+    if (!wrapped)
+        return TINFER_BUFFER_TOO_SMALL;
+    wrapped->number = *value;
+    wrapped->tensor = (tinfer_tensor){.dtype = number_dtype(value->tag),
+                                      .flags = TINFER_TENSOR_WRAPPED_NUMBER,
+                                      .contents = &wrapped->number};
+    *value = tinfer_tensor_value(&wrapped->tensor);
+    return TINFER_OK;
+}
+
+static tinfer_status bind_item(binder *binding, tinfer_value *value)
+{
+    parameter_kind kind = binding->wanted->kind;
+
+    if (value->tag == TINFER_NONE || kind == KIND_OPAQUE)
+        return TINFER_OK;
+    if (kind == KIND_TENSOR)
+        return value->tag == TINFER_TENSOR ? bind_tensor(binding, value)
+                                           : wrap_number(binding->call, value);
+    if (value->tag == TINFER_SYMINT && !is_number(value->as.integer))
+        return note_dim(binding, value->as.integer, "value");
+    if (kind == KIND_FLOAT && value->tag != TINFER_DOUBLE)
+        *value = tinfer_double((double)value->as.integer);
+    else if (kind == KIND_BOOL)
+        *value = tinfer_bool(value->as.integer);
+    else if (is_integer_kind(kind) || value->tag == TINFER_SYMINT)
+        *value = tinfer_int(value->as.integer);
+    return TINFER_OK;
+}
+
+static tinfer_status bind_list(binder *binding, tinfer_value *list)
+{
+    uint32_t length = is_sequence(*list) ? list->length : binding->wanted->fixed_length;
+    bool of_integers = is_integer_kind(binding->wanted->kind), symbolic = false;
+    void *items =
+        reserve(binding->call, length * (of_integers ? sizeof(int64_t) : sizeof(tinfer_value)));
+
+    if (!items)
+        return TINFER_BUFFER_TOO_SMALL;
+    for (uint32_t i = 0; i < length; i++) {
+        tinfer_value item = item_at(*list, i);
+
+        TRY(bind_item(binding, &item));
+        symbolic |= item.tag == TINFER_SYMINT;
+        if (of_integers)
+            ((int64_t *)items)[i] = item.as.integer;
+        else
+            ((tinfer_value *)items)[i] = item;
+    }
+    *list = !of_integers ? tinfer_list(items, length)
+            : symbolic   ? tinfer_symint_list(items, length)
+                         : tinfer_int_list(items, length);
+    return TINFER_OK;
+}
+
+static tinfer_status bind_argument(binder *binding, tinfer_value *value)
+{
+    rule_call *call = binding->call;
+
+    if (is_sequence(*value) && value->length > MAX_LIST_LENGTH)
+        return over_limit(call, "{a} has {} items, past the limit of {}", binding->index,
+                          value->length, MAX_LIST_LENGTH);
+    REQUIRE(fit_argument(binding->wanted, *value) != FIT_NONE, "expected {s} for {a}, but got {s}",
+            WORDS(op_string(call->op, binding->wanted->type)), binding->index,
+            WORDS(describe_tag(value->tag)));
+    if (binding->wanted->flags & TINFER_PARAMETER_LIST && value->tag != TINFER_NONE)
+        return bind_list(binding, value);
+    return bind_item(binding, value);
+}
+
+tinfer_status bind_arguments(rule_call *call, size_t count, unsigned *has)
+{
+    const tinfer_op *op = call->op;
+    tinfer_value *bound = reserve(call, op->argument_count * sizeof *bound);
+    binder binding = {.call = call};
+
+    REQUIRE(count <= op->argument_count, "expected at most {} arguments, but got {}",
+            op->argument_count, (int64_t)count);
+    if (!bound)
+        return TINFER_BUFFER_TOO_SMALL;
+    for (size_t i = 0; i < op->argument_count; i++) {
+        binding.index = (int)i;
+        binding.wanted = op_parameter(op, i);
+        REQUIRE(i < count || binding.wanted->default_value != NO_DEFAULT,
+                "the argument {a} is missing", binding.index);
+        bound[i] = i < count ? call->args[i] : op->table->constants[binding.wanted->default_value];
+        TRY(bind_argument(&binding, &bound[i]));
+    }
+    call->args = bound;
+    *has = binding.has;
+    return TINFER_OK;
+}
+
+tinfer_status untag_symbols(rule_call *call)
+{
+    tinfer_value *untagged = reserve(call, call->op->argument_count * sizeof *untagged);
+
+    if (!untagged)
+        return TINFER_BUFFER_TOO_SMALL;
+    for (int i = 0; i < call->op->argument_count; i++) {
+        tinfer_value value = call->args[i];
+
+        /* A number this low would pass for a symbol, and means no more than the lowest one does. */
+        if (value.tag == TINFER_INT && !is_number(value.as.integer))
+            value.as.integer = TINFER_DIM_MIN;
+        for (uint32_t j = 0; value.tag == TINFER_INT_LIST && j < value.length; j++)
+            REQUIRE(is_number(value.as.integers[j]), "{a} holds a number below -2^62", i);
+        if (value.tag == TINFER_SYMINT)
+            value.tag = TINFER_INT;
+        if (value.tag == TINFER_SYMINT_LIST)
+            value.tag = TINFER_INT_LIST;
+        untagged[i] = value;
+    }
+    call->args = untagged;
+    return TINFER_OK;
+}

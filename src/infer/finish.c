@@ -1,0 +1,105 @@
+#include "infer/finish.h"
+
+#include "rules/outputs.h"
+
+static bool returns_tensor_list(const tinfer_op *op, size_t index)
+{
+    const unsigned both = TINFER_PARAMETER_TENSOR | TINFER_PARAMETER_LIST;
+
+    return (op_return(op, index)->flags & both) == both;
+}
+
+/* False when the outputs' count does not suit the schema. Several lists are of one length. */
+static bool assign_returns(rule_call *call)
+{
+    const tinfer_op *op = call->op;
+    tinfer_output *output = call->result->outputs;
+    size_t count = output_count(call), lists = 0, singles, length = 0;
+
+    for (size_t i = 0; i < op->return_count; i++)
+        lists += returns_tensor_list(op, i);
+    singles = op->return_count - lists;
+    if (lists && count > singles)
+        length = lists == 1 ? count - singles : (count - singles) / lists;
+    if (count != singles + lists * length)
+        return false;
+    for (size_t i = 0; i < op->return_count; i++)
+        for (size_t left = lists && returns_tensor_list(op, i) ? length : 1; left; left--)
+            (output++)->return_index = (uint8_t)i;
+    return true;
+}
+
+void stamp_dtypes(rule_call *call)
+{
+    for (tinfer_output *output = call->result->outputs; output < call->next_output; output++) {
+        tinfer_dtype dtype = output->return_index < call->op->return_count
+                                 ? call->dtypes[output->return_index]
+                                 : TINFER_DTYPE_UNKNOWN;
+
+        if (dtype && dtype != output->tensor.dtype && output->kind != TINFER_OUTPUT_UNDEFINED)
+            set_output_dtype(call, output, dtype);
+    }
+}
+
+static tinfer_status copy_views(rule_call *call)
+{
+    for (tinfer_output *view = call->result->outputs; view < call->next_output; view++) {
+        TRY(output_contiguous(call, sizes_of(&view->tensor)));
+        set_output_dtype(call, last_output(call), view->tensor.dtype);
+        *view = *last_output(call);
+        drop_outputs_from(call, last_output(call));
+    }
+    return TINFER_OK;
+}
+
+static void move_to_chosen_device(rule_call *call)
+{
+    const tinfer_value *chosen = &call->args[call->op->device_argument];
+
+    if (chosen->tag != TINFER_DEVICE)
+        return;
+    for (tinfer_output *output = call->result->outputs; output < call->next_output; output++)
+        if (output->kind == TINFER_OUTPUT_FRESH)
+            output->tensor.device = chosen->as.device.type ? chosen->as.device : (tinfer_device){0};
+}
+
+static bool asks_for_other_layout(const rule_call *call)
+{
+    uint8_t index = call->op->layout_argument;
+
+    return index != NO_ARGUMENT && call->args[index].tag == TINFER_LAYOUT &&
+           call->args[index].as.integer != TINFER_STRIDED;
+}
+
+static tinfer_status adapt_outputs(rule_call *call)
+{
+    const tinfer_op *op = call->op;
+
+    if (op->flags & OP_COPIES)
+        TRY(copy_views(call));
+    if (op->form != FORM_FUNCTIONAL)
+        TRY(write_to_targets(call));
+    if ((op->return_count || op->form == FORM_FUNCTIONAL) && !assign_returns(call))
+        return decline(call, "the shape rule's outputs do not suit the schema");
+    stamp_dtypes(call);
+    if (op->device_argument != NO_ARGUMENT)
+        move_to_chosen_device(call);
+    return TINFER_OK;
+}
+
+tinfer_status finish_outputs(rule_call *call, tinfer_status status)
+{
+    if (status == TINFER_OK)
+        status = adapt_outputs(call);
+    if (UNLIKELY(asks_for_other_layout(call)))
+        return decline(call, "only the strided layout has rules");
+    if (LIKELY(!call->notes) || status == TINFER_BUFFER_TOO_SMALL || status == TINFER_OVER_LIMIT)
+        return status;
+    if (call->notes & NOTE_UNDECIDED)
+        return decline(call, "the answer depends on sizes that are not known");
+    if (call->notes & NOTE_OVERFLOW)
+        return invalid(call, "a size of the result overflows, or is divided by zero");
+    if (status == TINFER_OK)
+        return FAIL(call, TINFER_DATA_DEPENDENT, "the result depends on the tensors' contents", 0);
+    return status;
+}

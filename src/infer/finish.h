@@ -1,0 +1,29 @@
+/* From the outputs of a shape family to those of the operator. */
+#ifndef TINFER_INFER_FINISH_H
+#define TINFER_INFER_FINISH_H
+
+#include "rules/call.h"
+
+/* Takes the status that the family returned, and gives the call's. */
+tinfer_status finish_outputs(rule_call *call, tinfer_status status);
+
+/* Gives each output the dtype of its return, where the call has one for it. */
+void stamp_dtypes(rule_call *call);
+
+/* Makes the outputs of an in-place or out= operator the arguments that it writes them to. */
+tinfer_status write_to_targets(rule_call *call);
+
+static inline size_t output_count(const rule_call *call)
+{
+    return (size_t)(call->next_output - call->result->outputs);
+}
+
+/* The memory of dropped outputs is not used again, so that the bytes in use at the end of a call
+ * are the most that it needed. */
+static inline void drop_outputs_from(rule_call *call, tinfer_output *first)
+{
+    call->unused -= (size_t)(call->next_output - first) * sizeof *first;
+    call->next_output = first;
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* Arithmetic and comparison on sizes, so that one family serves numbers and symbols.
+ *
+ * None of these fails: an overflow or a division by zero is noted in the call, gives 1, and makes
+ * the engine reject the call afterwards. The sizes of one argument, multiplied together or by their
+ * strides, are known not to overflow. */
+#ifndef TINFER_RULES_DIMS_H
+#define TINFER_RULES_DIMS_H
+
+#include "rules/call.h"
+
+typedef enum dim_operation { DIM_ADD, DIM_SUB, DIM_MUL, DIM_DIV, DIM_MOD, DIM_MIN, DIM_MAX } dim_operation;
+
+typedef enum dim_question {
+    ASK_EQUAL,
+    ASK_LESS,
+    ASK_MUST_EQUAL,
+    ASK_MUST_BE_AT_MOST
+} dim_question;
+
+COLD tinfer_dim compute_dim(rule_call *call, dim_operation operation, tinfer_dim a, tinfer_dim b);
+COLD bool decide_dims(rule_call *call, dim_question question, tinfer_dim a, tinfer_dim b);
+
+static inline bool is_number(tinfer_dim dim)
+{
+    return dim >= TINFER_DIM_MIN;
+}
+
+static inline tinfer_dim dim_add(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    tinfer_dim sum;
+
+    if (UNLIKELY(call->symbols || __builtin_add_overflow(a, b, &sum)))
+        return compute_dim(call, DIM_ADD, a, b);
+    return sum;
+}
+
+static inline tinfer_dim dim_sub(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    tinfer_dim difference;
+
+    if (UNLIKELY(call->symbols || __builtin_sub_overflow(a, b, &difference)))
+        return compute_dim(call, DIM_SUB, a, b);
+    return difference;
+}
+
+static inline tinfer_dim dim_mul(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    tinfer_dim product;
+
+    if (UNLIKELY(call->symbols || __builtin_mul_overflow(a, b, &product)))
+        return compute_dim(call, DIM_MUL, a, b);
+    return product;
+}
+
+/* Python's // and %. */
+static inline tinfer_dim dim_div(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols || a < 0 || b <= 0) ? compute_dim(call, DIM_DIV, a, b) : a / b;
+}
+
+static inline tinfer_dim dim_mod(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols || a < 0 || b <= 0) ? compute_dim(call, DIM_MOD, a, b) : a % b;
+}
+
+/* For a positive `b`. */
+static inline tinfer_dim dim_ceil_div(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return dim_add(call, dim_div(call, dim_sub(call, a, 1), b), 1);
+}
+
+static inline tinfer_dim dim_min(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols) ? compute_dim(call, DIM_MIN, a, b) : a < b ? a : b;
+}
+
+static inline tinfer_dim dim_max(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols) ? compute_dim(call, DIM_MAX, a, b) : a > b ? a : b;
+}
+
+/* For choosing between two valid cases. Where symbols leave the answer open, these take the general
+ * case (sizes differ, and are large) and record that they did. */
+static inline bool dim_equal(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols) ? decide_dims(call, ASK_EQUAL, a, b) : a == b;
+}
+
+static inline bool dim_less(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols) ? decide_dims(call, ASK_LESS, a, b) : a < b;
+}
+
+/* For checks. Where symbols leave the answer open, these record the constraint and pass. */
+static inline bool must_equal(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols) ? decide_dims(call, ASK_MUST_EQUAL, a, b) : a == b;
+}
+
+static inline bool must_be_at_most(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols) ? decide_dims(call, ASK_MUST_BE_AT_MOST, a, b) : a <= b;
+}
+
+/* Expressions are interned, so this needs no assumption. */
+static inline bool provably_equal(tinfer_dim a, tinfer_dim b)
+{
+    return a == b && a != TINFER_DIM_UNKNOWN;
+}
+
+#endif

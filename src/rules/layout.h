@@ -1,0 +1,70 @@
+/* Memory layouts: PyTorch's tests on strides, and the strides that it gives new tensors. */
+#ifndef TINFER_RULES_LAYOUT_H
+#define TINFER_RULES_LAYOUT_H
+
+#include "rules/shape.h"
+
+/* A dimension order lists the dims from the innermost to the outermost. */
+typedef uint8_t dim_order[MAX_RANK];
+
+static inline bool is_contiguous(rule_call *call, tensor self)
+{
+    tinfer_dim step = 1;
+
+    for (int i = self->rank - 1; i >= 0; i--) {
+        if (self->strides[i] != step && !dim_equal(call, self->sizes[i], 1))
+            return is_empty(self);
+        step = dim_mul(call, step, self->sizes[i]);
+    }
+    return true;
+}
+
+/* Tensor::is_contiguous(format) */
+bool is_contiguous_in(rule_call *call, tensor self, memory_format format);
+
+/* Tensor::is_non_overlapping_and_dense */
+bool is_dense(rule_call *call, tensor self);
+
+/* Tensor::suggest_memory_format */
+memory_format suggested_format(rule_call *call, tensor self);
+
+/* The channels-last format of a rank, or the contiguous one where it has none. */
+static inline memory_format channels_last_format(int rank)
+{
+    return rank == 4   ? TINFER_CHANNELS_LAST
+           : rank == 5 ? TINFER_CHANNELS_LAST_3D
+                       : TINFER_CONTIGUOUS_FORMAT;
+}
+
+/* As at::assert_no_internal_overlap, which catches only expanded tensors. */
+static inline tinfer_status require_no_overlap(rule_call *call, tensor self)
+{
+    for (int i = 0; i < self->rank; i++)
+        REQUIRE(self->strides[i] != 0 || is_empty(self) || !dim_less(call, 1, self->sizes[i]),
+                "cannot write to {a}: it is expanded along dim {}, so its elements overlap",
+                ARG(self), i);
+    return TINFER_OK;
+}
+
+/* The bytes that a storage needs to hold this geometry, offset included. */
+tinfer_dim bytes_spanned(rule_call *call, tensor self);
+
+static inline tinfer_dim storage_bytes_of(rule_call *call, tensor self)
+{
+    return self->storage_bytes ? self->storage_bytes : bytes_spanned(call, self);
+}
+
+/* TensorIterator's order for an output of `sizes`: the first operand that tells two dims apart
+ * decides between them. The operands broadcast to `sizes`. */
+void iteration_order(rule_call *call, int_list sizes, const tensor *operands, int count,
+                     dim_order order);
+
+void channels_last_order(int rank, dim_order order);
+
+/* Dense strides in that order. */
+void strides_in_order(rule_call *call, int_list sizes, const dim_order order, tinfer_dim *strides);
+
+/* The strides that empty_like gives with preserve_format. */
+void preserved_strides(rule_call *call, tensor self, tinfer_dim *strides);
+
+#endif

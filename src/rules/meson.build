@@ -1,0 +1,36 @@
+core_sources += files('call.c', 'dims.c', 'layout.c', 'outputs.c', 'scalars.c', 'shape.c')
+
+family_sources = []
+bindings = []
+subdir('pointwise')
+core_sources += family_sources
+
+table = get_option('table')
+table_file = files(table.endswith('.table') ? table : 'tables/torch-@0@.table'.format(table))
+
+# Three steps, each leaving an unchanged output alone, so that editing a family compiles little.
+generated_families = custom_target(
+  'families',
+  input: family_sources,
+  output: ['families.c', 'families.json'],
+  command: [generate, 'families', '@OUTDIR@', '@INPUT@'],
+  env: generator_environment,
+  depend_files: generator_sources,
+)
+generated_typing = custom_target(
+  'typing',
+  input: table_file,
+  output: ['aten_typing.c', 'aten_typing.h'],
+  command: [generate, 'typing', '@OUTDIR@', '@INPUT@'],
+  env: generator_environment,
+  depend_files: generator_sources,
+)
+generated_rows = custom_target(
+  'rows',
+  input: [table_file, generated_families[1], bindings],
+  output: 'aten_rows.c',
+  command: [generate, 'rows', '@OUTDIR@', '@INPUT@'],
+  env: generator_environment,
+  depend_files: generator_sources,
+)
+core_sources += [generated_families[0], generated_typing, generated_rows]

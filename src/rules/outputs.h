@@ -1,0 +1,143 @@
+/* How a shape family gives its outputs, one after another in the schema's order. It gives sizes,
+ * strides and aliasing; the engine sets the dtypes from the typing table afterwards. A negative
+ * size, too high a rank and an overflow are caught here. */
+#ifndef TINFER_RULES_OUTPUTS_H
+#define TINFER_RULES_OUTPUTS_H
+
+#include "rules/layout.h"
+#include "types/dtype.h"
+
+/* New tensors. */
+tinfer_status output_contiguous(rule_call *call, int_list sizes);
+tinfer_status output_column_major(rule_call *call, int_list sizes); /* matrices, batched */
+tinfer_status output_in_format(rule_call *call, int_list sizes, memory_format format);
+tinfer_status output_in_order(rule_call *call, int_list sizes, const dim_order order);
+tinfer_status output_strided(rule_call *call, int_list sizes, const tinfer_dim *strides);
+
+/* As empty_like; NO_FORMAT preserves. */
+tinfer_status output_like(rule_call *call, tensor self, memory_format format);
+
+/* A new tensor with unknown strides, some of whose sizes are TINFER_DIM_UNKNOWN since they depend
+ * on contents. NO_LIST leaves the rank unknown too. */
+tinfer_status output_data_dependent(rule_call *call, int_list sizes);
+
+/* A view of an intermediate result that is itself new counts as new. */
+tinfer_status output_view(rule_call *call, tensor base, int_list sizes, const tinfer_dim *strides,
+                          tinfer_dim offset);
+tinfer_status output_alias(rule_call *call, tensor base);
+
+/* The very tensor, as `contiguous` returns it when there is nothing to do. */
+tinfer_status output_same(rule_call *call, tensor self);
+
+tinfer_status output_undefined(rule_call *call);
+
+/* A return that is no tensor: a copy of `value`, or one that depends on contents. */
+tinfer_status output_value(rule_call *call, tinfer_value value);
+tinfer_status output_unknown_value(rule_call *call);
+
+/* To be called before giving a list whose length the arguments choose. */
+static inline tinfer_status require_output_count(rule_call *call, int64_t count)
+{
+    if (UNLIKELY(count > MAX_OUTPUTS))
+        return over_limit(call, "{} outputs are more than the limit of {}", count, MAX_OUTPUTS);
+    return TINFER_OK;
+}
+
+static inline tinfer_output *last_output(rule_call *call)
+{
+    return call->next_output - 1;
+}
+
+/* A new tensor starts with the first return's dtype, and a view with its base's. This changes the
+ * dtype of an intermediate result that needs another, or of a list's item. */
+void set_output_dtype(rule_call *call, tinfer_output *output, tinfer_dtype dtype);
+
+/* Takes the last output back, as a tensor that other families can be called on. */
+tinfer_status take_output(rule_call *call, tensor *taken);
+
+/* LET(columns, transposed(call, weight)); */
+#define LET(name, family_call)                                                                     \
+    tensor name;                                                                                   \
+    TRY(family_call);                                                                              \
+    TRY(take_output(call, &(name)))
+
+/* Hot families write an output where it will stay, rather than into a `shape` first: they begin a
+ * draft, fill its sizes (for a view or finish_strided, its strides too), and finish it. */
+typedef struct draft {
+    tinfer_dim *sizes, *strides;
+    int rank;
+} draft;
+
+COLD tinfer_status refuse_draft(rule_call *call, int rank);
+COLD tinfer_status finish_contiguous_slowly(rule_call *call, tinfer_dim *sizes, int rank);
+void set_view_origin(rule_call *call, tinfer_output *output, tensor base);
+
+ALWAYS_INLINE tinfer_status begin_draft(rule_call *call, int rank, draft *begun)
+{
+    size_t bytes = 2 * sizeof(tinfer_dim) * (size_t)rank;
+
+    if (UNLIKELY((unsigned)rank > MAX_RANK || room_left(call) < bytes + sizeof(tinfer_output))) {
+        tinfer_status status = refuse_draft(call, rank);
+
+        return status == TINFER_OVER_LIMIT ? status : TINFER_BUFFER_TOO_SMALL;
+    }
+    call->unused -= bytes;
+    begun->sizes = (tinfer_dim *)(void *)call->unused;
+    begun->strides = begun->sizes + rank;
+    begun->rank = rank;
+    return TINFER_OK;
+}
+
+ALWAYS_INLINE tinfer_output *push_fresh(rule_call *call, draft filled, tinfer_dim bytes)
+{
+    tinfer_output *output = call->next_output++;
+
+    *output = (tinfer_output){.tensor = {.dtype = call->dtypes[0],
+                                         .device = call->device,
+                                         .rank = filled.rank,
+                                         .sizes = filled.sizes,
+                                         .strides = filled.strides,
+                                         .storage_bytes = bytes}};
+    return output;
+}
+
+ALWAYS_INLINE tinfer_status finish_contiguous(rule_call *call, draft filled)
+{
+    tinfer_dim step = 1, bytes;
+
+    for (int i = filled.rank - 1; i >= 0; i--) {
+        filled.strides[i] = step;
+        if (UNLIKELY(filled.sizes[i] <= 0 || __builtin_mul_overflow(step, filled.sizes[i], &step)))
+            return finish_contiguous_slowly(call, filled.sizes, filled.rank);
+    }
+    if (UNLIKELY(__builtin_mul_overflow(step, (tinfer_dim)item_size(call->dtypes[0]), &bytes)))
+        return finish_contiguous_slowly(call, filled.sizes, filled.rank);
+    push_fresh(call, filled, bytes);
+    return TINFER_OK;
+}
+
+tinfer_status finish_strided(rule_call *call, draft filled);
+
+/* Unlike output_view, this trusts that the geometry is valid. */
+ALWAYS_INLINE tinfer_status finish_view(rule_call *call, draft filled, tensor base,
+                                        tinfer_dim offset)
+{
+    tinfer_output *output = call->next_output++;
+
+    *output = (tinfer_output){
+        .tensor = {.dtype = base->dtype,
+                   .flags = base->flags & (TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE),
+                   .device = base->device,
+                   .rank = filled.rank,
+                   .sizes = filled.sizes,
+                   .strides = filled.strides,
+                   .offset = offset,
+                   .storage_bytes = storage_bytes_of(call, base),
+                   .storage = base->storage},
+        .kind = TINFER_OUTPUT_VIEW};
+    if (UNLIKELY(base != call->args[0].as.tensor))
+        set_view_origin(call, output, base);
+    return TINFER_OK;
+}
+
+#endif

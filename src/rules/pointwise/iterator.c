@@ -1,0 +1,143 @@
+#include "rules/pointwise/iterator.h"
+
+#include "types/result_type.h"
+
+static tinfer_dtype computed_dtype(const rule_call *call, const tensor *operands, int count,
+                                   operand_casts casts)
+{
+    promotion common = {0};
+    tinfer_dtype dtype;
+
+    for (int i = 0; i < count; i++)
+        promotion_add_tensor(&common, operands[i], call->default_dtype);
+    dtype = promotion_result(&common);
+    return casts == CAST_TO_FLOAT && !is_floating(dtype) && !is_complex(dtype) ? call->default_dtype
+                                                                               : dtype;
+}
+
+static tinfer_status cast_operands(rule_call *call, tensor *operands, int count,
+                                   operand_casts casts)
+{
+    tinfer_dtype dtype = computed_dtype(call, operands, count, casts);
+
+    for (int i = 0; i < count; i++) {
+        if (operands[i]->dtype != dtype && !is_dense(call, operands[i])) {
+            TRY(output_like(call, operands[i], NO_FORMAT));
+            TRY(take_output(call, &operands[i]));
+        }
+    }
+    return TINFER_OK;
+}
+
+static bool all_contiguous_in(rule_call *call, const tensor *operands, int count,
+                              memory_format format)
+{
+    for (int i = 0; i < count; i++)
+        if (!is_contiguous_in(call, operands[i], format))
+            return false;
+    return true;
+}
+
+static bool dims_match(int_list left, int_list right)
+{
+    if (left.count != right.count)
+        return false;
+    for (int i = 0; i < left.count; i++)
+        if (left.items[i] != right.items[i])
+            return false;
+    return true;
+}
+
+static tinfer_status output_in_iterator_layout(rule_call *call, int_list sizes,
+                                               const tensor *operands, int count)
+{
+    bool same_shape = true, same_strides = true;
+    dim_order order;
+
+    for (int i = 1; i < count; i++) {
+        same_shape = same_shape && dims_match(sizes_of(operands[0]), sizes_of(operands[i]));
+        same_strides = same_strides && dims_match(strides_of(operands[0]), strides_of(operands[i]));
+    }
+    /* The iterator's short cuts, which differ from its sorting in the strides of dims of size 1. */
+    if (same_shape) {
+        if (all_contiguous_in(call, operands, count, TINFER_CONTIGUOUS_FORMAT))
+            return output_contiguous(call, sizes);
+        if (all_contiguous_in(call, operands, count, TINFER_CHANNELS_LAST))
+            return output_in_format(call, sizes, TINFER_CHANNELS_LAST);
+        if (same_strides && is_dense(call, operands[0]))
+            return output_strided(call, sizes, operands[0]->strides);
+    }
+    iteration_order(call, sizes, operands, count, order);
+    return output_in_order(call, sizes, order);
+}
+
+tinfer_status output_elementwise(rule_call *call, const tensor *operands, int count,
+                                 operand_casts casts)
+{
+    tensor iterated[MAX_ITERATOR_OPERANDS];
+    shape joint;
+
+    joint.rank = 0;
+    for (int i = 0; i < count; i++) {
+        TRY(broadcast_into(call, &joint, sizes_of(operands[i]), operands[i]));
+        iterated[i] = operands[i];
+    }
+    if (casts != CAST_NONE)
+        TRY(cast_operands(call, iterated, count, casts));
+    return output_in_iterator_layout(call, shape_sizes(&joint), iterated, count);
+}
+
+/* Whether `operand` has the very strides of a new tensor, and broadcasts to `widest`. */
+ALWAYS_INLINE bool is_plain_within(tensor operand, tensor widest)
+{
+    const tinfer_dim *widest_sizes = widest->sizes;
+    int added = widest->rank - operand->rank;
+    uint64_t step = 1;
+
+    if (added < 0)
+        return false;
+    for (int i = operand->rank - 1; i >= 0; i--) {
+        tinfer_dim size = operand->sizes[i];
+
+        if ((uint64_t)operand->strides[i] != step || (size != widest_sizes[added + i] && size != 1))
+            return false;
+        step *= (uint64_t)size;
+    }
+    return true;
+}
+
+/* Most calls have contiguous operands, one of which has the result's sizes. */
+ALWAYS_INLINE tinfer_status elementwise(rule_call *call, const tensor *operands, int count,
+                                        operand_casts casts)
+{
+    tensor widest = count > 1 && operands[1]->rank > operands[0]->rank ? operands[1] : operands[0];
+    draft result;
+
+    for (int i = 0; i < count; i++)
+        if (UNLIKELY(!is_plain_within(operands[i], widest)))
+            return output_elementwise(call, operands, count, casts);
+    TRY(begin_draft(call, widest->rank, &result));
+    for (int i = 0; i < result.rank; i++)
+        result.sizes[i] = widest->sizes[i];
+    return finish_contiguous(call, result);
+}
+
+SYMBOLIC_RULE unary(rule_call *call, tensor self)
+{
+    return elementwise(call, &self, 1, CAST_NONE);
+}
+
+SYMBOLIC_RULE binary(rule_call *call, tensor self, tensor other)
+{
+    return elementwise(call, (const tensor[]){self, other}, 2, CAST_TO_COMMON);
+}
+
+SYMBOLIC_RULE binary_to_float(rule_call *call, tensor self, tensor other)
+{
+    return elementwise(call, (const tensor[]){self, other}, 2, CAST_TO_FLOAT);
+}
+
+SYMBOLIC_RULE ternary(rule_call *call, tensor self, tensor second, tensor third)
+{
+    return elementwise(call, (const tensor[]){self, second, third}, 3, CAST_TO_COMMON);
+}

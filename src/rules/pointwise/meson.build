@@ -1,0 +1,2 @@
+family_sources += files('iterator.c')
+bindings += files('pointwise.bind')

@@ -1,0 +1,17 @@
+/* All that a shape family needs. docs/adding-an-op.md is the guide. */
+#ifndef TINFER_RULES_RULE_H
+#define TINFER_RULES_RULE_H
+
+#include "rules/outputs.h"
+#include "rules/scalars.h"
+
+/* A function defined with one of these can be bound to operators in a .bind file. After `call`, it
+ * takes the types of operands.h, int64_t, tinfer_dim, double, bool and tinfer_dtype. Its tensors
+ * have strides, a rank up to MAX_RANK, and no negative size, stride or offset.
+ *
+ * A SYMBOLIC_RULE, and all that it calls, touches sizes through dims.h alone. The engine declines
+ * symbolic input for any other. */
+#define RULE tinfer_status
+#define SYMBOLIC_RULE tinfer_status
+
+#endif

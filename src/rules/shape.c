@@ -1,0 +1,45 @@
+#include "rules/shape.h"
+
+tinfer_status require_sizes(rule_call *call, tensor self, int_list sizes)
+{
+    TRY(require_rank(call, self, sizes.count));
+    for (int i = 0; i < sizes.count; i++)
+        TRY(require_size(call, self, i, sizes.items[i]));
+    return TINFER_OK;
+}
+
+tinfer_status require_expandable(rule_call *call, tensor self, int_list sizes)
+{
+    int added = sizes.count - self->rank;
+
+    TRY(require_rank_between(call, self, 0, sizes.count));
+    for (int i = 0; i < self->rank; i++)
+        if (self->sizes[i] != 1)
+            TRY(require_size(call, self, i, sizes.items[added + i]));
+    return TINFER_OK;
+}
+
+tinfer_status broadcast_into(rule_call *call, shape *built, int_list sizes, tensor owner)
+{
+    int added = sizes.count - built->rank;
+
+    if (sizes.count > MAX_RANK || built->rank > MAX_RANK)
+        return over_limit(call, "broadcasting passes the rank limit of {}", MAX_RANK);
+    if (added > 0) {
+        for (int i = sizes.count - 1; i >= 0; i--)
+            built->sizes[i] = i < added ? 1 : built->sizes[i - added];
+        built->rank = sizes.count;
+    }
+    for (int i = 0; i < sizes.count; i++) {
+        tinfer_dim size = sizes.items[i], *joint = &built->sizes[built->rank - sizes.count + i];
+
+        if (size == 1)
+            continue;
+        REQUIRE(*joint == 1 || must_equal(call, *joint, size),
+                "expected {a} to have size {} or 1 at dim {} to broadcast, but got {}", ARG(owner),
+                *joint, i, size);
+        if (*joint == 1 || is_number(size))
+            *joint = size;
+    }
+    return TINFER_OK;
+}

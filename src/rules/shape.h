@@ -1,0 +1,169 @@
+/* Reading, building and checking lists of sizes. */
+#ifndef TINFER_RULES_SHAPE_H
+#define TINFER_RULES_SHAPE_H
+
+#include "rules/dims.h"
+#include "rules/operands.h"
+
+/* Sizes put together on the stack: `shape sizes; sizes.rank = 0;`, since an initialiser would clear
+ * all of it. A rank past the limit is counted, not stored, and refused when it becomes an output. */
+typedef struct shape {
+    int rank;
+    tinfer_dim sizes[MAX_RANK];
+} shape;
+
+/* A bit for each dimension. */
+typedef uint64_t dim_set;
+#define DIM_BIT(dim) ((dim_set)1 << (dim))
+
+static inline int_list sizes_of(tensor self)
+{
+    return INTS(self->sizes, self->rank);
+}
+
+static inline int_list strides_of(tensor self)
+{
+    return INTS(self->strides, self->rank);
+}
+
+/* The sizes of the dimensions from `first` up to, but not including, `last`. */
+static inline int_list sizes_between(tensor self, int first, int last)
+{
+    return first < last ? INTS(self->sizes + first, last - first) : NO_DIMS;
+}
+
+static inline int_list shape_sizes(const shape *built)
+{
+    return INTS(built->sizes, built->rank);
+}
+
+static inline void shape_push(shape *built, tinfer_dim size)
+{
+    if (LIKELY(built->rank < MAX_RANK))
+        built->sizes[built->rank] = size;
+    built->rank++;
+}
+
+static inline void shape_append(shape *built, int_list sizes)
+{
+    for (int i = 0; i < sizes.count; i++)
+        shape_push(built, sizes.items[i]);
+}
+
+static inline void shape_set(shape *built, int_list sizes)
+{
+    built->rank = 0;
+    shape_append(built, sizes);
+}
+
+/* As Python indexes, with `dim` known to be in range. */
+static inline tinfer_dim size_at(tensor self, int dim)
+{
+    return self->sizes[dim < 0 ? dim + self->rank : dim];
+}
+
+static inline tinfer_dim product_of(rule_call *call, int_list sizes)
+{
+    tinfer_dim product = 1;
+
+    for (int i = 0; i < sizes.count; i++)
+        product = dim_mul(call, product, sizes.items[i]);
+    return product;
+}
+
+static inline tinfer_dim element_count(rule_call *call, tensor self)
+{
+    return product_of(call, sizes_of(self));
+}
+
+/* A symbolic size counts as not 0. */
+static inline bool is_empty(tensor self)
+{
+    for (int i = 0; i < self->rank; i++)
+        if (self->sizes[i] == 0)
+            return true;
+    return false;
+}
+
+static inline bool same_sizes(rule_call *call, int_list left, int_list right)
+{
+    if (left.count != right.count)
+        return false;
+    for (int i = 0; i < left.count; i++)
+        if (!dim_equal(call, left.items[i], right.items[i]))
+            return false;
+    return true;
+}
+
+/* Counts a negative dim from the end. As in PyTorch, rank 0 takes the dims 0 and -1. */
+static inline tinfer_status wrap_dim(rule_call *call, int64_t dim, int rank, int *wrapped)
+{
+    int limit = rank ? rank : 1;
+
+    REQUIRE(dim >= -limit && dim < limit, "expected a dim in [{}, {}], but got {}", -limit,
+            limit - 1, dim);
+    *wrapped = (int)(dim < 0 ? dim + limit : dim);
+    return TINFER_OK;
+}
+
+/* The same for a list, in which no dim may come twice. `rank` is at most MAX_RANK. */
+static inline tinfer_status wrap_dims(rule_call *call, int_list dims, int rank, dim_set *wrapped)
+{
+    *wrapped = 0;
+    for (int i = 0, dim; i < dims.count; i++) {
+        TRY(wrap_dim(call, dims.items[i], rank, &dim));
+        REQUIRE(!(*wrapped & DIM_BIT(dim)), "dim {} is listed more than once", dim);
+        *wrapped |= DIM_BIT(dim);
+    }
+    return TINFER_OK;
+}
+
+static inline tinfer_status require_rank(rule_call *call, tensor self, int rank)
+{
+    REQUIRE(self->rank == rank, "expected {a} to have rank {}, but got {}", ARG(self), rank,
+            self->rank);
+    return TINFER_OK;
+}
+
+static inline tinfer_status require_rank_between(rule_call *call, tensor self, int least, int most)
+{
+    REQUIRE(self->rank >= least, "expected {a} to have rank {} or more, but got {}", ARG(self),
+            least, self->rank);
+    REQUIRE(self->rank <= most, "expected {a} to have rank {} or less, but got {}", ARG(self), most,
+            self->rank);
+    return TINFER_OK;
+}
+
+static inline tinfer_status require_rank_at_least(rule_call *call, tensor self, int least)
+{
+    return require_rank_between(call, self, least, MAX_RANK);
+}
+
+/* In these two, a dim may be negative, and is known to be in range. */
+static inline tinfer_status require_size(rule_call *call, tensor self, int dim, tinfer_dim size)
+{
+    REQUIRE(must_equal(call, size_at(self, dim), size),
+            "expected {a} to have size {} at dim {}, but got {}", ARG(self), size, dim,
+            size_at(self, dim));
+    return TINFER_OK;
+}
+
+static inline tinfer_status require_same_size(rule_call *call, tensor left, int left_dim,
+                                              tensor right, int right_dim)
+{
+    REQUIRE(must_equal(call, size_at(left, left_dim), size_at(right, right_dim)),
+            "expected size {} of {a} at dim {} to match size {} of {a} at dim {}",
+            size_at(right, right_dim), ARG(right), right_dim, size_at(left, left_dim), ARG(left),
+            left_dim);
+    return TINFER_OK;
+}
+
+tinfer_status require_sizes(rule_call *call, tensor self, int_list sizes);
+
+/* That `self` can be expanded to `sizes`. */
+tinfer_status require_expandable(rule_call *call, tensor self, int_list sizes);
+
+/* Broadcasts `sizes` into `built`. They belong to `owner`, which an error names. */
+tinfer_status broadcast_into(rule_call *call, shape *built, int_list sizes, tensor owner);
+
+#endif
