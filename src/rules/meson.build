@@ -1,8 +1,25 @@
-core_sources += files('call.c', 'dims.c', 'layout.c', 'outputs.c', 'scalars.c', 'shape.c')
+core_sources += files(
+  'call.c',
+  'dims.c',
+  'dtype_rule.c',
+  'dtype_vocabulary.c',
+  'layout.c',
+  'outputs.c',
+  'scalars.c',
+  'shape.c',
+)
 
 family_sources = []
 bindings = []
 subdir('pointwise')
+subdir('factory')
+subdir('view')
+subdir('index')
+subdir('reduce')
+subdir('linalg')
+subdir('window')
+subdir('nn')
+subdir('quantized')
 core_sources += family_sources
 
 table = get_option('table')

@@ -1,0 +1,42 @@
+project(
+  'tinfer',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'cpp_std=c++20', 'warning_level=2', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_POSIX_C_SOURCE=200809L',
+  '-DTINFER_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments('-Wshadow', '-Wvla', '-fno-semantic-interposition'),
+  language: 'c',
+)
+cc.has_header('uthash.h', required: true)
+math_dep = cc.find_library('m')
+
+public_includes = include_directories('include')
+private_includes = include_directories('include', 'src')
+
+subdir('python')
+
+core_sources = []
+subdir('src/types')
+subdir('src/rules')
+subdir('src/infer')
+
+libtinfer = library(
+  'tinfer',
+  core_sources,
+  include_directories: private_includes,
+  dependencies: math_dep,
+  gnu_symbol_visibility: 'hidden',
+  link_args: cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'),
+  install: true,
+)
+tinfer_dep = declare_dependency(link_with: libtinfer, include_directories: public_includes)
+
+subdir('src/cli')
+subdir('tests')

@@ -1,0 +1,15 @@
+generate = [find_program('python3'), '-B', '-m', 'tinfer.tables.generate']
+generator_environment = {'PYTHONPATH': meson.current_source_dir()}
+generator_sources = files(
+  'tinfer/tables/bindings.py',
+  'tinfer/tables/dtype_sets.py',
+  'tinfer/tables/dtype_syntax.py',
+  'tinfer/tables/families.py',
+  'tinfer/tables/generate.py',
+  'tinfer/tables/pools.py',
+  'tinfer/tables/rows_source.py',
+  'tinfer/tables/schema.py',
+  'tinfer/tables/table.py',
+  'tinfer/tables/typing_code.py',
+  'tinfer/tables/typing_source.py',
+)

@@ -1,0 +1,2 @@
+family_sources += files()
+bindings += files()
