@@ -11,7 +11,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_POSIX_C_SOURCE=200809L',
   '-DTINFER_VERSION="@0@"'.format(meson.project_version()),
-  cc.get_supported_arguments('-Wshadow', '-Wvla', '-fno-semantic-interposition'),
+  cc.get_supported_arguments('-Wshadow=local', '-Wvla', '-fno-semantic-interposition'),
   language: 'c',
 )
 cc.has_header('uthash.h', required: true)

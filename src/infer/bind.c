@@ -85,11 +85,23 @@ argument_fit fit_argument(const parameter *wanted, tinfer_value value)
 
 static const char *describe_tag(uint32_t tag)
 {
-    static const char *const names[] = {
-        "None",      "a tensor",        "an int",      "a float",        "a complex number",
-        "a bool",    "a symbolic int",  "a string",    "a dtype",        "a device",
-        "a layout",  "a memory format", "a generator", "a list of ints", "a list of symbolic ints",
-        "a list that does not fit",     "a tuple that does not fit"};
+    static const char *const names[] = {"None",
+                                        "a tensor",
+                                        "an int",
+                                        "a float",
+                                        "a complex number",
+                                        "a bool",
+                                        "a symbolic int",
+                                        "a string",
+                                        "a dtype",
+                                        "a device",
+                                        "a layout",
+                                        "a memory format",
+                                        "a generator",
+                                        "a list of ints",
+                                        "a list of symbolic ints",
+                                        "a list that does not fit",
+                                        "a tuple that does not fit"};
 
     return tag < sizeof names / sizeof *names ? names[tag] : "a value of an unknown tag";
 }

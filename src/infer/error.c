@@ -1,7 +1,7 @@
 #include "infer/error.h"
 
 #include "infer/context.h"
-#include "infer/op.h"
+#include "infer/op_name.h"
 #include "types/result_type.h"
 
 #include <string.h>

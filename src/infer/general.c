@@ -1,4 +1,5 @@
-/* The engine's general path: bind the arguments, ask the callback or the rules, then the fallback. */
+/* The engine's general path: bind the arguments, ask the callback or the rules, then the fallback.
+ */
 #include "infer/engine.h"
 
 #include "infer/bind.h"
@@ -53,9 +54,9 @@ static tinfer_status apply_dtype_rule(typed_call *typed)
     if (verdict < 0 && op->typing)
         return decline(call, "its dtype rule does not cover this call");
     if (verdict < 0)
-        return decline(call, op->rule_text[TINFER_RULE_MISSING] ? "it has no rule ({s})"
-                                                                : "it has no rule",
-                       WORDS(op_string(op, op->rule_text[TINFER_RULE_MISSING])));
+        return decline(
+            call, op->rule_text[TINFER_RULE_MISSING] ? "it has no rule ({s})" : "it has no rule",
+            WORDS(op_string(op, op->rule_text[TINFER_RULE_MISSING])));
     if (verdict > 0)
         status = record_rejected_dtypes(call, verdict);
     if (status == TINFER_NO_KERNEL && context_or_default(typed->context)->assume_kernels)
@@ -102,7 +103,8 @@ static tinfer_status ask_callback(typed_call *typed, tinfer_callback *callback, 
     result->count = 0;
     result->unused = call->unused;
     tinfer_error_set(&result->error, TINFER_OK, "its callback gave no reason");
-    status = callback(user, typed->context, call->op, typed->bound, call->op->argument_count, result);
+    status =
+        callback(user, typed->context, call->op, typed->bound, call->op->argument_count, result);
     call->next_output = result->outputs + result->count;
     call->unused = result->unused;
     if (status != TINFER_OK && status != TINFER_DATA_DEPENDENT)

@@ -28,7 +28,8 @@ static const tinfer_op *find_in_table(const op_table *table, const char *name, c
         else
             high = middle;
     }
-    return low && !compare_names(&table->ops[low - 1], name, overload) ? &table->ops[low - 1] : NULL;
+    return low && !compare_names(&table->ops[low - 1], name, overload) ? &table->ops[low - 1]
+                                                                       : NULL;
 }
 
 const tinfer_op *tinfer_op_find(const tinfer_context *context, const char *domain, const char *name,

@@ -1,5 +1,5 @@
 /* Reading an operator's schema and rules from its row. */
-#include "infer/op.h"
+#include "infer/op_name.h"
 
 #include <string.h>
 
@@ -69,17 +69,6 @@ tinfer_parameter tinfer_op_return(const tinfer_op *op, size_t index)
 {
     return index < op->return_count ? describe_parameter(op, op_return(op, index))
                                     : (tinfer_parameter){0};
-}
-
-void write_op_name(text *out, const tinfer_op *op)
-{
-    text_string(out, tinfer_op_domain(op));
-    text_string(out, "::");
-    text_string(out, tinfer_op_name(op));
-    if (*tinfer_op_overload(op)) {
-        text_string(out, ".");
-        text_string(out, tinfer_op_overload(op));
-    }
 }
 
 size_t tinfer_op_format(const tinfer_op *op, char *buffer, size_t capacity)

@@ -15,7 +15,8 @@
 /* Raised by helpers that return no status; the engine looks when the family has returned. */
 enum { NOTE_OVERFLOW = 1, NOTE_UNDECIDED = 2, NOTE_DATA_DEPENDENT = 4 };
 
-/* The result's memory is all that a call has: outputs grow from its start, all else from its end. */
+/* The result's memory is all that a call has: outputs grow from its start, all else from its end.
+ */
 struct rule_call {
     tinfer_output *next_output;
     char *unused;

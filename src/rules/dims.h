@@ -8,14 +8,17 @@
 
 #include "rules/call.h"
 
-typedef enum dim_operation { DIM_ADD, DIM_SUB, DIM_MUL, DIM_DIV, DIM_MOD, DIM_MIN, DIM_MAX } dim_operation;
+typedef enum dim_operation {
+    DIM_ADD,
+    DIM_SUB,
+    DIM_MUL,
+    DIM_DIV,
+    DIM_MOD,
+    DIM_MIN,
+    DIM_MAX
+} dim_operation;
 
-typedef enum dim_question {
-    ASK_EQUAL,
-    ASK_LESS,
-    ASK_MUST_EQUAL,
-    ASK_MUST_BE_AT_MOST
-} dim_question;
+typedef enum dim_question { ASK_EQUAL, ASK_LESS, ASK_MUST_EQUAL, ASK_MUST_BE_AT_MOST } dim_question;
 
 COLD tinfer_dim compute_dim(rule_call *call, dim_operation operation, tinfer_dim a, tinfer_dim b);
 COLD bool decide_dims(rule_call *call, dim_question question, tinfer_dim a, tinfer_dim b);

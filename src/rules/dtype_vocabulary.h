@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "rules/row.h"
 #include "types/result_type.h"
 
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
@@ -174,11 +175,6 @@ static inline bool number_overflows(const tinfer_value *number, tinfer_dtype dty
 }
 
 /* What is no dtype. A measure is NaN where there is nothing to measure, or only a symbol. */
-
-static inline bool is_none(const tinfer_value *value)
-{
-    return value->tag == TINFER_NONE;
-}
 
 static inline bool is_wrapped(const tinfer_value *value)
 {

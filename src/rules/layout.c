@@ -88,7 +88,8 @@ tinfer_dim bytes_spanned(rule_call *call, tensor self)
     for (int i = 0; i < self->rank; i++) {
         if (self->sizes[i] == 0)
             return 0;
-        span = dim_add(call, span, dim_mul(call, dim_sub(call, self->sizes[i], 1), self->strides[i]));
+        span =
+            dim_add(call, span, dim_mul(call, dim_sub(call, self->sizes[i], 1), self->strides[i]));
     }
     return dim_mul(call, span, item_size(self->dtype));
 }
@@ -125,7 +126,8 @@ void iteration_order(rule_call *call, int_list sizes, const tensor *operands, in
     for (int i = 0; i < sizes.count; i++) {
         order[i] = (uint8_t)(sizes.count - 1 - i);
         for (int moving = i, other = i - 1; other >= 0; other--) {
-            int comparison = compare_dims(call, sizes, operands, count, order[other], order[moving]);
+            int comparison =
+                compare_dims(call, sizes, operands, count, order[other], order[moving]);
 
             if (comparison < 0)
                 break;

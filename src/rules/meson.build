@@ -5,7 +5,6 @@ core_sources += files(
   'dtype_vocabulary.c',
   'layout.c',
   'outputs.c',
-  'scalars.c',
   'shape.c',
 )
 

@@ -45,11 +45,6 @@ enum { NO_FORMAT = -1 };
 #define SOME_INT(number) ((optional_int){number, true})
 #define NO_INT ((optional_int){0, false})
 
-static inline bool is_none(any_value value)
-{
-    return value->tag == TINFER_NONE;
-}
-
 static inline optional_tensor as_optional_tensor(any_value value)
 {
     return is_none(value) ? NULL : value->as.tensor;

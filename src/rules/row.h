@@ -122,6 +122,11 @@ extern const char aten_torch_version[];
 extern const shape_family shape_families[];
 extern const size_t shape_family_count;
 
+static inline bool is_none(const tinfer_value *value)
+{
+    return value->tag == TINFER_NONE;
+}
+
 static inline const char *op_string(const tinfer_op *op, uint32_t offset)
 {
     return op->table->strings + offset;

@@ -3,7 +3,6 @@
 #define TINFER_RULES_RULE_H
 
 #include "rules/outputs.h"
-#include "rules/scalars.h"
 
 /* A function defined with one of these can be bound to operators in a .bind file. After `call`, it
  * takes the types of operands.h, int64_t, tinfer_dim, double, bool and tinfer_dtype. Its tensors

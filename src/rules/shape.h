@@ -6,7 +6,8 @@
 #include "rules/operands.h"
 
 /* Sizes put together on the stack: `shape sizes; sizes.rank = 0;`, since an initialiser would clear
- * all of it. A rank past the limit is counted, not stored, and refused when it becomes an output. */
+ * all of it. A rank past the limit is counted, not stored, and refused when it becomes an output.
+ */
 typedef struct shape {
     int rank;
     tinfer_dim sizes[MAX_RANK];

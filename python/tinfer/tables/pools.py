@@ -50,7 +50,9 @@ def _c_value(constant: Constant, fixed_length: int) -> str:
         # The library numbers PyTorch's dtypes from 1.
         return f"{{TINFER_DTYPE, 0, {{.integer = {value + 1}}}}}"
     tag = {"MemoryFormat": "MEMORY_FORMAT", "Layout": "LAYOUT"}.get(plain_type, "INT")
-    return f"{{TINFER_{'BOOL' if isinstance(value, bool) else tag}, 0, {{.integer = {int(value)}}}}}"
+    return (
+        f"{{TINFER_{'BOOL' if isinstance(value, bool) else tag}, 0, {{.integer = {int(value)}}}}}"
+    )
 
 
 class Pool:

@@ -136,7 +136,9 @@ def rows_source(table: Table, families: list[Family], bindings: dict[str, Bindin
         writer.row(row, None if row.lines("unfit") else bindings.get(row.schema.key))
         for row in table.ordered_rows()
     ]
-    rules = sorted({rule_name(binding.family) for binding in bindings.values() if not binding.item_op})
+    rules = sorted(
+        {rule_name(binding.family) for binding in bindings.values() if not binding.item_op}
+    )
     return "\n".join(
         [
             '#include "rules/row.h"\n\n#include "aten_typing.h"\n',

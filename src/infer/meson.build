@@ -1,0 +1,17 @@
+core_sources += files(
+  'bind.c',
+  'call_reader.c',
+  'call_writer.c',
+  'context.c',
+  'engine.c',
+  'error.c',
+  'finish.c',
+  'general.c',
+  'itemwise.c',
+  'lookup.c',
+  'op.c',
+  'op_name.c',
+  'result.c',
+  'targets.c',
+  'version.c',
+)

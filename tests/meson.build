@@ -1,0 +1,22 @@
+criterion_dep = dependency('criterion', required: get_option('tests'))
+if not criterion_dep.found()
+  subdir_done()
+endif
+
+test_includes = include_directories('.')
+test_support = files('support/expect.c')
+
+core_tests = []
+subdir('rules')
+
+test(
+  'core',
+  executable(
+    'test_core',
+    core_tests + test_support,
+    include_directories: test_includes,
+    dependencies: [tinfer_dep, criterion_dep, math_dep, dependency('threads')],
+    build_by_default: false,
+  ),
+  timeout: 300,
+)

@@ -1,0 +1,62 @@
+#include "support/expect.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *answer_in(tinfer_context *context, const char *call)
+{
+    static _Thread_local char line[4096], memory[8 * TINFER_RESULT_BYTES];
+    const tinfer_op *op = NULL;
+    tinfer_value *args = NULL;
+    tinfer_result result;
+    tinfer_status status;
+
+    tinfer_result_init(&result, memory, sizeof memory);
+    status = tinfer_call_parse(context, call, strlen(call), &op, &args, &result.error);
+    if (status == TINFER_OK)
+        status = tinfer_infer(context, op, args->as.items, args->length, &result);
+    if (status == TINFER_OK || status == TINFER_DATA_DEPENDENT) {
+        tinfer_result_format(context, op, &result, line, sizeof line);
+    } else {
+        size_t length =
+            (size_t)snprintf(line, sizeof line, status == TINFER_NO_RULE ? "no rule: " : "error: ");
+
+        tinfer_error_format(context, &result.error, line + length, sizeof line - length);
+    }
+    tinfer_value_free(args);
+    return line;
+}
+
+static const char *answer_afresh(const char *call)
+{
+    tinfer_context *context;
+    const char *line;
+
+    cr_assert_eq(tinfer_context_create("cpu", &context, NULL), TINFER_OK);
+    line = answer_in(context, call);
+    tinfer_context_free(context);
+    return line;
+}
+
+void expect(const char *call, const char *result)
+{
+    const char *line = answer_afresh(call);
+
+    cr_expect(!strcmp(line, result), "%s\n  expected: %s\n  got:      %s", call, result, line);
+}
+
+void expect_error(const char *call, const char *words_in_message)
+{
+    const char *line = answer_afresh(call);
+
+    cr_expect(strstr(line, "error: ") == line && strstr(line, words_in_message),
+              "%s\n  expected: an error with \"%s\"\n  got:      %s", call, words_in_message, line);
+}
+
+void expect_no_rule(const char *call)
+{
+    const char *line = answer_afresh(call);
+
+    cr_expect(strstr(line, "no rule: ") == line, "%s\n  expected: no rule\n  got:      %s", call,
+              line);
+}
