@@ -1,2 +1,2 @@
-family_sources += files()
-bindings += files()
+family_sources += files('matmul.c')
+bindings += files('matmul.bind')

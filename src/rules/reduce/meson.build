@@ -1,2 +1,2 @@
-family_sources += files()
-bindings += files()
+family_sources += files('reduce.c')
+bindings += files('reduce.bind')

@@ -1,0 +1,18 @@
+/* Products of matrices and vectors. */
+#ifndef TINFER_RULES_LINALG_MATMUL_H
+#define TINFER_RULES_LINALG_MATMUL_H
+
+#include "rules/rule.h"
+
+/* The sizes of numpy's matmul: batches broadcast, and a vector loses its dim. */
+tinfer_status matmul_sizes(rule_call *call, tensor left, tensor right, shape *sizes);
+
+/* mm and bmm; with a `bias`, addmm and baddbmm. */
+SYMBOLIC_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
+SYMBOLIC_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
+
+/* matmul and linear */
+SYMBOLIC_RULE general_product(rule_call *call, tensor left, tensor right);
+SYMBOLIC_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_tensor bias);
+
+#endif

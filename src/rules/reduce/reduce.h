@@ -1,0 +1,81 @@
+/* Reductions over some of a tensor's dims. Their results are contiguous whatever the input is. */
+#ifndef TINFER_RULES_REDUCE_REDUCE_H
+#define TINFER_RULES_REDUCE_REDUCE_H
+
+#include "rules/rule.h"
+
+#define EVERY_DIM (~(dim_set)0)
+
+/* `self` without `dims`, or with size 1 in them. Bits past its rank are ignored. */
+ALWAYS_INLINE tinfer_status output_reduced(rule_call *call, tensor self, dim_set dims, bool keepdim)
+{
+    const tinfer_dim *sizes = self->sizes;
+    int rank = self->rank, kept = 0;
+    draft result;
+
+    TRY(begin_draft(call, rank, &result));
+    for (int i = 0; i < rank; i++, dims >>= 1) {
+        result.sizes[kept] = dims & 1 ? 1 : sizes[i];
+        kept += keepdim || !(dims & 1);
+    }
+    return finish_contiguous(call, (draft){result.sizes, result.sizes + kept, kept});
+}
+
+/* As most reductions read their list: None and [] both mean every dim. */
+ALWAYS_INLINE tinfer_status reduced_dims(rule_call *call, tensor self, int_list dims,
+                                         dim_set *reduced)
+{
+    *reduced = EVERY_DIM;
+    return dims.count ? wrap_dims(call, dims, self->rank, reduced) : TINFER_OK;
+}
+
+/* For reductions that have no identity to give for no elements. */
+ALWAYS_INLINE tinfer_status require_filled_dims(rule_call *call, tensor self, dim_set dims)
+{
+    for (int i = 0; i < self->rank; i++)
+        REQUIRE(self->sizes[i] != 0 || !(dims & DIM_BIT(i)),
+                "expected {a} to have elements to reduce, but it has size 0 at dim {}", ARG(self),
+                i);
+    return TINFER_OK;
+}
+
+/* The size that a reduction or a scan sees at a wrapped dim, which is 1 for rank 0. */
+static inline tinfer_dim size_along(tensor self, int dim)
+{
+    return self->rank ? self->sizes[dim] : 1;
+}
+
+/* A second new tensor laid out as the last output, which is new too, for the second return. */
+ALWAYS_INLINE tinfer_status output_twin(rule_call *call)
+{
+    const tinfer_tensor *first = &last_output(call)->tensor;
+    draft twin;
+
+    TRY(begin_draft(call, first->rank, &twin));
+    for (int i = 0; i < twin.rank; i++) {
+        twin.sizes[i] = first->sizes[i];
+        twin.strides[i] = first->strides[i];
+    }
+    push_fresh(call, twin, first->storage_bytes);
+    return TINFER_OK;
+}
+
+/* sum, mean: None and [] reduce every dim. */
+SYMBOLIC_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
+
+/* all, any: None reduces every dim, and [] none. */
+SYMBOLIC_RULE reduce_listed_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
+
+/* amax, argmax: as reduce_dims, but no reduced dim may be empty. */
+SYMBOLIC_RULE reduce_filled_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
+
+/* max.dim, aminmax: the same, twice. */
+SYMBOLIC_RULE reduce_filled_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim);
+
+/* cumsum */
+SYMBOLIC_RULE scan_dim(rule_call *call, tensor self, int64_t dim);
+
+/* topk: values and indices. */
+SYMBOLIC_RULE top_elements(rule_call *call, tensor self, tinfer_dim k, int64_t dim);
+
+#endif
