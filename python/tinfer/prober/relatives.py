@@ -13,12 +13,18 @@ FOREACH = "_foreach_"
 
 
 @cache
+def _view_copies() -> set[str]:
+    keys = (key for key in op_keys() if "_copy" in key)
+    return {key.partition(".")[0] for key in keys if torch.Tag.view_copy in overload(key).tags}
+
+
+@cache
 def stem(key: str) -> str:
     """The name without the marks of a variant: `add` for `_foreach_add_.List`."""
     name = key.partition(".")[0]
     if name.startswith("__"):
         return re.sub(r"^__i(?=and|or|xor|[lr]shift)", "__", name)
-    if name.endswith("_copy") and torch.Tag.view_copy in overload(key).tags:
+    if name in _view_copies():
         return name.removesuffix("_copy")
     return name.removeprefix(FOREACH).removesuffix("_").removesuffix("_functional")
 

@@ -1,0 +1,53 @@
+"""Why an overload has no valid call on dense CPU tensors."""
+
+import re
+
+import torch
+
+from tinfer.prober.adapting import guesses
+from tinfer.prober.eager import run
+from tinfer.prober.relatives import functional_form
+from tinfer.prober.schemas import overload
+
+UNEXPLAINED = "unexplained: it needs a recipe"
+# Each reason, and the words that give it away in the name of an overload, a backend or an error.
+_REASONS = {
+    "nested": r"nested|jagged",
+    "sparse": r"sparse|coalesce|compressed|spdiags",
+    "packed weights": r"fbgemm|prepack|quantized_\w+_cell",
+    "another device": r"cuda|cudnn|cufft|miopen|mps|xla|overrideable|accelerator|pin_memory",
+    "oneDNN tensors": r"mkldnn",
+    "autograd": r"requires?.grad|forward.AD|_dual|_fw_primal|^_backward|retain_grad",
+    "a file": r"from_file",
+}
+
+
+def _reason_in(text: str) -> str | None:
+    return next((name for name, words in _REASONS.items() if re.search(words, text, re.I)), None)
+
+
+def _backends(key: str) -> list[str]:
+    dump = torch._C._dispatch_dump(overload(key).name())
+    names = re.findall(r"^(\w+)(?:\[alias\])?: ", dump, re.MULTILINE)
+    return [name for name in names if re.search(r"CPU|^Composite(?!.*Nested)", name)]
+
+
+def reason(key: str) -> str:
+    """Use this in a task, for an overload that has no samples."""
+    if named := _reason_in(key):
+        return named
+    backends = _backends(key)
+    if not any(re.fullmatch(r"(Quantized)?CPU|Composite\w+", name) for name in backends):
+        return _reason_in(" ".join(backends)) or "another device"
+    functional = functional_form(key)
+    if functional and (inherited := reason(functional)) != UNEXPLAINED:
+        return inherited
+    outcomes = [run(call) for group in guesses(key) for call in group[:6]]
+    for outcome in outcomes:
+        error = outcome.error or ""
+        if inner := re.match(r"Could not run 'aten::([\w.]+)'", error):
+            if inner[1] != key:
+                return reason(inner[1])
+        elif found := _reason_in(error):
+            return found
+    return UNEXPLAINED
