@@ -1,8 +1,11 @@
 core_sources += files(
   'bind.c',
+  'binding_reader.c',
   'call_reader.c',
   'call_writer.c',
   'context.c',
+  'custom.c',
+  'draft.c',
   'engine.c',
   'error.c',
   'finish.c',
@@ -12,6 +15,7 @@ core_sources += files(
   'op.c',
   'op_name.c',
   'result.c',
+  'schema_reader.c',
   'targets.c',
   'version.c',
 )
