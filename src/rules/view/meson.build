@@ -1,2 +1,2 @@
-family_sources += files()
-bindings += files()
+family_sources += files('expand.c', 'join.c', 'permute.c', 'reshape.c', 'slice.c')
+bindings += files('view.bind')

@@ -1,0 +1,65 @@
+/* Views that add, drop or stretch dims of size 1. */
+#include "rules/view/geometry.h"
+
+SYMBOLIC_RULE expanded(rule_call *call, tensor self, int_list sizes)
+{
+    int added = sizes.count - self->rank;
+    draft result;
+
+    REQUIRE(added >= 0, "expected at least {} sizes, the rank of {a}, but got {}", self->rank,
+            ARG(self), sizes.count);
+    TRY(begin_draft(call, sizes.count, &result));
+    for (int i = sizes.count - 1; i >= 0; i--) {
+        tinfer_dim size = sizes.items[i];
+
+        if (i >= added && (size == -1 || size == self->sizes[i - added])) {
+            copy_dim(result, i, self, i - added);
+        } else if (i >= added && self->sizes[i - added] != 1) {
+            REQUIRE(must_equal(call, self->sizes[i - added], size),
+                    "cannot expand size {} of {a} at dim {} to {}", self->sizes[i - added],
+                    ARG(self), i - added, size);
+            copy_dim(result, i, self, i - added);
+        } else if (size == 1 && self->rank) {
+            set_dim(result, i, 1, dim_mul(call, result.sizes[i + 1], result.strides[i + 1]));
+        } else {
+            REQUIRE(must_be_at_most(call, 0, size), "cannot expand dim {} to the size {}", i, size);
+            set_dim(result, i, size, 0);
+        }
+    }
+    check_element_count(call, result);
+    return finish_view(call, result, self, self->offset);
+}
+
+SYMBOLIC_RULE expanded_as(rule_call *call, tensor self, tensor other)
+{
+    return expanded(call, self, sizes_of(other));
+}
+
+SYMBOLIC_RULE squeezed(rule_call *call, tensor self, int_list dims)
+{
+    dim_set asked = ~(dim_set)0;
+    draft result;
+
+    if (dims.given)
+        TRY(wrap_dims(call, dims, self->rank, &asked));
+    TRY(begin_draft(call, self->rank, &result));
+    result.rank = 0;
+    for (int i = 0; i < self->rank; i++)
+        if (!(asked & DIM_BIT(i)) || !dim_equal(call, self->sizes[i], 1))
+            copy_dim(result, result.rank++, self, i);
+    return finish_view(call, result, self, self->offset);
+}
+
+SYMBOLIC_RULE unsqueezed(rule_call *call, tensor self, int64_t dim)
+{
+    draft result;
+    int axis;
+
+    TRY(wrap_dim(call, dim, self->rank + 1, &axis));
+    TRY(begin_draft(call, self->rank + 1, &result));
+    for (int i = 0; i < self->rank; i++)
+        copy_dim(result, i + (i >= axis), self, i);
+    set_dim(result, axis, 1,
+            axis < self->rank ? dim_mul(call, self->sizes[axis], self->strides[axis]) : 1);
+    return finish_view(call, result, self, self->offset);
+}

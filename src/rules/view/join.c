@@ -1,0 +1,97 @@
+/* Tensors joined into one. */
+#include "rules/view/geometry.h"
+
+/* For the sake of old programs, cat passes over a tensor of sizes [0] whatever the others' rank. */
+static bool is_passed_over(tensor item)
+{
+    return item->rank == 1 && item->sizes[0] == 0;
+}
+
+static memory_format shared_format(rule_call *call, tensor_list tensors, int rank)
+{
+    memory_format format = channels_last_format(rank);
+
+    for (int i = 0; format != TINFER_CONTIGUOUS_FORMAT && i < tensors.count; i++)
+        if (suggested_format(call, tensor_at(tensors, i)) != format)
+            return TINFER_CONTIGUOUS_FORMAT;
+    return format;
+}
+
+SYMBOLIC_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim)
+{
+    int next = 0, axis;
+    memory_format format;
+    draft result;
+    tensor first;
+
+    REQUIRE(tensors.count > 0, "expected at least one tensor");
+    do
+        first = tensors.items[next++].as.tensor;
+    while (UNLIKELY(is_passed_over(first)) && next < tensors.count);
+    if (UNLIKELY(is_passed_over(first)))
+        return output_contiguous(call, DIMS(0));
+    TRY(wrap_real_dim(call, first, dim, &axis));
+    TRY(begin_draft(call, first->rank, &result));
+    for (int i = 0; i < result.rank; i++)
+        result.sizes[i] = first->sizes[i];
+    for (; next < tensors.count; next++) {
+        tensor item = tensors.items[next].as.tensor;
+
+        if (UNLIKELY(item->rank != result.rank)) {
+            REQUIRE(is_passed_over(item), "expected tensor {} to have rank {}, but got {}", next,
+                    result.rank, item->rank);
+            continue;
+        }
+        for (int i = 0; i < result.rank; i++)
+            REQUIRE(i == axis || must_equal(call, item->sizes[i], result.sizes[i]),
+                    "expected tensor {} to have size {} at dim {}, but got {}", next,
+                    result.sizes[i], i, item->sizes[i]);
+        result.sizes[axis] = dim_add(call, result.sizes[axis], item->sizes[axis]);
+    }
+    format = shared_format(call, tensors, result.rank);
+    if (LIKELY(format == TINFER_CONTIGUOUS_FORMAT))
+        return finish_contiguous(call, result);
+    return output_in_format(call, INTS(result.sizes, result.rank), format);
+}
+
+static tinfer_status require_equal_sizes(rule_call *call, tensor_list tensors)
+{
+    tensor first = tensor_at(tensors, 0);
+
+    for (int i = 1; i < tensors.count; i++)
+        TRY(require_sizes(call, tensor_at(tensors, i), sizes_of(first)));
+    return TINFER_OK;
+}
+
+/* A new last dim comes from joining unsqueezed tensors, which may look channels-last. */
+static tinfer_status stack_last(rule_call *call, tensor_list tensors, int_list sizes)
+{
+    memory_format format = channels_last_format(sizes.count);
+
+    for (int i = 0; format != TINFER_CONTIGUOUS_FORMAT && i < tensors.count; i++) {
+        LET(item, unsqueezed(call, tensor_at(tensors, i), -1));
+        format = suggested_format(call, item);
+    }
+    return output_in_format(call, sizes, format);
+}
+
+SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
+{
+    tensor first;
+    shape sizes;
+    int axis;
+
+    REQUIRE(tensors.count > 0, "expected at least one tensor");
+    first = tensor_at(tensors, 0);
+    TRY(wrap_dim(call, dim, first->rank + 1, &axis));
+    TRY(require_equal_sizes(call, tensors));
+    shape_set(&sizes, sizes_between(first, 0, axis));
+    shape_push(&sizes, tensors.count);
+    shape_append(&sizes, sizes_between(first, axis, first->rank));
+    if (axis == first->rank)
+        return stack_last(call, tensors, shape_sizes(&sizes));
+    if (shared_format(call, tensors, first->rank) == TINFER_CONTIGUOUS_FORMAT)
+        return output_contiguous(call, shape_sizes(&sizes));
+    LET(joined, concatenated(call, tensors, axis));
+    return viewed(call, joined, shape_sizes(&sizes));
+}

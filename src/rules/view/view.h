@@ -1,0 +1,65 @@
+/* The views and joins that other families compose. Each is the operator that its comment names,
+ * with that operator's checks: a dim may be negative, and a size of a reshape may be -1. */
+#ifndef TINFER_RULES_VIEW_VIEW_H
+#define TINFER_RULES_VIEW_VIEW_H
+
+#include "rules/rule.h"
+
+/* view, reshape, flatten, unflatten, contiguous */
+SYMBOLIC_RULE viewed(rule_call *call, tensor self, int_list sizes);
+SYMBOLIC_RULE reshaped(rule_call *call, tensor self, int_list sizes);
+SYMBOLIC_RULE flattened(rule_call *call, tensor self, int64_t start_dim, int64_t end_dim);
+SYMBOLIC_RULE unflattened(rule_call *call, tensor self, int64_t dim, int_list sizes);
+SYMBOLIC_RULE made_contiguous(rule_call *call, tensor self, memory_format format);
+
+/* transpose, t, permute, movedim, diagonal */
+SYMBOLIC_RULE transposed(rule_call *call, tensor self, int64_t dim0, int64_t dim1);
+SYMBOLIC_RULE matrix_transposed(rule_call *call, tensor self);
+SYMBOLIC_RULE permuted(rule_call *call, tensor self, int_list dims);
+SYMBOLIC_RULE dims_moved(rule_call *call, tensor self, int_list source, int_list destination);
+SYMBOLIC_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2);
+
+/* expand, squeeze (NO_LIST for every dim), unsqueeze */
+SYMBOLIC_RULE expanded(rule_call *call, tensor self, int_list sizes);
+SYMBOLIC_RULE squeezed(rule_call *call, tensor self, int_list dims);
+SYMBOLIC_RULE unsqueezed(rule_call *call, tensor self, int64_t dim);
+
+/* select, slice, narrow, unfold */
+SYMBOLIC_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim index);
+SYMBOLIC_RULE sliced(rule_call *call, tensor self, int64_t dim, optional_int start,
+                     optional_int end, tinfer_dim step);
+SYMBOLIC_RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim start,
+                       tinfer_dim length);
+SYMBOLIC_RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, int64_t step);
+
+/* cat, stack */
+SYMBOLIC_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim);
+SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim);
+
+/* concatenated(call, TENSORS(tinfer_tensor_value(a), tinfer_tensor_value(b)), 0) */
+#define TENSORS(...)                                                                               \
+    ((tensor_list){(const tinfer_value[]){__VA_ARGS__},                                            \
+                   sizeof((const tinfer_value[]){__VA_ARGS__}) / sizeof(tinfer_value)})
+
+/* Copies `wanted` to `sizes`, with its one -1 replaced so that they hold `elements`. */
+tinfer_status infer_sizes(rule_call *call, int_list wanted, tinfer_dim elements, tinfer_dim *sizes);
+
+/* A bound of a Python slice, counted from the start and clamped to [0, size]. */
+static inline tinfer_dim slice_bound(rule_call *call, tinfer_dim bound, tinfer_dim size)
+{
+    if (bound == 0 || bound == INT64_MAX)
+        return bound ? size : 0;
+    return dim_less(call, bound, 0) ? dim_max(call, dim_add(call, bound, size), 0)
+                                    : dim_min(call, bound, size);
+}
+
+/* The length of range(first, last, step), for a positive step and a `last` that is not negative. */
+static inline tinfer_dim slice_length(rule_call *call, tinfer_dim first, tinfer_dim last,
+                                      tinfer_dim step)
+{
+    tinfer_dim span = first == 0 ? last : dim_max(call, dim_sub(call, last, first), 0);
+
+    return step == 1 || span == 0 ? span : dim_ceil_div(call, span, step);
+}
+
+#endif
