@@ -27,16 +27,32 @@ subdir('src/types')
 subdir('src/rules')
 subdir('src/infer')
 
-libtinfer = library(
+# The soname changes only when the ABI breaks.
+library_options = {
+  'gnu_symbol_visibility': 'hidden',
+  'soversion': '0',
+  'install': true,
+  'install_rpath': '$ORIGIN',
+}
+
+libtinfer = shared_library(
   'tinfer',
   core_sources,
   include_directories: private_includes,
   dependencies: math_dep,
-  gnu_symbol_visibility: 'hidden',
   link_args: cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'),
-  install: true,
+  kwargs: library_options,
 )
 tinfer_dep = declare_dependency(link_with: libtinfer, include_directories: public_includes)
+libraries = {'tinfer': libtinfer}
 
 subdir('src/cli')
+subdir('packaging')
 subdir('tests')
+
+# All that scripts/tinfer and scripts/python need, without the tests, examples and benchmarks.
+product = [tinfer_command]
+foreach _, built : libraries
+  product += built
+endforeach
+alias_target('product', product)

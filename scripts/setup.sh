@@ -1,0 +1,171 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, and building. Nothing here reads standard
+# input or writes to standard output.
+#
+#   TINFER_BUILD_DIR  the build folder; build/ by default
+#   TINFER_PYTHON     a Python whose PyTorch is the libtorch to use; else one is installed
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/tinfer
+build=$(realpath -m "${TINFER_BUILD_DIR:-$root/build}")
+python=${TINFER_PYTHON:-$cache/env/bin/python}
+unpacked=$cache/debian
+missing=()
+
+conda_packages=(
+    python=3.11 'pytorch=2.13.0=cpu*' torchvision=0.28 timm transformers onnx=1.22 onnx-ir=0.1
+    pytest ruff=0.16 mypy=2.3 tqdm meson-python pip matplotlib-base
+)
+
+say() {
+    echo "tinfer: $*" >&2
+}
+
+fail() {
+    say "$@"
+    exit 2
+}
+
+# need DEBIAN_PACKAGE CHECK...: the package is missing unless the check succeeds.
+need() {
+    "${@:2}" </dev/null >/dev/null 2>&1 || missing+=("$1")
+}
+
+has_header() {
+    echo "#include <$1>" | ${CC:-cc} -E -
+}
+
+use_unpacked_packages() {
+    [[ -d $unpacked/usr ]] || return 0
+
+    local libraries=("$unpacked"/usr/lib/*-linux-*)
+    export PATH=$PATH:$unpacked/usr/bin
+    export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$unpacked/usr/lib/python3/dist-packages
+    export CPATH=${CPATH:+$CPATH:}$unpacked/usr/include
+    export LIBRARY_PATH=${LIBRARY_PATH:+$LIBRARY_PATH:}${libraries[0]}
+    export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${libraries[0]}
+    export PKG_CONFIG_PATH=${PKG_CONFIG_PATH:+$PKG_CONFIG_PATH:}${libraries[0]}/pkgconfig
+}
+
+# Anyone may download Debian's packages, and all but compilers and Python run from any folder.
+unpack_packages() {
+    [[ " $* " != *" "@(gcc|g++|libc6-dev|python3)" "* ]] ||
+        fail "without root, ask an administrator to run: apt-get install $*"
+    say "unpacking Debian's $* into $unpacked"
+
+    local apt=(apt-get -qq -o Debug::NoLocking=1 -o "Dir::State::lists=$unpacked/apt/lists"
+        -o "Dir::Cache=$unpacked/apt")
+    mkdir -p "$unpacked"/apt/{lists,archives}/partial
+    "${apt[@]}" update
+    "${apt[@]}" install --download-only --no-install-recommends "$@"
+    find "$unpacked/apt/archives" -name '*.deb' -exec dpkg-deb --extract {} "$unpacked" \;
+    find "$unpacked/usr" -name '*.pc' -exec sed -i "s|=/usr|=$unpacked/usr|" {} +
+    rm -r "$unpacked/apt"
+    use_unpacked_packages
+}
+
+install_missing() {
+    ((${#missing[@]})) || return 0
+    command -v apt-get >/dev/null || fail "install what Debian calls ${missing[*]}, then try again"
+
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    if ((EUID == 0)) || sudo --validate 2>/dev/null; then
+        ((EUID == 0)) || apt=(sudo "${apt[@]}")
+        say "installing Debian's ${missing[*]}"
+        "${apt[@]}" update
+        "${apt[@]}" install --no-install-recommends "${missing[@]}"
+    else
+        unpack_packages "${missing[@]}"
+    fi </dev/null >&2
+    missing=()
+}
+
+need_core_packages() {
+    need gcc sh -c "${CC:-cc} --version"
+    need libc6-dev has_header stdio.h
+    need python3 python3 --version
+    need meson meson --version
+    need ninja-build ninja --version
+    need pkgconf pkg-config --version
+    need uthash-dev has_header uthash.h
+    need libcjson-dev pkg-config --exists libcjson
+    need libprotobuf-c-dev pkg-config --exists libprotobuf-c
+    need protobuf-c-compiler protoc-c --version
+}
+
+need_torch_packages() {
+    need_core_packages
+    need g++ sh -c "${CXX:-c++} --version"
+}
+
+has_environment() {
+    local package
+
+    for package in "${conda_packages[@]}"; do
+        compgen -G "$cache/env/conda-meta/${package%%=*}-[0-9]*.json" >/dev/null || return 1
+    done
+}
+
+install_environment() {
+    if [[ -n ${TINFER_PYTHON:-} ]]; then
+        python=$(command -v "$python") || fail "TINFER_PYTHON names no program: $TINFER_PYTHON"
+        python=$(realpath --no-symlinks "$python")
+        return
+    fi
+    has_environment && return
+
+    local conda verb=create
+    conda=$(type -P micromamba mamba conda | head -n 1) || true
+    [[ -n $conda ]] || fail "this needs libtorch. Install micromamba, mamba or conda, with which" \
+        "it comes from conda-forge, or set TINFER_PYTHON to a Python that has ${conda_packages[*]}"
+    [[ ! -d $cache/env/conda-meta ]] || verb=install
+    say "installing conda-forge's ${conda_packages[*]} (2.4 GB) into $cache/env"
+    "$conda" "$verb" --yes --quiet --prefix "$cache/env" --override-channels --channel conda-forge \
+        "${conda_packages[@]}" </dev/null >&2
+}
+
+# Shows the command's output only when it fails.
+quietly() {
+    local output
+
+    output=$("$@" </dev/null 2>&1) || {
+        echo "$output" >&2
+        return 2
+    }
+}
+
+# configure FOLDER MESON_OPTION...: Meson runs only when the options are new to the folder.
+configure() {
+    local folder=$1 record=$1/options-of-scripts again=()
+
+    shift
+    [[ -f $record && $(<"$record") == "$*" ]] && return
+    [[ ! -f $folder/build.ninja ]] || again=(--reconfigure)
+    say "building in $folder"
+    quietly meson setup "${again[@]}" "$@" "$folder" "$root"
+    echo "$*" >"$record"
+}
+
+# Runs a command while no other script works on the build folder, as two in a pipeline would.
+alone() {
+    mkdir -p "$build"
+    {
+        flock 9
+        "$@"
+    } 9<"$build"
+}
+
+# Configures the build folder with every part, and points Python at the package and its libraries.
+set_up_with_torch() {
+    if [[ ! -f $build/options-of-scripts || $(<"$build/options-of-scripts") != *=enabled* ]]; then
+        need_torch_packages
+        install_missing
+    fi
+    install_environment
+    alone configure "$build" -Donnx=enabled -Dtorch=enabled "-Dtorch_python=$python"
+    export PYTHONPATH=$root/python${PYTHONPATH:+:$PYTHONPATH} TINFER_BUILD_DIR=$build
+}
+
+use_unpacked_packages
