@@ -9,13 +9,16 @@ static bool returns_tensor_list(const tinfer_op *op, size_t index)
     return (op_return(op, index)->flags & both) == both;
 }
 
-/* False when the outputs' count does not suit the schema. Several lists are of one length. */
+/* False when the outputs' count does not suit the schema. Several lists are of one length, unless
+ * the family has numbered the returns itself. */
 static bool assign_returns(rule_call *call)
 {
     const tinfer_op *op = call->op;
     tinfer_output *output = call->result->outputs;
     size_t count = output_count(call), lists = 0, singles, length = 0;
 
+    if (count && last_output(call)->return_index)
+        return true;
     for (size_t i = 0; i < op->return_count; i++)
         lists += returns_tensor_list(op, i);
     singles = op->return_count - lists;

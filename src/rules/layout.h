@@ -36,13 +36,19 @@ static inline memory_format channels_last_format(int rank)
                        : TINFER_CONTIGUOUS_FORMAT;
 }
 
+static inline bool is_expanded(rule_call *call, tensor self)
+{
+    for (int i = 0; i < self->rank; i++)
+        if (self->strides[i] == 0 && dim_less(call, 1, self->sizes[i]))
+            return !is_empty(self);
+    return false;
+}
+
 /* As at::assert_no_internal_overlap, which catches only expanded tensors. */
 static inline tinfer_status require_no_overlap(rule_call *call, tensor self)
 {
-    for (int i = 0; i < self->rank; i++)
-        REQUIRE(self->strides[i] != 0 || is_empty(self) || !dim_less(call, 1, self->sizes[i]),
-                "cannot write to {a}: it is expanded along dim {}, so its elements overlap",
-                ARG(self), i);
+    REQUIRE(!is_expanded(call, self),
+            "cannot write to {a}: it is expanded, so its elements overlap", ARG(self));
     return TINFER_OK;
 }
 

@@ -159,6 +159,13 @@ static inline tinfer_status require_same_size(rule_call *call, tensor left, int 
     return TINFER_OK;
 }
 
+static inline tinfer_status require_one_element(rule_call *call, tensor self)
+{
+    REQUIRE(must_equal(call, element_count(call, self), 1),
+            "expected {a} to have one element, but got {}", ARG(self), element_count(call, self));
+    return TINFER_OK;
+}
+
 tinfer_status require_sizes(rule_call *call, tensor self, int_list sizes);
 
 /* That `self` can be expanded to `sizes`. */

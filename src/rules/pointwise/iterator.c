@@ -2,12 +2,16 @@
 
 #include "types/result_type.h"
 
+const tinfer_tensor lone_number = {.dtype = TINFER_F64};
+
 static tinfer_dtype computed_dtype(const rule_call *call, const tensor *operands, int count,
                                    operand_casts casts)
 {
     promotion common = {0};
     tinfer_dtype dtype;
 
+    if (casts == CAST_TO_RESULT)
+        return call->dtypes[0];
     for (int i = 0; i < count; i++)
         promotion_add_tensor(&common, operands[i], call->default_dtype);
     dtype = promotion_result(&common);
@@ -15,18 +19,12 @@ static tinfer_dtype computed_dtype(const rule_call *call, const tensor *operands
                                                                                : dtype;
 }
 
-static tinfer_status cast_operands(rule_call *call, tensor *operands, int count,
-                                   operand_casts casts)
+tinfer_status cast_operand(rule_call *call, tensor *operand, tinfer_dtype dtype)
 {
-    tinfer_dtype dtype = computed_dtype(call, operands, count, casts);
-
-    for (int i = 0; i < count; i++) {
-        if (operands[i]->dtype != dtype && !is_dense(call, operands[i])) {
-            TRY(output_like(call, operands[i], NO_FORMAT));
-            TRY(take_output(call, &operands[i]));
-        }
-    }
-    return TINFER_OK;
+    if ((*operand)->dtype == dtype || is_dense(call, *operand))
+        return TINFER_OK;
+    TRY(output_like(call, *operand, NO_FORMAT));
+    return take_output(call, operand);
 }
 
 static bool all_contiguous_in(rule_call *call, const tensor *operands, int count,
@@ -82,9 +80,21 @@ tinfer_status output_elementwise(rule_call *call, const tensor *operands, int co
         TRY(broadcast_into(call, &joint, sizes_of(operands[i]), operands[i]));
         iterated[i] = operands[i];
     }
-    if (casts != CAST_NONE)
-        TRY(cast_operands(call, iterated, count, casts));
+    if (casts != CAST_NONE) {
+        tinfer_dtype dtype = computed_dtype(call, operands, count, casts);
+
+        for (int i = 0; i < count; i++)
+            TRY(cast_operand(call, &iterated[i], dtype));
+    }
     return output_in_iterator_layout(call, shape_sizes(&joint), iterated, count);
+}
+
+tinfer_status output_elementwise_like(rule_call *call, tensor model, const tensor *operands,
+                                      int count)
+{
+    LET(joint, output_elementwise(call, operands, count, CAST_NONE));
+    return same_sizes(call, sizes_of(joint), sizes_of(model)) ? output_like(call, model, NO_FORMAT)
+                                                              : output_same(call, joint);
 }
 
 /* Whether `operand` has the very strides of a new tensor, and broadcasts to `widest`. */
@@ -127,6 +137,12 @@ SYMBOLIC_RULE unary(rule_call *call, tensor self)
     return elementwise(call, &self, 1, CAST_NONE);
 }
 
+/* The number is an operand too, which keeps the iterator from its short cuts. */
+SYMBOLIC_RULE binary_with_number(rule_call *call, tensor self)
+{
+    return elementwise(call, (const tensor[]){self, &lone_number}, 2, CAST_NONE);
+}
+
 SYMBOLIC_RULE binary(rule_call *call, tensor self, tensor other)
 {
     return elementwise(call, (const tensor[]){self, other}, 2, CAST_TO_COMMON);
@@ -140,4 +156,9 @@ SYMBOLIC_RULE binary_to_float(rule_call *call, tensor self, tensor other)
 SYMBOLIC_RULE ternary(rule_call *call, tensor self, tensor second, tensor third)
 {
     return elementwise(call, (const tensor[]){self, second, third}, 3, CAST_TO_COMMON);
+}
+
+SYMBOLIC_RULE ternary_uncast(rule_call *call, tensor self, tensor second, tensor third)
+{
+    return elementwise(call, (const tensor[]){self, second, third}, 3, CAST_NONE);
 }

@@ -11,16 +11,29 @@ enum { MAX_ITERATOR_OPERANDS = 4 };
 typedef enum operand_casts {
     CAST_NONE,
     CAST_TO_COMMON,
-    CAST_TO_FLOAT /* the common dtype, or the default one where that is an integer or bool */
+    CAST_TO_FLOAT, /* the common dtype, or the default one where that is an integer or bool */
+    CAST_TO_RESULT
 } operand_casts;
 
 /* The broadcast of the operands, in the order that the kernel gives them to the iterator. */
 tinfer_status output_elementwise(rule_call *call, const tensor *operands, int count,
                                  operand_casts casts);
 
+/* The same for a kernel that hands the iterator an empty_like(model), which it keeps if it fits. */
+tinfer_status output_elementwise_like(rule_call *call, tensor model, const tensor *operands,
+                                      int count);
+
+/* Stands for an operand that is a number. */
+extern const tinfer_tensor lone_number;
+
+/* Makes `*operand` what the iterator sees after a cast to `dtype`. */
+tinfer_status cast_operand(rule_call *call, tensor *operand, tinfer_dtype dtype);
+
 SYMBOLIC_RULE unary(rule_call *call, tensor self);
+SYMBOLIC_RULE binary_with_number(rule_call *call, tensor self);
 SYMBOLIC_RULE binary(rule_call *call, tensor self, tensor other);
 SYMBOLIC_RULE binary_to_float(rule_call *call, tensor self, tensor other);
 SYMBOLIC_RULE ternary(rule_call *call, tensor self, tensor second, tensor third);
+SYMBOLIC_RULE ternary_uncast(rule_call *call, tensor self, tensor second, tensor third);
 
 #endif

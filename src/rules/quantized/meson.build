@@ -1,2 +1,2 @@
-family_sources += files()
-bindings += files()
+family_sources += files('quantize.c')
+bindings += files('quantize.bind')

@@ -1,0 +1,14 @@
+/* New tensors, for other families to build on. */
+#ifndef TINFER_RULES_FACTORY_FACTORY_H
+#define TINFER_RULES_FACTORY_FACTORY_H
+
+#include "rules/rule.h"
+
+SYMBOLIC_RULE tensor_like(rule_call *call, tensor self, memory_format format);
+SYMBOLIC_RULE contiguous_like(rule_call *call, tensor self);
+SYMBOLIC_RULE contiguous_broadcast(rule_call *call, tensor self, tensor other);
+
+/* Tensor::to(dtype): `self` where it has that dtype. */
+SYMBOLIC_RULE converted(rule_call *call, tensor self, tinfer_dtype dtype);
+
+#endif

@@ -1,0 +1,35 @@
+/* Elementwise choices between operands: clamping, `where` and masks. */
+#include "rules/factory/factory.h"
+#include "rules/pointwise/iterator.h"
+
+SYMBOLIC_RULE clamp_to_numbers(rule_call *call, tensor self, scalar_value min, scalar_value max)
+{
+    REQUIRE(!is_none(min) || !is_none(max), "expected at least one of min and max");
+    return unary(call, self);
+}
+
+SYMBOLIC_RULE clamp_to_tensors(rule_call *call, tensor self, optional_tensor min,
+                               optional_tensor max)
+{
+    REQUIRE(min || max, "expected at least one of min and max");
+    return min && max ? ternary(call, self, min, max) : binary(call, self, min ? min : max);
+}
+
+/* A branch that is a number is left out. */
+SYMBOLIC_RULE chosen_by_condition(rule_call *call, tensor condition, optional_tensor self,
+                                  optional_tensor other)
+{
+    tensor operands[] = {condition, self ? self : &lone_number, other ? other : &lone_number};
+
+    TRY(cast_operand(call, &operands[0], TINFER_B8));
+    TRY(cast_operand(call, &operands[1], call->dtypes[0]));
+    TRY(cast_operand(call, &operands[2], call->dtypes[0]));
+    return ternary_uncast(call, operands[0], operands[1], operands[2]);
+}
+
+SYMBOLIC_RULE filled_under_mask(rule_call *call, tensor self, tensor mask, optional_tensor value)
+{
+    if (value)
+        TRY(require_rank(call, value, 0));
+    return contiguous_broadcast(call, self, mask);
+}
