@@ -1,6 +1,7 @@
 """The cache of captured OpInfo calls: a file for each stem of an operator's name."""
 
 import fcntl
+import os
 import pickle
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,6 +22,13 @@ _FORMAT = 1
 _ENTRIES_PER_OP = 8
 
 Captured = dict[str, list[Call]]
+
+
+def store(path: Path, value: object) -> None:
+    """Other processes see the whole file or none of it."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
+    draft.write_bytes(pickle.dumps(value))
+    draft.replace(path)
 
 
 def _merge(name: str, captures: Iterable[Captured]) -> Captured:
@@ -85,6 +93,4 @@ class Captures:
                 named = merged.get(name) or _merge(name, (done[index] for index in own(name)))
                 merged[name] = named or _merge(name, by_stem[name])
         for name, captured in merged.items():
-            draft = self._path(name).with_suffix(".draft")
-            draft.write_bytes(pickle.dumps(captured))
-            draft.replace(self._path(name))
+            store(self._path(name), captured)

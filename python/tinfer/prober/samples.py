@@ -5,17 +5,21 @@ As a command, prints the samples of some operators, or lists those that have non
 
 import argparse
 import os
+import pickle
 import re
 import sys
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
+import torch
+
 from tinfer.prober.adapting import adapt, guesses, joined, with_outs
 from tinfer.prober.calls import Call, Tensor
-from tinfer.prober.captures import Captures
+from tinfer.prober.captures import Captures, store
 from tinfer.prober.eager import run
 from tinfer.prober.library import read_call
 from tinfer.prober.relatives import FOREACH, functional_form, siblings
@@ -24,6 +28,8 @@ from tinfer.prober.variety import diverse, simplicity
 from tinfer.prober.workers import run_tasks
 
 RECIPES = Path(__file__).parent / "recipes"
+# Raise it when the search changes, so that old caches are passed over.
+_FORMAT = 1
 _ENOUGH = 12
 _RECIPE_OP = re.compile(r"(?:aten::)?(\w+(?:\.\w+)?)\(")
 
@@ -93,7 +99,10 @@ class Samples:
     """Make this before forking, for the overloads in `keys`, and look them up in the tasks."""
 
     def __init__(self, work: Path | None = None, keys: Iterable[str] | None = None, jobs: int = 1):
-        self._captures = Captures(work or default_work_folder())
+        work = work or default_work_folder()
+        self._folder = work / f"samples-{_FORMAT}-{torch.__version__}"
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._captures = Captures(work)
         self._captures.prepare(list(op_keys() if keys is None else keys), jobs)
         self._known_seeds: dict[str, list[Call]] = {}
         self._known: dict[str, list[Call]] = {}
@@ -102,13 +111,24 @@ class Samples:
     def __getitem__(self, key: str) -> list[Call]:
         """Calls that the CPU accepts and answers with dense tensors, simplest first."""
         if key not in self._known:
-            calls = list(self._seeds(key))
-            if len(calls) < _ENOUGH:
-                calls += self._derived(key)
-            if not calls:
-                calls = [call for group in guesses(key) for call in _first_valid(group)]
-            self._known[key] = sorted(set(calls), key=simplicity)
+            path = self._path(key)
+            if not path.exists():
+                store(path, self._find(key))
+            self._known[key] = pickle.loads(path.read_bytes())
         return self._known[key]
+
+    def _path(self, key: str) -> Path:
+        """It changes with the recipes that the samples may come from."""
+        lines = [line for op in (key, *siblings(key)) for _, line in recipe_lines().get(op, [])]
+        return self._folder / f"{key}-{zlib.crc32(''.join(lines).encode()):08x}.pickle"
+
+    def _find(self, key: str) -> list[Call]:
+        calls = list(self._seeds(key))
+        if len(calls) < _ENOUGH:
+            calls += self._derived(key)
+        if not calls:
+            calls = [call for group in guesses(key) for call in _first_valid(group)]
+        return sorted(set(calls), key=simplicity)
 
     def _seeds(self, key: str) -> list[Call]:
         if key not in self._known_seeds:
