@@ -7,11 +7,12 @@ typedef struct target {
     tensor described;
     int number; /* among the operator's targets */
     uint32_t item;
+    unsigned traits;
 } target;
 
-static bool has_trait(uint16_t trait, target written)
+static bool has_trait(target written, write_trait trait)
 {
-    return trait >> written.number & 1;
+    return written.traits & trait;
 }
 
 static void grow_storage(rule_call *call, tinfer_tensor *after, tensor before)
@@ -55,8 +56,13 @@ static void keep_geometry(rule_call *call, tinfer_output *output, target written
 
 static tinfer_status resize_target(rule_call *call, tinfer_output *output, target written)
 {
-    if (output->tensor.strides &&
-        (has_trait(call->op->resized_contiguous, written) || output->kind != TINFER_OUTPUT_FRESH))
+    bool contiguous = output->kind != TINFER_OUTPUT_FRESH ||
+                      has_trait(written, TRAIT_RESIZED_CONTIGUOUS) ||
+                      (has_trait(written, TRAIT_REUSED_CONTIGUOUS) && !is_empty(written.described));
+
+    if (has_trait(written, TRAIT_OVERLAP_FIRST))
+        TRY(require_no_overlap(call, written.described));
+    if (contiguous && output->tensor.strides)
         TRY(replace_by_last(call, output, output_contiguous(call, sizes_of(&output->tensor))));
     become_target(call, output, written);
     output->tensor.offset = written.described->offset;
@@ -87,16 +93,18 @@ static tinfer_status write_to(rule_call *call, tinfer_output *output, target wri
                 output->tensor.dtype == before->dtype,
             "expected {a} to be {t}, but got {t}", ARG(before), output->tensor.dtype,
             before->dtype);
-    if (!has_trait(op->may_overlap, written) && output->kind != TINFER_OUTPUT_ARGUMENT)
-        TRY(require_no_overlap(call, before));
-    if (op->form == FORM_IN_PLACE || has_trait(op->never_resized, written)) {
+    if (op->form == FORM_IN_PLACE || has_trait(written, TRAIT_NEVER_RESIZED)) {
         if (!output->tensor.strides)
             return decline(call, "the sizes to be written to {a} are not known", ARG(before));
         TRY(require_sizes(call, before, sizes_of(&output->tensor)));
-    } else if (!output->tensor.strides ||
+    } else if (!output->tensor.strides || has_trait(written, TRAIT_ALWAYS_RESTRIDED) ||
                !same_sizes(call, sizes_of(before), sizes_of(&output->tensor))) {
         return resize_target(call, output, written);
     }
+    if (!has_trait(written, TRAIT_MAY_OVERLAP) && output->kind != TINFER_OUTPUT_ARGUMENT)
+        TRY(require_no_overlap(call, before));
+    REQUIRE(!has_trait(written, TRAIT_CONTIGUOUS_ONLY) || is_contiguous(call, before),
+            "expected {a} to be contiguous", ARG(before));
     keep_geometry(call, output, written);
     return TINFER_OK;
 }
@@ -134,13 +142,14 @@ tinfer_status write_to_targets(rule_call *call)
             (int64_t)output_count(call), (int64_t)wanted);
     for (int i = 0; i < op->target_count; i++) {
         bool is_list = targets[i].tag == TINFER_LIST;
+        unsigned traits = op->traits ? op->table->indices[op->traits + i] : 0;
 
         for (uint32_t j = 0; j < (is_list ? targets[i].length : 1); j++) {
             const tinfer_value *value = is_list ? &targets[i].as.items[j] : &targets[i];
 
             if (is_none(value))
                 return decline(call, "{a} is None", op->first_target + i);
-            TRY(write_to(call, output++, (target){value->as.tensor, i, j}));
+            TRY(write_to(call, output++, (target){value->as.tensor, i, j, traits}));
         }
     }
     if (!op->return_count)

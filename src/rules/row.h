@@ -87,6 +87,19 @@ enum {
     OP_ITEMWISE = 32 /* `bound` starts with the row that answers each item, and an operand count */
 };
 
+/* How the prober saw a kernel treat a target. One with no traits keeps its strides if its sizes are
+ * right, else takes those of the family's output, and must not be expanded once it has its sizes.
+ */
+typedef enum write_trait {
+    TRAIT_RESIZED_CONTIGUOUS = 1, /* resizing makes it contiguous */
+    TRAIT_REUSED_CONTIGUOUS = 2,  /* the same, but only if it had elements */
+    TRAIT_NEVER_RESIZED = 4,      /* other sizes are an error */
+    TRAIT_ALWAYS_RESTRIDED = 8,   /* it is resized even if its sizes are right */
+    TRAIT_CONTIGUOUS_ONLY = 16,   /* with the right sizes, other strides are an error */
+    TRAIT_MAY_OVERLAP = 32,       /* it may be expanded */
+    TRAIT_OVERLAP_FIRST = 64      /* it must not be expanded even before it is resized */
+} write_trait;
+
 struct tinfer_op {
     typing_rule *typing; /* null: no dtype rule */
     shape_rule *shape;   /* null: no shape rule */
@@ -98,8 +111,7 @@ struct tinfer_op {
     uint8_t device_argument;            /* or NO_ARGUMENT */
     uint8_t layout_argument;            /* or NO_ARGUMENT */
     uint8_t first_target, target_count; /* the arguments that the results are written to */
-    /* What the prober saw, with a bit for each target. */
-    uint16_t resized_contiguous, never_resized, may_overlap;
+    uint32_t traits;                    /* in `indices`, a set for each target; or 0 for none */
     uint16_t version;
     uint16_t condition_count;
     uint32_t parameters; /* in `indices`: the arguments, then the returns */

@@ -58,7 +58,7 @@ def _convert(value: Value, parameter: Parameter, is_item: bool = False) -> Value
         return tuple(_convert(item, parameter, is_item=True) for item in items)
     is_number = isinstance(value, int | float | complex)
     match parameter.base, value:
-        case "Tensor", Tensor():
+        case "Tensor" | "Storage", Tensor():
             return value
         case "Tensor", _ if is_number:
             return dense({bool: "b8", int: "i64"}.get(type(value), "f32"), ())

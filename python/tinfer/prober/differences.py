@@ -39,7 +39,8 @@ class Difference:
         truth, answer = str(self.truth), str(self.answer)
         if truth == answer:
             truth, answer = (
-                ", ".join(map(str, outcome.written.values())) for outcome in (self.truth, self.answer)
+                ", ".join(map(str, outcome.written.values()))
+                for outcome in (self.truth, self.answer)
             )
         return f"{self.call} -> {truth}  # {self.verdict}; {answerer}: {answer}"
 
@@ -98,7 +99,9 @@ def _shrunk(smallest: Difference, truth: Answerer, answerer: Answerer) -> Differ
 
 
 def _counts(verdicts: Counter[str]) -> str:
-    others = [f"{count} {verdict}" for verdict, count in verdicts.most_common() if verdict != "right"]
+    others = [
+        f"{count} {verdict}" for verdict, count in verdicts.most_common() if verdict != "right"
+    ]
     return ", ".join([f"{verdicts['right']} of {verdicts.total()} right", *others])
 
 

@@ -43,6 +43,9 @@ def _real(value: Value, parameter: Parameter, filler: int, device: str) -> Any:
         if filler == ZEROS and "pivots" in parameter.name:
             filler = ONES  # LAPACK counts from 1, and writes out of bounds for a 0
         tensor = make_tensor(value, filler, device)
+        if parameter.is_out and value.storage_numel < value.numel:
+            # Some kernels fill an expanded out= as if it were contiguous, and corrupt the heap.
+            tensor.untyped_storage().resize_((value.offset + value.numel) * tensor.itemsize)
         return tensor.untyped_storage() if parameter.base == "Storage" else tensor
     if isinstance(value, tuple):
         return [_real(item, parameter, filler, device) for item in value]

@@ -66,22 +66,16 @@ def _storage(tensor: Tensor, filler: int) -> torch.Tensor:
 _cached_storage = lru_cache(maxsize=4096)(_storage)
 
 
-def _quantized(tensor: Tensor, filler: int) -> torch.Tensor:
-    """Quantized per tensor; under one filler per channel, which some operators need."""
-    dtype = DTYPES[tensor.dtype]
-    if filler == COUNTING and tensor.rank and tensor.is_plain:
-        scales = torch.full(tensor.sizes[:1], 0.1, dtype=torch.float64)
-        values = torch.zeros(tensor.sizes, dtype=torch.float32)
-        return torch.quantize_per_channel(values, scales, scales.long(), 0, dtype)
+def _quantized(tensor: Tensor) -> torch.Tensor:
     values = torch.zeros(tensor.storage_numel, dtype=torch.float32)
-    flat = torch.quantize_per_tensor(values, 0.1, 0, dtype)
+    flat = torch.quantize_per_tensor(values, 0.1, 0, DTYPES[tensor.dtype])
     return flat.as_strided(tensor.sizes, tensor.strides, tensor.offset)
 
 
 def make_tensor(tensor: Tensor, filler: int, device: str) -> torch.Tensor:
     """A tensor that is no view, on a storage of its own that is just large enough."""
     if is_quantized(tensor.dtype):
-        return _quantized(tensor, filler).to(device)
+        return _quantized(tensor).to(device)
     if _BITS_ONLY.fullmatch(tensor.dtype):
         flat = torch.empty(tensor.storage_numel, dtype=DTYPES[tensor.dtype])
         flat.view(torch.uint8).zero_()

@@ -13,9 +13,11 @@ UNEXPLAINED = "unexplained: it needs a recipe"
 # Each reason, and the words that give it away in the name of an overload, a backend or an error.
 _REASONS = {
     "nested": r"nested|jagged",
+    "per-channel quantized tensors": r"^q_per_channel",
     "sparse": r"sparse|coalesce|compressed|spdiags",
     "packed weights": r"fbgemm|prepack|quantized_\w+_cell",
-    "another device": r"cuda|cudnn|cufft|miopen|mps|xla|overrideable|accelerator|pin_memory",
+    "another device": r"cuda|cudnn|cufft|miopen|mps|xla|overrideable|accelerator|pin_memory|"
+    r"_thnn_fused",
     "oneDNN tensors": r"mkldnn",
     "autograd": r"requires?.grad|forward.AD|_dual|_fw_primal|^_backward|retain_grad",
     "a file": r"from_file",

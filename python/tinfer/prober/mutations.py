@@ -86,7 +86,7 @@ class Mutator:
         """Tensors that have the same sizes get the same new ones."""
         old = self._random.choice([tensor.sizes for tensor in call.tensors()] or [()])
         new = self._random.choices((1, 2, 2, 3, 4), k=self._random.randint(1, 5))
-        return call.map_tensors(lambda t: resized(t, new) if t.sizes == old else t)
+        return reshaping.with_sizes(call, old, new)
 
     def _integer(self, old: int) -> int:
         near = (old + 1, old + 1, old - 1, old - 1, -old, 2 * old, 0, 1, 2, 3, -1, -2, 5, -5)

@@ -1,7 +1,7 @@
 """Changes to the sizes, strides and dtypes of the tensors in a call."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tinfer.prober.calls import Call, Name, Tensor, Value, dense_strides, map_tensors
@@ -34,7 +34,19 @@ def with_gaps(tensor: Tensor) -> Tensor:
 def expanded(tensor: Tensor, dims: Iterable[int]) -> Tensor:
     dims = set(dims)
     base = dense_strides(tuple(1 if i in dims else size for i, size in enumerate(tensor.sizes)))
-    return Tensor(tensor.dtype, tensor.sizes, tuple(s * (i not in dims) for i, s in enumerate(base)))
+    return Tensor(
+        tensor.dtype, tensor.sizes, tuple(s * (i not in dims) for i, s in enumerate(base))
+    )
+
+
+def in_other_orders(call: Call) -> list[Call]:
+    """The call with all of its inputs transposed, and with all of them channels-last."""
+    inputs = [parameter.name for parameter in call.schema.inputs]
+    changed = (
+        call.replace(**{name: map_tensors(call[name], change) for name in inputs})
+        for change in (transposed, channels_last)
+    )
+    return [other for other in dict.fromkeys(changed) if other != call]
 
 
 def with_tensor(call: Call, place: int, value: Value) -> Call:
@@ -55,6 +67,10 @@ def with_size(call: Call, old: int, new: int, in_numbers: bool) -> Call:
         return new if in_numbers and type(value) is int and value == old else value
 
     return Call(call.op, change(call.args))
+
+
+def with_sizes(call: Call, old: tuple[int, ...], new: Sequence[int]) -> Call:
+    return call.map_tensors(lambda tensor: resized(tensor, new) if tensor.sizes == old else tensor)
 
 
 def with_dtype(call: Call, old: str, new: str) -> Call:

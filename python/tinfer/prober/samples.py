@@ -23,14 +23,16 @@ from tinfer.prober.captures import Captures, store
 from tinfer.prober.eager import run
 from tinfer.prober.library import read_call
 from tinfer.prober.relatives import FOREACH, functional_form, siblings
+from tinfer.prober.reshaping import with_sizes
 from tinfer.prober.schemas import op_keys, schema_of
 from tinfer.prober.variety import diverse, simplicity
 from tinfer.prober.workers import run_tasks
 
 RECIPES = Path(__file__).parent / "recipes"
 # Raise it when the search changes, so that old caches are passed over.
-_FORMAT = 1
+_FORMAT = 2
 _ENOUGH = 12
+_OTHER_RANKS = ((), (2, 3), (2, 3, 4, 2))
 _RECIPE_OP = re.compile(r"(?:aten::)?(\w+(?:\.\w+)?)\(")
 
 
@@ -95,6 +97,14 @@ def _first_valid(candidates: Iterable[Call]) -> list[Call]:
     return next(([call] for call in candidates if run(call).ok), [])
 
 
+def _in_other_ranks(call: Call) -> Iterator[Call]:
+    """OpInfo has only a vector for many pointwise operators, which tells nothing of layouts."""
+    for sizes in _OTHER_RANKS if call.tensors() else ():
+        changed = with_sizes(call, call.tensors()[0].sizes, sizes)
+        if all(tensor.sizes == sizes for tensor in changed.tensors()) and run(changed).ok:
+            yield changed
+
+
 class Samples:
     """Make this before forking, for the overloads in `keys`, and look them up in the tasks."""
 
@@ -128,6 +138,8 @@ class Samples:
             calls += self._derived(key)
         if not calls:
             calls = [call for group in guesses(key) for call in _first_valid(group)]
+        if 0 < len(calls) < _ENOUGH:
+            calls += _in_other_ranks(min(calls, key=simplicity))
         return sorted(set(calls), key=simplicity)
 
     def _seeds(self, key: str) -> list[Call]:

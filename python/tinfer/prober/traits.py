@@ -1,102 +1,133 @@
-"""How an out= or in-place overload treats the tensors that it writes to."""
+"""How an out= or in-place overload treats the tensors that it writes to.
 
-from collections.abc import Iterator
-from dataclasses import replace
+Each trait is a vote among a few calls, since some kernels take another path for some sizes.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import torch
 
 from tinfer.prober.adapting import adapt
-from tinfer.prober.calls import Call, Tensor, Value, dense, dense_strides, map_tensors
+from tinfer.prober.calls import Call, Tensor, Value, dense, map_tensors
 from tinfer.prober.eager import run
-from tinfer.prober.outcomes import Output
+from tinfer.prober.outcomes import Outcome, Output
 from tinfer.prober.relatives import functional_form
+from tinfer.prober.reshaping import expanded, in_other_orders, with_gaps
+from tinfer.prober.schemas import overload
+from tinfer.tables.table import WRITE_TRAITS
 
-_SAMPLES = 8
+_CALLS_PER_VOTE = 5
+
+Change = Callable[[Tensor], Tensor]
 
 
 def _first(value: Value) -> Value:
     return value[0] if isinstance(value, tuple) and value else value
 
 
-def _emptied(call: Call, name: str) -> Call:
-    return call.replace(**{name: map_tensors(call[name], lambda out: dense(out.dtype, [0]))})
-
-
-def _holding(samples: list[Call], name: str, least: int) -> list[tuple[Call, Output]]:
-    """Samples that write at least so many elements to the target, and what it becomes."""
-    found: list[tuple[Call, Output]] = []
-    for call in samples:
-        after = _first(run(call).written.get(name))
-        if isinstance(after, Output) and after.as_argument().numel >= least:
-            found.append((call, after))
-        if len(found) == _SAMPLES:
-            break
-    return found
-
-
-def _never_resized(samples: list[Call], name: str) -> bool:
-    calls = [_emptied(call, name) for call, _ in _holding(samples, name, 1)]
-    return bool(calls) and all(run(call).rejected for call in calls)
-
-
-def _may_overlap(samples: list[Call], name: str) -> bool:
-    def expand(tensor: Tensor) -> Tensor:
-        return Tensor(tensor.dtype, tensor.sizes, (0,) * tensor.rank)
-
-    calls = [
-        call.replace(**{name: map_tensors(call[name], expand)})
-        for call, after in _holding(samples, name, 2)
-        if _first(call[name]).sizes == after.sizes
-    ]
-    return 2 * sum(run(call).ok for call in calls) > len(calls)
-
-
-def _reordered(call: Call) -> Iterator[Call]:
-    """The call with its inputs in each memory order that a result might follow."""
-
-    def reverse(tensor: Tensor) -> Tensor:
-        return replace(tensor, strides=dense_strides(tensor.sizes, range(tensor.rank)[::-1]))
-
-    def channels_last(tensor: Tensor) -> Tensor:
-        order = (0, *range(2, tensor.rank), 1) if tensor.rank > 2 else None
-        return replace(tensor, strides=dense_strides(tensor.sizes, order))
-
-    inputs = [parameter.name for parameter in call.schema.inputs]
-    changes = (reverse, channels_last)
-    changed = (call.replace(**{n: map_tensors(call[n], c) for n in inputs}) for c in changes)
-    yield from dict.fromkeys((call, *changed))
+def _most(votes: Iterable[bool | None]) -> bool:
+    """None abstains."""
+    cast = [vote for vote in votes if vote is not None]
+    return 2 * sum(cast) > len(cast)
 
 
 def _is_contiguous(output: Output) -> bool:
-    sizes = output.as_argument().sizes
-    return output.addressing()[1:] == Output("", sizes, dense_strides(sizes)).addressing()[1:]
+    plain = dense(output.dtype, output.as_argument().sizes)
+    return output.addressing()[1:] == Output("", plain.sizes, plain.strides).addressing()[1:]
 
 
-def _resized_contiguous(samples: list[Call], functional: str, place: int, name: str) -> bool:
-    """Whether the target comes out contiguous in most calls whose functional result is not."""
-    votes = []
-    for call in (call for sample in samples for call in _reordered(sample)):
-        twin = next(adapt(call, functional), None)
-        results = run(twin).returns[place:] if twin else ()
-        if results and isinstance(result := _first(results[0]), Output):
-            after = None if _is_contiguous(result) else run(_emptied(call, name)).written.get(name)
-            if after:
-                votes.append(_is_contiguous(_first(after)))
-        if len(votes) == 2 * _SAMPLES:
-            break
-    return 2 * sum(votes) > len(votes)
+def _emptied(tensor: Tensor) -> Tensor:
+    return dense(tensor.dtype, [0])
+
+
+def _enlarged(tensor: Tensor) -> Tensor:
+    return dense(tensor.dtype, [tensor.numel + 1])
+
+
+def _expanded(tensor: Tensor) -> Tensor:
+    return expanded(tensor, [dim for dim, size in enumerate(tensor.sizes) if size > 1][:1])
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A valid call that writes several elements to the target `name`, which has the right sizes."""
+
+    call: Call
+    name: str
+
+    def outcome(self, change: Change) -> Outcome:
+        return run(self.call.replace(**{self.name: map_tensors(self.call[self.name], change)}))
+
+    def after(self, change: Change) -> Output | None:
+        after: Output | None = _first(self.outcome(change).written.get(self.name))
+        return after
+
+    def ends_contiguous(self, change: Change) -> bool | None:
+        after = self.after(change)
+        return after and _is_contiguous(after)
+
+    def is_restrided(self) -> bool | None:
+        after = self.after(with_gaps)
+        return after and after.strides != with_gaps(_first(self.call[self.name])).strides
+
+
+def _trials(samples: list[Call], name: str) -> list[_Trial]:
+    """Those whose target has the most dims to put in another order come first."""
+    fitting = {}
+    for call in samples:
+        target = _first(call[name])
+        if isinstance(target, Tensor) and target.numel > 1:
+            after = _first(run(call).written.get(name))
+            if after and after.sizes == target.sizes:
+                fitting[call] = min(3, sum(size > 1 for size in target.sizes))
+    return [_Trial(call, name) for call in sorted(fitting, key=lambda call: -fitting[call])]
+
+
+def _with_strided_results(trials: list[_Trial], place: int) -> Iterator[_Trial]:
+    """Trials, with their inputs in any order, whose functional result is not contiguous."""
+    found = 0
+    for trial in trials:
+        functional = functional_form(trial.call.op)
+        for call in (trial.call, *in_other_orders(trial.call)) if functional else ():
+            twin = next(adapt(call, str(functional)), None)
+            result = _first(_first(run(twin).returns[place:])) if twin else None
+            if isinstance(result, Output) and not _is_contiguous(result):
+                found += 1
+                yield _Trial(call, trial.name)
+        if found >= _CALLS_PER_VOTE:
+            return
+
+
+def _out_traits(trials: list[_Trial], place: int) -> Iterator[str]:
+    few = trials[:_CALLS_PER_VOTE]
+    if _most(trial.outcome(_emptied).rejected for trial in few):
+        yield "never-resized"
+        return
+    strided = list(_with_strided_results(trials, place))
+    if _most(trial.ends_contiguous(_emptied) for trial in strided):
+        yield "resized-contiguous"
+    elif _most(trial.ends_contiguous(_enlarged) for trial in strided):
+        yield "reused-contiguous"
+    if _most(trial.is_restrided() for trial in few):
+        yield "always-restrided"
+    if _most(trial.outcome(lambda out: _expanded(_enlarged(out))).rejected for trial in few):
+        yield "overlap-first"
 
 
 def write_traits(key: str, samples: list[Call]) -> dict[str, list[str]]:
-    """The facts of a row that tell where the overload departs from TensorIterator's ways."""
-    if not samples:
+    """The facts of a row, each with the targets that it holds for. Use this in a task."""
+    if not samples or torch.Tag.inplace_view in overload(key).tags:
         return {}
-    schema, functional = samples[0].schema, functional_form(key)
-    names: dict[str, list[str]] = {"resized-contiguous": [], "never-resized": [], "may-overlap": []}
-    for place, target in enumerate(schema.targets):
-        name = target.name
-        if target.is_out and _never_resized(samples, name):
-            names["never-resized"].append(name)
-        elif target.is_out and functional and _resized_contiguous(samples, functional, place, name):
-            names["resized-contiguous"].append(name)
-        if _may_overlap(samples, name):
-            names["may-overlap"].append(name)
-    return {fact: [" ".join(found)] for fact, found in names.items() if found}
+    names: dict[str, list[str]] = {trait: [] for trait in WRITE_TRAITS}
+    for place, target in enumerate(samples[0].schema.targets):
+        trials = _trials(samples, target.name)
+        traits = list(_out_traits(trials, place)) if target.is_out else []
+        few = [] if "always-restrided" in traits else trials[:_CALLS_PER_VOTE]
+        if _most(trial.outcome(with_gaps).rejected for trial in few):
+            traits.append("contiguous-only")
+        elif _most(not trial.outcome(_expanded).rejected for trial in few):
+            traits.append("may-overlap")
+        for trait in traits:
+            names[trait].append(target.name)
+    return {trait: [" ".join(found)] for trait, found in names.items() if found}

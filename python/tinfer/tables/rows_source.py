@@ -6,7 +6,7 @@ from tinfer.tables.bindings import Binding, Constant
 from tinfer.tables.families import Family, rule_name
 from tinfer.tables.pools import Pools, c_flags, c_string, c_struct
 from tinfer.tables.schema import Parameter, Schema
-from tinfer.tables.table import Row, Table
+from tinfer.tables.table import WRITE_TRAITS, Row, Table
 from tinfer.tables.typing_code import conditions
 from tinfer.tables.typing_source import typing_macro
 
@@ -28,19 +28,6 @@ def _form(row: Row) -> str:
     if not row.schema.targets:
         return "FORM_FUNCTIONAL"
     return "FORM_IN_PLACE_VIEW" if "inplace_view" in row.words("tags") else "FORM_IN_PLACE"
-
-
-def _target_fields(row: Row) -> dict[str, object]:
-    targets = row.schema.targets
-    fields: dict[str, object] = {
-        "form": _form(row),
-        "first_target": row.schema.positions[targets[0].name] if targets else 0,
-        "target_count": len(targets),
-    }
-    for fact in ("resized-contiguous", "never-resized", "may-overlap"):
-        named = [target.name in row.words(fact) for target in targets]
-        fields[fact.replace("-", "_")] = sum(is_named << i for i, is_named in enumerate(named))
-    return fields
 
 
 class _RowWriter:
@@ -65,6 +52,19 @@ class _RowWriter:
             "overload": pools.string(schema.overload),
             "returns_text": pools.string(schema.returns_text),
             "tags": pools.string(" ".join(row.words("tags"))),
+        }
+
+    def _target_fields(self, row: Row) -> dict[str, object]:
+        targets = row.schema.targets
+        names = {
+            f"TRAIT_{fact.upper().replace('-', '_')}": row.words(fact) for fact in WRITE_TRAITS
+        }
+        traits = [c_flags({c: target.name in names[c] for c in names}) for target in targets]
+        return {
+            "form": _form(row),
+            "first_target": row.schema.positions[targets[0].name] if targets else 0,
+            "target_count": len(targets),
+            "traits": self.pools.indices.add(traits) if any(names.values()) else 0,
         }
 
     def _bound(self, schema: Schema, binding: Binding) -> list[object]:
@@ -115,7 +115,7 @@ class _RowWriter:
             str(binding or ""),
             "; ".join(row.lines("missing") + [f"unfit for {call}" for call in row.lines("unfit")]),
         ]
-        fields = self._schema_fields(row) | _target_fields(row)
+        fields = self._schema_fields(row) | self._target_fields(row)
         fields |= {
             "typing": typing_macro(self.row_numbers[row.schema.key]),
             "table": "&aten_table",

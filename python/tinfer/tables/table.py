@@ -8,6 +8,16 @@ from tinfer.tables.schema import Schema, parse_schema
 FORMAT_VERSION = 1
 _MAGIC = "tinfer typing table"
 
+# Facts that name the out= or in-place arguments that have them; src/rules/row.h explains each.
+WRITE_TRAITS = (
+    "resized-contiguous",
+    "reused-contiguous",
+    "never-resized",
+    "always-restrided",
+    "contiguous-only",
+    "may-overlap",
+    "overlap-first",
+)
 # In the order in which a row lists them; docs/rules.md says what each means.
 FACTS = (
     "tags",
@@ -16,9 +26,7 @@ FACTS = (
     "invalid",
     "no-kernel",
     "unknown",
-    "resized-contiguous",
-    "never-resized",
-    "may-overlap",
+    *WRITE_TRAITS,
     "checked",
     "unfit",
 )
