@@ -4,9 +4,17 @@ if not criterion_dep.found()
 endif
 
 test_includes = include_directories('.')
-test_support = files('support/expect.c')
+test_support = files('support/expect.c', 'support/values.c')
 
-core_tests = []
+core_tests = files(
+  'custom/rules.c',
+  'custom/schemas.c',
+  'notation/calls.c',
+  'notation/limits.c',
+  'notation/values.c',
+  'types/dtypes.c',
+  'types/values.c',
+)
 subdir('rules')
 
 test(

@@ -7,7 +7,7 @@
 /* libtorch takes long to load, so this waits for the first call that no rule answers. */
 static bool load_fallback(tinfer_context *context)
 {
-    void *library = dlopen("libtinfer-torch.so", RTLD_LAZY);
+    void *library = dlopen("libtinfer-torch.so.0", RTLD_LAZY);
     void *symbol = library ? dlsym(library, "tinfer_torch_meta_fallback") : NULL;
     tinfer_callback *fallback = NULL;
 

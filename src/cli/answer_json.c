@@ -10,6 +10,15 @@ static void *allocate(size_t bytes)
     return resize(NULL, bytes);
 }
 
+/* Frees the tree. */
+static char *text_of(cJSON *json)
+{
+    char *text = cJSON_PrintUnformatted(json);
+
+    cJSON_Delete(json);
+    return text;
+}
+
 static const char *spell(session *s, tinfer_value value)
 {
     FORMAT_INTO(&s->text, tinfer_value_format, s->context, value);
@@ -87,8 +96,13 @@ static void add_outputs(session *s, cJSON *json)
     cJSON_AddStringToObject(json, "result", s->text.bytes);
 
     cJSON *outputs = cJSON_AddArrayToObject(json, "outputs");
-    for (size_t i = 0; i < s->result.count; i++)
-        cJSON_AddItemToArray(outputs, output_json(s, &s->result.outputs[i]));
+    for (size_t i = 0; i < s->result.count; i++) {
+        /* As text, a long list of outputs takes a small part of the memory that its tree would. */
+        char *output = text_of(output_json(s, &s->result.outputs[i]));
+
+        cJSON_AddItemToArray(outputs, cJSON_CreateRaw(output));
+        cJSON_free(output);
+    }
 }
 
 static void add_dtypes(const session *s, cJSON *json)
@@ -129,8 +143,7 @@ void print_answer_as_json(session *s)
     else if (has_result(s) || (s->status == TINFER_NO_RULE && s->result.count))
         add_outputs(s, json);
 
-    char *line = cJSON_PrintUnformatted(json);
+    char *line = text_of(json);
     puts(line);
     cJSON_free(line);
-    cJSON_Delete(json);
 }

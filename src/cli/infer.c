@@ -108,7 +108,7 @@ static const char *read_options(int argc, char **argv, infer_run *run)
 int run_infer(int argc, char **argv)
 {
     static char output_buffer[1 << 16];
-    infer_run run = {.session.may_load_fallback = true, .print = print_answer, .path = "-"};
+    infer_run run = {.session.may_load_fallback = HAS_FALLBACK, .print = print_answer, .path = "-"};
     const char *default_dtype = read_options(argc, argv, &run);
     session *s = &run.session;
 

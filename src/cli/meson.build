@@ -14,7 +14,7 @@ cli_sources = files(
 tinfer_command = executable(
   'tinfer',
   cli_sources,
-  c_args: '-D_POSIX_C_SOURCE=200809L',
+  c_args: '-DHAS_FALLBACK=@0@'.format('tinfer-torch' in libraries),
   include_directories: '..',
   dependencies: [tinfer_dep, dependency('libcjson'), dependency('dl')],
   build_rpath: '$ORIGIN/../torch',

@@ -155,7 +155,7 @@ bool read_binding(scanner *in, op_draft *draft)
         if (!read_operand(in, draft, family, i))
             return false;
     if (!scanner_accept(in, ')'))
-        return scanner_fail(in, TINFER_INVALID, "%s takes %zu operands", family->name,
+        return scanner_fail(in, TINFER_INVALID, "too many operands: %s takes %zu", family->name,
                             strlen(family->operands));
     return scanner_require_end(in) && find_targets(in, &draft->op);
 }

@@ -41,7 +41,7 @@ static size_t write_key(char *key, const char *domain, const char *name, const c
     text_string(&out, domain);
     text_string(&out, "::");
     text_string(&out, name);
-    text_string(&out, *overload ? "." : "");
+    text_string(&out, ".");
     text_string(&out, overload);
     return text_finish(&out);
 }
@@ -92,11 +92,6 @@ tinfer_callback *custom_op_callback(const tinfer_op *op, void **user)
     return custom_op_of(op)->callback;
 }
 
-static size_t padded(size_t bytes)
-{
-    return (bytes + 7) & ~(size_t)7;
-}
-
 static void *place(char **cursor, const void *source, size_t bytes)
 {
     *cursor += padded(bytes);
@@ -141,7 +136,8 @@ static tinfer_status add_to_context(tinfer_context *context, const registration 
     size_t key_length = write_key(key, domain, name, tinfer_op_overload(row));
 
     if (tinfer_op_find(context, domain, name, tinfer_op_overload(row), 0))
-        return tinfer_error_set(error, TINFER_INVALID, "%s is already registered", key);
+        return tinfer_error_set(error, TINFER_INVALID, "%.*s is already registered",
+                                (int)key_length - !row->overload, key);
 
     custom_op *added = pack(read);
     if (added) {
@@ -164,19 +160,19 @@ static bool keep_rule_text(registration *read, tinfer_rule_kind kind, const char
                                      &read->draft.op.rule_text[kind]);
 }
 
-/* Says in `*part` which text a failure lies in. */
-static tinfer_status read_texts(registration *read, const char **part, tinfer_error *error)
+/* Sets `*place` to say which text a failure lies in, where its message does not. */
+static tinfer_status read_texts(registration *read, const char **place, tinfer_error *error)
 {
     const tinfer_op_rules *rules = &read->rules;
 
-    *part = "schema";
+    *place = "in the schema, ";
     if (read->schema.status || !draft_begin(&read->schema, &read->draft) ||
         !read_schema(&read->schema, &read->draft))
         return read->schema.status;
-    *part = "shape rule";
+    *place = "in the shape rule, ";
     if (read->binding.status || (rules->shape && !read_binding(&read->binding, &read->draft)))
         return read->binding.status;
-    *part = "dtype rule";
+    *place = "";
     if (rules->dtype) {
         tinfer_status status =
             dtype_rules_parse(&read->draft.op, rules->dtype, read->dtype_rules, error);
@@ -195,7 +191,7 @@ tinfer_status tinfer_context_register(tinfer_context *context, const char *schem
 {
     registration read = {.rules = rules ? *rules : (tinfer_op_rules){0}};
     tinfer_error reason;
-    const char *part = NULL;
+    const char *place = NULL;
 
     if (op)
         *op = NULL;
@@ -210,11 +206,12 @@ tinfer_status tinfer_context_register(tinfer_context *context, const char *schem
     scanner_open(&read.binding, read.rules.shape, read.rules.shape ? strlen(read.rules.shape) : 0,
                  &reason);
 
-    tinfer_status status = read_texts(&read, &part, &reason);
+    tinfer_status status = read_texts(&read, &place, &reason);
     if (status == TINFER_OK)
         status = add_to_context(context, &read, op, error);
     else
-        tinfer_error_set(error, status, "in the %s, %s", part, reason.text);
+        tinfer_error_set(error, status, "%s%s", status == TINFER_NO_MEMORY ? "" : place,
+                         reason.text);
     scanner_close(&read.schema);
     scanner_close(&read.binding);
     return status;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "types/limits.h"
+#include "types/value.h"
 
 enum { BLOCK_BYTES = 1 << 16, EXCERPT_BYTES = 16 };
 
@@ -46,7 +47,7 @@ tinfer_status scanner_close(scanner *in)
 
 void *scanner_allocate(scanner *in, size_t bytes)
 {
-    bytes = (bytes + 7) & ~(size_t)7;
+    bytes = padded(bytes);
     if (bytes > (size_t)(in->limit - in->unused)) {
         size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
         scratch_block *block = malloc(sizeof *block + capacity);

@@ -1,5 +1,6 @@
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <tinfer/status.h>
 
@@ -12,6 +13,8 @@ tinfer_status tinfer_error_set(tinfer_error *error, tinfer_status status, const 
     va_start(arguments, format);
     (void)vsnprintf(error->text, sizeof error->text, format, arguments);
     va_end(arguments);
+    for (char *line_end = error->text; (line_end = strpbrk(line_end, "\r\n"));)
+        *line_end = ' ';
     error->status = status;
     error->op = NULL;
     error->pattern = NULL;

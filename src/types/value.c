@@ -9,11 +9,6 @@ static size_t dims_bytes(const tinfer_tensor *tensor, const tinfer_dim *dims)
     return dims && tensor->rank > 0 ? (size_t)tensor->rank * sizeof *dims : 0;
 }
 
-static size_t padded(size_t bytes)
-{
-    return (bytes + 7) & ~(size_t)7;
-}
-
 /* The memory that a value points to directly. */
 typedef struct span {
     const void *start;

@@ -4,6 +4,12 @@
 
 #include <tinfer/value.h>
 
+/* Rounds up to the alignment of a value. */
+static inline size_t padded(size_t bytes)
+{
+    return (bytes + 7) & ~(size_t)7;
+}
+
 /* The bytes that all that `value` points to takes, the value itself aside: a multiple of 8. */
 size_t value_deep_size(tinfer_value value);
 
