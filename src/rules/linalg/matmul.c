@@ -55,7 +55,28 @@ tinfer_status matmul_sizes(rule_call *call, tensor left, tensor right, shape *si
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE general_product(rule_call *call, tensor left, tensor right)
+/* Most calls multiply by one matrix, or by a batch of the same sizes. */
+ALWAYS_INLINE bool is_plain_product(tensor left, tensor right)
+{
+    if (left->rank < 2 || (right->rank != 2 && right->rank != left->rank))
+        return false;
+    for (int i = 0; i < right->rank - 2; i++)
+        if (!provably_equal(left->sizes[i], right->sizes[i]))
+            return false;
+    return provably_equal(size_at(left, -1), size_at(right, -2));
+}
+
+ALWAYS_INLINE tinfer_status begin_with_last_size(rule_call *call, tensor self, tinfer_dim last,
+                                                 draft *begun)
+{
+    TRY(begin_draft(call, self->rank, begun));
+    for (int i = 0; i < begun->rank - 1; i++)
+        begun->sizes[i] = self->sizes[i];
+    begun->sizes[begun->rank - 1] = last;
+    return TINFER_OK;
+}
+
+static COLD tinfer_status output_broadcast_product(rule_call *call, tensor left, tensor right)
 {
     shape sizes;
 
@@ -63,16 +84,53 @@ SYMBOLIC_RULE general_product(rule_call *call, tensor left, tensor right)
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
+SYMBOLIC_RULE general_product(rule_call *call, tensor left, tensor right)
+{
+    draft product;
+
+    if (!is_plain_product(left, right))
+        return output_broadcast_product(call, left, right);
+    TRY(begin_with_last_size(call, left, size_at(right, -1), &product));
+    return finish_contiguous(call, product);
+}
+
+/* Whether linear folds the input into a matrix and calls addmm, which the bias must then suit. */
+static bool folds_bias(rule_call *call, tensor input, tensor bias)
+{
+    int long_dims = 0;
+
+    for (int i = 0; i < bias->rank; i++)
+        long_dims += !dim_equal(call, bias->sizes[i], 1);
+    return input->rank == 2 || ((bias->rank == 1 || long_dims == 1) && is_contiguous(call, bias) &&
+                                is_contiguous(call, input));
+}
+
+static COLD tinfer_status output_unusual_linear(rule_call *call, tensor input, tensor weight,
+                                                optional_tensor bias)
+{
+    int_list rows = sizes_between(input, 0, input->rank - 1);
+    shape sizes;
+
+    shape_set(&sizes, rows);
+    shape_append(&sizes, sizes_between(weight, 0, weight->rank - 1));
+    if (bias && folds_bias(call, input, bias)) {
+        TRY(require_rank(call, weight, 2));
+        TRY(require_expandable(call, bias, DIMS(product_of(call, rows), weight->sizes[0])));
+    } else if (bias) {
+        TRY(require_expandable(call, bias, shape_sizes(&sizes)));
+    }
+    return output_contiguous(call, shape_sizes(&sizes));
+}
+
 SYMBOLIC_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_tensor bias)
 {
-    shape sizes;
+    draft product;
 
     TRY(require_rank_at_least(call, input, 1));
     TRY(require_rank_between(call, weight, 1, 2));
     TRY(require_same_size(call, input, input->rank - 1, weight, weight->rank - 1));
-    shape_set(&sizes, sizes_between(input, 0, input->rank - 1));
-    shape_append(&sizes, sizes_between(weight, 0, weight->rank - 1));
-    if (bias)
-        TRY(require_expandable(call, bias, shape_sizes(&sizes)));
-    return output_contiguous(call, shape_sizes(&sizes));
+    if (weight->rank != 2 || (bias && (bias->rank != 1 || bias->sizes[0] != weight->sizes[0])))
+        return output_unusual_linear(call, input, weight, bias);
+    TRY(begin_with_last_size(call, input, weight->sizes[0], &product));
+    return finish_contiguous(call, product);
 }

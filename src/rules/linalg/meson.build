@@ -1,2 +1,14 @@
-family_sources += files('matmul.c')
-bindings += files('matmul.bind')
+family_sources += files(
+  'einsum.c',
+  'equation.c',
+  'factors.c',
+  'fft.c',
+  'fourier.c',
+  'matmul.c',
+  'matrices.c',
+  'products.c',
+  'solvers.c',
+  'spectra.c',
+  'stft.c',
+)
+bindings += files('fourier.bind', 'matmul.bind', 'matrices.bind')

@@ -36,25 +36,35 @@ SYMBOLIC_RULE reduce_filled_dims_twice(rule_call *call, tensor self, int_list di
     return output_twin(call);
 }
 
-SYMBOLIC_RULE scan_dim(rule_call *call, tensor self, int64_t dim)
+SYMBOLIC_RULE reduce_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
-    int along;
-
-    TRY(wrap_dim(call, dim, self->rank, &along));
-    return output_reduced(call, self, 0, true);
+    TRY(reduce_dims(call, self, dims, keepdim));
+    return output_twin(call);
 }
 
-SYMBOLIC_RULE top_elements(rule_call *call, tensor self, tinfer_dim k, int64_t dim)
+/* The kernel adds back the maxima, which an empty list of dims fails to squeeze. */
+SYMBOLIC_RULE reduce_log_sum_exp(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
-    draft values;
-    int along;
+    REQUIRE(dims.count || keepdim || !self->rank || is_empty(self),
+            "expected at least one dim to reduce");
+    return reduce_dims(call, self, dims, keepdim);
+}
 
-    TRY(wrap_dim(call, dim, self->rank, &along));
-    REQUIRE(must_be_at_most(call, 0, k) && must_be_at_most(call, k, size_along(self, along)),
-            "expected k in [0, {}], but got {}", size_along(self, along), k);
-    TRY(begin_draft(call, self->rank, &values));
-    for (int i = 0; i < values.rank; i++)
-        values.sizes[i] = i == along ? k : self->sizes[i];
-    TRY(finish_contiguous(call, values));
-    return output_twin(call);
+RULE reduce_to_hash(rule_call *call, tensor self, int_list dims, bool keepdim, int64_t mode)
+{
+    REQUIRE(mode == 0, "expected mode 0, but got {}", mode);
+    return reduce_filled_dims(call, self, dims, keepdim);
+}
+
+RULE matrix_trace(rule_call *call, tensor self)
+{
+    TRY(require_rank(call, self, 2));
+    return output_contiguous(call, NO_DIMS);
+}
+
+RULE matrix_trace_backward(rule_call *call, tensor grad, int_list sizes)
+{
+    REQUIRE(sizes.count == 2, "expected the 2 sizes of a matrix, but got {}", sizes.count);
+    TRY(require_rank(call, grad, 0));
+    return output_contiguous(call, sizes);
 }

@@ -1,0 +1,117 @@
+/* Eigenvalues and singular values, and what is computed from them. */
+#include "rules/linalg/matrices.h"
+#include "rules/reduce/norms.h"
+#include "rules/view/view.h"
+
+#include <math.h>
+
+static tinfer_status output_spectrum(rule_call *call, tensor self)
+{
+    return output_batch(call, batch_of(self), DIMS(diagonal_length(self)));
+}
+
+/* `triangle` is None for matrices that need not be Hermitian. */
+RULE eigenvalues(rule_call *call, tensor self, string_value triangle)
+{
+    TRY(require_square(call, self));
+    REQUIRE(is_none(triangle) || string_is(triangle, "L") || string_is(triangle, "U") ||
+                string_is(triangle, "l") || string_is(triangle, "u"),
+            "expected UPLO to be L or U");
+    return output_spectrum(call, self);
+}
+
+RULE eigenpairs(rule_call *call, tensor self, string_value triangle, bool with_vectors)
+{
+    TRY(eigenvalues(call, self, triangle));
+    return with_vectors ? output_column_major(call, sizes_of(self)) : output_omitted(call);
+}
+
+RULE singular_values(rule_call *call, tensor self, string_value driver)
+{
+    TRY(require_matrices(call, self));
+    REQUIRE(is_none(driver), "expected driver to be None on the CPU");
+    return output_spectrum(call, self);
+}
+
+RULE singular_triples(rule_call *call, tensor self, bool full, bool with_vectors,
+                      string_value driver)
+{
+    tinfer_dim rows, columns;
+
+    TRY(require_matrices(call, self));
+    rows = full ? rows_of(self) : diagonal_length(self);
+    columns = full ? columns_of(self) : diagonal_length(self);
+    TRY(with_vectors ? output_matrices(call, batch_of(self), rows_of(self), rows)
+                     : output_omitted(call));
+    TRY(singular_values(call, self, driver));
+    return with_vectors ? output_matrices(call, batch_of(self), columns, columns_of(self))
+                        : output_omitted(call);
+}
+
+/* Gives V as a lazy adjoint, and square zeros for vectors that are not wanted. */
+RULE legacy_singular_triples(rule_call *call, tensor self, bool some, bool with_vectors)
+{
+    const tinfer_value no_driver = {0};
+
+    TRY(require_matrices(call, self));
+    if (with_vectors) {
+        TRY(singular_triples(call, self, !some, true, &no_driver));
+    } else {
+        TRY(output_batch(call, batch_of(self), DIMS(rows_of(self), rows_of(self))));
+        TRY(output_spectrum(call, self));
+        TRY(output_batch(call, batch_of(self), DIMS(columns_of(self), columns_of(self))));
+    }
+    LET(adjoint, TINFER_OK);
+    TRY(transposed(call, adjoint, -2, -1));
+    if (is_complex(self->dtype))
+        last_output(call)->tensor.flags |= TINFER_TENSOR_CONJUGATE;
+    return TINFER_OK;
+}
+
+/* The tolerances are compared with the singular values, and so broadcast with the batch. */
+static tinfer_status tolerant_batch(rule_call *call, tensor self, optional_tensor absolute,
+                                    optional_tensor relative, bool hermitian, shape *batch)
+{
+    TRY(require_matrices(call, self));
+    shape_set(batch, batch_of(self));
+    if (is_empty(self))
+        return TINFER_OK;
+    if (hermitian)
+        TRY(require_square(call, self));
+    if (absolute)
+        TRY(broadcast_into(call, batch, sizes_of(absolute), absolute));
+    return relative ? broadcast_into(call, batch, sizes_of(relative), relative) : TINFER_OK;
+}
+
+RULE matrix_ranks(rule_call *call, tensor self, optional_tensor absolute, optional_tensor relative,
+                  bool hermitian)
+{
+    shape batch;
+
+    TRY(tolerant_batch(call, self, absolute, relative, hermitian, &batch));
+    return output_contiguous(call, shape_sizes(&batch));
+}
+
+RULE pseudoinverses(rule_call *call, tensor self, optional_tensor absolute,
+                    optional_tensor relative, bool hermitian)
+{
+    shape batch;
+
+    TRY(tolerant_batch(call, self, absolute, relative, hermitian, &batch));
+    return output_batch(call, shape_sizes(&batch), DIMS(columns_of(self), rows_of(self)));
+}
+
+/* Every order but 2 and -2 takes an inverse. */
+RULE condition_numbers(rule_call *call, tensor self, any_value order)
+{
+    bool by_svd = is_none(order) || fabs(scalar_real(order)) == 2;
+
+    TRY(require_matrices(call, self));
+    if (!by_svd && (!is_empty(self) || order->tag == TINFER_STRING))
+        TRY(require_square(call, self));
+    if (!by_svd) {
+        LET(matrix, output_contiguous(call, DIMS(1, 1)));
+        LET(norm, matrix_norm(call, matrix, order, DIMS(0, 1), false));
+    }
+    return output_contiguous(call, batch_of(self));
+}

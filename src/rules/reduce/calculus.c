@@ -1,0 +1,132 @@
+/* Differences, gradients and integrals of sampled functions. */
+#include "rules/pointwise/iterator.h"
+#include "rules/reduce/reduce.h"
+#include "rules/view/view.h"
+
+/* The difference of two stretches of `self`, each `length` long. */
+static tinfer_status output_difference(rule_call *call, tensor self, int dim, tinfer_dim length)
+{
+    LET(stretch, narrowed(call, self, dim, 0, length));
+    return binary(call, stretch, stretch);
+}
+
+static tinfer_status require_joinable(rule_call *call, tensor self, optional_tensor other, int dim)
+{
+    if (!other)
+        return TINFER_OK;
+    TRY(require_rank(call, other, self->rank));
+    for (int i = 0; i < self->rank; i++)
+        if (i != dim)
+            TRY(require_same_size(call, self, i, other, i));
+    return TINFER_OK;
+}
+
+static tinfer_status output_extended(rule_call *call, tensor self, int dim, optional_tensor prepend,
+                                     optional_tensor append)
+{
+    tinfer_value pieces[3];
+    int count = 0;
+
+    if (prepend)
+        pieces[count++] = tinfer_tensor_value(prepend);
+    pieces[count++] = tinfer_tensor_value(self);
+    if (append)
+        pieces[count++] = tinfer_tensor_value(append);
+    return count == 1 ? output_same(call, self)
+                      : concatenated(call, (tensor_list){pieces, count}, dim);
+}
+
+RULE finite_difference(rule_call *call, tensor self, int64_t order, int64_t dim,
+                       optional_tensor prepend, optional_tensor append)
+{
+    int along;
+
+    TRY(require_rank_at_least(call, self, 1));
+    REQUIRE(order >= 0, "expected n to be 0 or more, but got {}", order);
+    if (order == 0 && !prepend && !append)
+        return output_like(call, self, NO_FORMAT);
+    TRY(wrap_dim(call, dim, self->rank, &along));
+    TRY(require_joinable(call, self, prepend, along));
+    TRY(require_joinable(call, self, append, along));
+    if (order == 0)
+        return output_like(call, self, NO_FORMAT);
+    LET(whole, output_extended(call, self, along, prepend, append));
+    if (whole->sizes[along] == 0)
+        return output_same(call, whole);
+    LET(first, output_difference(call, whole, along, whole->sizes[along] - 1));
+    if (order == 1)
+        return output_same(call, first);
+    /* Later steps all keep the layout of the second. */
+    return output_difference(call, first, along, dim_max(call, whole->sizes[along] - order, 0));
+}
+
+static tinfer_status output_gradient(rule_call *call, tensor self, int dim)
+{
+    LET(edge, output_difference(call, self, dim, 1));
+    LET(middle, output_difference(call, self, dim, self->sizes[dim] - 2));
+    return output_extended(call, middle, dim, edge, edge);
+}
+
+/* `spacing` is None, a number, or a list of numbers or of coordinates with an item for each dim. */
+RULE sampled_gradients(rule_call *call, tensor self, any_value spacing, int_list dims,
+                       int64_t edge_order)
+{
+    int count = dims.given ? dims.count : self->rank;
+    bool listed = spacing->tag == TINFER_LIST;
+    dim_set distinct;
+
+    REQUIRE(!listed || spacing->length == (uint32_t)count,
+            "expected spacing to have {} items, but got {}", count, spacing->length);
+    REQUIRE(edge_order == 1 || edge_order == 2, "expected edge_order 1 or 2, but got {}",
+            edge_order);
+    TRY(wrap_dims(call, dims, self->rank, &distinct));
+    TRY(require_rank_at_least(call, self, count > 0));
+    for (int i = 0, along; i < count; i++) {
+        TRY(wrap_dim(call, dims.given ? dims.items[i] : i, self->rank, &along));
+        REQUIRE(self->sizes[along] > edge_order,
+                "expected {a} to have size {} or more at dim {}, but got {}", ARG(self),
+                edge_order + 1, along, self->sizes[along]);
+        if (listed && spacing->as.items[i].tag == TINFER_TENSOR)
+            TRY(require_sizes(call, spacing->as.items[i].as.tensor, DIMS(self->sizes[along])));
+        TRY(output_gradient(call, self, along));
+    }
+    return TINFER_OK;
+}
+
+static void count_intervals(rule_call *call, shape *points, int dim)
+{
+    points->sizes[dim] = dim_max(call, points->sizes[dim] - 1, 0);
+}
+
+/* The sizes of the trapezoids' areas. An `x` of a higher rank shifts the dims of `y`. */
+static tinfer_status trapezoid_sizes(rule_call *call, tensor y, optional_tensor x, int dim,
+                                     shape *areas)
+{
+    shape widths;
+
+    shape_set(areas, sizes_of(y));
+    count_intervals(call, areas, dim);
+    if (!x)
+        return TINFER_OK;
+    if (x->rank == 1)
+        return require_same_size(call, y, dim, x, 0);
+    for (widths.rank = 0; widths.rank < y->rank - x->rank;)
+        shape_push(&widths, 1);
+    shape_append(&widths, sizes_of(x));
+    count_intervals(call, &widths, dim);
+    return broadcast_into(call, areas, shape_sizes(&widths), x);
+}
+
+RULE trapezoid_sum(rule_call *call, tensor y, optional_tensor x, int64_t dim, bool cumulative)
+{
+    shape sizes;
+    int along;
+
+    TRY(require_rank_at_least(call, y, 1));
+    TRY(wrap_dim(call, dim, y->rank, &along));
+    if (!cumulative && y->sizes[along] == 0)
+        return output_reduced(call, y, DIM_BIT(along), false);
+    TRY(trapezoid_sizes(call, y, x, along, &sizes));
+    LET(areas, output_contiguous(call, shape_sizes(&sizes)));
+    return output_reduced(call, areas, cumulative ? 0 : DIM_BIT(along), false);
+}

@@ -1,0 +1,88 @@
+/* Sorting, and picking elements by their rank. */
+#include "rules/reduce/reduce.h"
+#include "rules/view/view.h"
+
+enum { MAX_QUANTILE_ELEMENTS = 1 << 24 };
+
+SYMBOLIC_RULE top_elements(rule_call *call, tensor self, tinfer_dim k, int64_t dim)
+{
+    draft values;
+    int along;
+
+    TRY(wrap_dim(call, dim, self->rank, &along));
+    REQUIRE(must_be_at_most(call, 0, k) && must_be_at_most(call, k, size_along(self, along)),
+            "expected k in [0, {}], but got {}", size_along(self, along), k);
+    TRY(begin_draft(call, self->rank, &values));
+    for (int i = 0; i < values.rank; i++)
+        values.sizes[i] = i == along ? k : self->sizes[i];
+    TRY(finish_contiguous(call, values));
+    return output_twin(call);
+}
+
+SYMBOLIC_RULE sorted_once(rule_call *call, tensor self, int64_t dim)
+{
+    int along;
+
+    TRY(wrap_dim(call, dim, self->rank, &along));
+    return output_like(call, self, NO_FORMAT);
+}
+
+SYMBOLIC_RULE sorted_with_indices(rule_call *call, tensor self, int64_t dim)
+{
+    TRY(sorted_once(call, self, dim));
+    return output_twin(call);
+}
+
+RULE kth_element(rule_call *call, tensor self, int64_t k, int64_t dim, bool keepdim)
+{
+    int along;
+
+    TRY(wrap_dim(call, dim, self->rank, &along));
+    REQUIRE(k >= 1 && k <= size_along(self, along), "expected k in [1, {}], but got {}",
+            size_along(self, along), k);
+    return reduce_filled_dims_twice(call, self, DIMS(dim), keepdim);
+}
+
+static bool is_interpolation(string_value name)
+{
+    return string_is(name, "linear") || string_is(name, "lower") || string_is(name, "higher") ||
+           string_is(name, "midpoint") || string_is(name, "nearest");
+}
+
+static tinfer_status output_one_quantile(rule_call *call, tensor self, int_list dim, bool keepdim,
+                                         string_value interpolation)
+{
+    tinfer_dim sorted = 1;
+    dim_set reduced;
+
+    REQUIRE(is_interpolation(interpolation),
+            "expected interpolation to be linear, lower, higher, midpoint or nearest");
+    TRY(require_filled_dims(call, self, EVERY_DIM));
+    TRY(reduced_dims(call, self, dim, &reduced));
+    for (int i = 0; i < self->rank; i++)
+        sorted *= reduced & DIM_BIT(i) ? self->sizes[i] : 1;
+    REQUIRE(sorted <= MAX_QUANTILE_ELEMENTS, "expected at most {} elements to sort, but got {}",
+            MAX_QUANTILE_ELEMENTS, sorted);
+    return output_reduced(call, self, reduced, keepdim);
+}
+
+RULE quantile_at(rule_call *call, tensor self, double q, int_list dim, bool keepdim,
+                 string_value interpolation)
+{
+    REQUIRE(q >= 0 && q <= 1, "expected q in [0, 1], but got {f}", REAL(q));
+    return output_one_quantile(call, self, dim, keepdim, interpolation);
+}
+
+/* The quantiles are gathered along a last dim, which is then moved to the front. */
+RULE quantiles_at(rule_call *call, tensor self, tensor q, int_list dim, bool keepdim,
+                  string_value interpolation)
+{
+    shape sizes;
+
+    TRY(require_rank_between(call, q, 0, 1));
+    LET(one, output_one_quantile(call, self, dim, keepdim, interpolation));
+    shape_set(&sizes, sizes_of(one));
+    shape_append(&sizes, sizes_of(q));
+    LET(gathered, output_contiguous(call, shape_sizes(&sizes)));
+    return dims_moved(call, gathered, DIMS(q->rank ? -1 : 0), DIMS(0));
+}
