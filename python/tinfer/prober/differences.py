@@ -66,6 +66,10 @@ class Findings:
     verdicts: Counter[str] = field(default_factory=Counter)
     examples: dict[tuple[object, ...], Difference] = field(default_factory=dict)
 
+    @property
+    def has_wrong_answer(self) -> bool:
+        return not self.verdicts.keys() <= {"right", "declined"}
+
     def update(self, other: "Findings") -> None:
         self.verdicts += other.verdicts
         self.examples = other.examples | self.examples

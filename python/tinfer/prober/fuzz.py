@@ -15,86 +15,80 @@ from random import Random
 from tqdm import tqdm
 
 from tinfer.prober.calls import DEFAULT_DTYPES
-from tinfer.prober.differences import Findings, find, report
+from tinfer.prober.differences import Answerer, Findings, find, report
 from tinfer.prober.eager import run
 from tinfer.prober.library import library
 from tinfer.prober.mutations import Mutator
-from tinfer.prober.samples import Samples, matching
+from tinfer.prober.options import add_op_options, bound_keys, positive
+from tinfer.prober.samples import Samples
 from tinfer.prober.workers import Incident, run_tasks
 
-_CALLS_PER_WORKER = 400
+_CALLS_PER_WORKER, _MOST_OPS_PER_WORKER = 600, 16
 
 
 @dataclass(frozen=True)
 class Plan:
     seed: int = 0
-    count: int = 100  # calls for each overload in a round
+    count: int = 100  # random calls for each overload in a round
     vary: str = "all"
-    default_dtype: str = "f32"
     show: int = 3
     seconds: float | None = None  # rounds go on for this long; None is one round
+    samples: bool = False  # the unchanged samples are tried too
 
 
 def fuzz(
-    keys: list[str], samples: Samples, plan: Plan, jobs: int, incidents: list[Incident]
+    keys: list[str],
+    samples: Samples,
+    truth: Answerer,
+    answerer: Answerer,
+    plan: Plan,
+    jobs: int,
+    incidents: list[Incident],
 ) -> dict[str, Findings]:
     """An overload's calls depend on the plan alone, not on the other keys or on `jobs`."""
-    truth = partial(run, default_dtype=plan.default_dtype)
-    answerer = partial(library().ask, default_dtype=plan.default_dtype)
     deadline = time.monotonic() + (plan.seconds or float("inf"))
 
     def fuzz_one(turn: int, key: str) -> Findings:
-        if not samples[key]:
-            return Findings()
         random = Random(f"{plan.seed} {turn} {key}")
         mutator = Mutator(samples[key], random, plan.vary != "dtypes", plan.vary != "shapes")
-        calls = dict.fromkeys(mutator.draw() for _ in range(plan.count))
-        return find(calls, truth, answerer, plan.show)
+        drawn = [mutator.draw() for _ in range(plan.count if samples[key] else 0)]
+        return find(dict.fromkeys(samples[key] * plan.samples + drawn), truth, answerer, plan.show)
 
     findings: dict[str, Findings] = defaultdict(Findings)
-    batch = max(1, _CALLS_PER_WORKER // plan.count)
+    batch = min(_MOST_OPS_PER_WORKER, 1 + _CALLS_PER_WORKER // max(plan.count, 1))
+    order = Random(plan.seed).sample(keys, len(keys))
     for turn in itertools.count() if plan.seconds else [0]:
-        order = Random(plan.seed).sample(keys, len(keys))
         results = run_tasks(partial(fuzz_one, turn), order, jobs, incidents, batch)
-        for key, found in tqdm(results, "Fuzzing", len(keys), leave=False, disable=None):
-            findings[key].update(found)
+        for key, found in tqdm(results, "Comparing", len(keys), leave=False, disable=None):
+            if found.verdicts:
+                findings[key].update(found)
             if time.monotonic() > deadline:
                 return findings
     return findings
 
 
-def _positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError
-    return int(text)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.fuzz", description=__doc__)
+    add_op_options(parser)
     add = parser.add_argument
-    add("ops", nargs="*", default=["*"], metavar="PATTERN", help="such as 'add.*' or '*pool2d'")
     add("--seed", type=int, default=Plan.seed)
-    add("--count", type=_positive, default=Plan.count, help="calls for each overload")
-    add("--seconds", type=_positive, help="go on with new calls for this long")
+    add("--count", type=positive, default=Plan.count, help="calls for each overload")
+    add("--seconds", type=positive, help="go on with new calls for this long")
     add("--vary", choices=("all", "shapes", "dtypes"), default=Plan.vary)
-    add("--default-dtype", choices=DEFAULT_DTYPES, default=Plan.default_dtype)
-    add("--show", type=_positive, default=Plan.show, help="lines for each overload and verdict")
-    add("--jobs", type=_positive, default=1)
-    options = vars(parser.parse_args())
-    patterns, jobs = options.pop("ops"), options.pop("jobs")
-    try:
-        keys = [key for key in matching(patterns) if library().shape_rule(key)]
-    except FileNotFoundError as error:
-        parser.error(str(error))
-    if not keys:
-        parser.error("no operator with a shape rule matches")
+    add("--default-dtype", choices=DEFAULT_DTYPES, default="f32")
+    add("--show", type=positive, default=Plan.show, help="lines for each overload and verdict")
+    options = parser.parse_args()
+    keys = bound_keys(parser, options.ops)
+    samples = Samples(keys=keys, jobs=options.jobs)
+    truth = partial(run, default_dtype=options.default_dtype)
+    answerer = partial(library().ask, default_dtype=options.default_dtype)
+    plan = Plan(options.seed, options.count, options.vary, options.show, options.seconds)
     incidents: list[Incident] = []
-    findings = fuzz(keys, Samples(keys=keys, jobs=jobs), Plan(**options), jobs, incidents)
+    findings = fuzz(keys, samples, truth, answerer, plan, options.jobs, incidents)
     for incident in sorted(set(incidents)):
         print(incident, file=sys.stderr)
     print(*report(findings, "tinfer"), sep="\n")
-    verdicts = {verdict for found in findings.values() for verdict in found.verdicts}
-    return int(not verdicts <= {"right", "declined"})
+    return int(any(found.has_wrong_answer for found in findings.values()))
 
 
 if __name__ == "__main__":

@@ -32,6 +32,10 @@ class Library:
         self._schemas: dict[int, Schema] = {}
         self._memory = create_string_buffer(native.RESULT_BYTES)
 
+    @staticmethod
+    def built_in(folder: Path) -> "Library":
+        return Library(native.load(folder))
+
     def _context(self, default_dtype: str = "f32") -> c_void_p:
         if default_dtype not in self._contexts:
             context = c_void_p()
@@ -175,9 +179,9 @@ class Library:
 
 
 @cache
-def library(folder: Path | None = None) -> Library:
-    """The library that was built in `folder`, or else the package's own."""
-    return Library(native.load(folder) if folder else native.library())
+def library() -> Library:
+    """The package's own."""
+    return Library(native.library())
 
 
 def read_call(text: str) -> Call:

@@ -11,7 +11,6 @@ import sys
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from tinfer.prober.calls import Call, Tensor
 from tinfer.prober.captures import Captures, store
 from tinfer.prober.eager import run
 from tinfer.prober.library import read_call
+from tinfer.prober.options import add_op_options, chosen_keys
 from tinfer.prober.relatives import FOREACH, functional_form, siblings
 from tinfer.prober.reshaping import with_sizes
 from tinfer.prober.schemas import op_keys, schema_of
@@ -39,18 +39,6 @@ _RECIPE_OP = re.compile(r"(?:aten::)?(\w+(?:\.\w+)?)\(")
 def default_work_folder() -> Path:
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("TINFER_PROBE_WORK") or caches / "tinfer" / "probe")
-
-
-def matching(patterns: Iterable[str]) -> list[str]:
-    """The overloads that shell patterns name; commas part them. A pattern without a dot is matched
-    against names, so `add` is all of its overloads, and `add.` only the default one."""
-    patterns = [word.removeprefix("aten::") for text in patterns for word in text.split(",")]
-    return [
-        key
-        for key in op_keys()
-        for name, _, overload in [key.partition(".")]
-        if any(fnmatchcase(f"{name}.{overload}" if "." in p else name, p) for p in patterns)
-    ]
 
 
 @cache
@@ -172,13 +160,10 @@ class Samples:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.samples", description=__doc__)
-    parser.add_argument("ops", nargs="+", metavar="PATTERN", help="such as 'add.*' or '*pool2d'")
+    add_op_options(parser)
     parser.add_argument("--lacking", action="store_true", help="list those with no sample")
-    parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    keys = matching(options.ops)
-    if not keys:
-        parser.error("no operator matches")
+    keys = chosen_keys(parser, options.ops)
     samples = Samples(keys=keys, jobs=options.jobs)
 
     def describe(key: str) -> list[str]:

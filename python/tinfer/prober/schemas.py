@@ -1,5 +1,7 @@
 """The ATen overloads of the installed PyTorch, as table rows that hold no rules yet."""
 
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cache
 
 import torch
@@ -33,6 +35,18 @@ def op_keys() -> tuple[str, ...]:
     names = torch._C._dispatch_get_all_op_names()
     native = (name for name in names if name.startswith("aten::") and _is_native(name))
     return tuple(sorted(name.removeprefix("aten::") for name in native))
+
+
+def matching(patterns: Iterable[str]) -> list[str]:
+    """The overloads that shell patterns name; commas part them. A pattern without a dot is matched
+    against names, so `add` is all of its overloads, and `add.` only the default one."""
+    patterns = [word.removeprefix("aten::") for text in patterns for word in text.split(",")]
+    return [
+        key
+        for key in op_keys()
+        for name, _, overload in [key.partition(".")]
+        if any(fnmatchcase(f"{name}.{overload}" if "." in p else name, p) for p in patterns)
+    ]
 
 
 def blank_table() -> Table:

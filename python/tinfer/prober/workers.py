@@ -99,10 +99,13 @@ def guarded(line: Callable[[], str], action: Callable[[], Result]) -> Result | I
 
 def _confine() -> None:
     """Bounds memory, and silences what kernels print while keeping Python's own streams."""
-    pages = int(Path("/proc/self/statm").read_text().split()[0])
+    # Data rather than address space, of which accelerators' drivers reserve terabytes.
+    pages = int(Path("/proc/self/statm").read_text().split()[5])
     most = pages * resource.getpagesize() + _MEMORY_ALLOWANCE
     with suppress(ValueError):  # a lower limit is already in force
-        resource.setrlimit(resource.RLIMIT_AS, (most, resource.getrlimit(resource.RLIMIT_AS)[1]))
+        resource.setrlimit(
+            resource.RLIMIT_DATA, (most, resource.getrlimit(resource.RLIMIT_DATA)[1])
+        )
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for number in (*_HANG_SIGNALS, signal.SIGINT, signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE):
         signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,100 @@
+"""Compares each shape binding with the real kernel, on the valid calls that the prober knows.
+
+As a command, checks the library that is built, and exits with 1 when a binding is unfit.
+"""
+
+import argparse
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from tqdm import tqdm
+
+from tinfer.prober.calls import Call, dense, map_tensors
+from tinfer.prober.differences import Findings, find, report
+from tinfer.prober.eager import run
+from tinfer.prober.library import Library, library
+from tinfer.prober.options import add_op_options, bound_keys
+from tinfer.prober.reshaping import in_other_orders
+from tinfer.prober.samples import Samples
+from tinfer.prober.variety import diverse
+from tinfer.prober.workers import Incident, run_tasks
+from tinfer.tables.table import Row, Table, write_table
+
+_SOURCE = Path(__file__).parents[3]
+_QUICK_BUILD = ("-Doptimization=0", "-Dtorch=disabled", "-Donnx=disabled", "-Dtests=disabled")
+_SAMPLES_REORDERED = 6
+
+
+def _calls(samples: list[Call]) -> Iterator[Call]:
+    yield from samples
+    for sample in diverse(samples, _SAMPLES_REORDERED):
+        outs = (parameter.name for parameter in sample.schema.outs)
+        emptied = {name: map_tensors(sample[name], lambda t: dense(t.dtype, [0])) for name in outs}
+        yield from in_other_orders(sample.replace(**emptied))
+
+
+def check(
+    built: Library, keys: list[str], samples: Samples, jobs: int, incidents: list[Incident]
+) -> dict[str, Findings]:
+    def check_one(key: str) -> Findings:
+        valid = (call for call in dict.fromkeys(_calls(samples[key])) if run(call).ok)
+        return find(valid, run, built.ask, 1)
+
+    results = run_tasks(check_one, keys, jobs, incidents, batch=16)
+    return dict(tqdm(results, "Checking", len(keys), leave=False, disable=None))
+
+
+def _build(table: Table, work: Path, jobs: int) -> Library:
+    """Raises RuntimeError with the build's output when it fails."""
+    path, folder = work.resolve() / "checked.table", work / "build"
+    write_table(table, path)
+    setup = ["meson", "setup", "--reconfigure", *_QUICK_BUILD, f"-Dtable={path}", folder, _SOURCE]
+    for command in (setup, ["meson", "compile", "-C", folder, f"-j{jobs}", "product"]):
+        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise RuntimeError(f"the table does not build:\n{done.stdout}{done.stderr}")
+    return Library.built_in(folder)
+
+
+def record(row: Row, findings: Findings) -> None:
+    """One wrong answer makes the row unfit, so that it declines."""
+    wrong = [found for found in findings.examples.values() if found.verdict != "declined"]
+    if wrong:
+        row.facts["unfit"] = [min((found.call.text for found in wrong), key=len)]
+    elif findings.verdicts["right"]:
+        row.facts["checked"] = [f"on {findings.verdicts['right']} calls"]
+
+
+def check_table(
+    table: Table,
+    keys: list[str],
+    samples: Samples,
+    work: Path,
+    jobs: int,
+    incidents: list[Incident],
+) -> dict[str, Findings]:
+    """Renews the `checked` and `unfit` facts of these rows, with a library built under `work`."""
+    for key in keys:
+        for fact in ("checked", "unfit"):
+            table.rows[key].facts.pop(fact, None)
+    built = _build(table, work, jobs)
+    findings = check(built, list(filter(built.shape_rule, keys)), samples, jobs, incidents)
+    for key, found in findings.items():
+        record(table.rows[key], found)
+    return findings
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m tinfer.prober.checks", description=__doc__)
+    add_op_options(parser)
+    options = parser.parse_args()
+    keys = bound_keys(parser, options.ops)
+    findings = check(library(), keys, Samples(keys=keys, jobs=options.jobs), options.jobs, [])
+    print(*report(findings, "tinfer"), sep="\n")
+    return int(any(found.has_wrong_answer for found in findings.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
