@@ -16,8 +16,8 @@ from tinfer.tables.schema import Parameter, Schema
 
 def _dtype_name(dtype: torch.dtype) -> str:
     name = str(dtype).removeprefix("torch.")
-    if dtype in torch._C._get_all_dtypes():  # type: ignore[attr-defined]
-        return str(dtype.abbr)  # type: ignore[attr-defined]
+    if dtype in torch._C._get_all_dtypes():
+        return str(dtype.abbr)
     return name if name.startswith("q") else name[0] + name[-1]
 
 

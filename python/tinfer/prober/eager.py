@@ -17,6 +17,7 @@ from tinfer.prober.workers import Incident, guarded, run_tasks
 from tinfer.tables.schema import Parameter
 
 torch.set_num_threads(1)
+torch._nnpack_available()  # it starts NNPACK, whose operator would else depend on earlier calls
 
 _NO_KERNEL = re.compile(r"not implemented for ['\w]|Could not run '")
 _TOO_LARGE = re.compile(r"can't allocate memory|bad_alloc|MemoryError")
@@ -65,7 +66,8 @@ def _describe(result: Any, arguments: list[tuple[str, torch.Tensor]]) -> Value:
     if result.is_nested or result.layout != torch.strided:
         raise _NotDenseError("nested" if result.is_nested else str(result.layout))
     itself = next((name for name, tensor in arguments if tensor is result), None)
-    shared = (name for name, tensor in arguments if torch._C._is_alias_of(tensor, result))
+    is_alias = torch._C._is_alias_of  # type: ignore[attr-defined]
+    shared = (name for name, tensor in arguments if is_alias(tensor, result))
     return Output(
         DTYPE_NAMES[result.dtype],
         tuple(result.shape),

@@ -7,13 +7,12 @@ import torch
 from tinfer.prober.adapting import guesses
 from tinfer.prober.eager import run
 from tinfer.prober.relatives import functional_form
-from tinfer.prober.schemas import overload
 
 UNEXPLAINED = "unexplained: it needs a recipe"
 # Each reason, and the words that give it away in the name of an overload, a backend or an error.
 _REASONS = {
     "nested": r"nested|jagged",
-    "per-channel quantized tensors": r"^q_per_channel",
+    "per-channel quantized tensors": r"per_channel",
     "sparse": r"sparse|coalesce|compressed|spdiags",
     "packed weights": r"fbgemm|prepack|quantized_\w+_cell",
     "another device": r"cuda|cudnn|cufft|miopen|mps|xla|overrideable|accelerator|pin_memory|"
@@ -29,7 +28,7 @@ def _reason_in(text: str) -> str | None:
 
 
 def _backends(key: str) -> list[str]:
-    dump = torch._C._dispatch_dump(overload(key).name())
+    dump = torch._C._dispatch_dump(f"aten::{key}")
     names = re.findall(r"^(\w+)(?:\[alias\])?: ", dump, re.MULTILINE)
     return [name for name in names if re.search(r"CPU|^Composite(?!.*Nested)", name)]
 

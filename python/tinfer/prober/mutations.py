@@ -1,6 +1,6 @@
 """Random changes to a valid call. The changed call may be valid or not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -185,7 +185,7 @@ class Mutator:
         contiguous, _, empty = with_outs(call, results)
         return empty if self._chance(0.3) else contiguous
 
-    def _apply(self, call: Call, changes: list[Callable[[Call], Call]]) -> Call:
+    def _apply(self, call: Call, changes: Sequence[Callable[[Call], Call]]) -> Call:
         """One of the changes; most do not apply to every call."""
         for change in self._random.sample(changes, len(changes)):
             if (changed := change(call)) != call:

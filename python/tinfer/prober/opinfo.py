@@ -89,11 +89,11 @@ def _composite_key(op: Any) -> DispatchKey | None:
     return None if has_kernel(DispatchKey.CPU) else next(filter(has_kernel, _COMPOSITE_KEYS), None)
 
 
-class _Recorder(TorchDispatchMode):
+class _Recorder(TorchDispatchMode):  # type: ignore[no-untyped-call]
     """Records each call, and the calls that a composite operator makes in turn."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.calls: list[Call] = []
         self.keys = frozenset(op_keys())
 

@@ -65,11 +65,11 @@ class _Trial:
 
     def ends_contiguous(self, change: Change) -> bool | None:
         after = self.after(change)
-        return after and _is_contiguous(after)
+        return _is_contiguous(after) if after else None
 
     def is_restrided(self) -> bool | None:
         after = self.after(with_gaps)
-        return after and after.strides != with_gaps(_first(self.call[self.name])).strides
+        return after.strides != with_gaps(_first(self.call[self.name])).strides if after else None
 
 
 def _trials(samples: list[Call], name: str) -> list[_Trial]:

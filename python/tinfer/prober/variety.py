@@ -47,14 +47,14 @@ def diverse(calls: Iterable[Call], count: int) -> list[Call]:
         return ordered
     # Of calls that look alike, two are enough to choose from.
     alike: Counter[frozenset[object]] = Counter()
-    left = {}
+    left: dict[Call, frozenset[object]] = {}
     for call in ordered:
         features = _features(call)
         alike[features] += 1
         if alike[features] <= 2 or len(left) < count:
             left[call] = features
     seen: Counter[object] = Counter()
-    chosen = []
+    chosen: list[Call] = []
     best = ordered[0]
     while len(chosen) < count:
         chosen.append(best)
