@@ -62,7 +62,7 @@ RULE negation_resolved(rule_call *call, tensor self)
 }
 
 /* The same geometry, on a copy of the whole storage. */
-RULE storage_clone(rule_call *call, tensor self)
+SYMBOLIC_RULE storage_clone(rule_call *call, tensor self)
 {
     TRY(output_strided(call, sizes_of(self), self->strides));
     last_output(call)->tensor.offset = self->offset;
@@ -79,7 +79,7 @@ SYMBOLIC_RULE overwritten(rule_call *call, tensor self, tensor source)
 SYMBOLIC_RULE overwritten_clone(rule_call *call, tensor self, tensor source)
 {
     TRY(require_expandable(call, source, sizes_of(self)));
-    return is_expanded(call, self) ? output_like(call, self, NO_FORMAT) : storage_clone(call, self);
+    return output_clone_with_gaps(call, self);
 }
 
 RULE each_on_cpu(rule_call *call, tensor_list tensors)

@@ -11,4 +11,12 @@ SYMBOLIC_RULE contiguous_broadcast(rule_call *call, tensor self, tensor other);
 /* Tensor::to(dtype): `self` where it has that dtype. */
 SYMBOLIC_RULE converted(rule_call *call, tensor self, tinfer_dtype dtype);
 
+SYMBOLIC_RULE storage_clone(rule_call *call, tensor self);
+
+/* at::native::clone_preserve_strides, which keeps gaps and offset unless the elements overlap. */
+static inline tinfer_status output_clone_with_gaps(rule_call *call, tensor self)
+{
+    return is_expanded(call, self) ? output_like(call, self, NO_FORMAT) : storage_clone(call, self);
+}
+
 #endif

@@ -1,2 +1,9 @@
-family_sources += files()
-bindings += files()
+family_sources += files(
+  'advanced.c',
+  'embedding.c',
+  'gather.c',
+  'masked.c',
+  'search.c',
+  'slices.c',
+)
+bindings += files('index.bind')

@@ -63,3 +63,50 @@ SYMBOLIC_RULE unsqueezed(rule_call *call, tensor self, int64_t dim)
             axis < self->rank ? dim_mul(call, self->sizes[axis], self->strides[axis]) : 1);
     return finish_view(call, result, self, self->offset);
 }
+
+SYMBOLIC_RULE broadcast_together(rule_call *call, tensor_list tensors)
+{
+    shape sizes;
+
+    TRY(require_output_count(call, tensors.count));
+    sizes.rank = 0;
+    for (int i = 0; i < tensors.count; i++)
+        TRY(broadcast_into(call, &sizes, sizes_of(tensor_at(tensors, i)), tensor_at(tensors, i)));
+    for (int i = 0; i < tensors.count; i++)
+        TRY(broadcast_to_sizes(call, tensor_at(tensors, i), shape_sizes(&sizes)));
+    return TINFER_OK;
+}
+
+/* The inverse of expand. */
+SYMBOLIC_RULE summed_to_sizes(rule_call *call, tensor self, int_list sizes)
+{
+    int dropped = self->rank - sizes.count;
+
+    TRY(require_rank_at_least(call, self, sizes.count));
+    for (int i = 0; i < sizes.count; i++)
+        if (sizes.items[i] != 1)
+            TRY(require_size(call, self, dropped + i, sizes.items[i]));
+    if (self->rank && same_sizes(call, sizes_of(self), sizes))
+        return output_same(call, self);
+    return output_contiguous(call, sizes);
+}
+
+/* As NumPy, which adds the first dim in front and the third one behind. */
+SYMBOLIC_RULE raised_to_rank(rule_call *call, tensor self, int64_t rank)
+{
+    if (self->rank >= rank)
+        return output_same(call, self);
+    if (self->rank + 1 < rank) {
+        TRY(raised_to_rank(call, self, rank - 1));
+        TRY(take_output(call, &self));
+    }
+    return unsqueezed(call, self, rank == 3 ? -1 : 0);
+}
+
+SYMBOLIC_RULE each_raised_to_rank(rule_call *call, tensor_list tensors, int64_t rank)
+{
+    TRY(require_output_count(call, tensors.count));
+    for (int i = 0; i < tensors.count; i++)
+        TRY(raised_to_rank(call, tensor_at(tensors, i), rank));
+    return TINFER_OK;
+}

@@ -1,5 +1,6 @@
 /* Tensors joined into one. */
 #include "rules/view/geometry.h"
+#include "rules/view/lists.h"
 
 /* For the sake of old programs, cat passes over a tensor of sizes [0] whatever the others' rank. */
 static bool is_passed_over(tensor item)
@@ -94,4 +95,78 @@ SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
         return output_contiguous(call, shape_sizes(&sizes));
     LET(joined, concatenated(call, tensors, axis));
     return viewed(call, joined, shape_sizes(&sizes));
+}
+
+/* vstack and dstack */
+SYMBOLIC_RULE joined_at_rank(rule_call *call, tensor_list tensors, int64_t rank, int64_t dim)
+{
+    tinfer_value *items;
+
+    TRY(reserve_list(call, tensors.count, &items));
+    for (int i = 0; i < tensors.count; i++) {
+        LET(item, raised_to_rank(call, tensor_at(tensors, i), rank));
+        items[i] = tinfer_tensor_value(item);
+    }
+    return concatenated(call, (tensor_list){items, tensors.count}, dim);
+}
+
+SYMBOLIC_RULE joined_horizontally(rule_call *call, tensor_list tensors)
+{
+    return joined_at_rank(call, tensors, 1, tensors.count && tensor_at(tensors, 0)->rank > 1);
+}
+
+static tinfer_status as_columns(rule_call *call, tensor self)
+{
+    return self->rank > 1 ? output_same(call, self)
+                          : reshaped(call, self, DIMS(element_count(call, self), 1));
+}
+
+SYMBOLIC_RULE joined_as_columns(rule_call *call, tensor_list tensors)
+{
+    TRY(map_tensors(call, &tensors, as_columns));
+    return concatenated(call, tensors, 1);
+}
+
+SYMBOLIC_RULE joined_flat(rule_call *call, tensor_list tensors)
+{
+    if (tensors.count == 1)
+        return raveled(call, tensor_at(tensors, 0));
+    TRY(map_tensors(call, &tensors, raveled));
+    return concatenated(call, tensors, 0);
+}
+
+/* Pads the dim to a multiple of `chunks`, and views all from it on as that many rows. */
+static tinfer_status as_chunks(rule_call *call, tensor self, int axis, int64_t chunks)
+{
+    shape sizes;
+
+    REQUIRE(!is_empty(self), "expected no empty tensor");
+    shape_set(&sizes, sizes_of(self));
+    sizes.sizes[axis] = dim_mul(call, dim_ceil_div(call, self->sizes[axis], chunks), chunks);
+    if (sizes.sizes[axis] != self->sizes[axis]) {
+        TRY(output_contiguous(call, shape_sizes(&sizes)));
+        TRY(take_output(call, &self));
+    }
+    sizes.rank = axis;
+    shape_append(&sizes, DIMS(chunks, -1));
+    return viewed(call, self, shape_sizes(&sizes));
+}
+
+RULE joined_by_chunks(rule_call *call, tensor_list tensors, int64_t dim, int64_t chunks)
+{
+    tinfer_value *items;
+    int axis = 0;
+
+    REQUIRE(chunks > 0, "expected a positive number of chunks, but got {}", chunks);
+    TRY(reserve_list(call, tensors.count, &items));
+    for (int i = 0; i < tensors.count; i++) {
+        tensor item = tensor_at(tensors, i);
+
+        REQUIRE(dim >= 0 || item->rank == tensor_at(tensors, 0)->rank,
+                "expected a dim of 0 or more for tensors of several ranks, but got {}", dim);
+        TRY(wrap_real_dim(call, item, dim, &axis));
+        LET(rows, as_chunks(call, item, axis, chunks));
+        items[i] = tinfer_tensor_value(rows);
+    }
+    return concatenated(call, (tensor_list){items, tensors.count}, axis + 1);
 }

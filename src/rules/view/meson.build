@@ -1,2 +1,17 @@
-family_sources += files('expand.c', 'join.c', 'permute.c', 'reshape.c', 'slice.c')
-bindings += files('view.bind')
+family_sources += files(
+  'alias.c',
+  'contents.c',
+  'diagonal.c',
+  'expand.c',
+  'grid.c',
+  'join.c',
+  'permute.c',
+  'rearrange.c',
+  'reshape.c',
+  'sequences.c',
+  'slice.c',
+  'split.c',
+  'storage.c',
+  'write_through.c',
+)
+bindings += files('copy.bind', 'view.bind')

@@ -69,3 +69,25 @@ SYMBOLIC_RULE dims_moved(rule_call *call, tensor self, int_list source, int_list
     }
     return finish_view(call, result, self, self->offset);
 }
+
+SYMBOLIC_RULE dims_reversed(rule_call *call, tensor self)
+{
+    draft result;
+
+    TRY(begin_draft(call, self->rank, &result));
+    for (int i = 0; i < self->rank; i++)
+        copy_dim(result, i, self, self->rank - 1 - i);
+    return finish_view(call, result, self, self->offset);
+}
+
+/* mT, mH and H, which still take a scalar. */
+SYMBOLIC_RULE matrices_transposed(rule_call *call, tensor self, bool conjugate, bool batched)
+{
+    if (self->rank == 0)
+        return conjugate ? conjugated(call, self) : output_same(call, self);
+    TRY(require_rank_between(call, self, 2, batched ? MAX_RANK : 2));
+    TRY(transposed(call, self, -2, -1));
+    if (conjugate && is_complex(self->dtype))
+        last_output(call)->tensor.flags ^= TINFER_TENSOR_CONJUGATE;
+    return TINFER_OK;
+}

@@ -1,4 +1,5 @@
 /* The same elements under other sizes. */
+#include "rules/view/contents.h"
 #include "rules/view/geometry.h"
 
 tinfer_status infer_sizes(rule_call *call, int_list wanted, tinfer_dim elements, tinfer_dim *sizes)
@@ -189,4 +190,30 @@ SYMBOLIC_RULE made_contiguous(rule_call *call, tensor self, memory_format format
     TRY(output_in_format(call, sizes_of(self), format));
     set_output_dtype(call, last_output(call), self->dtype);
     return TINFER_OK;
+}
+
+SYMBOLIC_RULE raveled(rule_call *call, tensor self)
+{
+    LET(packed, made_contiguous(call, self, TINFER_CONTIGUOUS_FORMAT));
+    return viewed(call, packed, DIMS(element_count(call, self)));
+}
+
+SYMBOLIC_RULE reshaped_copy(rule_call *call, tensor self, int_list sizes)
+{
+    draft result;
+
+    TRY(begin_draft(call, sizes.count, &result));
+    TRY(infer_sizes(call, sizes, element_count(call, self), result.sizes));
+    return finish_contiguous(call, result);
+}
+
+RULE reshaped_by_tensor(rule_call *call, tensor self, tensor sizes)
+{
+    int_list known;
+
+    TRY(require_rank(call, sizes, 1));
+    TRY(known_integers(call, sizes, &known));
+    if (!known.given)
+        return decline(call, "sizes and aliasing depend on the contents of {a}", ARG(sizes));
+    return reshaped(call, self, known);
 }

@@ -1,4 +1,5 @@
 /* Views of a part of a tensor. */
+#include "rules/view/contents.h"
 #include "rules/view/geometry.h"
 
 SYMBOLIC_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim index)
@@ -97,4 +98,16 @@ SYMBOLIC_RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, 
                 dim_mul(call, stride, step));
     check_element_count(call, result);
     return finish_view(call, result, self, self->offset);
+}
+
+RULE narrowed_from_tensor(rule_call *call, tensor self, int64_t dim, tensor start, int64_t length)
+{
+    int_list known;
+
+    TRY(require_rank(call, start, 0));
+    TRY(known_integers(call, start, &known));
+    TRY(narrowed(call, self, dim, known.given ? known.items[0] : 0, length));
+    if (!known.given)
+        forget_offset(call);
+    return TINFER_OK;
 }

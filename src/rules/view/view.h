@@ -5,12 +5,19 @@
 
 #include "rules/rule.h"
 
-/* view, reshape, flatten, unflatten, contiguous */
+/* alias, conj, as_strided */
+SYMBOLIC_RULE aliased(rule_call *call, tensor self);
+SYMBOLIC_RULE conjugated(rule_call *call, tensor self);
+SYMBOLIC_RULE restrided(rule_call *call, tensor self, int_list sizes, int_list strides,
+                        optional_int offset);
+
+/* view, reshape, flatten, unflatten, contiguous, ravel */
 SYMBOLIC_RULE viewed(rule_call *call, tensor self, int_list sizes);
 SYMBOLIC_RULE reshaped(rule_call *call, tensor self, int_list sizes);
 SYMBOLIC_RULE flattened(rule_call *call, tensor self, int64_t start_dim, int64_t end_dim);
 SYMBOLIC_RULE unflattened(rule_call *call, tensor self, int64_t dim, int_list sizes);
 SYMBOLIC_RULE made_contiguous(rule_call *call, tensor self, memory_format format);
+SYMBOLIC_RULE raveled(rule_call *call, tensor self);
 
 /* transpose, t, permute, movedim, diagonal */
 SYMBOLIC_RULE transposed(rule_call *call, tensor self, int64_t dim0, int64_t dim1);
@@ -19,10 +26,18 @@ SYMBOLIC_RULE permuted(rule_call *call, tensor self, int_list dims);
 SYMBOLIC_RULE dims_moved(rule_call *call, tensor self, int_list source, int_list destination);
 SYMBOLIC_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2);
 
-/* expand, squeeze (NO_LIST for every dim), unsqueeze */
+/* expand, squeeze (NO_LIST for every dim), unsqueeze, atleast_1d and its like */
 SYMBOLIC_RULE expanded(rule_call *call, tensor self, int_list sizes);
 SYMBOLIC_RULE squeezed(rule_call *call, tensor self, int_list dims);
 SYMBOLIC_RULE unsqueezed(rule_call *call, tensor self, int64_t dim);
+SYMBOLIC_RULE raised_to_rank(rule_call *call, tensor self, int64_t rank);
+
+/* As operators broadcast their operands: one that has these sizes stays itself. */
+static inline tinfer_status broadcast_to_sizes(rule_call *call, tensor self, int_list sizes)
+{
+    return same_sizes(call, sizes_of(self), sizes) ? output_same(call, self)
+                                                   : expanded(call, self, sizes);
+}
 
 /* select, slice, narrow, unfold */
 SYMBOLIC_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim index);
