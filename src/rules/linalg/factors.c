@@ -1,5 +1,7 @@
 /* Triangular and orthogonal factors, and what is computed from them. */
 #include "rules/linalg/matrices.h"
+#include "rules/pointwise/iterator.h"
+#include "rules/reduce/checks.h"
 #include "rules/view/view.h"
 
 static tinfer_status output_info(rule_call *call, tensor self, bool wanted)
@@ -69,9 +71,11 @@ RULE lu_triangles(rule_call *call, tensor self, bool pivot)
 RULE lu_unpacked(rule_call *call, tensor factors, tensor pivots, bool triangles, bool permutation)
 {
     TRY(require_matrices(call, factors));
-    if (permutation) {
+    if (permutation && !is_empty(factors)) {
         LET(wanted, output_batch(call, batch_of(factors), DIMS(diagonal_length(factors))));
-        TRY(require_sizes(call, pivots, sizes_of(wanted)));
+        TRY(unchecked(require_rank_at_least(call, pivots, 1)));
+TRY(unchecked(require_expandable(call, pivots, sizes_of(wanted))));
+TRY(unchecked(require_same_size(call, wanted, -1, pivots, -1)));
     }
     return output_unpacked_lu(call, factors, triangles, permutation);
 }
@@ -153,7 +157,12 @@ RULE matrix_powers(rule_call *call, tensor self, int64_t exponent)
 RULE matrix_exponentials(rule_call *call, tensor self)
 {
     TRY(require_square(call, self));
-    return output_like(call, self, rows_of(self) <= 1 ? NO_FORMAT : TINFER_CONTIGUOUS_FORMAT);
+    if (rows_of(self) == 0)
+ return output_like(call, self, NO_FORMAT);
+ if (rows_of(self) == 1)
+ return unary(call, self);
+ LET(flat_batch, viewed(call, self, DIMS(-1, rows_of(self), rows_of(self))));
+ return output_contiguous(call, sizes_of(self));
 }
 
 /* The upper right block of the exponential of [[self^H, grad], [0, self^H]]. */

@@ -11,15 +11,29 @@ SYMBOLIC_RULE dot_product(rule_call *call, tensor left, tensor right)
     return output_contiguous(call, NO_DIMS);
 }
 
-SYMBOLIC_RULE matrix_vector_product(rule_call *call, tensor matrix, tensor vector,
-                                    optional_tensor bias)
+SYMBOLIC_RULE matrix_vector_product(rule_call *call, tensor matrix, tensor vector)
 {
     TRY(require_rank(call, matrix, 2));
     TRY(require_rank(call, vector, 1));
     TRY(require_same_size(call, matrix, 1, vector, 0));
-    if (bias)
-        TRY(require_expandable(call, bias, DIMS(matrix->sizes[0])));
     return output_contiguous(call, DIMS(matrix->sizes[0]));
+}
+
+/* For an empty matrix the kernel scales the bias alone, and the result is resized to that. */
+SYMBOLIC_RULE biased_vector_product(rule_call *call, tensor matrix, tensor vector, tensor bias, scalar_value beta)
+{
+    bool scales = scalar_real(beta) != 0 || (beta->tag == TINFER_COMPLEX && beta->as.complex_number->imag != 0);
+
+    LET(product, matrix_vector_product(call, matrix, vector));
+    TRY(require_expandable(call, bias, sizes_of(product)));
+    return output_contiguous(call, sizes_of(is_empty(matrix) && scales ? bias : product));
+}
+
+/* Given two dense matrices, _sparse_mm multiplies their transposes. */
+SYMBOLIC_RULE product_in_columns(rule_call *call, tensor left, tensor right)
+{
+    LET(product, matrix_product(call, left, right, NULL));
+    return output_column_major(call, sizes_of(product));
 }
 
 SYMBOLIC_RULE summed_batch_product(rule_call *call, tensor left, tensor right, tensor bias)
@@ -27,6 +41,13 @@ SYMBOLIC_RULE summed_batch_product(rule_call *call, tensor left, tensor right, t
     LET(products, batched_product(call, left, right, NULL));
     TRY(require_expandable(call, bias, sizes_between(products, 1, 3)));
     return output_contiguous(call, sizes_between(products, 1, 3));
+}
+
+/* addbmm_ resizes a bias that needs broadcasting. */
+SYMBOLIC_RULE summed_batch_product_in_place(rule_call *call, tensor left, tensor right, tensor bias)
+{
+    LET(sum, summed_batch_product(call, left, right, bias));
+    return same_sizes(call, sizes_of(sum), sizes_of(bias)) ? output_same(call, sum) : output_resized(call, bias, sum);
 }
 
 SYMBOLIC_RULE outer_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
@@ -161,7 +182,8 @@ RULE linear_combinations(rule_call *call, tensor input, tensor coefficients)
 
     TRY(require_rank_at_least(call, input, 1));
     TRY(require_filled_dims(call, input, EVERY_DIM));
-    TRY(require_rank_at_least(call, coefficients, 2));
+    TRY(unchecked(require_rank(call, coefficients, 2)));
+ TRY(unchecked(require_same_size(call, input, 0, coefficients, 1)));
     shape_set(&sizes, sizes_of(input));
     sizes.sizes[0] = coefficients->sizes[0];
     return output_contiguous(call, shape_sizes(&sizes));
@@ -204,7 +226,7 @@ RULE trilinear_product(rule_call *call, tensor first, tensor second, tensor thir
             rank - 1, unrolled);
     for (int i = 0; i < 3; i++) {
         TRY(wrap_dims(call, absent[i], rank, &dims));
-        TRY(require_rank(call, operands[i], rank - absent[i].count));
+        TRY(unchecked(require_rank(call, operands[i], rank - absent[i].count)));
         for (int dim = 0, own = 0; dim < rank; dim++) {
             if (dims & DIM_BIT(dim))
                 continue;

@@ -1,5 +1,6 @@
 /* Solutions of linear systems. */
 #include "rules/linalg/matrices.h"
+#include "rules/reduce/checks.h"
 #include "rules/view/view.h"
 
 static tinfer_status joint_batch(rule_call *call, tensor system, tensor sides, shape *batch)
@@ -61,6 +62,13 @@ RULE factored_solution(rule_call *call, tensor factors, optional_tensor pivots, 
     if (pivots)
         TRY(require_sizes(call, pivots, sizes_between(factors, 0, factors->rank - 1)));
     return output_solution(call, &sizes, left);
+}
+
+/* For the helper to which cholesky_solve passes operands that it has checked and broadcast. */
+RULE prepared_solution(rule_call *call, tensor factors, tensor sides)
+{
+    TRY(unchecked(factored_solution(call, factors, NULL, sides, true)));
+    return unchecked(require_sizes(call, sides, sizes_of(&last_output(call)->tensor)));
 }
 
 /* The kernel solves the transposed system where that saves resolving a lazy conjugate. */
@@ -153,7 +161,7 @@ RULE least_squares(rule_call *call, tensor system, tensor sides, string_value dr
     TRY(require_rank_between(call, sides, system->rank - 1, system->rank));
     TRY(choose_driver(call, driver_name, &driver));
     vectors = holds_vectors(call, system, sides);
-    LET(columns, sides->rank < system->rank ? unsqueezed(call, sides, -1) : output_same(call, sides));
+    LET(columns, vectors ? unsqueezed(call, sides, -1) : output_same(call, sides));
     TRY(require_same_size(call, system, -2, columns, -2));
     TRY(joint_batch(call, system, columns, &batch));
     height = dim_max(call, rows_of(system), columns_of(system));

@@ -60,11 +60,49 @@ RULE finite_difference(rule_call *call, tensor self, int64_t order, int64_t dim,
     return output_difference(call, first, along, dim_max(call, whole->sizes[along] - order, 0));
 }
 
-static tinfer_status output_gradient(rule_call *call, tensor self, int dim)
+/* A sum of stretches of `self`, each times a number or times `weights`. */
+static tinfer_status output_weighted_sum(rule_call *call, tensor self, int dim, tinfer_dim length,
+                                         optional_tensor weights)
 {
-    LET(edge, output_difference(call, self, dim, 1));
-    LET(middle, output_difference(call, self, dim, self->sizes[dim] - 2));
-    return output_extended(call, middle, dim, edge, edge);
+    LET(stretch, narrowed(call, self, dim, 0, length));
+    LET(number, output_contiguous(call, NO_DIMS));
+    LET(term, binary(call, weights ? weights : number, stretch));
+    return binary(call, term, term);
+}
+
+/* The inner coordinates are broadcast to the inner samples, so their counts may differ. */
+static tinfer_status output_inner_gradient(rule_call *call, tensor self, int dim,
+                                           optional_tensor coordinates)
+{
+    shape sizes;
+
+    if (!coordinates)
+        return output_difference(call, self, dim, self->sizes[dim] - 2);
+    for (sizes.rank = 0; sizes.rank < self->rank;)
+        shape_push(&sizes, sizes.rank == dim ? coordinates->sizes[0] - 2 : 1);
+    LET(weights, output_contiguous(call, shape_sizes(&sizes)));
+    return output_weighted_sum(call, self, dim, self->sizes[dim] - 2, weights);
+}
+
+static tinfer_status require_samples(rule_call *call, tensor self, int dim, int64_t edge_order)
+{
+    REQUIRE(self->sizes[dim] > edge_order, "expected {a} to have size {} or more at dim {}, but got {}",
+            ARG(self), edge_order + 1, dim, self->sizes[dim]);
+    return TINFER_OK;
+}
+
+static tinfer_status output_gradient(rule_call *call, tensor self, int dim,
+                                     optional_tensor coordinates, int64_t edge_order)
+{
+    TRY(require_samples(call, self, dim, edge_order));
+    if (coordinates) {
+        TRY(require_rank(call, coordinates, 1));
+        TRY(require_samples(call, coordinates, 0, edge_order));
+    }
+    LET(edge, edge_order == 1 ? output_difference(call, self, dim, 1)
+                              : output_weighted_sum(call, self, dim, 1, NULL));
+    LET(inner, output_inner_gradient(call, self, dim, coordinates));
+    return output_extended(call, inner, dim, edge, edge);
 }
 
 /* `spacing` is None, a number, or a list of numbers or of coordinates with an item for each dim. */
@@ -82,13 +120,10 @@ RULE sampled_gradients(rule_call *call, tensor self, any_value spacing, int_list
     TRY(wrap_dims(call, dims, self->rank, &distinct));
     TRY(require_rank_at_least(call, self, count > 0));
     for (int i = 0, along; i < count; i++) {
+        bool uneven = listed && spacing->as.items[i].tag == TINFER_TENSOR;
+
         TRY(wrap_dim(call, dims.given ? dims.items[i] : i, self->rank, &along));
-        REQUIRE(self->sizes[along] > edge_order,
-                "expected {a} to have size {} or more at dim {}, but got {}", ARG(self),
-                edge_order + 1, along, self->sizes[along]);
-        if (listed && spacing->as.items[i].tag == TINFER_TENSOR)
-            TRY(require_sizes(call, spacing->as.items[i].as.tensor, DIMS(self->sizes[along])));
-        TRY(output_gradient(call, self, along));
+        TRY(output_gradient(call, self, along, uneven ? spacing->as.items[i].as.tensor : NULL, edge_order));
     }
     return TINFER_OK;
 }

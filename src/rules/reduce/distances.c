@@ -20,17 +20,23 @@ SYMBOLIC_RULE paired_distances(rule_call *call, tensor x1, tensor x2, double p, 
     return output_norm(call, difference, p, DIMS(-1), keepdim);
 }
 
-SYMBOLIC_RULE paired_products(rule_call *call, tensor x1, tensor x2, int64_t dim)
+static tinfer_status output_paired_products(rule_call *call, tensor x1, tensor x2, int64_t dim)
 {
     LET(product, binary(call, x1, x2));
     return reduce_dims(call, product, DIMS(dim), false);
+}
+
+SYMBOLIC_RULE cosine_similarities(rule_call *call, tensor x1, tensor x2, int64_t dim, double eps)
+{
+    REQUIRE(eps >= 0, "expected eps to be 0 or more, but got {f}", REAL(eps));
+    return output_paired_products(call, x1, x2, dim);
 }
 
 /* Two vectors take a short cut that neither broadcasts nor reads the dim. */
 SYMBOLIC_RULE vector_products(rule_call *call, tensor x, tensor y, int64_t dim)
 {
     if (x->rank != 1 || y->rank != 1)
-        return paired_products(call, x, y, dim);
+        return output_paired_products(call, x, y, dim);
     TRY(require_same_size(call, x, 0, y, 0));
     return output_contiguous(call, NO_DIMS);
 }
@@ -61,16 +67,18 @@ SYMBOLIC_RULE crossed_distances_backward(rule_call *call, tensor x1, tensor x2)
 {
     shape sizes;
 
-    TRY(point_batches(call, x1, x2, &sizes));
+    TRY(unchecked(point_batches(call, x1, x2, &sizes)));
+    if (is_empty(x1) || is_empty(x2))
+        return output_contiguous(call, sizes_of(x1));
     shape_append(&sizes, sizes_between(x1, x1->rank - 2, x1->rank));
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-static tinfer_status require_contiguous(rule_call *call, tensor self)
+SYMBOLIC_RULE euclidean_distances(rule_call *call, tensor x1, tensor x2)
 {
-    REQUIRE(is_contiguous(call, self), "expected {a} to be contiguous", ARG(self));
-    return TINFER_OK;
+    return unchecked(crossed_distances(call, x1, x2, 2, NO_INT));
 }
+
 
 SYMBOLIC_RULE mutual_distances(rule_call *call, tensor self, double p)
 {
@@ -86,13 +94,14 @@ SYMBOLIC_RULE mutual_distances(rule_call *call, tensor self, double p)
 SYMBOLIC_RULE mutual_distances_forward(rule_call *call, tensor self)
 {
     TRY(require_contiguous(call, self));
-    return mutual_distances(call, self, 2);
+    return unchecked(mutual_distances(call, self, 2));
 }
 
-SYMBOLIC_RULE mutual_distances_backward(rule_call *call, tensor self, tensor distances)
+SYMBOLIC_RULE mutual_distances_backward(rule_call *call, tensor grad, tensor self, tensor distances)
 {
-    TRY(require_contiguous(call, self));
+    LET(expected, mutual_distances_forward(call, self));
     TRY(require_contiguous(call, distances));
+    TRY(unchecked(require_sizes(call, grad, sizes_of(expected))));
     return output_contiguous(call, sizes_of(self));
 }
 
@@ -102,9 +111,7 @@ static tinfer_status require_observation_weights(rule_call *call, optional_tenso
     if (!weights)
         return TINFER_OK;
     TRY(require_rank_between(call, weights, 0, 1));
-    REQUIRE(element_count(call, weights) == observations,
-            "expected {a} to have {} elements, but got {}", ARG(weights), observations,
-            element_count(call, weights));
+    TRY(require_element_count(call, weights, observations));
     REQUIRE(observations > 0, "expected {a} to have a sum that is not 0", ARG(weights));
     return TINFER_OK;
 }

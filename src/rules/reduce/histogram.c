@@ -39,10 +39,7 @@ static tinfer_status require_edges(rule_call *call, tensor edges)
 
 static tinfer_status require_flat_weight(rule_call *call, tensor self, optional_tensor weight)
 {
-    REQUIRE(!weight || element_count(call, weight) == element_count(call, self),
-            "expected {a} to have {} elements, but got {}", ARG(weight), element_count(call, self),
-            element_count(call, weight));
-    return TINFER_OK;
+    return weight ? require_element_count(call, weight, element_count(call, self)) : TINFER_OK;
 }
 
 /* Equal bounds ask for those of the data. */

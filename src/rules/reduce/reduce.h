@@ -2,7 +2,7 @@
 #ifndef TINFER_RULES_REDUCE_REDUCE_H
 #define TINFER_RULES_REDUCE_REDUCE_H
 
-#include "rules/rule.h"
+#include "rules/reduce/checks.h"
 
 #define EVERY_DIM (~(dim_set)0)
 
@@ -57,6 +57,14 @@ ALWAYS_INLINE tinfer_status output_twin(rule_call *call)
         twin.strides[i] = first->strides[i];
     }
     push_fresh(call, twin, first->storage_bytes);
+    return TINFER_OK;
+}
+
+/* `target` after a resize to the geometry of `wanted`, whatever its sizes were. */
+static inline tinfer_status output_resized(rule_call *call, tensor target, tensor wanted)
+{
+    TRY(output_view(call, target, sizes_of(wanted), wanted->strides, target->offset));
+    last_output(call)->kind = TINFER_OUTPUT_ARGUMENT;
     return TINFER_OK;
 }
 

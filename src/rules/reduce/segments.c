@@ -10,28 +10,40 @@ static tinfer_status require_segment_reduction(rule_call *call, string_value nam
     return TINFER_OK;
 }
 
-RULE reduce_segments(rule_call *call, tensor data, string_value reduce, optional_tensor lengths,
-                     optional_tensor indices, optional_tensor offsets, int64_t axis)
+/* The segments of each row of `data` lie along the last dim of `lengths` or `offsets`. */
+static tinfer_status require_segments(rule_call *call, tensor data, string_value reduce,
+                                      optional_tensor segments, int64_t axis)
 {
-    optional_tensor segments = offsets ? offsets : lengths;
-    shape sizes;
     int along;
 
     TRY(wrap_dim(call, axis, data->rank, &along));
-    REQUIRE(!indices, "expected indices to be None");
     REQUIRE(segments, "expected lengths or offsets");
     TRY(require_segment_reduction(call, reduce));
     TRY(require_rank(call, segments, along + 1));
     TRY(require_rank_at_least(call, data, segments->rank));
+    for (int i = 0; i < along; i++)
+        TRY(unchecked(require_same_size(call, data, i, segments, i)));
+    return TINFER_OK;
+}
+
+RULE reduce_segments(rule_call *call, tensor data, string_value reduce, optional_tensor lengths,
+                     optional_tensor indices, optional_tensor offsets, int64_t axis, bool unsafe)
+{
+    optional_tensor segments = offsets ? offsets : lengths;
+    shape sizes;
+
+    REQUIRE(!indices, "expected indices to be None");
+    TRY(require_segments(call, data, reduce, segments, axis));
+    if (!offsets && !unsafe)
+        TRY(require_filled_dims(call, lengths, EVERY_DIM));
     shape_set(&sizes, sizes_of(data));
-    sizes.sizes[along] = segments->sizes[along] - (offsets != NULL);
+    sizes.sizes[segments->rank - 1] = size_at(segments, -1) - (offsets != NULL);
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
 RULE reduce_segments_backward(rule_call *call, tensor data, string_value reduce,
-                              optional_tensor lengths, optional_tensor offsets)
+                              optional_tensor lengths, optional_tensor offsets, int64_t axis)
 {
-    REQUIRE(lengths || offsets, "expected lengths or offsets");
-    TRY(require_segment_reduction(call, reduce));
+    TRY(unchecked(require_segments(call, data, reduce, offsets ? offsets : lengths, axis)));
     return output_contiguous(call, sizes_of(data));
 }
