@@ -65,8 +65,9 @@ static tinfer_status resize_target(rule_call *call, tinfer_output *output, targe
     if (contiguous && output->tensor.strides)
         TRY(replace_by_last(call, output, output_contiguous(call, sizes_of(&output->tensor))));
     become_target(call, output, written);
-    output->tensor.flags = written.described->flags | (output->tensor.flags & TINFER_TENSOR_STRIDES_UNKNOWN);
- output->tensor.offset = written.described->offset;
+    output->tensor.flags =
+        written.described->flags | (output->tensor.flags & TINFER_TENSOR_STRIDES_UNKNOWN);
+    output->tensor.offset = written.described->offset;
     grow_storage(call, &output->tensor, written.described);
     return TINFER_OK;
 }
@@ -83,7 +84,9 @@ static tinfer_status write_to(rule_call *call, tinfer_output *output, target wri
     }
     /* A family that gives the out= argument itself, or resizes `self`, has already done what the
      * kernel does to it. */
-    if (output->kind == TINFER_OUTPUT_ARGUMENT && output->argument == op->first_target + written.number && (op->form == FORM_OUT || !same_sizes(call, sizes_of(before), sizes_of(&output->tensor)))) {
+    if (output->kind == TINFER_OUTPUT_ARGUMENT &&
+        output->argument == op->first_target + written.number &&
+        (op->form == FORM_OUT || !same_sizes(call, sizes_of(before), sizes_of(&output->tensor)))) {
         grow_storage(call, &output->tensor, before);
         return TINFER_OK;
     }

@@ -126,7 +126,8 @@ tinfer_status read_equation(rule_call *call, string_value text, tensor_list oper
         place_dots(read);
     place_letters(read, uses, 2);
     if (read->axes > MAX_RANK)
-        return over_limit(call, "the equation's {} dims pass the limit of {}", read->axes, MAX_RANK);
+        return over_limit(call, "the equation's {} dims pass the limit of {}", read->axes,
+                          MAX_RANK);
     return TINFER_OK;
 }
 

@@ -74,8 +74,8 @@ RULE lu_unpacked(rule_call *call, tensor factors, tensor pivots, bool triangles,
     if (permutation && !is_empty(factors)) {
         LET(wanted, output_batch(call, batch_of(factors), DIMS(diagonal_length(factors))));
         TRY(unchecked(require_rank_at_least(call, pivots, 1)));
-TRY(unchecked(require_expandable(call, pivots, sizes_of(wanted))));
-TRY(unchecked(require_same_size(call, wanted, -1, pivots, -1)));
+        TRY(unchecked(require_expandable(call, pivots, sizes_of(wanted))));
+        TRY(unchecked(require_same_size(call, wanted, -1, pivots, -1)));
     }
     return output_unpacked_lu(call, factors, triangles, permutation);
 }
@@ -158,11 +158,11 @@ RULE matrix_exponentials(rule_call *call, tensor self)
 {
     TRY(require_square(call, self));
     if (rows_of(self) == 0)
- return output_like(call, self, NO_FORMAT);
- if (rows_of(self) == 1)
- return unary(call, self);
- LET(flat_batch, viewed(call, self, DIMS(-1, rows_of(self), rows_of(self))));
- return output_contiguous(call, sizes_of(self));
+        return output_like(call, self, NO_FORMAT);
+    if (rows_of(self) == 1)
+        return unary(call, self);
+    LET(flat_batch, viewed(call, self, DIMS(-1, rows_of(self), rows_of(self))));
+    return output_contiguous(call, sizes_of(self));
 }
 
 /* The upper right block of the exponential of [[self^H, grad], [0, self^H]]. */

@@ -117,9 +117,8 @@ RULE real_of_half_spectrum(rule_call *call, tensor self, int_list points, int_li
     TRY(plan_signal(call, self, points, dims, norm, one_dim, &plan));
     TRY(require_signal_dims(call, &plan));
     last = &plan.points.sizes[plan.points.rank - 1];
-    real_points = points.given && points.items[points.count - 1] != -1
-                      ? *last
-                      : dim_mul(call, *last - 1, 2);
+    real_points =
+        points.given && points.items[points.count - 1] != -1 ? *last : dim_mul(call, *last - 1, 2);
     REQUIRE(real_points > 0, "expected at least one real point, but got {}", real_points);
     *last = half_spectrum(call, real_points);
     LET(fitted, output_fitted(call, self, &plan, true));
@@ -143,7 +142,10 @@ RULE shifted_spectrum(rule_call *call, tensor self, int_list dims, bool inverse)
         start = size > 1 ? (size + !inverse) / 2 : 0;
         LET(back, narrowed(call, self, dim, start, size - start));
         LET(front, narrowed(call, self, dim, 0, start));
-        TRY(is_empty(self) ? output_like(call, self, NO_FORMAT) : concatenated(call, TENSORS(tinfer_tensor_value(back), tinfer_tensor_value(front)), dim));
+        TRY(is_empty(self)
+                ? output_like(call, self, NO_FORMAT)
+                : concatenated(call, TENSORS(tinfer_tensor_value(back), tinfer_tensor_value(front)),
+                               dim));
         TRY(take_output(call, &self));
     }
     return output_same(call, self);

@@ -6,6 +6,7 @@ family_sources += files(
   'fourier.c',
   'matmul.c',
   'matrices.c',
+  'packed.c',
   'products.c',
   'solvers.c',
   'spectra.c',

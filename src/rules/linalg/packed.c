@@ -1,7 +1,7 @@
 /* Products of grouped, scaled and packed matrices. */
 #include "rules/linalg/matmul.h"
 #include "rules/linalg/matrices.h"
-#include "rules/reduce/reduce.h"
+#include "rules/reduce/checks.h"
 
 enum { LINE_ALIGNMENT = 16 };
 
@@ -139,7 +139,8 @@ RULE dynamic_int4_weight(rule_call *call, tensor weights, tensor scales, optiona
     tinfer_dim count = dim_add(call, element_count(call, weights), element_count(call, scales));
 
     TRY(require_blocks(call, block_size, in_features));
-    return output_contiguous(call, DIMS(dim_add(call, count, bias ? element_count(call, bias) : 0)));
+    return output_contiguous(call,
+                             DIMS(dim_add(call, count, bias ? element_count(call, bias) : 0)));
 }
 
 RULE dynamic_int4_product(rule_call *call, tensor input, int64_t block_size, int64_t in_features,

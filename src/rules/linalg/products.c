@@ -1,6 +1,7 @@
 /* Products of vectors, and of tensors of any rank. */
 #include "rules/linalg/matmul.h"
 #include "rules/pointwise/iterator.h"
+#include "rules/reduce/checks.h"
 #include "rules/reduce/reduce.h"
 #include "rules/view/view.h"
 
@@ -20,9 +21,11 @@ SYMBOLIC_RULE matrix_vector_product(rule_call *call, tensor matrix, tensor vecto
 }
 
 /* For an empty matrix the kernel scales the bias alone, and the result is resized to that. */
-SYMBOLIC_RULE biased_vector_product(rule_call *call, tensor matrix, tensor vector, tensor bias, scalar_value beta)
+SYMBOLIC_RULE biased_vector_product(rule_call *call, tensor matrix, tensor vector, tensor bias,
+                                    scalar_value beta)
 {
-    bool scales = scalar_real(beta) != 0 || (beta->tag == TINFER_COMPLEX && beta->as.complex_number->imag != 0);
+    bool scales = scalar_real(beta) != 0 ||
+                  (beta->tag == TINFER_COMPLEX && beta->as.complex_number->imag != 0);
 
     LET(product, matrix_vector_product(call, matrix, vector));
     TRY(require_expandable(call, bias, sizes_of(product)));
@@ -47,7 +50,8 @@ SYMBOLIC_RULE summed_batch_product(rule_call *call, tensor left, tensor right, t
 SYMBOLIC_RULE summed_batch_product_in_place(rule_call *call, tensor left, tensor right, tensor bias)
 {
     LET(sum, summed_batch_product(call, left, right, bias));
-    return same_sizes(call, sizes_of(sum), sizes_of(bias)) ? output_same(call, sum) : output_resized(call, bias, sum);
+    return same_sizes(call, sizes_of(sum), sizes_of(bias)) ? output_same(call, sum)
+                                                           : output_resized(call, bias, sum);
 }
 
 SYMBOLIC_RULE outer_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
@@ -183,7 +187,7 @@ RULE linear_combinations(rule_call *call, tensor input, tensor coefficients)
     TRY(require_rank_at_least(call, input, 1));
     TRY(require_filled_dims(call, input, EVERY_DIM));
     TRY(unchecked(require_rank(call, coefficients, 2)));
- TRY(unchecked(require_same_size(call, input, 0, coefficients, 1)));
+    TRY(unchecked(require_same_size(call, input, 0, coefficients, 1)));
     shape_set(&sizes, sizes_of(input));
     sizes.sizes[0] = coefficients->sizes[0];
     return output_contiguous(call, shape_sizes(&sizes));

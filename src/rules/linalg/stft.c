@@ -124,6 +124,6 @@ RULE signal_of_spectra(rule_call *call, tensor self, int64_t points, optional_in
     REQUIRE(!leaves_gap(points, frame, whole, start, kept_end),
             "the windows do not cover the whole signal");
     end = dim_max(call, end, kept_end);
-    return output_contiguous(call,
-                             self->rank == 2 ? DIMS(end - start) : DIMS(self->sizes[0], end - start));
+    return output_contiguous(call, self->rank == 2 ? DIMS(end - start)
+                                                   : DIMS(self->sizes[0], end - start));
 }

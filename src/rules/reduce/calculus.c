@@ -86,8 +86,9 @@ static tinfer_status output_inner_gradient(rule_call *call, tensor self, int dim
 
 static tinfer_status require_samples(rule_call *call, tensor self, int dim, int64_t edge_order)
 {
-    REQUIRE(self->sizes[dim] > edge_order, "expected {a} to have size {} or more at dim {}, but got {}",
-            ARG(self), edge_order + 1, dim, self->sizes[dim]);
+    REQUIRE(self->sizes[dim] > edge_order,
+            "expected {a} to have size {} or more at dim {}, but got {}", ARG(self), edge_order + 1,
+            dim, self->sizes[dim]);
     return TINFER_OK;
 }
 
@@ -123,7 +124,8 @@ RULE sampled_gradients(rule_call *call, tensor self, any_value spacing, int_list
         bool uneven = listed && spacing->as.items[i].tag == TINFER_TENSOR;
 
         TRY(wrap_dim(call, dims.given ? dims.items[i] : i, self->rank, &along));
-        TRY(output_gradient(call, self, along, uneven ? spacing->as.items[i].as.tensor : NULL, edge_order));
+        TRY(output_gradient(call, self, along, uneven ? spacing->as.items[i].as.tensor : NULL,
+                            edge_order));
     }
     return TINFER_OK;
 }

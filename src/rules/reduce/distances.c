@@ -1,5 +1,6 @@
 /* Distances and similarities between points. */
 #include "rules/pointwise/iterator.h"
+#include "rules/reduce/checks.h"
 #include "rules/reduce/norms.h"
 
 static tinfer_status require_metric(rule_call *call, double p)
@@ -79,7 +80,6 @@ SYMBOLIC_RULE euclidean_distances(rule_call *call, tensor x1, tensor x2)
     return unchecked(crossed_distances(call, x1, x2, 2, NO_INT));
 }
 
-
 SYMBOLIC_RULE mutual_distances(rule_call *call, tensor self, double p)
 {
     tinfer_dim points;
@@ -87,8 +87,8 @@ SYMBOLIC_RULE mutual_distances(rule_call *call, tensor self, double p)
     TRY(require_rank(call, self, 2));
     TRY(require_metric(call, p));
     points = self->sizes[0];
-    return output_contiguous(call,
-                             DIMS(dim_div(call, dim_mul(call, points, dim_sub(call, points, 1)), 2)));
+    return output_contiguous(
+        call, DIMS(dim_div(call, dim_mul(call, points, dim_sub(call, points, 1)), 2)));
 }
 
 SYMBOLIC_RULE mutual_distances_forward(rule_call *call, tensor self)

@@ -1,4 +1,5 @@
 /* Counting elements into bins, and drawing from counts. */
+#include "rules/reduce/checks.h"
 #include "rules/reduce/reduce.h"
 
 #include <math.h>

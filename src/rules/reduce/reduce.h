@@ -2,7 +2,7 @@
 #ifndef TINFER_RULES_REDUCE_REDUCE_H
 #define TINFER_RULES_REDUCE_REDUCE_H
 
-#include "rules/reduce/checks.h"
+#include "rules/rule.h"
 
 #define EVERY_DIM (~(dim_set)0)
 

@@ -1,4 +1,5 @@
 /* Reductions over consecutive stretches of one dim. */
+#include "rules/reduce/checks.h"
 #include "rules/reduce/reduce.h"
 
 static tinfer_status require_segment_reduction(rule_call *call, string_value name)
