@@ -54,6 +54,12 @@ def test_the_eager_command_answers_each_line_in_order():
     assert answers == ["neg(i8[2]) -> i8[2]", "neg( -> unreadable", "neg(b8[2]) -> error"]
 
 
+def test_an_arrow_within_a_string_is_not_the_start_of_a_result():
+    call = 'einsum("ij -> j", [f32[2,3]])'
+    command = [sys.executable, "-m", "tinfer.prober.eager", f"{call} -> old  # remark"]
+    assert subprocess.check_output(command, text=True) == f"{call} -> f32[3]\n"
+
+
 def test_patterns_name_overloads():
     assert matching(["mm"]) == ["mm", "mm.dtype", "mm.dtype_out", "mm.out"]
     assert matching(["aten::mm.,dot.out"]) == ["dot.out", "mm"]

@@ -26,6 +26,8 @@ _ABOUT_METADATA = re.compile(
     r"dtype|[ _]type|Type|[Ff]loat|[Cc]omplex|[Bb]ool|[Ss]upport|Dimension out of range|"
     r"must match the size|broadcast|shape '|single memory location|Expected a value of"
 )
+# The group is a string, within which these marks mean nothing.
+_RESULT_OR_REMARK = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*')|(?:->|#).*""")
 
 
 class _NotDenseError(Exception):
@@ -155,8 +157,8 @@ def main() -> int:
             return f"{line} -> unreadable: {error}"
         return f"{line} -> {run(call, options.device, options.default_dtype)}"
 
-    lines = (line.partition(" -> ")[0].strip() for line in options.calls or sys.stdin)
-    calls = [line for line in lines if line and not line.startswith("#")]
+    lines = (_RESULT_OR_REMARK.sub(r"\1", line).strip() for line in options.calls or sys.stdin)
+    calls = list(filter(None, lines))
     for _, text in run_tasks(answer, calls, batch=256, seconds=10):
         print(text)
     return 0
