@@ -51,7 +51,7 @@ SYMBOLIC_RULE summed_batch_product_in_place(rule_call *call, tensor left, tensor
 {
     LET(sum, summed_batch_product(call, left, right, bias));
     return same_sizes(call, sizes_of(sum), sizes_of(bias)) ? output_same(call, sum)
-                                                           : output_resized(call, bias, sum);
+                                                           : output_argument_as(call, bias, sum);
 }
 
 SYMBOLIC_RULE outer_product(rule_call *call, tensor left, tensor right, optional_tensor bias)

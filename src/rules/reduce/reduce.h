@@ -61,7 +61,7 @@ ALWAYS_INLINE tinfer_status output_twin(rule_call *call)
 }
 
 /* `target` after a resize to the geometry of `wanted`, whatever its sizes were. */
-static inline tinfer_status output_resized(rule_call *call, tensor target, tensor wanted)
+static inline tinfer_status output_argument_as(rule_call *call, tensor target, tensor wanted)
 {
     TRY(output_view(call, target, sizes_of(wanted), wanted->strides, target->offset));
     last_output(call)->kind = TINFER_OUTPUT_ARGUMENT;
