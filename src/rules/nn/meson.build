@@ -1,2 +1,18 @@
-family_sources += files()
-bindings += files()
+family_sources += files(
+  'attention.c',
+  'batch_norm.c',
+  'class_loss.c',
+  'dropout.c',
+  'elementwise_loss.c',
+  'gates.c',
+  'layer_norm.c',
+  'recurrent.c',
+  'sequence_loss.c',
+  'softmax.c',
+  'transformer.c',
+)
+bindings += files(
+  'layers.bind',
+  'loss.bind',
+  'normalization.bind',
+)

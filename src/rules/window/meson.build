@@ -1,2 +1,18 @@
-family_sources += files()
-bindings += files()
+family_sources += files(
+  'adaptive_pooling.c',
+  'columns.c',
+  'convolution.c',
+  'convolution_backend.c',
+  'convolution_backward.c',
+  'convolution_kernels.c',
+  'images.c',
+  'padding.c',
+  'pooling.c',
+  'resampling.c',
+)
+bindings += files(
+  'convolution.bind',
+  'padding.bind',
+  'pooling.bind',
+  'resampling.bind',
+)

@@ -1,0 +1,200 @@
+/* Normalisation of each channel, over the batch or over one item of it. */
+#include "rules/window/images.h"
+
+static inline bool is_strided_parameter(rule_call *call, optional_tensor parameter)
+{
+    return parameter && parameter->rank && parameter->strides[0] != 1 &&
+           !is_contiguous(call, parameter);
+}
+
+static bool is_contiguous_in_some_format(rule_call *call, tensor self)
+{
+    return is_contiguous(call, self) ||
+           is_contiguous_in(call, self, channels_last_format(self->rank));
+}
+
+/* The fast kernel asks how the input is contiguous, which settles sizes of 1 in its own way. */
+static inline bool normalizes_channels_last(rule_call *call, tensor input, bool fast_kernel)
+{
+    if (fast_kernel && is_contiguous(call, input))
+        return false;
+    return (fast_kernel && input->rank > 3 && is_contiguous_in_some_format(call, input)) ||
+           suggests_channels_last(call, input);
+}
+
+/* The kernel reads one number for each channel, whatever the parameter holds. */
+static inline tinfer_status check_parameter(rule_call *call, optional_tensor parameter,
+                                            tinfer_dim channels)
+{
+    if (!parameter || LIKELY(parameter->rank == 1 && parameter->sizes[0] == channels))
+        return TINFER_OK;
+    REQUIRE(must_be_at_most(call, channels, element_count(call, parameter)),
+            "expected {a} to have {} elements, but got {}", ARG(parameter), channels,
+            element_count(call, parameter));
+    return TINFER_OK;
+}
+
+ALWAYS_INLINE tinfer_status output_normalized(rule_call *call, tensor input,
+                                              const optional_tensor parameters[4], bool training)
+{
+    bool fast_kernel = true;
+
+    TRY(require_rank_at_least(call, input, 2));
+    REQUIRE(!parameters[2] == !parameters[3] && (training || parameters[2]),
+            "expected both running_mean and running_var, or in training neither");
+    REQUIRE(!training || !is_empty(input), "expected {a} to have elements in training", ARG(input));
+    for (int i = 0; i < 4; i++) {
+        TRY(check_parameter(call, parameters[i], input->sizes[1]));
+        fast_kernel = fast_kernel && !is_strided_parameter(call, parameters[i]);
+    }
+    return output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel));
+}
+
+ALWAYS_INLINE tinfer_status output_vector(rule_call *call, tinfer_dim length)
+{
+    draft result;
+
+    TRY(begin_draft(call, 1, &result));
+    result.sizes[0] = length;
+    if (length == 0) {
+        result.strides[0] = 1;
+        push_fresh(call, result, 0);
+        return TINFER_OK;
+    }
+    return finish_contiguous(call, result);
+}
+
+/* The statistics are empty outside training. `reserves` adds the buffer that only cuDNN fills, and
+ * `returns_running` the updated copies of the running statistics. */
+SYMBOLIC_RULE batch_normalization(rule_call *call, tensor input, optional_tensor weight,
+                                  optional_tensor bias, optional_tensor mean,
+                                  optional_tensor variance, bool training, bool reserves,
+                                  bool returns_running)
+{
+    TRY(output_normalized(call, input, (const optional_tensor[]){weight, bias, mean, variance},
+                          training));
+    TRY(output_vector(call, training ? input->sizes[1] : 0));
+    TRY(output_vector(call, training ? input->sizes[1] : 0));
+    if (reserves)
+        TRY(output_vector(call, 0));
+    if (!returns_running || !mean || !variance)
+        return TINFER_OK;
+    TRY(output_like(call, mean, NO_FORMAT));
+    return output_like(call, variance, NO_FORMAT);
+}
+
+/* An empty input is cloned, then scaled and shifted by the first weight and bias. */
+static tinfer_status output_empty_normalized(rule_call *call, tensor input,
+                                             const optional_tensor affine[2])
+{
+    for (int i = 0; i < 2; i++) {
+        if (!affine[i])
+            continue;
+        TRY(require_rank_at_least(call, affine[i], 1));
+        REQUIRE(affine[i]->sizes[0] != 0, "expected {a} to have elements", ARG(affine[i]));
+        if (affine[i]->rank > 1)
+            return decline(call, "{a} is broadcast against an empty input", ARG(affine[i]));
+    }
+    return output_like(call, input, NO_FORMAT);
+}
+
+static inline tinfer_status require_one_per_channel(rule_call *call, tensor input,
+                                                    const optional_tensor parameters[4])
+{
+    for (int i = 0; i < 4; i++)
+        REQUIRE(!parameters[i] ||
+                    must_equal(call, element_count(call, parameters[i]), input->sizes[1]),
+                "expected {a} to have {} elements, but got {}", ARG(parameters[i]), input->sizes[1],
+                element_count(call, parameters[i]));
+    return TINFER_OK;
+}
+
+SYMBOLIC_RULE batch_normalization_layer(rule_call *call, tensor input, optional_tensor weight,
+                                        optional_tensor bias, optional_tensor mean,
+                                        optional_tensor variance, bool training)
+{
+    const optional_tensor parameters[] = {weight, bias, mean, variance};
+
+    TRY(require_rank_at_least(call, input, 2));
+    if (UNLIKELY(is_empty(input)))
+        return output_empty_normalized(call, input, parameters);
+    TRY(require_one_per_channel(call, input, parameters));
+    return output_normalized(call, input, parameters, training);
+}
+
+/* The last return numbers the implementation, which is 0 on CPU. */
+SYMBOLIC_RULE batch_normalization_with_choice(rule_call *call, tensor input, optional_tensor weight,
+                                              optional_tensor bias, optional_tensor mean,
+                                              optional_tensor variance, bool training)
+{
+    TRY(batch_normalization_layer(call, input, weight, bias, mean, variance, training));
+    for (int i = 0; i < 2; i++)
+        TRY(output_vector(call, training || is_empty(input) ? input->sizes[1] : 0));
+    TRY(output_vector(call, 0));
+    return output_value(call, tinfer_int(0));
+}
+
+SYMBOLIC_RULE batch_statistics(rule_call *call, tensor input, optional_tensor mean,
+                               optional_tensor variance)
+{
+    TRY(require_rank_at_least(call, input, 2));
+    TRY(require_filled_from(call, input, 0));
+    TRY(check_parameter(call, mean, input->sizes[1]));
+    TRY(check_parameter(call, variance, input->sizes[1]));
+    TRY(output_vector(call, input->sizes[1]));
+    return output_vector(call, input->sizes[1]);
+}
+
+SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor input,
+                                            optional_tensor weight, any_value wanted)
+{
+    bool fast_kernel;
+
+    TRY(require_rank_at_least(call, input, 2));
+    TRY(require_sizes(call, grad, sizes_of(input)));
+    TRY(check_parameter(call, weight, input->sizes[1]));
+    fast_kernel = is_contiguous_in_some_format(call, grad) &&
+                  suggests_channels_last(call, grad) == suggests_channels_last(call, input);
+    if (flag_at(wanted, 0))
+        TRY(output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel)));
+    else
+        TRY(output_undefined(call));
+    for (uint32_t i = 1; i < 3; i++)
+        TRY(flag_at(wanted, i) ? output_vector(call, input->sizes[1]) : output_undefined(call));
+    return TINFER_OK;
+}
+
+RULE batch_normalization_gradients_by_choice(rule_call *call, int64_t choice, tensor grad,
+                                             tensor input, optional_tensor weight, bool training,
+                                             any_value wanted)
+{
+    if (is_empty(input))
+        return decline(call, "the gradients of an empty input have no rule");
+    REQUIRE(choice == 0 || !training, "expected impl_index 0 on CPU, but got {}", choice);
+    return batch_normalization_gradients(call, grad, input, weight, wanted);
+}
+
+/* Batch normalisation of a contiguous [1,N*C,...], with each parameter repeated N times. */
+SYMBOLIC_RULE instance_normalization(rule_call *call, tensor input, optional_tensor weight,
+                                     optional_tensor bias, optional_tensor mean,
+                                     optional_tensor variance, bool uses_input)
+{
+    const optional_tensor parameters[] = {weight, bias, mean, variance};
+
+    TRY(require_rank_at_least(call, input, 2));
+    REQUIRE((mean && variance) || (uses_input && (is_empty(input) || (!mean && !variance))),
+            "expected both running_mean and running_var, or with use_input_stats neither");
+    for (int i = 0; i < 4; i++)
+        if (parameters[i])
+            TRY(require_rank_between(call, parameters[i], 0, 1));
+    if (!is_empty(input)) {
+        TRY(require_one_per_channel(call, input, parameters));
+        return output_contiguous(call, sizes_of(input));
+    }
+    for (int i = 0; i < 2; i++)
+        REQUIRE(!parameters[i] || (input->sizes[0] != 0 && !is_empty(parameters[i])),
+                "cannot apply {a} to an empty batch or to no channels", ARG(parameters[i]));
+    TRY(require_one_per_channel(call, input,
+                                (const optional_tensor[]){NULL, NULL, mean, variance}));
+    return output_contiguous(call, sizes_of(input));
+}

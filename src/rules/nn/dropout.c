@@ -1,0 +1,51 @@
+#include "rules/pointwise/iterator.h"
+
+static tinfer_status require_probability(rule_call *call, double p)
+{
+    REQUIRE(p >= 0 && p <= 1, "expected p to be in [0, 1], but got {f}", REAL(p));
+    return TINFER_OK;
+}
+
+/* The input times noise, of which `by_channel` draws one number for each channel of each item. */
+SYMBOLIC_RULE dropped_out(rule_call *call, tensor input, double p, bool training, bool by_channel)
+{
+    draft noise_draft;
+
+    TRY(require_probability(call, p));
+    if (p == 0 || !training || is_empty(input))
+        return output_same(call, input);
+    if (p == 1)
+        return binary_with_number(call, input);
+    REQUIRE(is_floating(input->dtype) || is_complex(input->dtype),
+            "cannot scale the kept elements of {a}, which is {t}", ARG(input), input->dtype);
+    if (by_channel)
+        TRY(require_rank_at_least(call, input, 2));
+    TRY(begin_draft(call, input->rank, &noise_draft));
+    for (int i = 0; i < input->rank; i++)
+        noise_draft.sizes[i] = by_channel && i > 1 ? 1 : input->sizes[i];
+    LET(noise, finish_contiguous(call, noise_draft));
+    return binary(call, input, noise);
+}
+
+/* `training` is True unless it is False. */
+SYMBOLIC_RULE dropped_out_with_mask(rule_call *call, tensor input, double p, any_value training)
+{
+    if (is_empty(input)) {
+        TRY(output_same(call, input));
+        return output_like(call, input, NO_FORMAT);
+    }
+    if (!is_none(training) && !as_bool(training)) {
+        TRY(output_like(call, input, NO_FORMAT));
+        return output_like(call, input, NO_FORMAT);
+    }
+    TRY(require_probability(call, p));
+    LET(mask, output_contiguous(call, sizes_of(input)));
+    TRY(binary(call, input, mask));
+    return output_same(call, mask);
+}
+
+SYMBOLIC_RULE dropout_gradient(rule_call *call, tensor grad, tensor mask)
+{
+    LET(kept, binary(call, grad, mask));
+    return binary_with_number(call, kept);
+}

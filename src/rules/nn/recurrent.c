@@ -1,0 +1,148 @@
+/* Recurrent cells and layers. `gates` is 1 for a plain RNN, 3 for a GRU and 4 for an LSTM. */
+#include "rules/pointwise/iterator.h"
+#include "rules/view/view.h"
+#include "rules/window/images.h"
+
+enum { GRU_GATES = 3, LSTM_GATES = 4 };
+
+typedef struct cell {
+    tensor input_weight, hidden_weight;
+    optional_tensor input_bias, hidden_bias, projection;
+} cell;
+
+/* The cells are made of operators that broadcast, so some misfits pass by accident. */
+static tinfer_status require_exactly(rule_call *call, optional_tensor self, int_list sizes)
+{
+    bool may_broadcast;
+
+    if (!self || same_sizes(call, sizes_of(self), sizes))
+        return TINFER_OK;
+    may_broadcast = self->rank != sizes.count;
+    for (int i = 0; !may_broadcast && i < sizes.count; i++)
+        may_broadcast =
+            self->sizes[i] != sizes.items[i] && (self->sizes[i] == 1 || sizes.items[i] == 1);
+    if (may_broadcast)
+        return decline(call, "{a} would be broadcast", ARG(self));
+    return require_sizes(call, self, sizes);
+}
+
+/* `width` is the size of one gate, and `hidden` that of the state, which a projection changes. */
+static tinfer_status check_cell(rule_call *call, cell weights, int64_t gates, tinfer_dim features,
+                                tinfer_dim width, tinfer_dim hidden)
+{
+    tinfer_dim rows = dim_mul(call, gates, width);
+
+    TRY(require_rank(call, weights.input_weight, 2));
+    TRY(require_rank(call, weights.hidden_weight, 2));
+    TRY(require_size(call, weights.input_weight, 1, features));
+    TRY(require_size(call, weights.hidden_weight, 1, hidden));
+    TRY(require_exactly(call, weights.input_weight, DIMS(rows, features)));
+    TRY(require_exactly(call, weights.hidden_weight, DIMS(rows, hidden)));
+    TRY(require_exactly(call, weights.input_bias, DIMS(rows)));
+    TRY(require_exactly(call, weights.hidden_bias, DIMS(rows)));
+    return require_exactly(call, weights.projection, DIMS(hidden, width));
+}
+
+/* The hidden state, and for an LSTM the cell state after it. */
+static tinfer_status read_states(rule_call *call, any_value given, int64_t gates, tensor states[2])
+{
+    if (gates != LSTM_GATES) {
+        REQUIRE(given->tag == TINFER_TENSOR, "expected hx to be one tensor");
+        states[0] = states[1] = given->as.tensor;
+        return TINFER_OK;
+    }
+    REQUIRE(given->tag == TINFER_LIST && given->length == 2,
+            "expected hx to have 2 tensors, but got {}", given->length);
+    states[0] = given->as.items[0].as.tensor;
+    states[1] = given->as.items[1].as.tensor;
+    return TINFER_OK;
+}
+
+RULE recurrent_cell(rule_call *call, int64_t gates, tensor input, any_value state,
+                    tensor input_weight, tensor hidden_weight, optional_tensor input_bias,
+                    optional_tensor hidden_bias)
+{
+    const cell weights = {input_weight, hidden_weight, input_bias, hidden_bias, NULL};
+    tensor states[2];
+
+    TRY(read_states(call, state, gates, states));
+    TRY(require_rank_at_least(call, input, 2));
+    TRY(require_rank_at_least(call, hidden_weight, 2));
+    for (int i = 0; i < 2; i++) {
+        TRY(require_rank_at_least(call, states[i], 2));
+        TRY(require_same_size(call, input, 0, states[i], 0));
+        TRY(require_same_size(call, hidden_weight, 1, states[i], 1));
+        if (input->rank > 2 || states[i]->rank > 2)
+            return decline(call, "a cell is meant for one step of a batch");
+    }
+    if (gates == 1 && hidden_weight->sizes[0] != hidden_weight->sizes[1])
+        return decline(call, "{a} is not square", ARG(hidden_weight));
+    TRY(check_cell(call, weights, gates, input->sizes[1], states[0]->sizes[1],
+                   states[0]->sizes[1]));
+    LET(gate, output_contiguous(call, sizes_of(states[0])));
+    if (gates == GRU_GATES)
+        return binary(call, states[0], gate);
+    TRY(output_same(call, gate));
+    return gates == LSTM_GATES ? output_contiguous(call, sizes_of(gate)) : TINFER_OK;
+}
+
+static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
+                                  const tensor states[2], tensor_list parameters, bool has_biases,
+                                  int64_t layers, int directions)
+{
+    tinfer_dim hidden = states[0]->sizes[2], width = states[1]->sizes[2];
+    tinfer_dim cells = dim_mul(call, layers, directions);
+    int per_cell = 2 + 2 * has_biases + (hidden != width);
+
+    TRY(require_at_least(call, layers, 1, "num_layers"));
+    TRY(require_size(call, states[0], 0, cells));
+    REQUIRE(parameters.count == dim_mul(call, cells, per_cell),
+            "expected params to have {} tensors for each of {} cells, but got {}", per_cell, cells,
+            parameters.count);
+    for (int i = 0; i < parameters.count; i += per_cell) {
+        const cell weights = {tensor_at(parameters, i), tensor_at(parameters, i + 1),
+                              has_biases ? tensor_at(parameters, i + 2) : NULL,
+                              has_biases ? tensor_at(parameters, i + 3) : NULL,
+                              hidden != width ? tensor_at(parameters, i + per_cell - 1) : NULL};
+
+        TRY(check_cell(call, weights, gates,
+                       i < per_cell * directions ? size_at(input, -1)
+                                                 : dim_mul(call, hidden, directions),
+                       width, hidden));
+    }
+    return TINFER_OK;
+}
+
+/* The input is [time,batch,features], with `batch_first` a transposed one, or with `batch_sizes`
+ * the [steps,features] of packed sequences. */
+RULE recurrent_layers(rule_call *call, int64_t gates, tensor input, optional_tensor batch_sizes,
+                      any_value state, tensor_list parameters, bool has_biases, int64_t layers,
+                      double dropout, bool training, bool bidirectional, bool batch_first)
+{
+    static const dim_order time_outermost = {2, 0, 1};
+    int directions = 1 + bidirectional;
+    tensor states[2];
+    draft result;
+
+    TRY(read_states(call, state, gates, states));
+    TRY(require_rank(call, input, batch_sizes ? 2 : 3));
+    TRY(require_rank(call, states[0], 3));
+    TRY(require_rank(call, states[1], 3));
+    TRY(require_at_least(call, input->sizes[batch_first], 1, "the sequence length"));
+    if (batch_sizes)
+        TRY(require_rank(call, batch_sizes, 1));
+    for (int i = 0; i < 2; i++)
+        TRY(require_exactly(call, states[i],
+                            DIMS(states[0]->sizes[0],
+                                 batch_sizes ? states[0]->sizes[1] : input->sizes[!batch_first],
+                                 states[i]->sizes[2])));
+    TRY(check_layers(call, gates, input, states, parameters, has_biases, layers, directions));
+    REQUIRE(!training || layers == 1 || (dropout >= 0 && dropout <= 1),
+            "expected dropout to be in [0, 1], but got {f}", REAL(dropout));
+    TRY(begin_resized_draft(call, input, DIMS(dim_mul(call, states[0]->sizes[2], directions)),
+                            &result));
+    TRY(batch_first ? output_in_order(call, INTS(result.sizes, 3), time_outermost)
+                    : finish_contiguous(call, result));
+    TRY(output_contiguous(call, sizes_of(states[0])));
+    return gates == LSTM_GATES ? output_contiguous(call, sizes_of(states[1])) : TINFER_OK;
+}

@@ -1,0 +1,128 @@
+/* The kernel that PyTorch picks for a convolution, and the layout that follows from it.
+ *
+ * The choice is the one made with one thread, on a processor on which oneDNN has no 16-bit floats.
+ * Elsewhere oneDNN takes more calls, which shows in 3-d channels-last results. NNPACK is never
+ * reached, since oneDNN takes every call that it could. */
+#include "rules/window/convolution.h"
+
+enum { LARGE_BATCH = 16, LARGE_KERNEL = 4, LARGE_INPUT = 20480 };
+
+/* An operand on its way to the kernel. */
+typedef struct operand {
+    tinfer_tensor described;
+    tinfer_dim sizes[MAX_IMAGE_RANK], strides[MAX_IMAGE_RANK];
+} operand;
+
+static bool is_all_ones(int_list setting)
+{
+    for (int i = 0; i < setting.count; i++)
+        if (setting.items[i] != 1)
+            return false;
+    return true;
+}
+
+bool convolves_with_onednn(rule_call *call, tensor input, tensor weight,
+                           const convolution_settings *settings)
+{
+    tinfer_dim width = size_at(weight, -1), height = weight->rank > 3 ? size_at(weight, -2) : 1;
+
+    if (input->dtype != TINFER_F32)
+        return false;
+    for (int i = 0; settings->transposed && i < input->rank - 2; i++)
+        if (!dim_less(call, setting_at(settings->output_padding, i),
+                      setting_at(settings->stride, i)))
+            return false;
+    if (is_all_ones(settings->stride) && is_all_ones(settings->dilation) && width == 1 &&
+        height == 1 && dim_less(call, input->sizes[0], LARGE_BATCH))
+        return false;
+    return settings->groups != 1 ||
+           !(dim_less(call, width, LARGE_KERNEL) || dim_less(call, height, LARGE_KERNEL)) ||
+           !dim_equal(call, input->sizes[0], 1) ||
+           dim_less(call, LARGE_INPUT,
+                    product_of(call, sizes_between(input, 0, input->rank > 3 ? 4 : 3)));
+}
+
+static void describe(operand *copy, tensor self)
+{
+    copy->described =
+        (tinfer_tensor){.rank = self->rank, .sizes = copy->sizes, .strides = copy->strides};
+    for (int i = 0; i < self->rank; i++) {
+        copy->sizes[i] = self->sizes[i];
+        copy->strides[i] = self->strides[i];
+    }
+}
+
+static void make_contiguous(rule_call *call, operand *self, bool channels_last)
+{
+    int rank = self->described.rank;
+    dim_order order;
+
+    if (is_contiguous_in(call, &self->described,
+                         channels_last ? channels_last_format(rank) : TINFER_CONTIGUOUS_FORMAT))
+        return;
+    for (int i = 0; i < rank; i++)
+        order[i] = (uint8_t)(rank - 1 - i);
+    if (channels_last)
+        channels_last_order(rank, order);
+    strides_in_order(call, sizes_of(&self->described), order, self->strides);
+}
+
+static void add_height(rule_call *call, operand *self)
+{
+    self->described.rank = 4;
+    self->sizes[3] = self->sizes[2];
+    self->strides[3] = self->strides[2];
+    self->strides[2] = dim_mul(call, self->sizes[2], self->strides[2]);
+    self->sizes[2] = 1;
+}
+
+static void take_one_group(rule_call *call, operand *self, int dim, tinfer_dim groups)
+{
+    bool channels_last = suggests_channels_last(call, &self->described);
+
+    self->sizes[dim] = dim_div(call, self->sizes[dim], groups);
+    make_contiguous(call, self, channels_last);
+}
+
+static bool either_suggests_channels_last(rule_call *call, operand *input, operand *weight)
+{
+    return suggests_channels_last(call, &input->described) ||
+           suggests_channels_last(call, &weight->described);
+}
+
+/* A new [N,1,1,1] counts as contiguous in either format, and so is joined as such. */
+static bool is_one_number_per_item(const operand *self)
+{
+    return self->sizes[1] == 1 && self->sizes[2] == 1 && self->sizes[3] == 1;
+}
+
+convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor weight,
+                                         const convolution_settings *settings)
+{
+    bool channels_last, by_group;
+    operand images, filters;
+
+    describe(&images, input);
+    describe(&filters, weight);
+    if (input->rank == 3) {
+        make_contiguous(call, &images, false);
+        add_height(call, &images);
+        add_height(call, &filters);
+    }
+    channels_last = either_suggests_channels_last(call, &images, &filters) &&
+                    (input->rank < 5 || convolves_with_onednn(call, input, weight, settings));
+    if (!channels_last)
+        return (convolution_layout){false, false, false};
+    /* Each kernel looks again, at operands that were made contiguous for it. */
+    make_contiguous(call, &images, true);
+    make_contiguous(call, &filters, true);
+    by_group = settings->groups != 1 && !convolves_with_onednn(call, input, weight, settings);
+    if (by_group) {
+        take_one_group(call, &images, 1, settings->groups);
+        take_one_group(call, &filters, 0, settings->groups);
+    }
+    channels_last = either_suggests_channels_last(call, &images, &filters);
+    return (convolution_layout){channels_last,
+                                channels_last && !(by_group && is_one_number_per_item(&images)),
+                                channels_last && !(by_group && is_one_number_per_item(&filters))};
+}

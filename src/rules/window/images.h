@@ -1,0 +1,138 @@
+/* What the operators on [batch,] channels, *space have in common. `space` counts the last dims. */
+#ifndef TINFER_RULES_WINDOW_IMAGES_H
+#define TINFER_RULES_WINDOW_IMAGES_H
+
+#include "rules/window/window.h"
+
+enum { MAX_SPACE = 3, MAX_IMAGE_RANK = MAX_SPACE + 2 };
+
+/* One number stands for every dim of space. */
+static inline tinfer_dim setting_at(int_list setting, int dim)
+{
+    return setting.items[setting.count == 1 ? 0 : dim];
+}
+
+static inline tinfer_status require_setting(rule_call *call, int_list setting, int space,
+                                            const char *name)
+{
+    REQUIRE(setting.count == space || setting.count == 1,
+            "expected {s} to have one number, or one for each of {} dims, but got {}", WORDS(name),
+            space, setting.count);
+    return TINFER_OK;
+}
+
+static inline tinfer_status require_length(rule_call *call, int_list list, int64_t length,
+                                           const char *name)
+{
+    REQUIRE(list.count == length, "expected {s} to have {} numbers, but got {}", WORDS(name),
+            length, list.count);
+    return TINFER_OK;
+}
+
+static inline tinfer_status require_at_least(rule_call *call, tinfer_dim number, int64_t least,
+                                             const char *name)
+{
+    REQUIRE(must_be_at_most(call, least, number), "expected {s} to be {} or more, but got {}",
+            WORDS(name), least, number);
+    return TINFER_OK;
+}
+
+ALWAYS_INLINE tinfer_status require_valid_window(rule_call *call, window sliding)
+{
+    TRY(require_at_least(call, sliding.kernel, 1, "the kernel size"));
+    TRY(require_at_least(call, sliding.stride, 1, "stride"));
+    TRY(require_at_least(call, sliding.dilation, 1, "dilation"));
+    return require_at_least(call, sliding.before, 0, "padding");
+}
+
+ALWAYS_INLINE tinfer_status count_windows(rule_call *call, tinfer_dim size, window sliding,
+                                          bool ceil_mode, tinfer_dim *count)
+{
+    *count = window_count(call, size, sliding, ceil_mode);
+    REQUIRE(must_be_at_most(call, 1, *count),
+            "a kernel of size {} with dilation {} does not fit in size {} with padding {}",
+            sliding.kernel, sliding.dilation, size, sliding.before);
+    return TINFER_OK;
+}
+
+static inline tinfer_status require_filled_from(rule_call *call, tensor self, int first_dim)
+{
+    for (int i = first_dim; i < self->rank; i++)
+        REQUIRE(self->sizes[i] != 0, "expected {a} to have elements, but it has size 0 at dim {}",
+                ARG(self), i);
+    return TINFER_OK;
+}
+
+static inline tinfer_status require_image_rank(rule_call *call, tensor self, int64_t space)
+{
+    return require_rank_between(call, self, (int)space + 1, (int)space + 2);
+}
+
+/* Only the batch may be empty. */
+static inline tinfer_status require_images(rule_call *call, tensor self, int64_t space)
+{
+    TRY(require_image_rank(call, self, space));
+    return require_filled_from(call, self, self->rank - (int)space - 1);
+}
+
+/* Of rank 3, this asks about the [N,C,1,L] view that 1-d operators hand to 2-d kernels. */
+bool has_channels_last_strides(rule_call *call, tensor self);
+
+/* The same, but quick to dismiss a contiguous tensor. */
+ALWAYS_INLINE bool looks_channels_last(rule_call *call, tensor self)
+{
+    if (self->rank < 3 || self->rank > MAX_IMAGE_RANK ||
+        (self->strides[self->rank - 1] == 1 && (self->sizes[1] != 1 || self->strides[1] != 1)))
+        return false;
+    return has_channels_last_strides(call, self);
+}
+
+/* Tensor::suggest_memory_format is one of the channels-last formats. */
+ALWAYS_INLINE bool suggests_channels_last(rule_call *call, tensor self)
+{
+    return self->rank > 3 && looks_channels_last(call, self);
+}
+
+/* An input without a batch never passes its layout on. */
+ALWAYS_INLINE bool is_channels_last_batch(rule_call *call, tensor self, int64_t space)
+{
+    return self->rank == space + 2 && looks_channels_last(call, self);
+}
+
+tinfer_status finish_channels_last(rule_call *call, draft filled);
+
+ALWAYS_INLINE tinfer_status finish_images(rule_call *call, draft filled, bool channels_last)
+{
+    return channels_last ? finish_channels_last(call, filled) : finish_contiguous(call, filled);
+}
+
+/* A draft that starts with the sizes of `self`. */
+ALWAYS_INLINE tinfer_status begin_draft_like(rule_call *call, tensor self, draft *begun)
+{
+    TRY(begin_draft(call, self->rank, begun));
+    for (int i = 0; i < begun->rank; i++)
+        begun->sizes[i] = self->sizes[i];
+    return TINFER_OK;
+}
+
+/* The same, with `space` as its last sizes. There are no more of those than `self` has dims. */
+ALWAYS_INLINE tinfer_status begin_resized_draft(rule_call *call, tensor self, int_list space,
+                                                draft *begun)
+{
+    int kept = self->rank - space.count;
+
+    TRY(begin_draft(call, self->rank, begun));
+    for (int i = 0; i < begun->rank; i++)
+        begun->sizes[i] = i < kept ? self->sizes[i] : space.items[i - kept];
+    return TINFER_OK;
+}
+
+ALWAYS_INLINE tinfer_status output_images_like(rule_call *call, tensor self, bool channels_last)
+{
+    draft result;
+
+    TRY(begin_draft_like(call, self, &result));
+    return finish_images(call, result, channels_last);
+}
+
+#endif

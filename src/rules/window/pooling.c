@@ -1,0 +1,150 @@
+/* Max and average pooling with a fixed window. */
+#include "rules/window/images.h"
+
+#include "rules/reduce/reduce.h"
+
+typedef struct pooling {
+    int space;
+    int_list kernel, stride, padding, dilation;
+    bool ceil_mode;
+} pooling;
+
+/* The kernels keep their settings in an `int`. */
+ALWAYS_INLINE bool fits_kernel(window sliding)
+{
+    return sliding.kernel <= INT32_MAX && sliding.stride <= INT32_MAX &&
+           sliding.dilation <= INT32_MAX;
+}
+
+ALWAYS_INLINE tinfer_status fill_sizes(rule_call *call, tensor self, pooling pool,
+                                       tinfer_dim *sizes)
+{
+    int first = self->rank - pool.space;
+
+    if (!pool.stride.count)
+        pool.stride = pool.kernel;
+    TRY(require_setting(call, pool.kernel, pool.space, "kernel_size"));
+    TRY(require_setting(call, pool.stride, pool.space, "stride"));
+    TRY(require_setting(call, pool.padding, pool.space, "padding"));
+    TRY(require_setting(call, pool.dilation, pool.space, "dilation"));
+    TRY(require_images(call, self, pool.space));
+    sizes[0] = self->sizes[0];
+    sizes[first - 1] = self->sizes[first - 1];
+    for (int i = 0; i < pool.space; i++) {
+        tinfer_dim padding = setting_at(pool.padding, i);
+        window sliding = {setting_at(pool.kernel, i), setting_at(pool.stride, i),
+                          setting_at(pool.dilation, i), padding, padding};
+
+        TRY(require_valid_window(call, sliding));
+        REQUIRE(fits_kernel(sliding), "expected kernel_size, stride and dilation to fit 32 bits");
+        REQUIRE(padding <= sliding.kernel / 2,
+                "expected padding to be at most half the kernel size {}, but got {}",
+                sliding.kernel, padding);
+        TRY(count_windows(call, self->sizes[first + i], sliding, pool.ceil_mode,
+                          &sizes[first + i]));
+    }
+    return TINFER_OK;
+}
+
+static tinfer_status pooled_sizes(rule_call *call, tensor self, const pooling *pool,
+                                  tinfer_dim *sizes)
+{
+    return fill_sizes(call, self, *pool, sizes);
+}
+
+/* The 3-d kernel sees an input without a batch as channels-last when it is so with one added. */
+static bool is_unbatched_channels_last(rule_call *call, tensor self)
+{
+    const tinfer_dim *sizes = self->sizes, *strides = self->strides;
+    const tinfer_tensor batched = {
+        .rank = 5,
+        .sizes = (const tinfer_dim[]){1, sizes[0], sizes[1], sizes[2], sizes[3]},
+        .strides = (const tinfer_dim[]){1, strides[0], strides[1], strides[2], strides[3]}};
+
+    return !is_contiguous(call, self) && is_contiguous_in(call, &batched, TINFER_CHANNELS_LAST_3D);
+}
+
+static tinfer_status finish_unbatched_volume(rule_call *call, tensor self, draft result)
+{
+    static const dim_order channels_first_dim = {0, 3, 2, 1};
+
+    REQUIRE(!suggests_channels_last(call, self),
+            "3-d max pooling does not take {a} in the 2-d channels-last format", ARG(self));
+    if (!is_unbatched_channels_last(call, self))
+        return finish_contiguous(call, result);
+    return output_in_order(call, INTS(result.sizes, 4), channels_first_dim);
+}
+
+ALWAYS_INLINE tinfer_status finish_maxima(rule_call *call, tensor self, int64_t space, draft result)
+{
+    if (UNLIKELY(space == 3 && self->rank == 4))
+        return finish_unbatched_volume(call, self, result);
+    return finish_images(call, result, is_channels_last_batch(call, self, space));
+}
+
+SYMBOLIC_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel,
+                          int_list stride, int_list padding, int_list dilation, bool ceil_mode,
+                          bool with_indices)
+{
+    const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
+    draft result;
+
+    TRY(begin_draft(call, self->rank, &result));
+    TRY(fill_sizes(call, self, pool, result.sizes));
+    /* max_pool1d has a kernel of its own, which is used while no gradient is needed. */
+    if (space == 1 && !with_indices)
+        return finish_contiguous(call, result);
+    TRY(finish_maxima(call, self, space, result));
+    return with_indices ? output_twin(call) : TINFER_OK;
+}
+
+SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
+                                   int_list kernel, int_list stride, int_list padding,
+                                   int_list dilation, bool ceil_mode, tensor indices)
+{
+    const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
+    tinfer_dim sizes[MAX_IMAGE_RANK];
+    draft result;
+
+    TRY(pooled_sizes(call, self, &pool, sizes));
+    TRY(require_sizes(call, grad, INTS(sizes, self->rank)));
+    TRY(require_sizes(call, indices, INTS(sizes, self->rank)));
+    TRY(begin_draft_like(call, self, &result));
+    return finish_maxima(call, self, space, result);
+}
+
+static tinfer_status averaged_sizes(rule_call *call, tensor self, const pooling *pool,
+                                    optional_int divisor, tinfer_dim *sizes)
+{
+    REQUIRE(!divisor.given || divisor.value != 0, "expected divisor_override not to be 0");
+    TRY(fill_sizes(call, self, *pool, sizes));
+    for (int i = 0; pool->space == 3 && i < 3; i++)
+        REQUIRE(must_be_at_most(call, setting_at(pool->kernel, i), size_at(self, i - 3)),
+                "a kernel of size {} does not fit in size {}", setting_at(pool->kernel, i),
+                size_at(self, i - 3));
+    return TINFER_OK;
+}
+
+SYMBOLIC_RULE average_pooling(rule_call *call, int64_t space, tensor self, int_list kernel,
+                              int_list stride, int_list padding, bool ceil_mode,
+                              optional_int divisor)
+{
+    const pooling pool = {(int)space, kernel, stride, padding, DIMS(1), ceil_mode};
+    draft result;
+
+    TRY(begin_draft(call, self->rank, &result));
+    TRY(averaged_sizes(call, self, &pool, divisor, result.sizes));
+    return finish_images(call, result, space < 3 && is_channels_last_batch(call, self, space));
+}
+
+SYMBOLIC_RULE average_pooling_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
+                                       int_list kernel, int_list stride, int_list padding,
+                                       bool ceil_mode, optional_int divisor)
+{
+    const pooling pool = {(int)space, kernel, stride, padding, DIMS(1), ceil_mode};
+    tinfer_dim sizes[MAX_IMAGE_RANK];
+
+    TRY(averaged_sizes(call, self, &pool, divisor, sizes));
+    TRY(require_sizes(call, grad, INTS(sizes, self->rank)));
+    return output_images_like(call, self, space < 3 && is_channels_last_batch(call, self, space));
+}
