@@ -30,7 +30,7 @@ fail() {
 
 # need DEBIAN_PACKAGE CHECK...: the package is missing unless the check succeeds.
 need() {
-    "${@:2}" </dev/null >/dev/null 2>&1 || missing+=("$1")
+    "${@:2}" </dev/null >/dev/null 2>&1 || [[ " ${missing[*]} " == *" $1 "* ]] || missing+=("$1")
 }
 
 has_header() {
@@ -100,6 +100,29 @@ need_torch_packages() {
     need g++ sh -c "${CXX:-c++} --version"
 }
 
+need_test_packages() {
+    need_torch_packages
+    need libcriterion-dev pkg-config --exists criterion
+    need git git --version
+    need cmake cmake --version
+    need clang clang --version
+}
+
+need_lint_packages() {
+    need git git --version
+    need clang-format clang-format --version
+    need clang-tidy clang-tidy --version
+    need shellcheck shellcheck --version
+}
+
+need_sanitizer_packages() {
+    need_core_packages
+    need libcriterion-dev pkg-config --exists criterion
+    need clang clang --version
+    need libclang-rt-dev compgen -G "$(clang -print-runtime-dir 2>&1)/libclang_rt.fuzzer*"
+    need llvm llvm-symbolizer --version
+}
+
 has_environment() {
     local package
 
@@ -166,6 +189,17 @@ set_up_with_torch() {
     install_environment
     alone configure "$build" -Donnx=enabled -Dtorch=enabled "-Dtorch_python=$python"
     export PYTHONPATH=$root/python${PYTHONPATH:+:$PYTHONPATH} TINFER_BUILD_DIR=$build
+}
+
+# One build serves both the tests under ASan and UBSan, and the fuzzers.
+set_up_sanitized() {
+    need_sanitizer_packages
+    install_missing
+    sanitized=$build-asan
+    export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:${UBSAN_OPTIONS:-}
+    CC="$(type -P ccache) clang" configure "$sanitized" -Dtorch=disabled -Donnx=auto \
+        -Dtests=enabled -Dwerror=true -Doptimization=1 -Db_sanitize=address,undefined \
+        -Db_lundef=false '-Dc_args=-gline-tables-only -fsanitize=fuzzer-no-link'
 }
 
 use_unpacked_packages

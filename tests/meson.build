@@ -1,4 +1,7 @@
-criterion_dep = dependency('criterion', required: get_option('tests'))
+criterion_dep = dependency(
+  'criterion',
+  required: get_option('tests').disable_auto_if(meson.is_subproject()),
+)
 if not criterion_dep.found()
   subdir_done()
 endif
@@ -9,6 +12,7 @@ test_support = files('support/expect.c', 'support/values.c')
 core_tests = files(
   'custom/rules.c',
   'custom/schemas.c',
+  'custom/threads.c',
   'notation/calls.c',
   'notation/limits.c',
   'notation/values.c',
@@ -28,3 +32,6 @@ test(
   ),
   timeout: 300,
 )
+
+subdir('memory')
+subdir('fuzz')

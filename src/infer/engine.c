@@ -18,7 +18,7 @@ ALWAYS_INLINE bool is_everyday_tensor(rule_call *call, tensor given)
         (given->rank && !given->strides))
         return false;
     for (int i = 0; i < given->rank; i++) {
-        seen |= (uint64_t)(given->sizes[i] - 1) | (uint64_t)given->strides[i];
+        seen |= ((uint64_t)given->sizes[i] - 1) | (uint64_t)given->strides[i];
         if (__builtin_mul_overflow(elements, given->sizes[i], &elements))
             return false;
     }

@@ -102,7 +102,10 @@ static tinfer_dtype from_alias(const char *name, size_t length)
     static const struct {
         char name[8];
         tinfer_dtype dtype;
-    } aliases[] = {{"chalf", TINFER_C32}, {"cfloat", TINFER_C64}, {"cdouble", TINFER_C128}};
+    } aliases[] = {{"bit", TINFER_U1},
+                   {"chalf", TINFER_C32},
+                   {"cfloat", TINFER_C64},
+                   {"cdouble", TINFER_C128}};
 
     for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
         if (is_word(name, length, aliases[i].name))

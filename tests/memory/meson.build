@@ -1,0 +1,25 @@
+memory_tests = files('allocations.c', 'core.c')
+memory_dependencies = [criterion_dep, math_dep]
+
+wrapped = []
+foreach function : ['malloc', 'calloc', 'realloc', 'strdup', 'free']
+  wrapped += '-Wl,--wrap=' + function
+endforeach
+linked = []
+foreach _, archive : archives
+  linked = [archive] + linked
+endforeach
+
+test(
+  'memory',
+  executable(
+    'test_memory',
+    memory_tests + test_support,
+    include_directories: [test_includes, public_includes],
+    dependencies: memory_dependencies,
+    link_with: linked,
+    link_args: wrapped,
+    build_by_default: false,
+  ),
+  timeout: 300,
+)
