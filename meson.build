@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'cpp_std=c++20', 'warning_level=2', 'buildtype=release'],
+  default_options: ['c_std=c11', 'cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false'],
 )
 
 cc = meson.get_compiler('c')
@@ -38,6 +38,11 @@ library_options = {
 libtinfer = shared_library(
   'tinfer',
   core_sources,
+  # Loops here run over a few dims, where vector code and calls of memcpy cost more than they save.
+  c_args: cc.get_supported_arguments(
+    '-fno-tree-vectorize',
+    '-fno-tree-loop-distribute-patterns',
+  ),
   include_directories: private_includes,
   dependencies: math_dep,
   link_args: cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'),

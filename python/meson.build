@@ -4,6 +4,7 @@ generator_sources = files(
   'tinfer/tables/bindings.py',
   'tinfer/tables/dtype_sets.py',
   'tinfer/tables/dtype_syntax.py',
+  'tinfer/tables/entries_source.py',
   'tinfer/tables/families.py',
   'tinfer/tables/generate.py',
   'tinfer/tables/pools.py',

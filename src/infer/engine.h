@@ -20,8 +20,16 @@ ALWAYS_INLINE void begin_call(rule_call *call, const tinfer_context *context, co
     call->dtypes[0] = TINFER_DTYPE_UNKNOWN;
 }
 
+ALWAYS_INLINE void choose_device(rule_call *call, const tinfer_value *device)
+{
+    if (!is_none(device))
+        call->device = device->as.device.type ? device->as.device : (tinfer_device){0};
+}
+
 ALWAYS_INLINE tinfer_status run_shape_rule(rule_call *call)
 {
+    if (call->op->device_argument != NO_ARGUMENT)
+        choose_device(call, &call->args[call->op->device_argument]);
     return call->op->shape(call, call->args, &call->op->table->indices[call->op->bound]);
 }
 

@@ -34,14 +34,9 @@ static bool assign_returns(rule_call *call)
 
 void stamp_dtypes(rule_call *call)
 {
-    for (tinfer_output *output = call->result->outputs; output < call->next_output; output++) {
-        tinfer_dtype dtype = output->return_index < call->op->return_count
-                                 ? call->dtypes[output->return_index]
-                                 : TINFER_DTYPE_UNKNOWN;
-
-        if (dtype && dtype != output->tensor.dtype && output->kind != TINFER_OUTPUT_UNDEFINED)
-            set_output_dtype(call, output, dtype);
-    }
+    for (tinfer_output *output = call->result->outputs; output < call->next_output; output++)
+        if (output->return_index < call->op->return_count)
+            stamp_dtype(call, output, call->dtypes[output->return_index]);
 }
 
 static tinfer_status copy_views(rule_call *call)
@@ -53,17 +48,6 @@ static tinfer_status copy_views(rule_call *call)
         drop_outputs_from(call, last_output(call));
     }
     return TINFER_OK;
-}
-
-static void move_to_chosen_device(rule_call *call)
-{
-    const tinfer_value *chosen = &call->args[call->op->device_argument];
-
-    if (chosen->tag != TINFER_DEVICE)
-        return;
-    for (tinfer_output *output = call->result->outputs; output < call->next_output; output++)
-        if (output->kind == TINFER_OUTPUT_FRESH)
-            output->tensor.device = chosen->as.device.type ? chosen->as.device : (tinfer_device){0};
 }
 
 static bool asks_for_other_layout(const rule_call *call)
@@ -85,8 +69,6 @@ static tinfer_status adapt_outputs(rule_call *call)
     if ((op->return_count || op->form == FORM_FUNCTIONAL) && !assign_returns(call))
         return decline(call, "the shape rule's outputs do not suit the schema");
     stamp_dtypes(call);
-    if (op->device_argument != NO_ARGUMENT)
-        move_to_chosen_device(call);
     return TINFER_OK;
 }
 

@@ -2,10 +2,17 @@
 #ifndef TINFER_INFER_FINISH_H
 #define TINFER_INFER_FINISH_H
 
-#include "rules/call.h"
+#include "rules/outputs.h"
 
 /* Takes the status that the family returned, and gives the call's. */
 tinfer_status finish_outputs(rule_call *call, tinfer_status status);
+
+/* A list whose items differ has no dtype of its own. */
+static inline void stamp_dtype(rule_call *call, tinfer_output *output, tinfer_dtype dtype)
+{
+    if (dtype && dtype != output->tensor.dtype && output->kind != TINFER_OUTPUT_UNDEFINED)
+        set_output_dtype(call, output, dtype);
+}
 
 /* Gives each output the dtype of its return, where the call has one for it. */
 void stamp_dtypes(rule_call *call);

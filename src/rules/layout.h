@@ -3,6 +3,7 @@
 #define TINFER_RULES_LAYOUT_H
 
 #include "rules/shape.h"
+#include "types/dtype.h"
 
 /* A dimension order lists the dims from the innermost to the outermost. */
 typedef uint8_t dim_order[MAX_RANK];
@@ -55,9 +56,21 @@ static inline tinfer_status require_no_overlap(rule_call *call, tensor self)
 /* The bytes that a storage needs to hold this geometry, offset included. */
 tinfer_dim bytes_spanned(rule_call *call, tensor self);
 
+/* The engine has checked that an argument's bytes do not overflow. */
 static inline tinfer_dim storage_bytes_of(rule_call *call, tensor self)
 {
-    return self->storage_bytes ? self->storage_bytes : bytes_spanned(call, self);
+    uint64_t span = (uint64_t)self->offset + 1;
+
+    if (LIKELY(self->storage_bytes))
+        return self->storage_bytes;
+    if (UNLIKELY(call->symbols))
+        return bytes_spanned(call, self);
+    for (int i = self->rank; i--;) {
+        if (UNLIKELY(self->sizes[i] == 0))
+            return 0;
+        span += (uint64_t)(self->sizes[i] - 1) * (uint64_t)self->strides[i];
+    }
+    return (tinfer_dim)(span * (uint64_t)item_size(self->dtype));
 }
 
 /* TensorIterator's order for an output of `sizes`: the first operand that tells two dims apart

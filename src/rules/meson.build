@@ -19,7 +19,31 @@ subdir('linalg')
 subdir('window')
 subdir('nn')
 subdir('quantized')
-core_sources += family_sources
+
+# These have a HOT_RULE, and so are compiled as part of the generated entries, which inline it.
+inlined_sources = files(
+  'factory/conversion.c',
+  'factory/creation.c',
+  'index/gather.c',
+  'linalg/matmul.c',
+  'pointwise/activation.c',
+  'pointwise/iterator.c',
+  'pointwise/selection.c',
+  'reduce/order.c',
+  'reduce/reduce.c',
+  'reduce/scan.c',
+  'view/alias.c',
+  'view/expand.c',
+  'view/join.c',
+  'view/permute.c',
+  'view/reshape.c',
+  'view/slice.c',
+)
+foreach source : family_sources
+  if source not in inlined_sources
+    core_sources += source
+  endif
+endforeach
 
 table = get_option('table')
 table_file = files(table.endswith('.table') ? table : 'tables/torch-@0@.table'.format(table))
@@ -43,8 +67,8 @@ generated_typing = custom_target(
 )
 generated_rows = custom_target(
   'rows',
-  input: [table_file, generated_families[1], bindings],
-  output: 'aten_rows.c',
+  input: [table_file, generated_families[1], bindings, inlined_sources],
+  output: ['aten_rows.c', 'aten_entries.c'],
   command: [generate, 'rows', '@OUTDIR@', '@INPUT@'],
   env: generator_environment,
   depend_files: generator_sources,

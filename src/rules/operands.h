@@ -92,6 +92,14 @@ static inline memory_format as_memory_format(any_value value)
     return is_none(value) ? NO_FORMAT : (memory_format)value->as.integer;
 }
 
+/* The first out= tensor, for the few kernels whose result depends on it. Null in other forms. */
+static inline optional_tensor out_argument(const rule_call *call)
+{
+    any_value first = &call->args[call->op->first_target];
+
+    return call->op->form == FORM_OUT && first->tag == TINFER_TENSOR ? first->as.tensor : NULL;
+}
+
 /* Of a `bool[N]`, such as an output mask. */
 static inline bool flag_at(any_value flags, uint32_t index)
 {

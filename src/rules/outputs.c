@@ -129,7 +129,11 @@ tinfer_status output_like(rule_call *call, tensor self, memory_format format)
 
     if (format != NO_FORMAT && format != TINFER_PRESERVE_FORMAT)
         return output_in_format(call, sizes_of(self), format);
-    TRY(draft_of(call, sizes_of(self), &result));
+    TRY(begin_draft(call, self->rank, &result));
+    if (LIKELY(finish_if_packed(call, self, result)))
+        return TINFER_OK;
+    for (int i = 0; i < self->rank; i++)
+        result.sizes[i] = self->sizes[i];
     preserved_strides(call, self, result.strides);
     return finish_strided(call, result);
 }
@@ -224,9 +228,15 @@ void set_output_dtype(rule_call *call, tinfer_output *output, tinfer_dtype dtype
     changed->dtype = dtype;
     if (output->kind != TINFER_OUTPUT_FRESH || changed->storage_bytes == TINFER_DIM_UNKNOWN)
         return;
-    changed->storage_bytes =
-        old_size ? dim_mul(call, dim_div(call, changed->storage_bytes, old_size), item_size(dtype))
-                 : bytes_spanned(call, changed);
+    /* Item sizes are powers of two, and a shift is much faster than a division. */
+    if (!old_size)
+        changed->storage_bytes = bytes_spanned(call, changed);
+    else
+        changed->storage_bytes =
+            dim_mul(call,
+                    call->symbols ? dim_div(call, changed->storage_bytes, old_size)
+                                  : changed->storage_bytes >> __builtin_ctzll((uint64_t)old_size),
+                    item_size(dtype));
 }
 
 tinfer_status take_output(rule_call *call, tensor *taken)

@@ -116,6 +116,27 @@ ALWAYS_INLINE tinfer_status finish_contiguous(rule_call *call, draft filled)
     return TINFER_OK;
 }
 
+/* Where `self` has numbers for sizes, elements, and the very strides of a new tensor, this fills
+ * the draft as its twin and finishes it. */
+ALWAYS_INLINE bool finish_if_packed(rule_call *call, tensor self, draft begun)
+{
+    const tinfer_dim *sizes = self->sizes, *strides = self->strides;
+    tinfer_dim step = 1;
+
+    if (UNLIKELY(call->symbols))
+        return false;
+    for (size_t i = (size_t)begun.rank; i--;) {
+        if (UNLIKELY(strides[i] != step))
+            return false;
+        begun.strides[i] = step;
+        step *= begun.sizes[i] = sizes[i];
+    }
+    if (UNLIKELY(!step || __builtin_mul_overflow(step, item_size(call->dtypes[0]), &step)))
+        return false;
+    push_fresh(call, begun, step);
+    return true;
+}
+
 tinfer_status finish_strided(rule_call *call, draft filled);
 
 /* Unlike output_view, this trusts that the geometry is valid. */
@@ -123,18 +144,16 @@ ALWAYS_INLINE tinfer_status finish_view(rule_call *call, draft filled, tensor ba
                                         tinfer_dim offset)
 {
     tinfer_output *output = call->next_output++;
+    tinfer_dim bytes = storage_bytes_of(call, base);
 
-    *output = (tinfer_output){
-        .tensor = {.dtype = base->dtype,
-                   .flags = base->flags & (TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE),
-                   .device = base->device,
-                   .rank = filled.rank,
-                   .sizes = filled.sizes,
-                   .strides = filled.strides,
-                   .offset = offset,
-                   .storage_bytes = storage_bytes_of(call, base),
-                   .storage = base->storage},
-        .kind = TINFER_OUTPUT_VIEW};
+    *output = (tinfer_output){.tensor = *base, .kind = TINFER_OUTPUT_VIEW};
+    output->tensor.flags &= TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE;
+    output->tensor.rank = filled.rank;
+    output->tensor.sizes = filled.sizes;
+    output->tensor.strides = filled.strides;
+    output->tensor.offset = offset;
+    output->tensor.storage_bytes = bytes;
+    output->tensor.contents = NULL;
     if (UNLIKELY(base != call->args[0].as.tensor))
         set_view_origin(call, output, base);
     return TINFER_OK;

@@ -59,6 +59,11 @@ typedef int typing_rule(const tinfer_value *args, tinfer_dtype default_dtype, ti
 enum { BOUND_CONSTANT = 64 };
 typedef tinfer_status shape_rule(rule_call *call, const tinfer_value *args, const uint16_t *bound);
 
+/* A row's way into the engine's short path. All the arguments are given. */
+typedef tinfer_status op_entry(tinfer_context *context, const tinfer_op *op,
+                               const tinfer_value *args, tinfer_result *result);
+op_entry enter_any_row;
+
 /* The pools that the rows of one domain, or one custom operator, point into. */
 typedef struct op_table {
     const char *strings;
@@ -80,11 +85,12 @@ typedef enum op_form {
 
 enum {
     OP_RANDOM = 1,
-    OP_SYMBOLIC = 2, /* its shape family is ready for symbolic sizes */
-    OP_COPIES = 4,   /* the family gives views, and the operator makes contiguous copies */
-    OP_PLAIN = 8,    /* functional, with one tensor for a result: the engine's shortest path */
-    OP_CUSTOM = 16,  /* the row is the start of a custom_op */
-    OP_ITEMWISE = 32 /* `bound` starts with the row that answers each item, and an operand count */
+    OP_SYMBOLIC = 2,  /* its shape family is ready for symbolic sizes */
+    OP_COPIES = 4,    /* the family gives views, and the operator makes contiguous copies */
+    OP_CUSTOM = 8,    /* the row is the start of a custom_op */
+    OP_ITEMWISE = 16, /* `bound` starts with the row that answers each item, and an operand count */
+    OP_ENDS_FUNCTIONAL = 32, /* it writes to no argument, and returns no list */
+    OP_ENDS_IN_PLACE = 64    /* it writes to its first argument alone, and returns it */
 };
 
 /* How the prober saw a kernel treat a target. One with no traits keeps its strides if its sizes are
@@ -101,11 +107,12 @@ typedef enum write_trait {
 } write_trait;
 
 struct tinfer_op {
+    op_entry *entry;     /* null: the general path */
     typing_rule *typing; /* null: no dtype rule */
     shape_rule *shape;   /* null: no shape rule */
     const op_table *table;
-    uint64_t tensor_arguments, tensor_list_arguments; /* a bit for each argument */
-    uint32_t bound;                                   /* in `indices` */
+    uint64_t tensor_arguments; /* a bit for each tensor, or list of them */
+    uint32_t bound;            /* in `indices` */
     uint8_t argument_count, return_count;
     uint8_t form, flags;
     uint8_t device_argument;            /* or NO_ARGUMENT */

@@ -9,8 +9,12 @@
  * have strides, a rank up to MAX_RANK, and no negative size, stride or offset.
  *
  * A SYMBOLIC_RULE, and all that it calls, touches sizes through dims.h alone. The engine declines
- * symbolic input for any other. */
-#define RULE tinfer_status
+ * symbolic input for a plain RULE, which is also compiled for size. A HOT_RULE is a symbolic one
+ * that is inlined into the engine's short path; src/rules/meson.build lists the files that have
+ * one.
+ */
+#define RULE __attribute__((cold)) tinfer_status
 #define SYMBOLIC_RULE tinfer_status
+#define HOT_RULE tinfer_status
 
 #endif

@@ -43,7 +43,7 @@ OPERAND_TYPES = {
     "any_value": _ANY,
 }
 
-_DEFINITION = re.compile(r"^(SYMBOLIC_)?RULE\s+(\w+)\(\s*rule_call \*call([^)]*)\)\s*\{", re.M)
+_DEFINITION = re.compile(r"^(SYMBOLIC_|HOT_)?RULE\s+(\w+)\(\s*rule_call \*call([^)]*)\)\s*\{", re.M)
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,11 @@ class Family:
     name: str
     operands: dict[str, str]  # each name with its C type
     symbolic: bool
+    hot: bool
+
+    @property
+    def prototype(self) -> str:
+        return f"tinfer_status {self.name}({', '.join(['rule_call *', *self.operands.values()])});"
 
     def takes(self, operand: str, argument: Parameter) -> bool:
         return OPERAND_TYPES[self.operands[operand]].takes(argument.plain_type)
@@ -59,14 +64,14 @@ class Family:
 def read_families(sources: list[Path]) -> list[Family]:
     families = []
     for source in sources:
-        for symbolic, name, parameters in _DEFINITION.findall(source.read_text(encoding="utf-8")):
+        for kind, name, parameters in _DEFINITION.findall(source.read_text(encoding="utf-8")):
             operands = {}
             for parameter in parameters.split(",")[1:]:
                 c_type, _, operand = " ".join(parameter.split()).rpartition(" ")
                 if c_type not in OPERAND_TYPES:
                     raise ValueError(f"{source}: {name} takes {c_type}, which cannot be bound")
                 operands[operand] = c_type
-            families.append(Family(name, operands, bool(symbolic)))
+            families.append(Family(name, operands, bool(kind), kind == "HOT_"))
     return sorted(families, key=lambda family: family.name)
 
 
@@ -85,7 +90,7 @@ def _shape_rule(family: Family) -> str:
         for i, c_type in enumerate(c_types)
     ]
     return (
-        f"tinfer_status {family.name}({', '.join(['rule_call *', *c_types])});\n"
+        f"{family.prototype}\n"
         f"tinfer_status {rule_name(family.name)}"
         "(rule_call *call, const tinfer_value *args, const uint16_t *bound)\n"
         f"{{\n    (void)args, (void)bound;\n"

@@ -25,13 +25,16 @@ def _typing(inputs: list[Path]) -> dict[str, str]:
 
 
 def _rows(inputs: list[Path]) -> dict[str, str]:
-    table_path, listing, *binding_paths = inputs
+    table_path, listing, *others = inputs
+    binding_paths = [path for path in others if path.suffix == ".bind"]
+    inlined = ["/".join(path.parts[-3:]) for path in others if path.suffix == ".c"]
     table = read_table(table_path)
     families = [Family(**fields) for fields in json.loads(listing.read_text(encoding="utf-8"))]
     bindings, misfits = read_bindings(binding_paths, table, families)
     for misfit in misfits:
         print(f"{misfit}; the binding is left out", file=sys.stderr)
-    return {"aten_rows.c": rows_source(table, families, bindings)}
+    rows, entries = rows_source(table, families, bindings, inlined)
+    return {"aten_rows.c": rows, "aten_entries.c": entries}
 
 
 _STEPS = {"families": _families, "typing": _typing, "rows": _rows}

@@ -33,7 +33,7 @@ def c_string(text: str) -> str:
     return f'"{"".join(pieces)}"'
 
 
-def _c_value(constant: Constant, fixed_length: int) -> str:
+def c_value(constant: Constant, fixed_length: int = 0) -> str:
     value = ast.literal_eval(constant.text)
     plain_type = constant.plain_type.removesuffix("?")
     if value is None:
@@ -91,7 +91,7 @@ class Pools:
         return self._offsets[text]
 
     def constant(self, constant: Constant, fixed_length: int = 0) -> int:
-        return self.constants.add([_c_value(constant, fixed_length)])
+        return self.constants.add([c_value(constant, fixed_length)])
 
     def parameter(self, parameter: Parameter) -> int:
         flags = {

@@ -1,20 +1,15 @@
 """The constant C rows (src/rules/row.h) of a typing table and its bindings."""
 
-from collections.abc import Callable, Sequence
-
 from tinfer.tables.bindings import Binding, Constant
+from tinfer.tables.entries_source import Entries, ends_functional, ends_in_place
 from tinfer.tables.families import Family, rule_name
 from tinfer.tables.pools import Pools, c_flags, c_string, c_struct
-from tinfer.tables.schema import Parameter, Schema
+from tinfer.tables.schema import Schema
 from tinfer.tables.table import WRITE_TRAITS, Row, Table
 from tinfer.tables.typing_code import conditions
 from tinfer.tables.typing_source import typing_macro
 
 _STATUSES = {"invalid": "TINFER_INVALID", "no-kernel": "TINFER_NO_KERNEL"}
-
-
-def _bits(parameters: Sequence[Parameter], test: Callable[[Parameter], bool]) -> int:
-    return sum(1 << i for i, parameter in enumerate(parameters) if test(parameter))
 
 
 def _position_of_base(schema: Schema, base: str) -> int | str:
@@ -33,6 +28,7 @@ def _form(row: Row) -> str:
 class _RowWriter:
     def __init__(self, table: Table, families: list[Family]) -> None:
         self.pools = Pools()
+        self.entries = Entries(families)
         self.symbolic = {family.name for family in families if family.symbolic}
         self.row_numbers = {row.schema.key: i for i, row in enumerate(table.ordered_rows())}
 
@@ -40,8 +36,7 @@ class _RowWriter:
         schema, pools = row.schema, self.pools
         parameters = [pools.parameter(p) for p in schema.arguments + schema.returns]
         return {
-            "tensor_arguments": _bits(schema.arguments, lambda a: a.is_tensor and not a.is_list),
-            "tensor_list_arguments": _bits(schema.arguments, lambda a: a.is_tensor and a.is_list),
+            "tensor_arguments": sum(a.is_tensor << i for i, a in enumerate(schema.arguments)),
             "argument_count": len(schema.arguments),
             "return_count": len(schema.returns),
             "device_argument": _position_of_base(schema, "Device"),
@@ -79,19 +74,13 @@ class _RowWriter:
         return operands
 
     def _flags(self, row: Row, binding: Binding | None) -> str:
-        schema = row.schema
-        plain = (
-            binding is not None
-            and not (binding.copies or binding.item_op or schema.targets)
-            and [result.plain_type for result in schema.returns] == ["Tensor"]
-            and not any(argument.base in ("Device", "Layout") for argument in schema.arguments)
-        )
         return c_flags(
             {
                 "OP_RANDOM": "nondeterministic_seeded" in row.words("tags"),
                 "OP_SYMBOLIC": binding is not None and binding.family in self.symbolic,
                 "OP_COPIES": binding is not None and binding.copies,
-                "OP_PLAIN": plain,
+                "OP_ENDS_FUNCTIONAL": binding is not None and ends_functional(row, binding),
+                "OP_ENDS_IN_PLACE": ends_in_place(row),
                 "OP_ITEMWISE": binding is not None and bool(binding.item_op),
             }
         )
@@ -126,11 +115,16 @@ class _RowWriter:
         }
         if binding:
             fields["shape"] = 0 if binding.item_op else rule_name(binding.family)
+            if row.lines("dtype") and not binding.item_op:
+                fields["entry"] = self.entries.name_for(row, binding)
             fields["bound"] = pools.indices.add(self._bound(row.schema, binding))
         return c_struct([f".{name} = {value}" for name, value in fields.items() if value != 0])
 
 
-def rows_source(table: Table, families: list[Family], bindings: dict[str, Binding]) -> str:
+def rows_source(
+    table: Table, families: list[Family], bindings: dict[str, Binding], inlined: list[str]
+) -> tuple[str, str]:
+    """The rows, and the entries that they point to."""
     writer = _RowWriter(table, families)
     rows = [
         writer.row(row, None if row.lines("unfit") else bindings.get(row.schema.key))
@@ -139,10 +133,11 @@ def rows_source(table: Table, families: list[Family], bindings: dict[str, Bindin
     rules = sorted(
         {rule_name(binding.family) for binding in bindings.values() if not binding.item_op}
     )
-    return "\n".join(
+    source = "\n".join(
         [
             '#include "rules/row.h"\n\n#include "aten_typing.h"\n',
             *(f"shape_rule {rule};" for rule in rules),
+            *writer.entries.declarations(),
             writer.pools.source(),
             "static const tinfer_op ops[] = {",
             ",\n".join(rows),
@@ -152,3 +147,4 @@ def rows_source(table: Table, families: list[Family], bindings: dict[str, Bindin
             f"const char aten_torch_version[] = {c_string(table.torch_version)};\n",
         ]
     )
+    return source, writer.entries.source(inlined)

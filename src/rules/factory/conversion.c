@@ -41,7 +41,7 @@ SYMBOLIC_RULE converted(rule_call *call, tensor self, tinfer_dtype dtype)
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE unchanged(rule_call *call, tensor self)
+HOT_RULE unchanged(rule_call *call, tensor self)
 {
     return output_same(call, self);
 }

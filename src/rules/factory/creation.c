@@ -40,7 +40,7 @@ SYMBOLIC_RULE new_matrix(rule_call *call, tinfer_dim rows, tinfer_dim columns)
     return output_contiguous(call, DIMS(rows, columns));
 }
 
-SYMBOLIC_RULE tensor_like(rule_call *call, tensor self, memory_format format)
+HOT_RULE tensor_like(rule_call *call, tensor self, memory_format format)
 {
     return output_like(call, self, format);
 }

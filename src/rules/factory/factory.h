@@ -4,7 +4,7 @@
 
 #include "rules/rule.h"
 
-SYMBOLIC_RULE tensor_like(rule_call *call, tensor self, memory_format format);
+HOT_RULE tensor_like(rule_call *call, tensor self, memory_format format);
 SYMBOLIC_RULE contiguous_like(rule_call *call, tensor self);
 SYMBOLIC_RULE contiguous_broadcast(rule_call *call, tensor self, tensor other);
 

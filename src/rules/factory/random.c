@@ -35,10 +35,19 @@ static tinfer_status require_deviation(rule_call *call, double deviation)
     return TINFER_OK;
 }
 
-RULE normal_draw(rule_call *call, tensor self, double deviation, memory_format format)
+RULE normal_draw(rule_call *call, tensor self, double deviation)
 {
     TRY(require_deviation(call, deviation));
-    return output_like(call, self, format);
+    return output_like(call, self, NO_FORMAT);
+}
+
+/* The kernel broadcasts the means with an out= tensor that is already there. */
+RULE normal_draw_around(rule_call *call, tensor mean, double deviation)
+{
+    optional_tensor out = out_argument(call);
+
+    TRY(require_deviation(call, deviation));
+    return contiguous_broadcast(call, mean, out ? out : mean);
 }
 
 RULE new_normal_draw(rule_call *call, int_list sizes, double deviation)

@@ -3,10 +3,20 @@
 
 #include <math.h>
 
+/* An out= tensor with that many elements keeps its sizes. */
+static tinfer_status output_sequence(rule_call *call, tinfer_dim length)
+{
+    optional_tensor out = out_argument(call);
+
+    if (out && dim_equal(call, element_count(call, out), length))
+        return contiguous_like(call, out);
+    return output_contiguous(call, DIMS(length));
+}
+
 static tinfer_status output_length(rule_call *call, double length)
 {
     REQUIRE(length >= 0 && length < 0x1p63, "the range's length {f} overflows", REAL(length));
-    return output_contiguous(call, DIMS((tinfer_dim)length));
+    return output_sequence(call, (tinfer_dim)length);
 }
 
 static tinfer_status require_range(rule_call *call, double start, double end, double step)
@@ -26,8 +36,8 @@ static tinfer_status integer_range(rule_call *call, tinfer_dim start, tinfer_dim
     REQUIRE(step != 0, "step cannot be 0");
     REQUIRE(must_be_at_most(call, 0, distance), "a step of {} does not lead from {} to {}", step,
             start, end);
-    return output_contiguous(
-        call, DIMS(dim_ceil_div(call, distance, step > 0 ? step : dim_sub(call, 0, step))));
+    return output_sequence(call,
+                           dim_ceil_div(call, distance, step > 0 ? step : dim_sub(call, 0, step)));
 }
 
 SYMBOLIC_RULE half_open_range(rule_call *call, scalar_value start, scalar_value end,
@@ -72,12 +82,12 @@ RULE spaced_points(rule_call *call, tinfer_dim steps, optional_tensor start, opt
     if (end)
         TRY(require_rank(call, end, 0));
     REQUIRE(steps >= 0, "expected steps to be 0 or more, but got {}", steps);
-    return output_contiguous(call, DIMS(steps));
+    return output_sequence(call, steps);
 }
 
-RULE real_fft_frequencies(rule_call *call, tinfer_dim n)
+RULE fft_frequencies(rule_call *call, tinfer_dim n, bool real)
 {
-    return output_contiguous(call, DIMS(n / 2 + 1));
+    return output_sequence(call, real ? n / 2 + 1 : n);
 }
 
 /* The elements on and below the diagonal `offset`. */

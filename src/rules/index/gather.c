@@ -30,7 +30,7 @@ ALWAYS_INLINE tinfer_status require_element_index(rule_call *call, tensor self, 
     return is_empty(index) ? TINFER_OK : require_within(call, index, self, axis);
 }
 
-SYMBOLIC_RULE gathered(rule_call *call, tensor self, int64_t dim, tensor index)
+HOT_RULE gathered(rule_call *call, tensor self, int64_t dim, tensor index)
 {
     TRY(require_element_index(call, self, dim, index));
     return output_contiguous(call, sizes_of(index));

@@ -30,12 +30,12 @@ ALWAYS_INLINE tinfer_status product_of_rank(rule_call *call, tensor left, tensor
     return finish_contiguous(call, product);
 }
 
-SYMBOLIC_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
+HOT_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
 {
     return product_of_rank(call, left, right, bias, 2);
 }
 
-SYMBOLIC_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
+HOT_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
 {
     return product_of_rank(call, left, right, bias, 3);
 }

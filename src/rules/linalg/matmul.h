@@ -8,8 +8,8 @@
 tinfer_status matmul_sizes(rule_call *call, tensor left, tensor right, shape *sizes);
 
 /* mm and bmm; with a `bias`, addmm and baddbmm. */
-SYMBOLIC_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
-SYMBOLIC_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
+HOT_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
+HOT_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
 
 /* matmul and linear */
 SYMBOLIC_RULE general_product(rule_call *call, tensor left, tensor right);

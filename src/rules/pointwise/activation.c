@@ -9,7 +9,7 @@ static tinfer_status require_approximation(rule_call *call, string_value approxi
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE gaussian_unit(rule_call *call, tensor self, string_value approximate)
+HOT_RULE gaussian_unit(rule_call *call, tensor self, string_value approximate)
 {
     TRY(require_approximation(call, approximate));
     return unary(call, self);

@@ -19,12 +19,17 @@ static tinfer_dtype computed_dtype(const rule_call *call, const tensor *operands
                                                                                : dtype;
 }
 
-tinfer_status cast_operand(rule_call *call, tensor *operand, tinfer_dtype dtype)
+static COLD tinfer_status densify(rule_call *call, tensor *operand)
 {
-    if ((*operand)->dtype == dtype || is_dense(call, *operand))
+    if (is_dense(call, *operand))
         return TINFER_OK;
     TRY(output_like(call, *operand, NO_FORMAT));
     return take_output(call, operand);
+}
+
+tinfer_status cast_operand(rule_call *call, tensor *operand, tinfer_dtype dtype)
+{
+    return (*operand)->dtype == dtype ? TINFER_OK : densify(call, operand);
 }
 
 static bool all_contiguous_in(rule_call *call, const tensor *operands, int count,
@@ -98,67 +103,77 @@ tinfer_status output_elementwise_like(rule_call *call, tensor model, const tenso
 }
 
 /* Whether `operand` has the very strides of a new tensor, and broadcasts to `widest`. */
-ALWAYS_INLINE bool is_plain_within(tensor operand, tensor widest)
+ALWAYS_INLINE bool is_packed_within(tensor operand, tensor widest)
 {
-    const tinfer_dim *widest_sizes = widest->sizes;
-    int added = widest->rank - operand->rank;
+    size_t rank = (size_t)operand->rank;
+    const tinfer_dim *sizes = operand->sizes, *strides = operand->strides, *wide_sizes;
     uint64_t step = 1;
 
-    if (added < 0)
+    if (!rank)
+        return true;
+    if (UNLIKELY(operand->rank > widest->rank))
         return false;
-    for (int i = operand->rank - 1; i >= 0; i--) {
-        tinfer_dim size = operand->sizes[i];
-
-        if ((uint64_t)operand->strides[i] != step || (size != widest_sizes[added + i] && size != 1))
+    wide_sizes = widest->sizes + (widest->rank - operand->rank);
+    while (rank--) {
+        if (UNLIKELY((uint64_t)strides[rank] != step ||
+                     (sizes[rank] != wide_sizes[rank] && sizes[rank] != 1)))
             return false;
-        step *= (uint64_t)size;
+        step *= (uint64_t)sizes[rank];
     }
     return true;
 }
 
-/* Most calls have contiguous operands, one of which has the result's sizes. */
-ALWAYS_INLINE tinfer_status elementwise(rule_call *call, const tensor *operands, int count,
-                                        operand_casts casts)
+/* Takes operands in registers, so that the usual case need not lay them out in memory. */
+static __attribute__((noinline)) tinfer_status
+output_sorted(rule_call *call, tensor first, tensor second, tensor third, operand_casts casts)
 {
-    tensor widest = count > 1 && operands[1]->rank > operands[0]->rank ? operands[1] : operands[0];
-    draft result;
-
-    for (int i = 0; i < count; i++)
-        if (UNLIKELY(!is_plain_within(operands[i], widest)))
-            return output_elementwise(call, operands, count, casts);
-    TRY(begin_draft(call, widest->rank, &result));
-    for (int i = 0; i < result.rank; i++)
-        result.sizes[i] = widest->sizes[i];
-    return finish_contiguous(call, result);
+    return output_elementwise(call, (const tensor[]){first, second, third}, 1 + !!second + !!third,
+                              casts);
 }
 
-SYMBOLIC_RULE unary(rule_call *call, tensor self)
+/* Most calls have contiguous operands, one of which has the result's sizes. */
+ALWAYS_INLINE tinfer_status elementwise(rule_call *call, int count, tensor first, tensor second,
+                                        tensor third, operand_casts casts)
 {
-    return elementwise(call, &self, 1, CAST_NONE);
+    bool swapped = count > 1 && second->rank > first->rank;
+    tensor widest = swapped ? second : first;
+    draft result;
+
+    TRY(begin_draft(call, widest->rank, &result));
+    if (LIKELY((count < 2 || is_packed_within(swapped ? first : second, widest)) &&
+               (count < 3 || is_packed_within(third, widest)) &&
+               finish_if_packed(call, widest, result)))
+        return TINFER_OK;
+    return output_sorted(call, first, second, third, casts);
+}
+
+HOT_RULE unary(rule_call *call, tensor self)
+{
+    return elementwise(call, 1, self, NULL, NULL, CAST_NONE);
 }
 
 /* The number is an operand too, which keeps the iterator from its short cuts. */
-SYMBOLIC_RULE binary_with_number(rule_call *call, tensor self)
+HOT_RULE binary_with_number(rule_call *call, tensor self)
 {
-    return elementwise(call, (const tensor[]){self, &lone_number}, 2, CAST_NONE);
+    return elementwise(call, 2, self, &lone_number, NULL, CAST_NONE);
 }
 
-SYMBOLIC_RULE binary(rule_call *call, tensor self, tensor other)
+HOT_RULE binary(rule_call *call, tensor self, tensor other)
 {
-    return elementwise(call, (const tensor[]){self, other}, 2, CAST_TO_COMMON);
+    return elementwise(call, 2, self, other, NULL, CAST_TO_COMMON);
 }
 
-SYMBOLIC_RULE binary_to_float(rule_call *call, tensor self, tensor other)
+HOT_RULE binary_to_float(rule_call *call, tensor self, tensor other)
 {
-    return elementwise(call, (const tensor[]){self, other}, 2, CAST_TO_FLOAT);
+    return elementwise(call, 2, self, other, NULL, CAST_TO_FLOAT);
 }
 
-SYMBOLIC_RULE ternary(rule_call *call, tensor self, tensor second, tensor third)
+HOT_RULE ternary(rule_call *call, tensor self, tensor second, tensor third)
 {
-    return elementwise(call, (const tensor[]){self, second, third}, 3, CAST_TO_COMMON);
+    return elementwise(call, 3, self, second, third, CAST_TO_COMMON);
 }
 
 SYMBOLIC_RULE ternary_uncast(rule_call *call, tensor self, tensor second, tensor third)
 {
-    return elementwise(call, (const tensor[]){self, second, third}, 3, CAST_NONE);
+    return elementwise(call, 3, self, second, third, CAST_NONE);
 }

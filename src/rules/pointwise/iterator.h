@@ -29,11 +29,11 @@ extern const tinfer_tensor lone_number;
 /* Makes `*operand` what the iterator sees after a cast to `dtype`. */
 tinfer_status cast_operand(rule_call *call, tensor *operand, tinfer_dtype dtype);
 
-SYMBOLIC_RULE unary(rule_call *call, tensor self);
-SYMBOLIC_RULE binary_with_number(rule_call *call, tensor self);
-SYMBOLIC_RULE binary(rule_call *call, tensor self, tensor other);
-SYMBOLIC_RULE binary_to_float(rule_call *call, tensor self, tensor other);
-SYMBOLIC_RULE ternary(rule_call *call, tensor self, tensor second, tensor third);
+HOT_RULE unary(rule_call *call, tensor self);
+HOT_RULE binary_with_number(rule_call *call, tensor self);
+HOT_RULE binary(rule_call *call, tensor self, tensor other);
+HOT_RULE binary_to_float(rule_call *call, tensor self, tensor other);
+HOT_RULE ternary(rule_call *call, tensor self, tensor second, tensor third);
 SYMBOLIC_RULE ternary_uncast(rule_call *call, tensor self, tensor second, tensor third);
 
 #endif

@@ -16,8 +16,8 @@ SYMBOLIC_RULE clamp_to_tensors(rule_call *call, tensor self, optional_tensor min
 }
 
 /* A branch that is a number is left out. */
-SYMBOLIC_RULE chosen_by_condition(rule_call *call, tensor condition, optional_tensor self,
-                                  optional_tensor other)
+HOT_RULE chosen_by_condition(rule_call *call, tensor condition, optional_tensor self,
+                             optional_tensor other)
 {
     tensor operands[] = {condition, self ? self : &lone_number, other ? other : &lone_number};
 

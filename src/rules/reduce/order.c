@@ -4,7 +4,7 @@
 
 enum { MAX_QUANTILE_ELEMENTS = 1 << 24 };
 
-SYMBOLIC_RULE top_elements(rule_call *call, tensor self, tinfer_dim k, int64_t dim)
+HOT_RULE top_elements(rule_call *call, tensor self, tinfer_dim k, int64_t dim)
 {
     draft values;
     int along;

@@ -1,6 +1,6 @@
 #include "rules/reduce/reduce.h"
 
-SYMBOLIC_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim)
+HOT_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
     dim_set reduced;
 
@@ -30,7 +30,7 @@ SYMBOLIC_RULE reduce_filled_dims(rule_call *call, tensor self, int_list dims, bo
     return output_reduced_if_filled(call, self, dims, keepdim);
 }
 
-SYMBOLIC_RULE reduce_filled_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim)
+HOT_RULE reduce_filled_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
     TRY(output_reduced_if_filled(call, self, dims, keepdim));
     return output_twin(call);

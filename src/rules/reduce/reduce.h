@@ -69,7 +69,7 @@ static inline tinfer_status output_argument_as(rule_call *call, tensor target, t
 }
 
 /* sum, mean: None and [] reduce every dim. */
-SYMBOLIC_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
+HOT_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
 
 /* all, any: None reduces every dim, and [] none. */
 SYMBOLIC_RULE reduce_listed_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
@@ -78,12 +78,12 @@ SYMBOLIC_RULE reduce_listed_dims(rule_call *call, tensor self, int_list dims, bo
 SYMBOLIC_RULE reduce_filled_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
 
 /* max.dim, aminmax: the same, twice. */
-SYMBOLIC_RULE reduce_filled_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim);
+HOT_RULE reduce_filled_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim);
 
 /* cumsum */
-SYMBOLIC_RULE scan_dim(rule_call *call, tensor self, int64_t dim);
+HOT_RULE scan_dim(rule_call *call, tensor self, int64_t dim);
 
 /* topk: values and indices. */
-SYMBOLIC_RULE top_elements(rule_call *call, tensor self, tinfer_dim k, int64_t dim);
+HOT_RULE top_elements(rule_call *call, tensor self, tinfer_dim k, int64_t dim);
 
 #endif

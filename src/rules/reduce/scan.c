@@ -1,7 +1,7 @@
 /* Running sums, products and extremes. */
 #include "rules/reduce/reduce.h"
 
-SYMBOLIC_RULE scan_dim(rule_call *call, tensor self, int64_t dim)
+HOT_RULE scan_dim(rule_call *call, tensor self, int64_t dim)
 {
     int along;
 

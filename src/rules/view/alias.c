@@ -1,7 +1,7 @@
 /* Views that read the same memory in another way: conjugated, negated, or as another dtype. */
 #include "rules/view/geometry.h"
 
-SYMBOLIC_RULE aliased(rule_call *call, tensor self)
+HOT_RULE aliased(rule_call *call, tensor self)
 {
     draft result;
 

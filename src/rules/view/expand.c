@@ -1,7 +1,7 @@
 /* Views that add, drop or stretch dims of size 1. */
 #include "rules/view/geometry.h"
 
-SYMBOLIC_RULE expanded(rule_call *call, tensor self, int_list sizes)
+HOT_RULE expanded(rule_call *call, tensor self, int_list sizes)
 {
     int added = sizes.count - self->rank;
     draft result;
@@ -50,7 +50,7 @@ SYMBOLIC_RULE squeezed(rule_call *call, tensor self, int_list dims)
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE unsqueezed(rule_call *call, tensor self, int64_t dim)
+HOT_RULE unsqueezed(rule_call *call, tensor self, int64_t dim)
 {
     draft result;
     int axis;

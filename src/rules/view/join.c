@@ -18,7 +18,7 @@ static memory_format shared_format(rule_call *call, tensor_list tensors, int ran
     return format;
 }
 
-SYMBOLIC_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim)
+HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim)
 {
     int next = 0, axis;
     memory_format format;

@@ -1,7 +1,7 @@
 /* Views that put the dims in another order. */
 #include "rules/view/geometry.h"
 
-SYMBOLIC_RULE transposed(rule_call *call, tensor self, int64_t dim0, int64_t dim1)
+HOT_RULE transposed(rule_call *call, tensor self, int64_t dim0, int64_t dim1)
 {
     int first, second;
     draft result;
@@ -16,7 +16,7 @@ SYMBOLIC_RULE transposed(rule_call *call, tensor self, int64_t dim0, int64_t dim
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE matrix_transposed(rule_call *call, tensor self)
+HOT_RULE matrix_transposed(rule_call *call, tensor self)
 {
     draft result;
 
@@ -30,7 +30,7 @@ SYMBOLIC_RULE matrix_transposed(rule_call *call, tensor self)
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE permuted(rule_call *call, tensor self, int_list dims)
+HOT_RULE permuted(rule_call *call, tensor self, int_list dims)
 {
     dim_set seen = 0;
     draft result;

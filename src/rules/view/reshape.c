@@ -130,7 +130,7 @@ ALWAYS_INLINE tinfer_status reshape(rule_call *call, tensor self, int_list sizes
     return reshape_generally(call, self, sizes, result.sizes, may_copy);
 }
 
-SYMBOLIC_RULE viewed(rule_call *call, tensor self, int_list sizes)
+HOT_RULE viewed(rule_call *call, tensor self, int_list sizes)
 {
     return reshape(call, self, sizes, false);
 }

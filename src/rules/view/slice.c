@@ -2,7 +2,7 @@
 #include "rules/view/contents.h"
 #include "rules/view/geometry.h"
 
-SYMBOLIC_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim index)
+HOT_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim index)
 {
     tinfer_dim size, place;
     draft result;
@@ -19,8 +19,8 @@ SYMBOLIC_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim ind
     return finish_view(call, result, self, offset_at(call, self, axis, place));
 }
 
-SYMBOLIC_RULE sliced(rule_call *call, tensor self, int64_t dim, optional_int start,
-                     optional_int end, tinfer_dim step)
+HOT_RULE sliced(rule_call *call, tensor self, int64_t dim, optional_int start, optional_int end,
+                tinfer_dim step)
 {
     tinfer_dim first, last;
     draft result;

@@ -6,13 +6,13 @@
 #include "rules/rule.h"
 
 /* alias, conj, as_strided */
-SYMBOLIC_RULE aliased(rule_call *call, tensor self);
+HOT_RULE aliased(rule_call *call, tensor self);
 SYMBOLIC_RULE conjugated(rule_call *call, tensor self);
 SYMBOLIC_RULE restrided(rule_call *call, tensor self, int_list sizes, int_list strides,
                         optional_int offset);
 
 /* view, reshape, flatten, unflatten, contiguous, ravel */
-SYMBOLIC_RULE viewed(rule_call *call, tensor self, int_list sizes);
+HOT_RULE viewed(rule_call *call, tensor self, int_list sizes);
 SYMBOLIC_RULE reshaped(rule_call *call, tensor self, int_list sizes);
 SYMBOLIC_RULE flattened(rule_call *call, tensor self, int64_t start_dim, int64_t end_dim);
 SYMBOLIC_RULE unflattened(rule_call *call, tensor self, int64_t dim, int_list sizes);
@@ -20,16 +20,16 @@ SYMBOLIC_RULE made_contiguous(rule_call *call, tensor self, memory_format format
 SYMBOLIC_RULE raveled(rule_call *call, tensor self);
 
 /* transpose, t, permute, movedim, diagonal */
-SYMBOLIC_RULE transposed(rule_call *call, tensor self, int64_t dim0, int64_t dim1);
-SYMBOLIC_RULE matrix_transposed(rule_call *call, tensor self);
-SYMBOLIC_RULE permuted(rule_call *call, tensor self, int_list dims);
+HOT_RULE transposed(rule_call *call, tensor self, int64_t dim0, int64_t dim1);
+HOT_RULE matrix_transposed(rule_call *call, tensor self);
+HOT_RULE permuted(rule_call *call, tensor self, int_list dims);
 SYMBOLIC_RULE dims_moved(rule_call *call, tensor self, int_list source, int_list destination);
 SYMBOLIC_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2);
 
 /* expand, squeeze (NO_LIST for every dim), unsqueeze, atleast_1d and its like */
-SYMBOLIC_RULE expanded(rule_call *call, tensor self, int_list sizes);
+HOT_RULE expanded(rule_call *call, tensor self, int_list sizes);
 SYMBOLIC_RULE squeezed(rule_call *call, tensor self, int_list dims);
-SYMBOLIC_RULE unsqueezed(rule_call *call, tensor self, int64_t dim);
+HOT_RULE unsqueezed(rule_call *call, tensor self, int64_t dim);
 SYMBOLIC_RULE raised_to_rank(rule_call *call, tensor self, int64_t rank);
 
 /* As operators broadcast their operands: one that has these sizes stays itself. */
@@ -40,15 +40,15 @@ static inline tinfer_status broadcast_to_sizes(rule_call *call, tensor self, int
 }
 
 /* select, slice, narrow, unfold */
-SYMBOLIC_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim index);
-SYMBOLIC_RULE sliced(rule_call *call, tensor self, int64_t dim, optional_int start,
-                     optional_int end, tinfer_dim step);
+HOT_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim index);
+HOT_RULE sliced(rule_call *call, tensor self, int64_t dim, optional_int start, optional_int end,
+                tinfer_dim step);
 SYMBOLIC_RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim start,
                        tinfer_dim length);
 SYMBOLIC_RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, int64_t step);
 
 /* cat, stack */
-SYMBOLIC_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim);
+HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim);
 SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim);
 
 /* concatenated(call, TENSORS(tinfer_tensor_value(a), tinfer_tensor_value(b)), 0) */

@@ -1,0 +1,98 @@
+"""The C entries of much-used rows: the steps of src/infer/short_path.h, strung together."""
+
+from tinfer.tables.bindings import Binding, Constant
+from tinfer.tables.families import OPERAND_TYPES, Family
+from tinfer.tables.pools import c_value
+from tinfer.tables.schema import Schema
+from tinfer.tables.table import Row
+
+ANY_ROW = "enter_any_row"
+
+_PARAMETERS = (
+    "tinfer_context *context, const tinfer_op *op, const tinfer_value *args, tinfer_result *result"
+)
+
+
+def _tests(schema: Schema) -> list[str]:
+    tests = ["begin_short_call(&begun, context, op, args, result)"]
+    for i, argument in enumerate(schema.arguments):
+        if argument.is_tensor:
+            kind = "list" if argument.is_list else "optional" if argument.is_optional else "tensor"
+            tests.append(f"is_everyday_{kind}(&begun.call, &args[{i}])")
+        elif argument.base == "Layout":
+            tests.append(f"is_strided(&args[{i}])")
+    return tests
+
+
+def ends_functional(row: Row, binding: Binding) -> bool:
+    schema = row.schema
+    return not (schema.targets or binding.copies or any(r.is_list for r in schema.returns))
+
+
+def ends_in_place(row: Row) -> bool:
+    schema = row.schema
+    return (
+        list(schema.targets) == list(schema.arguments[:1])
+        and len(schema.targets) == len(schema.returns) == 1
+        and not (schema.outs or row.lines("contiguous-only") or "inplace_view" in row.words("tags"))
+    )
+
+
+def _ending(row: Row, binding: Binding) -> str | None:
+    if ends_functional(row, binding):
+        return f"end_functional(&begun, status, {len(row.schema.returns)})"
+    return "end_in_place(&begun, status)" if ends_in_place(row) else None
+
+
+class Entries:
+    """Rows whose entries come to the same code share one."""
+
+    def __init__(self, families: list[Family]) -> None:
+        self._families = {family.name: family for family in families}
+        self._names: dict[str, str] = {}
+        self._constants: dict[str, str] = {}
+
+    def _operand(self, operand: str | Constant, c_type: str, schema: Schema) -> str:
+        if isinstance(operand, Constant):
+            name = self._constants.setdefault(c_value(operand), f"constant_{len(self._constants)}")
+        else:
+            name = f"args[{schema.positions[operand]}]"
+        return OPERAND_TYPES[c_type].conversion.format(f"(&{name})")
+
+    def name_for(self, row: Row, binding: Binding) -> str:
+        family, schema, ending = self._families[binding.family], row.schema, _ending(row, binding)
+        if not family.hot or ending is None:
+            return ANY_ROW
+        pairs = zip(binding.operands, family.operands.values(), strict=True)
+        operands = ["&begun.call", *(self._operand(*pair, schema) for pair in pairs)]
+        statements = [
+            "short_call begun;",
+            f"if (UNLIKELY(!({' && '.join(_tests(schema))})))",
+            "    return start_again(&begun);",
+            *(
+                f"choose_device(&begun.call, &args[{i}]);"
+                for i, argument in enumerate(schema.arguments)
+                if argument.base == "Device"
+            ),
+            f"tinfer_status status = {family.name}({', '.join(operands)});",
+            f"return {ending};",
+        ]
+        body = "".join(f"    {statement}\n" for statement in statements)
+        return self._names.setdefault(body, f"enter_{family.name}_{len(self._names)}")
+
+    def declarations(self) -> list[str]:
+        return [f"op_entry {name};" for name in self._names.values()]
+
+    def source(self, inlined: list[str]) -> str:
+        return "\n".join(
+            [
+                '#include "infer/short_path.h"\n',
+                *(f'#include "{source}"' for source in inlined),
+                *(f"static const tinfer_value {n} = {v};" for v, n in self._constants.items()),
+                *(
+                    f"\n__attribute__((flatten)) tinfer_status {name}({_PARAMETERS})\n{{\n{body}}}"
+                    for body, name in self._names.items()
+                ),
+                "",
+            ]
+        )

@@ -1,0 +1,130 @@
+/* The engine's short path: a built-in operator with rules, all of its arguments given with the
+ * schema's own types, and tensors of everyday sizes. Any other call starts again in general.c.
+ *
+ * The build strings these steps together into an entry for each way in which a much-used family is
+ * bound, so that the places of its operands are constants. Other rows share enter_any_row. */
+#ifndef TINFER_INFER_SHORT_PATH_H
+#define TINFER_INFER_SHORT_PATH_H
+
+#include "infer/bind.h"
+#include "infer/engine.h"
+#include "rules/outputs.h"
+
+/* With its element count, strides and offset below this, a tensor's bytes cannot overflow. */
+enum { EVERYDAY_BITS = 29 };
+
+typedef struct short_call {
+    tinfer_context *context;
+    rule_call call;
+} short_call;
+
+tinfer_status start_again(short_call *begun);
+tinfer_status end_any_form(short_call *begun, tinfer_status status);
+
+ALWAYS_INLINE bool begin_short_call(short_call *begun, tinfer_context *context, const tinfer_op *op,
+                                    const tinfer_value *args, tinfer_result *result)
+{
+    begun->context = context;
+    begin_call(&begun->call, context, op, args, result);
+    return op->typing(args, begun->call.default_dtype, begun->call.dtypes) == TYPING_ACCEPTED;
+}
+
+ALWAYS_INLINE bool is_everyday_tensor(rule_call *call, const tinfer_value *value)
+{
+    const int odd_flags =
+        ~(TINFER_TENSOR_WRAPPED_NUMBER | TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE);
+    tensor given = value->as.tensor;
+    const tinfer_dim *sizes = given->sizes, *strides = given->strides;
+    int64_t seen = given->offset, elements = 1;
+    size_t left = (uint32_t)given->rank;
+
+    if (UNLIKELY(given->flags & odd_flags || given->storage_bytes < 0))
+        return false;
+    if (LIKELY(left)) {
+        if (UNLIKELY(!sizes) || UNLIKELY(left > MAX_RANK) || UNLIKELY(!strides))
+            return false;
+        do {
+            if (UNLIKELY(__builtin_mul_overflow(elements, sizes[left - 1], &elements)))
+                return false;
+            seen |= elements | strides[left - 1];
+        } while (--left);
+    }
+    note_device(call, given->device);
+    return !((uint64_t)(seen | (elements - 1)) >> EVERYDAY_BITS);
+}
+
+ALWAYS_INLINE bool is_everyday_optional(rule_call *call, const tinfer_value *value)
+{
+    return is_none(value) || is_everyday_tensor(call, value);
+}
+
+ALWAYS_INLINE bool is_everyday_list(rule_call *call, const tinfer_value *value)
+{
+    tensor_list list = as_tensor_list(value);
+
+    for (int i = 0; i < list.count; i++)
+        if (!is_everyday_optional(call, &list.items[i]))
+            return false;
+    return true;
+}
+
+ALWAYS_INLINE bool is_strided(const tinfer_value *layout)
+{
+    return is_none(layout) || layout->as.integer == TINFER_STRIDED;
+}
+
+ALWAYS_INLINE tinfer_status end_short_call(tinfer_result *result, size_t count)
+{
+    result->count = count;
+    result->source = TINFER_SOURCE_RULE;
+    return TINFER_OK;
+}
+
+/* For an operator that returns `count` things, none of them a list. */
+ALWAYS_INLINE tinfer_status end_functional(short_call *begun, tinfer_status status, int count)
+{
+    rule_call *call = &begun->call;
+    tinfer_output *outputs = call->result->outputs;
+
+    if (UNLIKELY(status != TINFER_OK || call->notes || call->next_output != outputs + count))
+        return end_any_form(begun, status);
+    for (int i = 0; i < count; i++) {
+        if (i)
+            outputs[i].return_index = (uint8_t)i;
+        if (outputs[i].tensor.dtype != call->dtypes[i]) {
+            stamp_dtype(call, &outputs[i], call->dtypes[i]);
+            if (UNLIKELY(call->notes))
+                return start_again(begun);
+        }
+    }
+    return end_short_call(call->result, (size_t)count);
+}
+
+/* For an operator that writes to its first argument alone, and returns it. */
+ALWAYS_INLINE tinfer_status end_in_place(short_call *begun, tinfer_status status)
+{
+    rule_call *call = &begun->call;
+    tinfer_output *output = call->result->outputs;
+    tensor self = call->args[0].as.tensor;
+    const tinfer_dim *sizes;
+    tinfer_dim *strides;
+
+    if (UNLIKELY(status != TINFER_OK || call->notes || call->next_output != output + 1 ||
+                 output->kind > TINFER_OUTPUT_ARGUMENT || output->tensor.rank != self->rank))
+        return end_any_form(begun, status);
+    sizes = output->tensor.sizes;
+    strides = (tinfer_dim *)output->tensor.strides;
+    for (int i = self->rank; i--;) {
+        if (UNLIKELY(sizes[i] != self->sizes[i] || !self->strides[i]))
+            return end_any_form(begun, status);
+        strides[i] = self->strides[i];
+    }
+    *output = (tinfer_output){.tensor = *self, .kind = TINFER_OUTPUT_ARGUMENT};
+    output->tensor.sizes = sizes;
+    output->tensor.strides = strides;
+    output->tensor.storage_bytes = storage_bytes_of(call, self);
+    output->tensor.contents = NULL;
+    return end_short_call(call->result, 1);
+}
+
+#endif
