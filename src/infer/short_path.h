@@ -50,7 +50,7 @@ ALWAYS_INLINE bool is_everyday_tensor(rule_call *call, const tinfer_value *value
         } while (--left);
     }
     note_device(call, given->device);
-    return !((uint64_t)(seen | (elements - 1)) >> EVERYDAY_BITS);
+    return elements && !((uint64_t)seen >> EVERYDAY_BITS);
 }
 
 ALWAYS_INLINE bool is_everyday_optional(rule_call *call, const tinfer_value *value)

@@ -9,6 +9,8 @@ core_sources += files(
 )
 
 family_sources = []
+# Files with a HOT_RULE are compiled as part of the generated entries, which inline it.
+hot_sources = []
 bindings = []
 subdir('pointwise')
 subdir('factory')
@@ -19,31 +21,7 @@ subdir('linalg')
 subdir('window')
 subdir('nn')
 subdir('quantized')
-
-# These have a HOT_RULE, and so are compiled as part of the generated entries, which inline it.
-inlined_sources = files(
-  'factory/conversion.c',
-  'factory/creation.c',
-  'index/gather.c',
-  'linalg/matmul.c',
-  'pointwise/activation.c',
-  'pointwise/iterator.c',
-  'pointwise/selection.c',
-  'reduce/order.c',
-  'reduce/reduce.c',
-  'reduce/scan.c',
-  'view/alias.c',
-  'view/expand.c',
-  'view/join.c',
-  'view/permute.c',
-  'view/reshape.c',
-  'view/slice.c',
-)
-foreach source : family_sources
-  if source not in inlined_sources
-    core_sources += source
-  endif
-endforeach
+core_sources += family_sources
 
 table = get_option('table')
 table_file = files(table.endswith('.table') ? table : 'tables/torch-@0@.table'.format(table))
@@ -51,7 +29,7 @@ table_file = files(table.endswith('.table') ? table : 'tables/torch-@0@.table'.f
 # Three steps, each leaving an unchanged output alone, so that editing a family compiles little.
 generated_families = custom_target(
   'families',
-  input: family_sources,
+  input: family_sources + hot_sources,
   output: ['families.c', 'families.json'],
   command: [generate, 'families', '@OUTDIR@', '@INPUT@'],
   env: generator_environment,
@@ -67,7 +45,7 @@ generated_typing = custom_target(
 )
 generated_rows = custom_target(
   'rows',
-  input: [table_file, generated_families[1], bindings, inlined_sources],
+  input: [table_file, generated_families[1], bindings, hot_sources],
   output: ['aten_rows.c', 'aten_entries.c'],
   command: [generate, 'rows', '@OUTDIR@', '@INPUT@'],
   env: generator_environment,

@@ -1,9 +1,3 @@
-family_sources += files(
-  'assertion.c',
-  'conversion.c',
-  'creation.c',
-  'query.c',
-  'random.c',
-  'sequence.c',
-)
+hot_sources += files('conversion.c', 'creation.c')
+family_sources += files('assertion.c', 'query.c', 'random.c', 'sequence.c')
 bindings += files('conversion.bind', 'factory.bind', 'query.bind', 'random.bind')

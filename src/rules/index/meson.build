@@ -1,9 +1,3 @@
-family_sources += files(
-  'advanced.c',
-  'embedding.c',
-  'gather.c',
-  'masked.c',
-  'search.c',
-  'slices.c',
-)
+hot_sources += files('gather.c')
+family_sources += files('advanced.c', 'embedding.c', 'masked.c', 'search.c', 'slices.c')
 bindings += files('index.bind')

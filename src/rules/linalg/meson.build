@@ -1,10 +1,10 @@
+hot_sources += files('matmul.c')
 family_sources += files(
   'einsum.c',
   'equation.c',
   'factors.c',
   'fft.c',
   'fourier.c',
-  'matmul.c',
   'matrices.c',
   'packed.c',
   'products.c',

@@ -1,15 +1,10 @@
+hot_sources += files('alias.c', 'expand.c', 'join.c', 'permute.c', 'reshape.c', 'slice.c')
 family_sources += files(
-  'alias.c',
   'contents.c',
   'diagonal.c',
-  'expand.c',
   'grid.c',
-  'join.c',
-  'permute.c',
   'rearrange.c',
-  'reshape.c',
   'sequences.c',
-  'slice.c',
   'split.c',
   'storage.c',
   'write_through.c',
