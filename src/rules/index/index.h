@@ -34,4 +34,8 @@ static inline tinfer_dim count_among(tensor self)
     return is_empty(self) ? 0 : TINFER_DIM_UNKNOWN;
 }
 
+/* scatter; without a `source`, of one number. */
+SYMBOLIC_RULE scattered(rule_call *call, tensor self, int64_t dim, tensor index,
+                        optional_tensor source);
+
 #endif

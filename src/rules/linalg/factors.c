@@ -73,9 +73,7 @@ RULE lu_unpacked(rule_call *call, tensor factors, tensor pivots, bool triangles,
     TRY(require_matrices(call, factors));
     if (permutation && !is_empty(factors)) {
         LET(wanted, output_batch(call, batch_of(factors), DIMS(diagonal_length(factors))));
-        TRY(unchecked(require_rank_at_least(call, pivots, 1)));
-        TRY(unchecked(require_expandable(call, pivots, sizes_of(wanted))));
-        TRY(unchecked(require_same_size(call, wanted, -1, pivots, -1)));
+        TRY(unchecked(require_sizes(call, pivots, sizes_of(wanted))));
     }
     return output_unpacked_lu(call, factors, triangles, permutation);
 }

@@ -2,6 +2,7 @@
 #include "rules/linalg/matmul.h"
 #include "rules/linalg/matrices.h"
 #include "rules/reduce/checks.h"
+#include "rules/view/view.h"
 
 enum { LINE_ALIGNMENT = 16 };
 
@@ -53,11 +54,6 @@ RULE grouped_product(rule_call *call, tensor left, tensor right, optional_tensor
                           DIMS(dim_mul(call, rows_of(left), row), row, 1).items);
 }
 
-static tinfer_status require_elements(rule_call *call, optional_tensor self, tinfer_dim count)
-{
-    return self ? require_element_count(call, self, count) : TINFER_OK;
-}
-
 /* The scales are one number each, or a column for the left matrix and a row for the right. */
 RULE scaled_product(rule_call *call, tensor left, tensor right, tensor left_scale,
                     tensor right_scale, optional_tensor bias, optional_tensor result_scale)
@@ -67,26 +63,48 @@ RULE scaled_product(rule_call *call, tensor left, tensor right, tensor left_scal
         TRY(require_sizes(call, left_scale, DIMS(rows_of(left), 1)));
         TRY(require_sizes(call, right_scale, DIMS(1, columns_of(right))));
     }
-    TRY(require_elements(call, result_scale, 1));
-    TRY(require_elements(call, bias, columns_of(right)));
+    if (result_scale)
+        TRY(require_element_count(call, result_scale, 1));
+    if (bias) {
+        TRY(require_element_count(call, bias, columns_of(right)));
+        TRY(unchecked(require_expandable(call, bias, sizes_of(product))));
+    }
     return output_same(call, product);
 }
 
-RULE scaled_product_by_recipe(rule_call *call, tensor left, tensor right, tensor_list left_scales,
-                              int_list left_recipe, tensor_list right_scales, int_list right_recipe,
-                              optional_tensor bias, int_list contracted)
+/* The one scale of a matrix that has no swizzle, as its recipe wants it. */
+static tinfer_status require_scale(rule_call *call, tensor_list scales, int_list recipe,
+                                   int_list swizzle, int_list line_sizes)
 {
-    bool by_line;
+    tensor scale;
 
-    if (left_scales.count != 1 || right_scales.count != 1 || left_recipe.count != 1 ||
-        right_recipe.count != 1 || left_recipe.items[0] != right_recipe.items[0] ||
-        (uint64_t)left_recipe.items[0] > SCALED_BY_LINE || contracted.count)
-        return decline(call, "only one scale for each tensor, or for each line, has a rule");
-    by_line = left_recipe.items[0] == SCALED_BY_LINE;
+    REQUIRE(scales.count == 1 && recipe.count == 1 && (uint64_t)recipe.items[0] <= SCALED_BY_LINE,
+            "expected one scale for each matrix, or for each of its lines");
+    for (int i = 0; i < swizzle.count; i++)
+        REQUIRE(swizzle.items[i] == 0, "expected no swizzle on the CPU");
+    scale = tensor_at(scales, 0);
+    if (recipe.items[0] == SCALED_AS_A_WHOLE)
+        return require_element_count(call, scale, 1);
+    TRY(require_sizes(call, scale, line_sizes));
+    REQUIRE(scale->strides[1] == 1, "expected {a} to have dense rows", ARG(scale));
+    return TINFER_OK;
+}
+
+RULE scaled_product_by_recipe(rule_call *call, tensor left, tensor right, tensor_list left_scales,
+                              int_list left_recipe, int_list left_swizzle, tensor_list right_scales,
+                              int_list right_recipe, int_list right_swizzle, optional_tensor bias,
+                              int_list contracted)
+{
     TRY(require_rank(call, left, 2));
     TRY(require_rank(call, right, 2));
-    TRY(require_element_count(call, tensor_at(left_scales, 0), by_line ? rows_of(left) : 1));
-    TRY(require_element_count(call, tensor_at(right_scales, 0), by_line ? columns_of(right) : 1));
+    if (is_empty(left) || is_empty(right))
+        return output_contiguous(call, DIMS(rows_of(left), columns_of(right)));
+    TRY(unchecked(
+        require_scale(call, left_scales, left_recipe, left_swizzle, DIMS(rows_of(left), 1))));
+    TRY(unchecked(require_scale(call, right_scales, right_recipe, right_swizzle,
+                                DIMS(1, columns_of(right)))));
+    if (left_recipe.items[0] != right_recipe.items[0] || contracted.count)
+        return decline(call, "mixed recipes and a chosen contraction have no rule");
     return scaled_product(call, left, right, tensor_at(left_scales, 0), tensor_at(right_scales, 0),
                           bias, NULL);
 }
@@ -109,6 +127,9 @@ RULE int4_product(rule_call *call, tensor input, tensor weight, int64_t group_si
     TRY(require_size(call, weight, 1, columns_of(input) / 2));
     REQUIRE(group_size == 32 || group_size == 64 || group_size == 128 || group_size == 256,
             "expected qGroupSize 32, 64, 128 or 256, but got {}", group_size);
+    REQUIRE(columns_of(input) % group_size == 0,
+            "expected qGroupSize {} to divide the {} columns of {a}", group_size, columns_of(input),
+            ARG(input));
     TRY(require_rank(call, scales, 3));
     TRY(require_sizes(call, scales, DIMS(scales->sizes[0], weight->sizes[0], 2)));
     return output_contiguous(call, DIMS(rows_of(input), weight->sizes[0]));
@@ -117,7 +138,7 @@ RULE int4_product(rule_call *call, tensor input, tensor weight, int64_t group_si
 RULE int8_product(rule_call *call, tensor input, tensor weight, tensor scales)
 {
     TRY(require_rank(call, input, 2));
-    TRY(require_rank(call, weight, 2));
+    TRY(unchecked(require_rank(call, weight, 2)));
     REQUIRE(input->strides[1] == 1, "expected {a} to have dense rows", ARG(input));
     TRY(require_contiguous(call, weight));
     TRY(require_sizes(call, scales, DIMS(rows_of(weight))));
@@ -126,8 +147,9 @@ RULE int8_product(rule_call *call, tensor input, tensor weight, tensor scales)
 
 static tinfer_status require_blocks(rule_call *call, int64_t block_size, int64_t in_features)
 {
-    REQUIRE(block_size == in_features ||
-                (block_size > 0 && block_size % 32 == 0 && in_features % block_size == 0),
+    if (block_size <= 0)
+        return decline(call, "the kernel does not check that block_size is positive");
+    REQUIRE(block_size == in_features || (block_size % 32 == 0 && in_features % block_size == 0),
             "expected block_size to be in_features, or a multiple of 32 that divides it");
     return TINFER_OK;
 }
@@ -136,17 +158,29 @@ static tinfer_status require_blocks(rule_call *call, int64_t block_size, int64_t
 RULE dynamic_int4_weight(rule_call *call, tensor weights, tensor scales, optional_tensor bias,
                          int64_t block_size, int64_t in_features)
 {
-    tinfer_dim count = dim_add(call, element_count(call, weights), element_count(call, scales));
+    const optional_tensor parts[] = {weights, scales, bias};
+    tinfer_dim count = 0;
 
     TRY(require_blocks(call, block_size, in_features));
-    return output_contiguous(call,
-                             DIMS(dim_add(call, count, bias ? element_count(call, bias) : 0)));
+    for (int i = 0; i < 3 && parts[i]; i++) {
+        LET(flat, unchecked(viewed(call, parts[i], DIMS(-1))));
+        count = dim_add(call, count, flat->sizes[0]);
+    }
+    return output_contiguous(call, DIMS(count));
 }
 
-RULE dynamic_int4_product(rule_call *call, tensor input, int64_t block_size, int64_t in_features,
-                          int64_t out_features)
+RULE dynamic_int4_product(rule_call *call, tensor input, tensor packed, int64_t block_size,
+                          int64_t in_features, int64_t out_features)
 {
-    TRY(require_rank_at_least(call, input, 1));
+    tinfer_dim cells = dim_mul(call, in_features, out_features), needed;
+
     TRY(require_blocks(call, block_size, in_features));
+    TRY(unchecked(require_rank(call, input, 2)));
+    TRY(unchecked(require_size(call, input, 1, in_features)));
+    TRY(unchecked(require_rank(call, packed, 1)));
+    needed = dim_add(call, cells / 2, cells / block_size);
+    REQUIRE(packed->sizes[0] == needed || packed->sizes[0] == dim_add(call, needed, out_features),
+            "expected {a} to have {} elements, and {} more with a bias, but got {}", ARG(packed),
+            needed, out_features, packed->sizes[0]);
     return output_contiguous(call, DIMS(input->sizes[0], out_features));
 }

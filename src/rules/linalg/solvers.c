@@ -163,7 +163,9 @@ RULE least_squares(rule_call *call, tensor system, tensor sides, string_value dr
     vectors = holds_vectors(call, system, sides);
     LET(columns, vectors ? unsqueezed(call, sides, -1) : output_same(call, sides));
     TRY(require_same_size(call, system, -2, columns, -2));
-    TRY(joint_batch(call, system, columns, &batch));
+    shape_set(&batch, batch_of(system));
+    TRY(broadcast_into(call, &batch, sizes_between(columns, 0, system->rank - 2), sides));
+    TRY(unchecked(require_rank(call, columns, system->rank)));
     height = dim_max(call, rows_of(system), columns_of(system));
     LET(buffer, output_matrices(call, shape_sizes(&batch), height, columns_of(columns)));
     LET(solution, narrowed(call, buffer, -2, 0, columns_of(system)));

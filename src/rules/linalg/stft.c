@@ -25,18 +25,19 @@ static bool flag_or(any_value flag, bool otherwise)
     return is_none(flag) ? otherwise : as_bool(flag);
 }
 
-static tinfer_status output_centered(rule_call *call, tensor signals, int64_t points,
-                                     string_value mode)
+static tinfer_status output_padded(rule_call *call, tensor signals, tinfer_dim margin,
+                                   string_value mode)
 {
-    tinfer_dim length = signals->sizes[1], margin = points / 2;
     bool reflect = string_is(mode, "reflect"), circular = string_is(mode, "circular");
+    bool constant = string_is(mode, "constant");
+    tinfer_dim length = signals->sizes[1];
 
-    REQUIRE(reflect || circular || string_is(mode, "constant") || string_is(mode, "replicate"),
+    REQUIRE(reflect || circular || constant || string_is(mode, "replicate"),
             "expected pad_mode to be constant, reflect, replicate or circular");
-    REQUIRE(length > 0 || string_is(mode, "constant"), "cannot pad an empty signal with itself");
+    REQUIRE(length > 0 || constant, "cannot pad an empty signal with itself");
     REQUIRE(!(reflect || circular) || margin <= length - reflect,
             "cannot pad a signal of {} points with {} of its own", length, margin);
-    if (margin == 0 && string_is(mode, "constant"))
+    if (margin == 0 && constant)
         return output_like(call, signals, NO_FORMAT);
     return output_contiguous(call, DIMS(signals->sizes[0], dim_add(call, length, 2 * margin)));
 }
@@ -68,15 +69,14 @@ RULE short_time_spectra(rule_call *call, tensor self, int64_t points, optional_i
     TRY(require_rank_between(call, self, 1, 2));
     TRY(choose_framing(call, points, hop, window_length, window, &frame));
     LET(rows, self->rank == 1 ? unsqueezed(call, self, 0) : output_same(call, self));
-    LET(signals, center ? output_centered(call, rows, points, pad_mode) : output_same(call, rows));
+    LET(signals,
+        center ? output_padded(call, rows, points / 2, pad_mode) : output_same(call, rows));
     REQUIRE(points <= signals->sizes[1], "expected n_fft in [1, {}], but got {}", signals->sizes[1],
             points);
     if (as_bool(align_to_window)) {
-        tinfer_dim margins = (points - frame.window_length) / 2 * 2;
-
-        if (margins != points - frame.window_length)
+        if ((points - frame.window_length) % 2)
             return decline(call, "the last frame may lie outside of the padded signal");
-        TRY(output_contiguous(call, DIMS(rows->sizes[0], dim_add(call, rows->sizes[1], margins))));
+        TRY(output_padded(call, rows, (points - frame.window_length) / 2, pad_mode));
         TRY(take_output(call, &signals));
     }
     LET(frames, unfolded(call, signals, 1, points, frame.hop));

@@ -70,7 +70,7 @@ SYMBOLIC_RULE crossed_distances_backward(rule_call *call, tensor x1, tensor x2)
 
     TRY(unchecked(point_batches(call, x1, x2, &sizes)));
     if (is_empty(x1) || is_empty(x2))
-        return output_contiguous(call, sizes_of(x1));
+        return output_like(call, x1, NO_FORMAT);
     shape_append(&sizes, sizes_between(x1, x1->rank - 2, x1->rank));
     return output_contiguous(call, shape_sizes(&sizes));
 }

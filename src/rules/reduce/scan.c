@@ -1,5 +1,7 @@
 /* Running sums, products and extremes. */
+#include "rules/index/index.h"
 #include "rules/reduce/reduce.h"
+#include "rules/view/view.h"
 
 HOT_RULE scan_dim(rule_call *call, tensor self, int64_t dim)
 {
@@ -29,4 +31,21 @@ RULE scan_product_backward(rule_call *call, tensor grad, tensor input, int64_t d
         !same_sizes(call, sizes_of(output), sizes_of(input)))
         return decline(call, "with unequal sizes, the result depends on where input has zeros");
     return output_contiguous(call, sizes_of(input));
+}
+
+/* The gradient of values that were picked by their indices is scattered back to them. */
+SYMBOLIC_RULE picked_values_backward(rule_call *call, tensor grad, int64_t dim, tensor indices,
+                                     int_list sizes, bool keepdim)
+{
+    bool restores_dim = !keepdim && sizes.count;
+
+    LET(zeros, output_contiguous(call, sizes));
+    LET(source, restores_dim ? unsqueezed(call, grad, dim) : output_same(call, grad));
+    LET(index, restores_dim ? unsqueezed(call, indices, dim) : output_same(call, indices));
+    return scattered(call, zeros, dim, index, source);
+}
+
+RULE scan_extremes_backward(rule_call *call, tensor grad, tensor input, tensor indices, int64_t dim)
+{
+    return is_empty(input) ? output_same(call, input) : scattered(call, input, dim, indices, grad);
 }

@@ -42,9 +42,12 @@ RULE reduce_segments(rule_call *call, tensor data, string_value reduce, optional
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-RULE reduce_segments_backward(rule_call *call, tensor data, string_value reduce,
-                              optional_tensor lengths, optional_tensor offsets, int64_t axis)
+RULE reduce_segments_backward(rule_call *call, tensor grad, tensor output, tensor data,
+                              string_value reduce, optional_tensor lengths, optional_tensor offsets,
+                              int64_t axis)
 {
     TRY(unchecked(require_segments(call, data, reduce, offsets ? offsets : lengths, axis)));
+    TRY(unchecked(require_rank(call, output, data->rank)));
+    TRY(unchecked(require_sizes(call, grad, sizes_of(output))));
     return output_contiguous(call, sizes_of(data));
 }
