@@ -38,17 +38,27 @@ SYMBOLIC_RULE embedding_renormed(rule_call *call, tensor self, tensor indices)
     return output_like(call, self, NO_FORMAT);
 }
 
+static tinfer_status require_sum_mode(rule_call *call, int64_t mode)
+{
+    REQUIRE(mode == BAG_SUM, "per_sample_weights needs mode 0 (sum), but got {}", mode);
+    return TINFER_OK;
+}
+
 static tinfer_status require_bags(rule_call *call, tensor weight, tensor indices, tensor offsets,
                                   int64_t mode, optional_tensor scales)
 {
+    REQUIRE(mode >= BAG_SUM && mode <= BAG_MAX,
+            "expected mode 0 (sum), 1 (mean) or 2 (max), but got {}", mode);
     TRY(require_rank(call, weight, 2));
     TRY(require_rank_between(call, indices, 1, 2));
-    if (indices->rank == 2 || mode < BAG_SUM || mode > BAG_MAX)
-        return decline(call, "the kernel does not check a matrix of indices or an unknown mode");
+    if (indices->rank == 2)
+        return decline(call, "the kernel takes a matrix of indices for a vector, unchecked");
     TRY(require_rank(call, offsets, 1));
+    if (!is_empty(offsets))
+        TRY(require_indexable(call, weight, 0, indices));
     if (!scales)
         return TINFER_OK;
-    REQUIRE(mode == BAG_SUM, "per_sample_weights needs mode 0 (sum), but got {}", mode);
+    TRY(require_sum_mode(call, mode));
     return require_sizes(call, scales, sizes_of(indices));
 }
 
@@ -96,24 +106,56 @@ SYMBOLIC_RULE embedded_padded_bags(rule_call *call, tensor weight, tensor indice
                          padding_index.given ? 0 : -1, false);
 }
 
-SYMBOLIC_RULE bag_gradient(rule_call *call, tensor gradient, tensor indices, tinfer_dim rows,
-                           bool sparse)
+static bool is_vector_of(rule_call *call, tensor self, tinfer_dim size)
+{
+    return same_sizes(call, sizes_of(self), DIMS(size)) && is_contiguous(call, self);
+}
+
+/* An empty offset2bag is made anew from the offsets. */
+static bool maps_indices_to_bags(rule_call *call, tensor gradient, tensor indices,
+                                 optional_tensor offsets, tensor offset2bag)
+{
+    if (gradient->rank != 2 || indices->rank != 1 ||
+        (gradient->sizes[0] == 0 && !is_empty(indices)))
+        return false;
+    if (offsets && (offsets->rank != 1 || !is_contiguous(call, offsets)))
+        return false;
+    return is_contiguous(call, indices) &&
+           (is_vector_of(call, offset2bag, indices->sizes[0]) ||
+            (offsets && is_empty(offset2bag) && !is_empty(offsets)));
+}
+
+/* The backward kernels check little, and read out of bounds where sizes do not fit. */
+static tinfer_status decline_unlike_forward(rule_call *call)
+{
+    return decline(call, "the arguments are not as the forward operator gives them");
+}
+
+SYMBOLIC_RULE bag_gradient(rule_call *call, tensor gradient, tensor indices,
+                           optional_tensor offsets, tensor offset2bag, tensor bag_sizes,
+                           tensor max_indices, tinfer_dim rows, int64_t mode,
+                           optional_tensor scales, bool sparse)
 {
     if (sparse)
         return decline(call, "the result is sparse");
-    if (gradient->rank != 2 || indices->rank != 1)
-        return decline(call, "the kernel does not check the ranks of {a} and {a}", ARG(gradient),
-                       ARG(indices));
+    if (!maps_indices_to_bags(call, gradient, indices, offsets, offset2bag) || mode < BAG_SUM ||
+        mode > BAG_MAX || (rows == 0 && !is_empty(indices)) ||
+        (scales && (mode != BAG_SUM || !same_sizes(call, sizes_of(scales), sizes_of(indices)))) ||
+        (mode != BAG_SUM && !is_vector_of(call, bag_sizes, gradient->sizes[0])) ||
+        (mode == BAG_MAX && !same_sizes(call, sizes_of(max_indices), sizes_of(gradient))))
+        return decline_unlike_forward(call);
     return output_contiguous(call, DIMS(rows, gradient->sizes[1]));
 }
 
 SYMBOLIC_RULE bag_scales_gradient(rule_call *call, tensor gradient, tensor weight, tensor indices,
-                                  int64_t mode)
+                                  tensor offsets, tensor offset2bag, int64_t mode)
 {
-    REQUIRE(mode == BAG_SUM, "per_sample_weights needs mode 0 (sum), but got {}", mode);
+    TRY(require_sum_mode(call, mode));
     TRY(require_rank(call, gradient, 2));
     TRY(require_rank(call, weight, 2));
     TRY(require_rank(call, indices, 1));
     TRY(require_same_size(call, weight, 1, gradient, 1));
+    if (!maps_indices_to_bags(call, gradient, indices, offsets, offset2bag))
+        return decline_unlike_forward(call);
     return output_contiguous(call, sizes_of(indices));
 }

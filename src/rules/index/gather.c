@@ -1,5 +1,6 @@
 /* An index for each element: gather, scatter, take and put. A scalar counts as a vector of one. */
 #include "rules/index/index.h"
+#include "rules/pointwise/iterator.h"
 
 static int rank_or_one(tensor self)
 {
@@ -104,10 +105,12 @@ static tinfer_status require_flat_index(rule_call *call, tensor self, tensor ind
     return TINFER_OK;
 }
 
+/* A target that is resized takes the layout of the index. */
 SYMBOLIC_RULE taken_flat(rule_call *call, tensor self, tensor index)
 {
     TRY(require_flat_index(call, self, index));
-    return output_contiguous(call, sizes_of(index));
+    return call->op->form == FORM_OUT ? unary(call, index)
+                                      : output_contiguous(call, sizes_of(index));
 }
 
 SYMBOLIC_RULE put_flat(rule_call *call, tensor self, tensor index, tensor source)

@@ -143,6 +143,10 @@ static tinfer_status repeat_total(rule_call *call, tensor repeats, tinfer_dim co
     if (!known.given) {
         REQUIRE(must_be_at_most(call, 0, output_size.value),
                 "expected output_size to be 0 or more, but got {}", output_size.value);
+        REQUIRE(size_along(repeats, 0) != 1 ||
+                    must_equal(call, dim_mod(call, output_size.value, count), 0),
+                "expected output_size to be a multiple of {}, but got {}", count,
+                output_size.value);
         *total = output_size.given ? output_size.value : TINFER_DIM_UNKNOWN;
         return TINFER_OK;
     }

@@ -41,13 +41,15 @@ static tinfer_status finish_finer(rule_call *call, draft result, tensor self, in
     return finish_view(call, result, self, dim_mul(call, self->offset, ratio));
 }
 
-static tinfer_status finish_coarser(rule_call *call, draft result, tensor self, int64_t ratio)
+static tinfer_status finish_coarser(rule_call *call, draft result, tensor self, int64_t ratio,
+                                    bool size_one_is_free)
 {
     REQUIRE(must_equal(call, dim_mod(call, self->offset, ratio), 0),
             "expected the offset of {a} to be a multiple of {}, but got {}", ARG(self), ratio,
             self->offset);
     for (int i = 0; i < self->rank - 1; i++) {
-        REQUIRE(must_equal(call, dim_mod(call, self->strides[i], ratio), 0),
+        REQUIRE((size_one_is_free && self->sizes[i] == 1) ||
+                    must_equal(call, dim_mod(call, self->strides[i], ratio), 0),
                 "expected the stride of {a} at dim {} to be a multiple of {}, but got {}",
                 ARG(self), i, ratio, self->strides[i]);
         result.strides[i] = dim_div(call, self->strides[i], ratio);
@@ -86,7 +88,7 @@ SYMBOLIC_RULE viewed_as_dtype(rule_call *call, tensor self, tinfer_dtype dtype)
             "expected the last size of {a} to be a multiple of {} to view it as {t}, but got {}",
             ARG(self), ratio, dtype, self->sizes[last]);
     result.sizes[last] = dim_div(call, self->sizes[last], ratio);
-    return finish_coarser(call, result, self, ratio);
+    return finish_coarser(call, result, self, ratio, false);
 }
 
 SYMBOLIC_RULE viewed_as_real(rule_call *call, tensor self)
@@ -108,7 +110,7 @@ SYMBOLIC_RULE viewed_as_complex(rule_call *call, tensor self)
     TRY(require_size(call, self, self->rank - 1, 2));
     TRY(draft_from(call, self, 0, &result));
     result.rank--;
-    return finish_coarser(call, result, self, 2);
+    return finish_coarser(call, result, self, 2, true);
 }
 
 SYMBOLIC_RULE complex_part(rule_call *call, tensor self, bool imaginary)

@@ -55,43 +55,49 @@ HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim)
     return output_in_format(call, INTS(result.sizes, result.rank), format);
 }
 
-static tinfer_status require_equal_sizes(rule_call *call, tensor_list tensors)
-{
-    tensor first = tensor_at(tensors, 0);
-
-    for (int i = 1; i < tensors.count; i++)
-        TRY(require_sizes(call, tensor_at(tensors, i), sizes_of(first)));
-    return TINFER_OK;
-}
-
-/* A new last dim comes from joining unsqueezed tensors, which may look channels-last. */
-static tinfer_status stack_last(rule_call *call, tensor_list tensors, int_list sizes)
-{
-    memory_format format = channels_last_format(sizes.count);
-
-    for (int i = 0; format != TINFER_CONTIGUOUS_FORMAT && i < tensors.count; i++) {
-        LET(item, unsqueezed(call, tensor_at(tensors, i), -1));
-        format = suggested_format(call, item);
-    }
-    return output_in_format(call, sizes, format);
-}
-
-SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
+static tinfer_status stack_sizes(rule_call *call, tensor_list tensors, int64_t dim, int *axis,
+                                 shape *sizes)
 {
     tensor first;
-    shape sizes;
-    int axis;
 
     REQUIRE(tensors.count > 0, "expected at least one tensor");
     first = tensor_at(tensors, 0);
-    TRY(wrap_dim(call, dim, first->rank + 1, &axis));
-    TRY(require_equal_sizes(call, tensors));
-    shape_set(&sizes, sizes_between(first, 0, axis));
-    shape_push(&sizes, tensors.count);
-    shape_append(&sizes, sizes_between(first, axis, first->rank));
-    if (axis == first->rank)
-        return stack_last(call, tensors, shape_sizes(&sizes));
-    if (shared_format(call, tensors, first->rank) == TINFER_CONTIGUOUS_FORMAT)
+    TRY(wrap_dim(call, dim, first->rank + 1, axis));
+    for (int i = 1; i < tensors.count; i++)
+        TRY(require_sizes(call, tensor_at(tensors, i), sizes_of(first)));
+    shape_set(sizes, sizes_between(first, 0, *axis));
+    shape_push(sizes, tensors.count);
+    shape_append(sizes, sizes_between(first, *axis, first->rank));
+    return TINFER_OK;
+}
+
+/* The tensors may look channels-last once they have the new dim. */
+SYMBOLIC_RULE joined_unsqueezed(rule_call *call, tensor_list tensors, int64_t dim)
+{
+    memory_format format;
+    shape sizes;
+    int axis;
+
+    TRY(stack_sizes(call, tensors, dim, &axis, &sizes));
+    format = channels_last_format(sizes.rank);
+    for (int i = 0; format != TINFER_CONTIGUOUS_FORMAT && i < tensors.count; i++) {
+        LET(item, unsqueezed(call, tensor_at(tensors, i), axis));
+        format = suggested_format(call, item);
+    }
+    return output_in_format(call, shape_sizes(&sizes), format);
+}
+
+/* Unless the new dim is the last, the kernel joins the tensors as they are, and views the result.
+ */
+SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
+{
+    shape sizes;
+    int axis;
+
+    TRY(stack_sizes(call, tensors, dim, &axis, &sizes));
+    if (axis == sizes.rank - 1)
+        return joined_unsqueezed(call, tensors, axis);
+    if (shared_format(call, tensors, sizes.rank - 1) == TINFER_CONTIGUOUS_FORMAT)
         return output_contiguous(call, shape_sizes(&sizes));
     LET(joined, concatenated(call, tensors, axis));
     return viewed(call, joined, shape_sizes(&sizes));
@@ -135,7 +141,7 @@ SYMBOLIC_RULE joined_flat(rule_call *call, tensor_list tensors)
     return concatenated(call, tensors, 0);
 }
 
-/* Pads the dim to a multiple of `chunks`, and views all from it on as that many rows. */
+/* Pads the dim to a multiple of `chunks`, and makes that many rows of all from it on. */
 static tinfer_status as_chunks(rule_call *call, tensor self, int axis, int64_t chunks)
 {
     shape sizes;
@@ -149,7 +155,7 @@ static tinfer_status as_chunks(rule_call *call, tensor self, int axis, int64_t c
     }
     sizes.rank = axis;
     shape_append(&sizes, DIMS(chunks, -1));
-    return viewed(call, self, shape_sizes(&sizes));
+    return reshaped(call, self, shape_sizes(&sizes));
 }
 
 RULE joined_by_chunks(rule_call *call, tensor_list tensors, int64_t dim, int64_t chunks)

@@ -57,14 +57,10 @@ SYMBOLIC_RULE tiled(rule_call *call, tensor self, int_list repeats)
     draft result;
 
     TRY(begin_draft(call, repeats.count > self->rank ? repeats.count : self->rank, &result));
-    for (int back = 1; back <= result.rank; back++) {
-        tinfer_dim times = back <= repeats.count ? repeats.items[repeats.count - back] : 1;
-
-        REQUIRE(must_be_at_most(call, 0, times), "expected repeats of 0 or more, but got {}",
-                times);
+    for (int back = 1; back <= result.rank; back++)
         result.sizes[result.rank - back] =
-            dim_mul(call, back <= self->rank ? size_at(self, -back) : 1, times);
-    }
+            dim_mul(call, back <= self->rank ? size_at(self, -back) : 1,
+                    back <= repeats.count ? repeats.items[repeats.count - back] : 1);
     return finish_contiguous(call, result);
 }
 
@@ -129,11 +125,11 @@ SYMBOLIC_RULE pixels_unshuffled(rule_call *call, tensor self, int64_t factor)
                               dim_div(call, size_at(self, -1), factor)));
 }
 
-SYMBOLIC_RULE channels_shuffled(rule_call *call, tensor self, int64_t groups, bool aliases_empty)
+SYMBOLIC_RULE channels_shuffled(rule_call *call, tensor self, int64_t groups)
 {
     TRY(require_shuffle(call, self, groups));
     TRY(require_multiple(call, self, 1, groups));
-    if (aliases_empty && is_empty(self))
+    if (is_empty(self))
         return aliased(call, self);
     return output_in_format(call, sizes_of(self), suggested_format(call, self));
 }

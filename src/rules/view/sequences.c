@@ -46,18 +46,20 @@ RULE sequences_packed(rule_call *call, tensor padded, tensor lengths, bool batch
 RULE packing_gradient(rule_call *call, tensor gradient, int_list sizes, tensor batch_sizes,
                       bool batch_first)
 {
-    TRY(require_rank(call, batch_sizes, 1));
-    LET(given, output_contiguous(call, sizes));
     REQUIRE(sizes.count >= 2, "expected at least 2 input sizes, but got {}", sizes.count);
+    TRY(require_rank(call, batch_sizes, 1));
     REQUIRE(batch_sizes->sizes[0] <= sizes.items[batch_first],
             "expected at most {} batch sizes, but got {}", sizes.items[batch_first],
             batch_sizes->sizes[0]);
-    if (!same_sizes(call, sizes_between(gradient, 1, gradient->rank),
-                    sizes_between(given, 2, given->rank)) ||
-        !gradient->rank)
-        return decline(call, "whether {a} fits depends on the batch sizes", ARG(gradient));
-    LET(time_first, transposed(call, given, 0, batch_first));
+    LET(padded, output_contiguous(call, sizes));
+    LET(time_first, transposed(call, padded, 0, batch_first));
     LET(zeros, output_contiguous(call, sizes_of(time_first)));
+    if (!is_empty(batch_sizes)) {
+        LET(rows, sliced(call, gradient, 0, NO_INT, SOME_INT(1), 1));
+        LET(step, selected(call, zeros, 0, 0));
+        LET(part, sliced(call, step, 0, NO_INT, SOME_INT(rows->sizes[0]), 1));
+        TRY(require_expandable(call, rows, sizes_of(part)));
+    }
     return transposed(call, zeros, 0, batch_first);
 }
 

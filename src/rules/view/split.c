@@ -67,6 +67,27 @@ SYMBOLIC_RULE split_by_length(rule_call *call, tensor self, tinfer_dim length, i
     return output_pieces(call, self, axis, size ? dim_ceil_div(call, size, length) : 1, length);
 }
 
+/* Alone among the out= forms that fill a list, this one broadcasts and never resizes. */
+RULE split_into(rule_call *call, tensor self, int64_t length, int64_t dim, tensor_list targets)
+{
+    tinfer_output *first = call->next_output;
+
+    TRY(split_by_length(call, self, length, dim));
+    REQUIRE(call->next_output - first == targets.count,
+            "expected {} tensors to write to, but got {}", call->next_output - first,
+            targets.count);
+    for (int i = targets.count - 1; i >= 0; i--) {
+        tensor piece;
+
+        TRY(take_output(call, &piece));
+        TRY(require_expandable(call, piece, sizes_of(tensor_at(targets, i))));
+        TRY(require_no_overlap(call, tensor_at(targets, i)));
+    }
+    for (int i = 0; i < targets.count; i++)
+        TRY(output_same(call, tensor_at(targets, i)));
+    return TINFER_OK;
+}
+
 SYMBOLIC_RULE split_in_chunks(rule_call *call, tensor self, int64_t chunks, int64_t dim)
 {
     int axis;

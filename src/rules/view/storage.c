@@ -48,13 +48,19 @@ static tinfer_status grown_over(rule_call *call, tensor base, int_list sizes, in
     return TINFER_OK;
 }
 
+/* The functional forms of resize_ and set_ work on a clone. */
+static tinfer_status clone_if(rule_call *call, bool copies, tensor *self)
+{
+    if (!copies)
+        return TINFER_OK;
+    TRY(output_like(call, *self, NO_FORMAT));
+    return take_output(call, self);
+}
+
 SYMBOLIC_RULE resized(rule_call *call, tensor self, int_list sizes, memory_format format,
                       bool copies)
 {
-    if (copies) {
-        TRY(output_like(call, self, NO_FORMAT));
-        TRY(take_output(call, &self));
-    }
+    TRY(clone_if(call, copies, &self));
     if (format == NO_FORMAT && same_sizes(call, sizes_of(self), sizes))
         return aliased(call, self);
     LET(layout, output_in_format(call, sizes, format));
@@ -74,19 +80,22 @@ RULE set_to_nothing(rule_call *call)
     return output_contiguous(call, DIMS(0));
 }
 
-/* With no strides, a tensor that keeps its sizes keeps its strides too. */
+/* With no strides, a tensor that keeps its sizes keeps its strides too. The storage grows only for
+ * a geometry that changes. */
 static tinfer_status set_over(rule_call *call, tensor self, tensor source, tinfer_dim offset,
                               int_list sizes, int_list strides)
 {
-    bool kept = same_sizes(call, sizes_of(self), sizes);
+    bool kept = same_sizes(call, sizes_of(self), sizes) &&
+                (!strides.count || same_sizes(call, strides_of(self), strides));
 
     if (!strides.count) {
         LET(layout, output_contiguous(call, sizes));
-        strides = strides_of(kept ? self : layout);
+        strides = strides_of(layout);
     }
-    if (kept && same_sizes(call, strides_of(self), strides))
-        return restrided(call, source, sizes, strides, SOME_INT(offset));
-    return grown_over(call, source, sizes, strides, offset);
+    if (kept) {
+        LET(checked, restrided(call, source, sizes, strides, SOME_INT(offset)));
+    }
+    return grown_over(call, source, sizes, kept ? strides_of(self) : strides, offset);
 }
 
 RULE set_to_part_of_tensor(rule_call *call, tensor self, tensor source, int64_t offset,
@@ -98,12 +107,13 @@ RULE set_to_part_of_tensor(rule_call *call, tensor self, tensor source, int64_t 
 
 /* A storage is described as a tensor on it. No list of sizes means all of it. */
 RULE set_to_storage(rule_call *call, tensor self, any_value source, int64_t offset, int_list sizes,
-                    int_list strides)
+                    int_list strides, bool copies)
 {
     tinfer_dim elements;
 
     if (source->tag != TINFER_TENSOR)
         return decline(call, "the storage is not described");
+    TRY(clone_if(call, copies, &self));
     LET(storage, storage_clone(call, source->as.tensor));
     elements = dim_div(call, storage->storage_bytes, item_size(self->dtype));
     return set_over(call, self, storage, offset, sizes.given ? sizes : INTS(&elements, 1), strides);
