@@ -52,6 +52,7 @@ static tinfer_status add_index(rule_call *call, tensor self, int dim, tensor ind
 static tinfer_status select_by(rule_call *call, tensor self, tensor_list indices, selection *chosen)
 {
     dim_set run;
+    int first;
 
     TRY(require_index_count(call, self, indices.count));
     chosen->indexed = 0;
@@ -64,10 +65,12 @@ static tinfer_status select_by(rule_call *call, tensor self, tensor_list indices
             TRY(add_index(call, self, dim, index, chosen));
         dim += index && is_mask(index) ? index->rank : 1;
     }
-    REQUIRE(chosen->indexed, "expected at least one index");
+    /* The kernel misses that all are None only when it has elements to move. */
+    REQUIRE(chosen->indexed || (indices.count && is_empty(self)), "expected at least one index");
     /* The block takes the place of adjacent dims, and comes first when they are apart. */
-    run = chosen->indexed >> __builtin_ctzll(chosen->indexed);
-    chosen->block_start = run & (run + 1) ? 0 : __builtin_ctzll(chosen->indexed);
+    first = chosen->indexed ? __builtin_ctzll(chosen->indexed) : 0;
+    run = chosen->indexed >> first;
+    chosen->block_start = run & (run + 1) ? 0 : first;
     if (chosen->by_contents && chosen->block.sizes[chosen->block.rank - 1] == 1)
         chosen->block.sizes[chosen->block.rank - 1] = TINFER_DIM_UNKNOWN;
     else

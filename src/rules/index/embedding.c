@@ -54,8 +54,7 @@ static tinfer_status require_bags(rule_call *call, tensor weight, tensor indices
     if (indices->rank == 2)
         return decline(call, "the kernel takes a matrix of indices for a vector, unchecked");
     TRY(require_rank(call, offsets, 1));
-    if (!is_empty(offsets))
-        TRY(require_indexable(call, weight, 0, indices));
+
     if (!scales)
         return TINFER_OK;
     TRY(require_sum_mode(call, mode));
@@ -81,6 +80,9 @@ SYMBOLIC_RULE embedded_bags(rule_call *call, tensor weight, tensor indices, tens
 
     TRY(require_bags(call, weight, indices, offsets, mode, scales));
     REQUIRE(!has_last_offset || !is_empty(offsets), "include_last_offset needs an offset");
+    /* A last offset may leave every index out of the bags. */
+    if (!has_last_offset && !is_empty(offsets))
+        TRY(require_indexable(call, weight, 0, indices));
     bags = dim_sub(call, offsets->sizes[0], has_last_offset);
     counted = for_backward || mode != BAG_SUM ? bags : offsets->sizes[0];
     TRY(output_contiguous(call, DIMS(bags, weight->sizes[1])));

@@ -88,7 +88,7 @@ SYMBOLIC_RULE joined_unsqueezed(rule_call *call, tensor_list tensors, int64_t di
 }
 
 /* Unless the new dim is the last, the kernel joins the tensors as they are, and views the result.
- */
+ * It resizes an out= tensor first, which makes that contiguous. */
 SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
 {
     shape sizes;
@@ -97,7 +97,8 @@ SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
     TRY(stack_sizes(call, tensors, dim, &axis, &sizes));
     if (axis == sizes.rank - 1)
         return joined_unsqueezed(call, tensors, axis);
-    if (shared_format(call, tensors, sizes.rank - 1) == TINFER_CONTIGUOUS_FORMAT)
+    if (call->op->form == FORM_OUT ||
+        shared_format(call, tensors, sizes.rank - 1) == TINFER_CONTIGUOUS_FORMAT)
         return output_contiguous(call, shape_sizes(&sizes));
     LET(joined, concatenated(call, tensors, axis));
     return viewed(call, joined, shape_sizes(&sizes));
