@@ -180,6 +180,14 @@ alone() {
     } 9<"$build"
 }
 
+# A build folder that is already there keeps its options.
+set_up_core() {
+    [[ ! -f $build/build.ninja ]] || return 0
+    need_core_packages
+    install_missing
+    configure "$build" -Dtorch=disabled
+}
+
 # Configures the build folder with every part, and points Python at the package and its libraries.
 set_up_with_torch() {
     if [[ ! -f $build/options-of-scripts || $(<"$build/options-of-scripts") != *=enabled* ]]; then
