@@ -50,6 +50,7 @@ libtinfer = shared_library(
 )
 tinfer_dep = declare_dependency(link_with: libtinfer, include_directories: public_includes)
 libraries = {'tinfer': libtinfer}
+subdir('src/torch')
 
 subdir('src/cli')
 subdir('packaging')

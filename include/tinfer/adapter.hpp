@@ -1,0 +1,112 @@
+/* libtinfer-torch for C++ backends: from an operator and a stack of IValues to tensors whose
+ * TensorImpls are set up as the real kernel's would be.
+ *
+ * Unlike the C interface, this throws c10::Error, as libtorch does. Any thread may call any of it;
+ * a Call belongs to one thread. */
+#ifndef TINFER_ADAPTER_HPP
+#define TINFER_ADAPTER_HPP
+
+#include <ATen/core/Tensor.h>
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/util/FunctionRef.h>
+#include <memory_resource>
+#include <tinfer/tinfer.h>
+
+#pragma GCC visibility push(default)
+namespace tinfer
+{
+
+/* The operator for a dispatcher's handle, which lasts as long as the process. Where the typing
+ * table has no such schema, or is of another PyTorch release, it is a custom operator without
+ * rules. Null when the schema cannot be read. */
+const tinfer_op *find_op(const c10::OperatorHandle &handle);
+
+/* The way back; nothing when libtorch has no such operator. */
+std::optional<c10::OperatorHandle> find_handle(const tinfer_op *op);
+
+/* A context that threads share and nobody may change. It has libtorch's current default dtype, and
+ * the meta fallback. */
+tinfer_context *shared_context();
+
+/* Where a backend keeps its data. */
+class Backend
+{
+public:
+    virtual ~Backend() = default;
+
+    /* A storage of `output.tensor.storage_bytes` for a new tensor. Its device gives the tensor's
+     * dispatch key. It is asked for in the order of the outputs. */
+    virtual c10::Storage allocate(const tinfer_output &output) = 0;
+
+    /* An in-place or out= call needs `storage` to be larger. */
+    virtual void grow(const c10::Storage &storage, size_t bytes) = 0;
+};
+
+struct Operator;
+
+/* One call, whose arguments are on top of a stack. It borrows them, with their sizes and strides.
+ */
+class Call
+{
+public:
+    Call(const c10::OperatorHandle &handle, c10::Stack &stack);
+    Call(const Call &) = delete;
+    Call &operator=(const Call &) = delete;
+
+    /* As tinfer_infer. An argument that values cannot describe (a sparse tensor, a symbolic size, a
+     * storage) and a quantized result give TINFER_NO_RULE. A custom operator has the rules that
+     * `context` holds under its name. */
+    tinfer_status infer(tinfer_context *context = shared_context());
+
+    /* After any other status than TINFER_OK: throws, with the library's message. */
+    [[noreturn]] void raise() const;
+
+    /* After TINFER_OK: replaces the arguments on the stack with the returns. A view shares the
+     * storage of its base; an in-place or out= call returns its argument, with the new geometry. */
+    void finish(Backend &backend);
+
+    const tinfer_op *op() const
+    {
+        return op_;
+    }
+
+    /* Each tensor's `storage` is its c10::StorageImpl. They are valid until `finish`. */
+    c10::ArrayRef<tinfer_value> args() const
+    {
+        return args_;
+    }
+
+    tinfer_result &result()
+    {
+        return result_;
+    }
+
+private:
+    const Operator &known_;
+    c10::Stack &stack_;
+    const tinfer_op *op_;
+    c10::ArrayRef<tinfer_value> args_;
+    bool described_;
+    tinfer_result result_;
+    std::pmr::monotonic_buffer_resource memory_;
+    alignas(std::max_align_t) char first_memory_[2 * TINFER_RESULT_BYTES];
+};
+
+/* A tensor of this dtype, geometry and flags on `storage`, and on that storage's device. */
+at::Tensor make_tensor(c10::Storage storage, const tinfer_tensor &described);
+
+/* The IValues for all the arguments of a call, as a callback or an executor gets them. Tensors are
+ * made on the storages that `storage_of` gives, wrapped numbers on the CPU, and each device
+ * argument becomes `device`. */
+c10::Stack make_stack(const c10::OperatorHandle &handle, const tinfer_value *args,
+                      c10::Device device,
+                      c10::function_ref<c10::Storage(const tinfer_tensor &)> storage_of);
+
+/* The same on new, uninitialised storages of `device`. Tensors with one `storage` share one. */
+c10::Stack make_stack(const c10::OperatorHandle &handle, const tinfer_value *args,
+                      c10::Device device);
+
+} // namespace tinfer
+#pragma GCC visibility pop
+
+#endif

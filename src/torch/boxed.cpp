@@ -1,0 +1,196 @@
+/* From values to IValues, and through the boxed dispatcher. */
+#include "torch/boxed.hpp"
+
+#include "torch/describe.hpp"
+
+#include <ATen/EmptyTensor.h>
+#include <ATen/PythonTorchFunctionTLS.h>
+#include <ATen/ScalarOps.h>
+#include <c10/util/ScopeExit.h>
+
+namespace tinfer
+{
+namespace
+{
+
+using StorageOf = c10::function_ref<c10::Storage(const tinfer_tensor &)>;
+
+c10::IValue tensor_ivalue(const tinfer_tensor &tensor, StorageOf storage_of)
+{
+    if (tensor.flags & TINFER_TENSOR_WRAPPED_NUMBER && tensor.contents)
+        return at::native::wrapped_scalar_tensor(
+            plain_ivalue(*tensor.contents, c10::kCPU).toScalar());
+
+    at::Tensor made = make_tensor(storage_of(tensor), tensor);
+
+    if (tensor.flags & TINFER_TENSOR_WRAPPED_NUMBER && tensor.rank == 0)
+        made.unsafeGetTensorImpl()->set_wrapped_number(true);
+    return made;
+}
+
+c10::IValue ivalue(tinfer_value value, c10::TypePtr type, c10::Device device, StorageOf storage_of)
+{
+    if (type->kind() == c10::TypeKind::OptionalType)
+        type = type->containedType(0);
+    if (type->kind() == c10::TypeKind::DeviceObjType)
+        return device;
+    if (value.tag == TINFER_TENSOR)
+        return tensor_ivalue(*value.as.tensor, storage_of);
+    if (value.tag != TINFER_LIST || type->kind() != c10::TypeKind::ListType)
+        return plain_ivalue(value, device);
+
+    c10::impl::GenericList list(type->containedType(0));
+
+    list.reserve(value.length);
+    for (uint32_t i = 0; i < value.length; i++)
+        list.push_back(ivalue(value.as.items[i], type->containedType(0), device, storage_of));
+    return list;
+}
+
+size_t bytes_of(const tinfer_tensor &tensor)
+{
+    return std::max<size_t>(tensor.storage_bytes,
+                            at::detail::computeStorageNbytes(
+                                sizes_of(tensor), strides_of(tensor),
+                                c10::elementSize(scalar_type_of(tensor.dtype)), tensor.offset));
+}
+
+tinfer_status report(tinfer_error *error, tinfer_status status, const char *message)
+{
+    message += strspn(message, " \n");
+    return tinfer_error_set(error, status, "%.*s", static_cast<int>(strcspn(message, "\n")),
+                            message);
+}
+
+} // namespace
+
+c10::IValue plain_ivalue(tinfer_value value, c10::Device device)
+{
+    switch (value.tag) {
+    case TINFER_NONE:
+        return {};
+    case TINFER_INT:
+    case TINFER_LAYOUT:
+    case TINFER_MEMORY_FORMAT:
+        return value.as.integer;
+    case TINFER_DOUBLE:
+        return value.as.real;
+    case TINFER_COMPLEX:
+        return c10::complex<double>(value.as.complex_number->real, value.as.complex_number->imag);
+    case TINFER_BOOL:
+        return value.as.integer != 0;
+    case TINFER_STRING:
+        return std::string(value.as.string, value.length);
+    case TINFER_DTYPE:
+        return scalar_type_of(static_cast<tinfer_dtype>(value.as.integer));
+    case TINFER_DEVICE:
+        return device;
+    case TINFER_INT_LIST:
+        return c10::IntArrayRef(value.as.integers, value.length);
+    case TINFER_GENERATOR:
+        /* The meta device draws nothing, and its callers' generators may be mere tokens. */
+        if (device.is_meta() || !value.as.generator)
+            return {};
+        return at::Generator(c10::intrusive_ptr<c10::GeneratorImpl>::reclaim_copy(
+            static_cast<c10::GeneratorImpl *>(const_cast<void *>(value.as.generator))));
+    default:
+        TORCH_CHECK_NOT_IMPLEMENTED(false, "no IValue stands for ",
+                                    formatted(tinfer_value_format, nullptr, value));
+    }
+}
+
+c10::Stack make_stack(const c10::OperatorHandle &handle, const tinfer_value *args,
+                      c10::Device device, StorageOf storage_of)
+{
+    c10::Stack stack;
+
+    stack.reserve(handle.schema().arguments().size());
+    for (const c10::Argument &argument : handle.schema().arguments())
+        stack.push_back(ivalue(*args++, argument.type(), device, storage_of));
+    return stack;
+}
+
+c10::Stack make_stack(const c10::OperatorHandle &handle, const tinfer_value *args,
+                      c10::Device device)
+{
+    std::unordered_map<const void *, c10::Storage> shared;
+
+    return make_stack(handle, args, device, [&](const tinfer_tensor &tensor) {
+        c10::Storage made(c10::Storage::use_byte_size_t(), static_cast<int64_t>(bytes_of(tensor)),
+                          c10::GetAllocator(device.type()), true);
+
+        if (!tensor.storage)
+            return made;
+
+        const c10::Storage &first = shared.try_emplace(tensor.storage, made).first->second;
+
+        if (first.nbytes() < made.nbytes())
+            first.unsafeGetStorageImpl()->swap_data_ptr(*made.unsafeGetStorageImpl());
+        return first;
+    });
+}
+
+void call_kernel(const c10::OperatorHandle &handle, c10::Stack &stack, tinfer_dtype default_dtype)
+{
+    using at::impl::PythonTorchFunctionTLS;
+    const c10::impl::ForceDispatchKeyGuard keys(
+        c10::DispatchKeySet(c10::DispatchKey::BackendSelect),
+        c10::default_excluded_set | c10::autograd_dispatch_keyset_with_ADInplaceOrView);
+    const c10::AutoGradMode no_gradients(false);
+    const auto functions_before = PythonTorchFunctionTLS::get_disabled_state();
+    const caffe2::TypeMeta dtype_before = c10::get_default_dtype();
+    const c10::ScalarType dtype = scalar_type_of(default_dtype);
+    const auto restore = c10::make_scope_exit([&] {
+        PythonTorchFunctionTLS::set_disabled_state(functions_before);
+        if (dtype != dtype_before)
+            c10::set_default_dtype(dtype_before);
+    });
+
+    PythonTorchFunctionTLS::set_disabled_state(at::impl::ALL_DISABLED);
+    if (dtype != dtype_before)
+        c10::set_default_dtype(c10::scalarTypeToTypeMeta(dtype));
+    handle.callBoxed(stack);
+}
+
+void register_kernel(const c10::OperatorHandle &handle, c10::DispatchKey key,
+                     c10::BoxedKernel kernel)
+{
+    /* Never destroyed: other threads may still dispatch while the process exits. */
+    new c10::RegistrationHandleRAII(c10::Dispatcher::singleton().registerImpl(
+        handle.operator_name(), key, c10::KernelFunction::makeFromBoxedKernel(std::move(kernel)),
+        std::nullopt, nullptr, "registered by tinfer"));
+}
+
+bool is_explicit_composite(const c10::OperatorHandle &handle)
+{
+    return handle.hasKernelForDispatchKey(c10::DispatchKey::CompositeExplicitAutograd) ||
+           handle.hasKernelForDispatchKey(c10::DispatchKey::CompositeExplicitAutogradNonFunctional);
+}
+
+tinfer_status report_exception(tinfer_error *error) noexcept
+{
+    try {
+        throw;
+    } catch (const std::bad_alloc &) {
+        return report(error, TINFER_NO_MEMORY, "out of memory");
+    } catch (const c10::NotImplementedError &missing) {
+        return report(error, TINFER_NO_KERNEL, missing.what_without_backtrace());
+    } catch (const c10::Error &failure) {
+        return report(error, TINFER_FAILED, failure.what_without_backtrace());
+    } catch (const std::exception &failure) {
+        return report(error, TINFER_FAILED, failure.what());
+    } catch (...) {
+        return report(error, TINFER_FAILED, "an exception of an unknown type");
+    }
+}
+
+void raise(const tinfer_error &error)
+{
+    TORCH_CHECK_NOT_IMPLEMENTED(error.status != TINFER_NO_KERNEL &&
+                                    error.status != TINFER_NO_RULE &&
+                                    error.status != TINFER_DATA_DEPENDENT,
+                                message_of(error));
+    TORCH_CHECK(false, message_of(error));
+}
+
+} // namespace tinfer

@@ -1,0 +1,156 @@
+/* libtorch's tensors, dtypes and devices as tinfer's, and the engine's C calls as C++ wants them.
+ * The Python extension shares these, and they lie on the hot path, so all are inline. */
+#ifndef TINFER_TORCH_DESCRIBE_HPP
+#define TINFER_TORCH_DESCRIBE_HPP
+
+#include <ATen/core/TensorBase.h>
+#include <memory_resource>
+#include <tinfer/tinfer.h>
+
+namespace tinfer
+{
+
+using Memory = std::pmr::monotonic_buffer_resource;
+
+template <class Item> Item *allocate(Memory &memory, size_t count = 1)
+{
+    return static_cast<Item *>(
+        memory.allocate(std::max<size_t>(count, 1) * sizeof(Item), alignof(Item)));
+}
+
+/* The whole text of one of the `_format` functions. */
+template <class Format, class... Args> std::string formatted(Format format, Args... args)
+{
+    std::string text(256, '\0');
+
+    for (;;) {
+        size_t length = format(args..., text.data(), text.size() + 1);
+        bool fits = length <= text.size();
+
+        text.resize(length);
+        if (fits)
+            return text;
+    }
+}
+
+inline std::string message_of(const tinfer_error &error)
+{
+    return formatted(tinfer_error_format, nullptr, &error);
+}
+
+inline const auto dtypes_by_scalar_type = [] {
+    std::array<tinfer_dtype, 256> dtypes{};
+
+    for (size_t i = 0; i < dtypes.size(); i++)
+        dtypes[i] = tinfer_dtype_from_torch(static_cast<int>(i));
+    return dtypes;
+}();
+
+inline tinfer_dtype dtype_of(c10::ScalarType type)
+{
+    return dtypes_by_scalar_type[static_cast<uint8_t>(type)];
+}
+
+inline c10::ScalarType scalar_type_of(tinfer_dtype dtype)
+{
+    int type = tinfer_dtype_to_torch(dtype);
+
+    TORCH_CHECK_NOT_IMPLEMENTED(type >= 0, "PyTorch has no dtype ",
+                                tinfer_dtype_name(dtype, TINFER_NAME_NOTATION));
+    return static_cast<c10::ScalarType>(type);
+}
+
+inline tinfer_device device_of(c10::Device device)
+{
+    return {static_cast<uint8_t>(device.type()), static_cast<uint8_t>(device.index() + 1)};
+}
+
+inline c10::Device device_of(tinfer_device device)
+{
+    return {static_cast<c10::DeviceType>(device.type),
+            static_cast<c10::DeviceIndex>(device.index_plus_one - 1)};
+}
+
+inline c10::IntArrayRef sizes_of(const tinfer_tensor &tensor)
+{
+    return {tensor.sizes, static_cast<size_t>(tensor.rank)};
+}
+
+inline c10::IntArrayRef strides_of(const tinfer_tensor &tensor)
+{
+    return {tensor.strides, static_cast<size_t>(tensor.rank)};
+}
+
+inline tinfer_value complex_value(c10::complex<double> number, Memory &memory)
+{
+    return tinfer_complex_value(new (allocate<tinfer_complex>(memory))
+                                    tinfer_complex{number.real(), number.imag()});
+}
+
+/* Null where the number is not at hand, or fits no value. */
+inline const tinfer_value *wrapped_contents(const c10::TensorImpl &impl, Memory &memory)
+{
+    const void *data = impl.is_cpu() ? impl.data() : nullptr;
+    tinfer_value *number = allocate<tinfer_value>(memory);
+
+    if (data && impl.dtype() == c10::kDouble)
+        *number = tinfer_double(*static_cast<const double *>(data));
+    else if (data && impl.dtype() == c10::kLong)
+        *number = tinfer_int(*static_cast<const int64_t *>(data));
+    else if (data && impl.dtype() == c10::kBool)
+        *number = tinfer_bool(*static_cast<const bool *>(data));
+    else if (data && impl.dtype() == c10::kComplexDouble)
+        *number = complex_value(*static_cast<const c10::complex<double> *>(data), memory);
+    else
+        return nullptr;
+    return number;
+}
+
+inline bool is_dense(const c10::TensorImpl &impl)
+{
+    return impl.has_storage() && !impl.is_nested() && !impl.has_symbolic_sizes_strides();
+}
+
+/* Borrows the sizes and strides of a tensor that is_dense. */
+C10_ALWAYS_INLINE tinfer_tensor describe(const c10::TensorImpl &impl, Memory &memory)
+{
+    const c10::StorageImpl *storage = impl.unsafe_storage().unsafeGetStorageImpl();
+    c10::IntArrayRef sizes = impl.sizes();
+
+    return {dtype_of(impl.dtype().toScalarType()),
+            static_cast<uint8_t>((impl.is_wrapped_number() ? TINFER_TENSOR_WRAPPED_NUMBER : 0) |
+                                 (impl.is_conj() ? TINFER_TENSOR_CONJUGATE : 0) |
+                                 (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0)),
+            device_of(impl.device()),
+            static_cast<int32_t>(sizes.size()),
+            sizes.data(),
+            impl.strides().data(),
+            impl.storage_offset(),
+            static_cast<tinfer_dim>(storage->nbytes()),
+            storage,
+            C10_UNLIKELY(impl.is_wrapped_number()) ? wrapped_contents(impl, memory) : nullptr};
+}
+
+C10_ALWAYS_INLINE tinfer_value tensor_value(const c10::TensorImpl &impl, Memory &memory)
+{
+    return tinfer_tensor_value(new (allocate<tinfer_tensor>(memory))
+                                   tinfer_tensor(describe(impl, memory)));
+}
+
+/* As tinfer_infer, with as much memory for the result as it needs. */
+inline tinfer_status infer_in(Memory &memory, tinfer_context *context, const tinfer_op *op,
+                              c10::ArrayRef<tinfer_value> args, tinfer_result &result)
+{
+    for (size_t bytes = TINFER_RESULT_BYTES;; bytes = result.needed) {
+        tinfer_result_init(&result, memory.allocate(bytes), bytes);
+
+        tinfer_status status = tinfer_infer(context, op, args.data(), args.size(), &result);
+
+        if (C10_LIKELY(status != TINFER_BUFFER_TOO_SMALL))
+            return status;
+    }
+}
+
+} // namespace tinfer
+
+#endif

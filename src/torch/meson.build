@@ -1,0 +1,49 @@
+has_torch = false
+torch_python = find_program(get_option('torch_python'), required: get_option('torch'))
+if not torch_python.found()
+  subdir_done()
+endif
+
+located = run_command(torch_python, files('locate.py'), check: false)
+torch_feature = get_option('torch').require(
+  located.returncode() == 0,
+  error_message: 'no libtorch in @0@: @1@'.format(torch_python.full_path(), located.stderr()),
+)
+if not torch_feature.allowed() or not add_languages('cpp', required: torch_feature, native: false)
+  subdir_done()
+endif
+has_torch = true
+
+cxx = meson.get_compiler('cpp')
+torch_folders = located.stdout().strip().split('\n')
+torch_library_dir = torch_folders[0]
+libtorch_dep = declare_dependency(
+  compile_args: [
+    '-isystem' + torch_folders[1],
+    '-isystem' + torch_folders[2],
+    '-DAT_PER_OPERATOR_HEADERS',
+  ],
+  dependencies: [
+    cxx.find_library('torch_cpu', dirs: torch_library_dir),
+    cxx.find_library('c10', dirs: torch_library_dir),
+  ],
+  # libtorch may need a newer C++ library than the compiler's, which then lies beside it.
+  link_args: ['-Wl,-rpath,' + torch_library_dir, '-Wl,--allow-shlib-undefined'],
+)
+
+libtinfer_torch = shared_library(
+  'tinfer-torch',
+  files(
+    'adapter.cpp',
+    'boxed.cpp',
+    'meta.cpp',
+    'operators.cpp',
+  ),
+  include_directories: private_includes,
+  dependencies: [tinfer_dep, libtorch_dep],
+  link_args: ['-Wl,--version-script,' + meson.current_source_dir() / 'exports.map', '-Wl,-Bsymbolic-functions'],
+  link_depends: 'exports.map',
+  kwargs: library_options,
+)
+libraries += {'tinfer-torch': libtinfer_torch}
+tinfer_torch_dep = declare_dependency(link_with: libtinfer_torch, dependencies: [tinfer_dep, libtorch_dep])
