@@ -26,6 +26,7 @@ core_sources = []
 subdir('src/types')
 subdir('src/rules')
 subdir('src/infer')
+subdir('src/tensor')
 
 # The soname changes only when the ABI breaks.
 library_options = {
@@ -44,7 +45,7 @@ libtinfer = shared_library(
     '-fno-tree-loop-distribute-patterns',
   ),
   include_directories: private_includes,
-  dependencies: math_dep,
+  dependencies: [math_dep, dependency('threads')],
   link_args: cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'),
   kwargs: library_options,
 )

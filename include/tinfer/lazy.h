@@ -45,11 +45,14 @@ TINFER_API void tinfer_trace_set_limit(tinfer_trace *trace, size_t limit);
  * calls always run, and in their order. */
 TINFER_API size_t tinfer_trace_pending(const tinfer_trace *trace);
 
-/* These run all pending calls, or the random ones and what they need, and give the first failure.
+/* Runs all pending calls, and gives the first failure.
  *
  * A call that fails costs only the storages that it writes, and those computed from them. Asking
  * for one of these gives the same error again, whose `op` is the operator that failed. */
 TINFER_API tinfer_status tinfer_trace_flush(tinfer_trace *trace, tinfer_error *error);
+
+/* Runs the random calls and what they need, as one must before touching their generator. Their
+ * failures wait with their storages. */
 TINFER_API tinfer_status tinfer_trace_flush_random(tinfer_trace *trace, tinfer_error *error);
 
 typedef enum tinfer_trace_style {
@@ -93,6 +96,11 @@ TINFER_API void tinfer_lazy_release(tinfer_lazy *lazy); /* takes null */
 /* On success the trace owns `buffer`. The caller releases the storage. */
 TINFER_API tinfer_status tinfer_storage_create(tinfer_trace *trace, void *buffer,
                                                tinfer_storage **storage);
+
+/* Whether a call changes the contents of its argument at `index`, of all the schema's `args`. This
+ * differs from the schema's marks: `t_` changes only geometry, and batch norm in training updates
+ * statistics that have no mark. */
+TINFER_API bool tinfer_call_writes(const tinfer_op *op, const tinfer_value *args, size_t index);
 
 /* Makes pending a call for which tinfer_infer gave TINFER_OK and `result`. `args` holds all of the
  * schema's arguments, as a callback gets them, and the `storage` of each tensor but a wrapped

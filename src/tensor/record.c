@@ -1,0 +1,239 @@
+/* Adding an inferred call to a trace. */
+#include "tensor/packing.h"
+
+#include "rules/row.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+/* These update their running statistics, though their schemas do not say so. */
+static const struct undeclared_writer {
+    const char *name;
+    uint8_t running_mean; /* running_var follows it */
+    uint8_t training;     /* or NO_ARGUMENT: always */
+} undeclared_writers[] = {{"native_batch_norm", 3, 5},
+                          {"batch_norm", 3, 5},
+                          {"_batch_norm_impl_index", 3, 5},
+                          {"instance_norm", 3, 5},
+                          {"batch_norm_update_stats", 1, NO_ARGUMENT}};
+
+bool tinfer_call_writes(const tinfer_op *op, const tinfer_value *args, size_t index)
+{
+    if (op_parameter(op, index)->flags & TINFER_PARAMETER_WRITTEN)
+        return op->form != FORM_IN_PLACE_VIEW;
+    if (!(op_parameter(op, index)->flags & TINFER_PARAMETER_OPTIONAL) || op->flags & OP_CUSTOM)
+        return false;
+    for (size_t i = 0; i < sizeof undeclared_writers / sizeof *undeclared_writers; i++) {
+        const struct undeclared_writer *writer = &undeclared_writers[i];
+
+        if (index - writer->running_mean < 2 && !strcmp(tinfer_op_name(op), writer->name))
+            return writer->training == NO_ARGUMENT || args[writer->training].as.integer;
+    }
+    return false;
+}
+
+typedef struct recording {
+    tinfer_trace *trace;
+    tinfer_step step;
+    tinfer_result *result;
+    size_t fresh_count, tensor_count;
+    bool writes;
+} recording;
+
+static tinfer_status refuse(recording *record, tinfer_status status, const char *reason)
+{
+    tinfer_error_set(&record->result->error, status, "%s", reason);
+    return status;
+}
+
+static bool is_concrete(const tinfer_tensor *tensor)
+{
+    for (int i = 0; tensor->strides && i < tensor->rank; i++)
+        if (tensor->sizes[i] < 0 || tensor->strides[i] < 0)
+            return false;
+    return tensor->rank == 0 || (tensor->rank > 0 && tensor->strides && tensor->offset >= 0);
+}
+
+static tinfer_status survey_argument(recording *record, size_t index)
+{
+    const tinfer_value *argument = &record->step.args[index];
+
+    for (size_t i = 0; i < item_count(argument); i++) {
+        const tinfer_tensor *tensor = tensor_item(argument, i);
+
+        if (!tensor ||
+            (!tensor->storage && tensor->contents && tensor->flags & TINFER_TENSOR_WRAPPED_NUMBER))
+            continue;
+        if (!tensor->storage || storage_of(tensor)->trace != record->trace)
+            return tinfer_error_set(&record->result->error, TINFER_INVALID,
+                                    "%s is not a lazy tensor of this trace",
+                                    tinfer_op_argument(record->step.op, index).name);
+        record->tensor_count++;
+        record->writes |= tinfer_call_writes(record->step.op, record->step.args, index);
+    }
+    return TINFER_OK;
+}
+
+static tinfer_status survey(recording *record)
+{
+    for (size_t i = 0; i < record->step.count; i++) {
+        tinfer_status status = survey_argument(record, i);
+
+        if (status != TINFER_OK)
+            return status;
+    }
+    for (size_t i = 0; i < record->step.output_count; i++) {
+        tinfer_output *output = &record->result->outputs[i];
+
+        if (output->kind >= TINFER_OUTPUT_UNDEFINED)
+            continue;
+        if (!is_concrete(&output->tensor))
+            return refuse(record, TINFER_NO_RULE, "a lazy tensor needs sizes that are numbers");
+        if (output->kind == TINFER_OUTPUT_FRESH) {
+            output->tensor.storage = NULL;
+            record->fresh_count++;
+            continue;
+        }
+
+        const tinfer_value *argument = &record->step.args[output->argument];
+        const tinfer_tensor *base =
+            output->argument < record->step.count && output->item < item_count(argument)
+                ? tensor_item(argument, output->item)
+                : NULL;
+
+        if (!base || !base->storage)
+            return refuse(record, TINFER_INVALID, "an output aliases what is not a lazy tensor");
+        output->tensor.storage = base->storage;
+    }
+    return TINFER_OK;
+}
+
+static void free_fresh_storages(recording *record)
+{
+    for (size_t i = 0; i < record->result->count; i++) {
+        tinfer_output *output = &record->result->outputs[i];
+
+        if (output->kind == TINFER_OUTPUT_FRESH) {
+            free(storage_of(&output->tensor));
+            output->tensor.storage = NULL;
+        }
+    }
+}
+
+/* Takes all the memory first, so that a failure leaves the trace as it was. */
+static pending_call *allocate_call(recording *record)
+{
+    size_t most_accesses =
+        record->fresh_count + record->tensor_count + tinfer_op_is_random(record->step.op);
+    packer measured = {0};
+    pending_call *call;
+
+    for (size_t i = 0; i < record->result->count; i++) {
+        tinfer_output *output = &record->result->outputs[i];
+
+        if (output->kind == TINFER_OUTPUT_FRESH &&
+            !(output->tensor.storage = calloc(1, sizeof(tinfer_storage))))
+            return NULL;
+    }
+    pack_call(&measured, &record->step);
+    call = malloc(sizeof *call + most_accesses * sizeof(storage_access) + measured.length);
+    if (call)
+        *call = (pending_call){.op = record->step.op,
+                               .unpacked_bytes = measured.unpacked_bytes,
+                               .default_dtype = record->step.default_dtype};
+    return call;
+}
+
+static void add_access(pending_call *call, tinfer_storage *storage)
+{
+    storage_access *last = storage->last, *access = &call->accesses[call->access_count];
+
+    if (last && last->call == call)
+        return;
+    *access = (storage_access){.call = call, .storage = storage, .earlier = last};
+    if (last) {
+        access->producer = is_write(last) ? last->call : last->producer;
+        last->later = access;
+    }
+    storage->last = access;
+    call->access_count++;
+}
+
+static void add_argument_accesses(const recording *record, pending_call *call, bool only_written)
+{
+    for (size_t i = 0; i < record->step.count; i++) {
+        const tinfer_value *argument = &record->step.args[i];
+
+        for (size_t j = 0; j < item_count(argument); j++) {
+            const tinfer_tensor *tensor = tensor_item(argument, j);
+
+            if (tensor && tensor->storage &&
+                (!only_written || tinfer_call_writes(call->op, record->step.args, i)))
+                add_access(call, storage_of(tensor));
+        }
+    }
+}
+
+static void link_call(const recording *record, pending_call *call)
+{
+    tinfer_trace *trace = record->trace;
+
+    for (size_t i = 0; i < record->step.output_count; i++) {
+        const tinfer_output *output = &record->step.outputs[i];
+
+        if (output->kind == TINFER_OUTPUT_FRESH) {
+            adopt_storage(trace, storage_of(&output->tensor));
+            add_access(call, storage_of(&output->tensor));
+        }
+    }
+    if (record->writes)
+        add_argument_accesses(record, call, true);
+    if (tinfer_op_is_random(call->op))
+        add_access(call, trace->generator_state);
+    call->wanted_writes = call->write_count = call->access_count;
+    add_argument_accesses(record, call, false);
+    pack_call(&(packer){.bytes = (unsigned char *)packed_values(call)}, &record->step);
+    call->number = trace->call_count++;
+    DL_APPEND(trace->pending, call);
+    atomic_fetch_add_explicit(&trace->pending_count, 1, memory_order_relaxed);
+}
+
+static tinfer_status record_call(recording *record)
+{
+    tinfer_trace *trace = record->trace;
+    tinfer_status status = survey(record);
+    pending_call *call;
+
+    /* A view is only geometry, and leaves nothing to run. */
+    if (status != TINFER_OK || !(record->fresh_count || record->writes))
+        return status;
+    call = allocate_call(record);
+    status =
+        call ? lock_trace(trace, &record->result->error) : out_of_memory(&record->result->error);
+    if (status != TINFER_OK) {
+        free_fresh_storages(record);
+        free(call);
+        return status;
+    }
+    link_call(record, call);
+    /* A failure stays with its storages, to be told when they are asked for. */
+    if (tinfer_trace_pending(trace) > atomic_load(&trace->limit))
+        run_all(trace, NULL);
+    unlock_trace(trace);
+    return TINFER_OK;
+}
+
+tinfer_status tinfer_trace_record(tinfer_trace *trace, const tinfer_op *op,
+                                  const tinfer_value *args, tinfer_dtype default_dtype,
+                                  tinfer_result *result)
+{
+    recording record = {
+        .trace = trace,
+        .step = {op, args, op->argument_count, result->outputs, result->count, NULL, default_dtype},
+        .result = result};
+    tinfer_status status = record_call(&record);
+
+    result->error.op = op;
+    return status;
+}

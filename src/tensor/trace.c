@@ -1,0 +1,223 @@
+/* The lives of traces, storages and pending calls. */
+#include "tensor/trace.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+tinfer_status out_of_memory(tinfer_error *error)
+{
+    return tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
+}
+
+tinfer_status used_by_executor(tinfer_error *error)
+{
+    return tinfer_error_set(error, TINFER_INVALID,
+                            "an executor cannot use the trace that it is running");
+}
+
+static void free_storage(tinfer_storage *storage)
+{
+    const tinfer_executor *executor = &storage->trace->executor;
+
+    if (storage->has_buffer)
+        executor->release(executor->user, storage->buffer);
+    if (storage->failure && --storage->failure->references == 0)
+        free(storage->failure);
+    free(storage);
+}
+
+static void leave_pending_list(tinfer_trace *trace, pending_call *call)
+{
+    DL_DELETE(trace->pending, call);
+    atomic_fetch_sub_explicit(&trace->pending_count, 1, memory_order_relaxed);
+}
+
+/* Nobody holds the storage, and its list has a new end: nothing will see a write there. */
+static void reconsider(tinfer_storage *storage, pending_call **unwanted)
+{
+    storage_access *last = storage->last;
+
+    if (!last) {
+        free_storage(storage);
+    } else if (is_write(last) && --last->call->wanted_writes == 0) {
+        leave_pending_list(storage->trace, last->call);
+        LL_PREPEND(*unwanted, last->call);
+    }
+}
+
+static void unlink_access(storage_access *access, pending_call **unwanted)
+{
+    tinfer_storage *storage = access->storage;
+
+    for (storage_access *next = access->later; next && next->producer == access->call;
+         next = next->later)
+        next->producer = NULL;
+    if (access->earlier)
+        access->earlier->later = access->later;
+    if (access->later) {
+        access->later->earlier = access->earlier;
+        return;
+    }
+    storage->last = access->earlier;
+    if (!storage->held)
+        reconsider(storage, unwanted);
+}
+
+/* Freeing a call may leave others unwanted. They join the list, so a long chain takes no stack. */
+static void free_calls(pending_call *list)
+{
+    while (list) {
+        pending_call *call = list;
+
+        list = call->next;
+        for (uint32_t i = 0; i < call->access_count; i++)
+            unlink_access(&call->accesses[i], &list);
+        free(call);
+    }
+}
+
+void retire_call(tinfer_trace *trace, pending_call *call)
+{
+    leave_pending_list(trace, call);
+    call->next = NULL;
+    free_calls(call);
+}
+
+static void free_released(tinfer_trace *trace)
+{
+    while (atomic_load(&trace->released)) {
+        tinfer_storage *next = atomic_exchange(&trace->released, NULL);
+
+        while (next) {
+            tinfer_storage *storage = next;
+            pending_call *unwanted = NULL;
+
+            next = storage->next_released;
+            storage->held = false;
+            reconsider(storage, &unwanted);
+            free_calls(unwanted);
+        }
+    }
+}
+
+/* A release never waits for the lock, whose owner may be running a kernel that waits for it. So
+ * whoever has the lock last does the freeing. */
+static void free_released_unless_busy(tinfer_trace *trace)
+{
+    while (atomic_load(&trace->released) && pthread_mutex_trylock(&trace->lock) == 0) {
+        free_released(trace);
+        pthread_mutex_unlock(&trace->lock);
+    }
+}
+
+tinfer_status lock_trace(tinfer_trace *trace, tinfer_error *error)
+{
+    if (pthread_mutex_lock(&trace->lock) != 0)
+        return used_by_executor(error);
+    free_released(trace);
+    return TINFER_OK;
+}
+
+void unlock_trace(tinfer_trace *trace)
+{
+    pthread_mutex_unlock(&trace->lock);
+    free_released_unless_busy(trace);
+}
+
+void adopt_storage(tinfer_trace *trace, tinfer_storage *storage)
+{
+    storage->trace = trace;
+    storage->number = trace->storage_count++;
+    storage->held = true;
+    atomic_init(&storage->holders, 1);
+    atomic_fetch_add(&trace->held_storages, 1);
+}
+
+tinfer_status tinfer_storage_create(tinfer_trace *trace, void *buffer, tinfer_storage **storage)
+{
+    tinfer_storage *made = calloc(1, sizeof *made);
+    tinfer_status status = made ? lock_trace(trace, NULL) : TINFER_NO_MEMORY;
+
+    *storage = NULL;
+    if (status != TINFER_OK) {
+        free(made);
+        return status;
+    }
+    adopt_storage(trace, made);
+    made->buffer = buffer;
+    made->has_buffer = true;
+    unlock_trace(trace);
+    *storage = made;
+    return TINFER_OK;
+}
+
+void tinfer_storage_release(tinfer_storage *storage)
+{
+    if (!storage || atomic_fetch_sub(&storage->holders, 1) != 1)
+        return;
+
+    tinfer_trace *trace = storage->trace;
+    tinfer_storage *first = atomic_load(&trace->released);
+
+    do
+        storage->next_released = first;
+    while (!atomic_compare_exchange_weak(&trace->released, &first, storage));
+    free_released_unless_busy(trace);
+    if (atomic_fetch_sub(&trace->held_storages, 1) != 1)
+        return;
+    free_released(trace);
+    pthread_mutex_destroy(&trace->lock);
+    free(trace);
+}
+
+static bool init_checked_lock(pthread_mutex_t *lock)
+{
+    pthread_mutexattr_t attributes;
+    bool made;
+
+    if (pthread_mutexattr_init(&attributes) != 0)
+        return false;
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
+    made = pthread_mutex_init(lock, &attributes) == 0;
+    pthread_mutexattr_destroy(&attributes);
+    return made;
+}
+
+tinfer_status tinfer_trace_create(tinfer_context *context, const tinfer_executor *executor,
+                                  tinfer_trace **trace)
+{
+    tinfer_trace *made = calloc(1, sizeof *made);
+    tinfer_storage *generator_state = calloc(1, sizeof *generator_state);
+
+    *trace = NULL;
+    if (!made || !generator_state || !init_checked_lock(&made->lock)) {
+        free(generator_state);
+        free(made);
+        return TINFER_NO_MEMORY;
+    }
+    made->context = context;
+    made->executor = *executor;
+    made->generator_state = generator_state;
+    made->no_memory.references = 1;
+    out_of_memory(&made->no_memory.error);
+    atomic_init(&made->limit, SIZE_MAX);
+    adopt_storage(made, generator_state);
+    *trace = made;
+    return TINFER_OK;
+}
+
+void tinfer_trace_free(tinfer_trace *trace)
+{
+    if (trace)
+        tinfer_storage_release(trace->generator_state);
+}
+
+void tinfer_trace_set_limit(tinfer_trace *trace, size_t limit)
+{
+    atomic_store(&trace->limit, limit);
+}
+
+size_t tinfer_trace_pending(const tinfer_trace *trace)
+{
+    return atomic_load(&trace->pending_count);
+}

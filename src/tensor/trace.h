@@ -1,0 +1,124 @@
+/* The records of a trace.
+ *
+ * Each storage lists, in program order, the pending calls that read or write it. That one list
+ * gives both the order (a call waits for the earlier ones that it conflicts with) and the life of a
+ * call (a write is wanted while its storage is held, or has a later access). */
+#ifndef TINFER_TENSOR_TRACE_H
+#define TINFER_TENSOR_TRACE_H
+
+#include "types/value.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <tinfer/lazy.h>
+
+typedef struct pending_call pending_call;
+
+typedef struct storage_access {
+    pending_call *call;
+    tinfer_storage *storage;
+    struct storage_access *earlier, *later;
+    pending_call *producer; /* the last pending call before this one that writes the storage */
+} storage_access;
+
+/* One block: the accesses, one for each storage and the writes first, then the packed values. */
+struct pending_call {
+    const tinfer_op *op;
+    pending_call *prev, *next;
+    uint64_t number;
+    size_t unpacked_bytes;
+    uint32_t access_count, write_count;
+    uint32_t wanted_writes;
+    tinfer_dtype default_dtype;
+    bool planned;
+    storage_access accesses[];
+};
+
+/* Shared by all the storages that one failed call has spoiled. */
+typedef struct failure {
+    size_t references;
+    tinfer_error error;
+} failure;
+
+struct tinfer_storage {
+    tinfer_trace *trace;
+    storage_access *last;
+    void *buffer;
+    failure *failure;
+    uint64_t number;
+    tinfer_storage *next_released;
+    _Atomic tinfer_dim bytes; /* kept for lazy tensors, since their views must see it grow */
+    atomic_uint holders;
+    bool held; /* lags behind `holders` until the lock's owner has seen the release */
+    bool has_buffer;
+};
+
+/* The lock guards all that is not atomic, here and in the trace's calls and storages. */
+struct tinfer_trace {
+    pthread_mutex_t lock;
+    atomic_size_t held_storages;
+    tinfer_storage *_Atomic released;
+    atomic_size_t pending_count, limit;
+    pending_call *pending;
+    uint64_t call_count, storage_count;
+    tinfer_context *context;
+    tinfer_executor executor;
+    /* Random calls write this one, which keeps them wanted and in order. The trace's owner holds
+     * it. */
+    tinfer_storage *generator_state;
+    failure no_memory; /* stands in for a failure that could not be kept */
+};
+
+static inline bool is_write(const storage_access *access)
+{
+    return access < access->call->accesses + access->call->write_count;
+}
+
+/* By number, since the trace may have outlived it. */
+static inline bool is_generator_state(const tinfer_storage *storage)
+{
+    return storage->number == 0;
+}
+
+static inline const unsigned char *packed_values(const pending_call *call)
+{
+    return (const unsigned char *)(call->accesses + call->access_count);
+}
+
+static inline tinfer_storage *storage_of(const tinfer_tensor *tensor)
+{
+    return (tinfer_storage *)tensor->storage;
+}
+
+static inline size_t item_count(const tinfer_value *argument)
+{
+    return holds_items(*argument) ? argument->length : 1;
+}
+
+/* Null where the item is no tensor. */
+static inline const tinfer_tensor *tensor_item(const tinfer_value *argument, size_t item)
+{
+    const tinfer_value *value = holds_items(*argument) ? &argument->as.items[item] : argument;
+
+    return value->tag == TINFER_TENSOR ? value->as.tensor : NULL;
+}
+
+tinfer_status out_of_memory(tinfer_error *error);
+tinfer_status used_by_executor(tinfer_error *error);
+
+/* Fails inside the executor. Both free what other threads have released meanwhile. */
+tinfer_status lock_trace(tinfer_trace *trace, tinfer_error *error);
+void unlock_trace(tinfer_trace *trace);
+
+/* All that follow need the lock. */
+
+/* Makes a zeroed block a storage that the caller holds. */
+void adopt_storage(tinfer_trace *trace, tinfer_storage *storage);
+
+/* Takes a call that has run out of the trace, and frees what only it needed. */
+void retire_call(tinfer_trace *trace, pending_call *call);
+
+/* Runs every pending call, and gives the first failure. */
+tinfer_status run_all(tinfer_trace *trace, tinfer_error *error);
+
+#endif
