@@ -28,13 +28,14 @@ subdir('src/rules')
 subdir('src/infer')
 subdir('src/tensor')
 
-# The soname changes only when the ABI breaks.
-library_options = {
-  'gnu_symbol_visibility': 'hidden',
-  'soversion': '0',
-  'install': true,
-  'install_rpath': '$ORIGIN',
-}
+library_options = {'gnu_symbol_visibility': 'hidden', 'install': true, 'install_rpath': '$ORIGIN'}
+if get_option('wheel')
+  # A wheel holds no symbolic links.
+  library_options += {'install_dir': package_dir}
+else
+  # The soname changes only when the ABI breaks.
+  library_options += {'soversion': '0'}
+endif
 
 libtinfer = shared_library(
   'tinfer',
@@ -52,6 +53,10 @@ libtinfer = shared_library(
 tinfer_dep = declare_dependency(link_with: libtinfer, include_directories: public_includes)
 libraries = {'tinfer': libtinfer}
 subdir('src/torch')
+
+if get_option('wheel')
+  subdir_done()
+endif
 
 subdir('src/cli')
 subdir('packaging')

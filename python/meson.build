@@ -14,3 +14,9 @@ generator_sources = files(
   'tinfer/tables/typing_code.py',
   'tinfer/tables/typing_source.py',
 )
+
+if get_option('wheel')
+  wheel_python = import('python').find_installation(pure: false)
+  package_dir = wheel_python.get_install_dir() / 'tinfer'
+  install_subdir('tinfer', install_dir: package_dir, strip_directory: true)
+endif

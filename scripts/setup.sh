@@ -100,11 +100,13 @@ need_torch_packages() {
     need g++ sh -c "${CXX:-c++} --version"
 }
 
+# With ccache, the install tests' builds of the same sources share their objects.
 need_test_packages() {
     need_torch_packages
     need libcriterion-dev pkg-config --exists criterion
     need git git --version
     need cmake cmake --version
+    need ccache ccache --version
     need clang clang --version
 }
 
