@@ -89,7 +89,7 @@ const char *tinfer_dtype_name(tinfer_dtype dtype, tinfer_naming naming)
 
 tinfer_dtype tinfer_dtype_from_name(const char *name, tinfer_naming naming)
 {
-    for (tinfer_dtype dtype = 1; dtype < DTYPE_COUNT; dtype++) {
+    for (int dtype = 1; dtype < DTYPE_COUNT; dtype++) {
         const char *known = tinfer_dtype_name(dtype, naming);
         if (known && strcmp(known, name) == 0)
             return dtype;
@@ -119,7 +119,7 @@ tinfer_dtype dtype_from_text(const char *name, size_t length)
     if (length == 0 || length >= NAME_BYTES)
         return TINFER_DTYPE_UNKNOWN;
     for (int naming = 0; naming < NAMING_COUNT; naming++)
-        for (tinfer_dtype dtype = 1; dtype < DTYPE_COUNT; dtype++)
+        for (int dtype = 1; dtype < DTYPE_COUNT; dtype++)
             if (is_word(name, length, table[dtype].names[naming]))
                 return dtype;
     return from_alias(name, length);
@@ -149,7 +149,7 @@ int tinfer_dtype_to_onnx(tinfer_dtype dtype)
 
 tinfer_dtype tinfer_dtype_from_onnx(int data_type)
 {
-    for (tinfer_dtype dtype = 1; data_type && dtype < DTYPE_COUNT; dtype++)
+    for (int dtype = 1; data_type && dtype < DTYPE_COUNT; dtype++)
         if (table[dtype].onnx == data_type && !is_quantized(dtype))
             return dtype;
     return TINFER_DTYPE_UNKNOWN;

@@ -35,8 +35,7 @@ Test(notation, operators_go_by_each_usual_name)
                                  "torch.ops.aten.add",
                                  "ATEN::Add.tensor",
                                  " aten :: add . Tensor ",
-                                 "\xef\xbb\xbf"
-                                 "add.Tensor"};
+                                 "\357\273\277add.Tensor"};
 
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         expect_call(repeated(names[i], "", 0, "(f32[2], f32[2])"),
