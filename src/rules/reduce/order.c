@@ -4,21 +4,6 @@
 
 enum { MAX_QUANTILE_ELEMENTS = 1 << 24 };
 
-HOT_RULE top_elements(rule_call *call, tensor self, tinfer_dim k, int64_t dim)
-{
-    draft values;
-    int along;
-
-    TRY(wrap_dim(call, dim, self->rank, &along));
-    REQUIRE(must_be_at_most(call, 0, k) && must_be_at_most(call, k, size_along(self, along)),
-            "expected k in [0, {}], but got {}", size_along(self, along), k);
-    TRY(begin_draft(call, self->rank, &values));
-    for (int i = 0; i < values.rank; i++)
-        values.sizes[i] = i == along ? k : self->sizes[i];
-    TRY(finish_contiguous(call, values));
-    return output_twin(call);
-}
-
 SYMBOLIC_RULE sorted_once(rule_call *call, tensor self, int64_t dim)
 {
     int along;

@@ -7,37 +7,25 @@
 #define EVERY_DIM (~(dim_set)0)
 
 /* `self` without `dims`, or with size 1 in them. Bits past its rank are ignored. */
-ALWAYS_INLINE tinfer_status output_reduced(rule_call *call, tensor self, dim_set dims, bool keepdim)
-{
-    const tinfer_dim *sizes = self->sizes;
-    int rank = self->rank, kept = 0;
-    draft result;
-
-    TRY(begin_draft(call, rank, &result));
-    for (int i = 0; i < rank; i++, dims >>= 1) {
-        result.sizes[kept] = dims & 1 ? 1 : sizes[i];
-        kept += keepdim || !(dims & 1);
-    }
-    return finish_contiguous(call, (draft){result.sizes, result.sizes + kept, kept});
-}
+tinfer_status output_reduced(rule_call *call, tensor self, dim_set dims, bool keepdim);
 
 /* As most reductions read their list: None and [] both mean every dim. */
 ALWAYS_INLINE tinfer_status reduced_dims(rule_call *call, tensor self, int_list dims,
                                          dim_set *reduced)
 {
     *reduced = EVERY_DIM;
+    if (LIKELY(dims.count == 1)) {
+        int dim;
+
+        TRY(wrap_dim(call, dims.items[0], self->rank, &dim));
+        *reduced = DIM_BIT(dim);
+        return TINFER_OK;
+    }
     return dims.count ? wrap_dims(call, dims, self->rank, reduced) : TINFER_OK;
 }
 
 /* For reductions that have no identity to give for no elements. */
-ALWAYS_INLINE tinfer_status require_filled_dims(rule_call *call, tensor self, dim_set dims)
-{
-    for (int i = 0; i < self->rank; i++)
-        REQUIRE(self->sizes[i] != 0 || !(dims & DIM_BIT(i)),
-                "expected {a} to have elements to reduce, but it has size 0 at dim {}", ARG(self),
-                i);
-    return TINFER_OK;
-}
+tinfer_status require_filled_dims(rule_call *call, tensor self, dim_set dims);
 
 /* The size that a reduction or a scan sees at a wrapped dim, which is 1 for rank 0. */
 static inline tinfer_dim size_along(tensor self, int dim)
@@ -46,27 +34,10 @@ static inline tinfer_dim size_along(tensor self, int dim)
 }
 
 /* A second new tensor laid out as the last output, which is new too, for the second return. */
-ALWAYS_INLINE tinfer_status output_twin(rule_call *call)
-{
-    const tinfer_tensor *first = &last_output(call)->tensor;
-    draft twin;
-
-    TRY(begin_draft(call, first->rank, &twin));
-    for (int i = 0; i < twin.rank; i++) {
-        twin.sizes[i] = first->sizes[i];
-        twin.strides[i] = first->strides[i];
-    }
-    push_fresh(call, twin, first->storage_bytes);
-    return TINFER_OK;
-}
+tinfer_status output_twin(rule_call *call);
 
 /* `target` after a resize to the geometry of `wanted`, whatever its sizes were. */
-static inline tinfer_status output_argument_as(rule_call *call, tensor target, tensor wanted)
-{
-    TRY(output_view(call, target, sizes_of(wanted), wanted->strides, target->offset));
-    last_output(call)->kind = TINFER_OUTPUT_ARGUMENT;
-    return TINFER_OK;
-}
+tinfer_status output_argument_as(rule_call *call, tensor target, tensor wanted);
 
 /* sum, mean: None and [] reduce every dim. */
 HOT_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim);

@@ -3,14 +3,6 @@
 #include "rules/reduce/reduce.h"
 #include "rules/view/view.h"
 
-HOT_RULE scan_dim(rule_call *call, tensor self, int64_t dim)
-{
-    int along;
-
-    TRY(wrap_dim(call, dim, self->rank, &along));
-    return output_reduced(call, self, 0, true);
-}
-
 /* The kernel returns before it looks at the dim of an empty tensor. */
 RULE scan_extremes(rule_call *call, tensor self, int64_t dim)
 {
