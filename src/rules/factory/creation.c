@@ -3,6 +3,7 @@
 
 SYMBOLIC_RULE new_tensor(rule_call *call, int_list sizes, memory_format format)
 {
+    REQUIRE(format == NO_FORMAT || !out_argument(call), "memory_format cannot be given with out");
     return output_in_format(call, sizes, format);
 }
 

@@ -75,6 +75,13 @@ SYMBOLIC_RULE bernoulli_draw(rule_call *call, tensor self, double p, memory_form
     return output_like(call, self, format);
 }
 
+RULE bernoulli_draw_by_tensor(rule_call *call, tensor self, tensor p)
+{
+    if (!is_empty(self))
+        TRY(require_expandable(call, p, sizes_of(self)));
+    return output_like(call, self, NO_FORMAT);
+}
+
 /* An empty tensor returns before the bounds are held against its dtype. */
 static tinfer_status require_integer_bounds(rule_call *call, int64_t low, optional_int high)
 {

@@ -19,6 +19,12 @@ SYMBOLIC_RULE gaussian_unit_gradient(rule_call *call, tensor grad, tensor self,
                                      string_value approximate)
 {
     TRY(require_approximation(call, approximate));
+    if (UNLIKELY(!same_sizes(call, sizes_of(grad), sizes_of(self))) &&
+        string_is(approximate, "none") &&
+        (self->dtype == TINFER_F32 || self->dtype == TINFER_BF16)) {
+        TRY(binary(call, grad, self));
+        return decline(call, "whether the operands may broadcast depends on oneDNN");
+    }
     return binary(call, grad, self);
 }
 

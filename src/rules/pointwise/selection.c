@@ -1,6 +1,9 @@
 /* Elementwise choices between operands: clamping, `where` and masks. */
 #include "rules/factory/factory.h"
 #include "rules/pointwise/iterator.h"
+#include "rules/view/view.h"
+
+#include <math.h>
 
 SYMBOLIC_RULE clamp_to_numbers(rule_call *call, tensor self, scalar_value min, scalar_value max)
 {
@@ -32,4 +35,19 @@ SYMBOLIC_RULE filled_under_mask(rule_call *call, tensor self, tensor mask, optio
     if (value)
         TRY(require_rank(call, value, 0));
     return contiguous_broadcast(call, self, mask);
+}
+
+/* A few test elements are searched one by one, through a flat view that their strides may not
+ * allow. Elements that are a number are left out. */
+RULE membership(rule_call *call, optional_tensor elements, tensor tests)
+{
+    tensor sought = elements ? elements : &lone_number;
+    double count = (double)element_count(call, sought);
+
+    if (element_count(call, tests) < (tinfer_dim)(10 * pow(count, 0.145))) {
+        if (elements)
+            TRY(cast_operand(call, &tests, promote_types(elements->dtype, tests->dtype)));
+        LET(flat, viewed(call, tests, DIMS(-1)));
+    }
+    return contiguous_like(call, sought);
 }

@@ -29,7 +29,12 @@ RULE requantized(rule_call *call, tensor self)
 RULE quantized_by_range(rule_call *call, tensor self)
 {
     REQUIRE(!is_empty(self), "expected {a} to have an element", ARG(self));
-    return new_quantized(call, sizes_of(self), NO_FORMAT);
+    return requantized(call, self);
+}
+
+RULE dequantized(rule_call *call, tensor self)
+{
+    return is_quantized(self->dtype) ? requantized(call, self) : converted(call, self, TINFER_F32);
 }
 
 RULE quantized_with_zero_point(rule_call *call, tensor self, int64_t zero_point)
@@ -70,8 +75,9 @@ RULE quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor ze
 RULE each_requantized(rule_call *call, tensor_list tensors, optional_tensor scales,
                       optional_tensor zero_points)
 {
+    REQUIRE(tensors.count, "expected at least one tensor");
     TRY(require_output_count(call, tensors.count));
-    for (int i = 0; i < 2 && scales && zero_points && tensors.count; i++) {
+    for (int i = 0; i < 2 && scales && zero_points; i++) {
         tensor parameters = i ? zero_points : scales;
 
         TRY(require_rank_at_least(call, parameters, 1));
@@ -113,22 +119,35 @@ RULE fake_quantized(rule_call *call, tensor self, int64_t least, int64_t most,
     return TINFER_OK;
 }
 
+RULE fake_quantized_with_tensors(rule_call *call, tensor self, tensor scale, tensor zero_point,
+                                 int64_t least, int64_t most)
+{
+    TRY(require_one_element(call, scale));
+    TRY(require_one_element(call, zero_point));
+    return fake_quantized(call, self, least, most, NO_INT);
+}
+
 RULE fake_quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
                                int64_t axis, int64_t least, int64_t most)
 {
     TRY(require_channel_parameters(call, self, scales, zero_points, axis));
+    REQUIRE(!is_empty(scales) || !is_integral(zero_points->dtype), "expected at least one channel");
     return fake_quantized(call, self, least, most, NO_INT);
 }
 
-RULE fake_quantized_and_observed(rule_call *call, tensor self, tensor running_min,
-                                 tensor running_max, tensor scale, tensor zero_point, int64_t axis,
-                                 bool per_row)
+RULE fake_quantized_and_observed(rule_call *call, tensor self, tensor observer_on,
+                                 tensor fake_quant_on, tensor running_min, tensor running_max,
+                                 tensor scale, tensor zero_point, int64_t axis, bool per_row)
 {
     const tensor state[] = {running_min, running_max, scale, zero_point};
 
     REQUIRE(axis < self->rank, "expected an axis below {}, but got {}", self->rank, axis);
-    if (per_row && is_empty(running_min))
-        return decline(call, "the kernel resizes an empty state");
+    TRY(require_one_element(call, observer_on));
+    TRY(require_one_element(call, fake_quant_on));
+    for (int i = 0; i < 4; i++)
+        if (axis < 0 || is_empty(self) ||
+            element_count(call, state[i]) != (per_row ? self->sizes[axis] : 1))
+            return decline(call, "{a} does not suit the input, and may be resized", ARG(state[i]));
     TRY(fake_quantized(call, self, 0, 0, NO_INT));
     for (int i = 2; i < call->op->return_count; i++)
         TRY(tensor_like(call, state[(i - 2) % 4], NO_FORMAT));
@@ -157,8 +176,10 @@ RULE learnable_quantization_gradients(rule_call *call, tensor grad, tensor self,
     return output_contiguous(call, DIMS(axis.given ? scales->sizes[0] : 1));
 }
 
-RULE chosen_range(rule_call *call)
+RULE chosen_range(rule_call *call, tensor input, int64_t count)
 {
+    REQUIRE(count >= 0 && count <= element_count(call, input),
+            "expected numel in [0, {}], but got {}", element_count(call, input), count);
     TRY(output_contiguous(call, DIMS(1)));
     return output_contiguous(call, DIMS(1));
 }
