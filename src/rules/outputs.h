@@ -146,7 +146,10 @@ ALWAYS_INLINE tinfer_status finish_view(rule_call *call, draft filled, tensor ba
     tinfer_output *output = call->next_output++;
     tinfer_dim bytes = storage_bytes_of(call, base);
 
-    *output = (tinfer_output){.tensor = *base, .kind = TINFER_OUTPUT_VIEW};
+    /* An initialiser would have the compiler put the first fields together byte by byte. */
+    memcpy(&output->tensor, base, sizeof *base);
+    memset(&output->kind, 0, sizeof *output - offsetof(tinfer_output, kind));
+    output->kind = TINFER_OUTPUT_VIEW;
     output->tensor.flags &= TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE;
     output->tensor.rank = filled.rank;
     output->tensor.sizes = filled.sizes;

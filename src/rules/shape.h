@@ -99,11 +99,11 @@ static inline bool same_sizes(rule_call *call, int_list left, int_list right)
 /* Counts a negative dim from the end. As in PyTorch, rank 0 takes the dims 0 and -1. */
 static inline tinfer_status wrap_dim(rule_call *call, int64_t dim, int rank, int *wrapped)
 {
-    int limit = rank ? rank : 1;
+    int64_t limit = rank ? rank : 1, place = dim < 0 ? dim + limit : dim;
 
-    REQUIRE(dim >= -limit && dim < limit, "expected a dim in [{}, {}], but got {}", -limit,
+    REQUIRE((uint64_t)place < (uint64_t)limit, "expected a dim in [{}, {}], but got {}", -limit,
             limit - 1, dim);
-    *wrapped = (int)(dim < 0 ? dim + limit : dim);
+    *wrapped = (int)place;
     return TINFER_OK;
 }
 

@@ -1,24 +1,21 @@
 /* Views that add, drop or stretch dims of size 1. */
 #include "rules/view/geometry.h"
 
-HOT_RULE expanded(rule_call *call, tensor self, int_list sizes)
+static __attribute__((noinline)) tinfer_status expand_generally(rule_call *call, tensor self,
+                                                                int_list sizes, tinfer_dim *filled)
 {
-    int added = sizes.count - self->rank;
-    draft result;
+    draft result = {filled, filled + sizes.count, sizes.count};
 
-    REQUIRE(added >= 0, "expected at least {} sizes, the rank of {a}, but got {}", self->rank,
-            ARG(self), sizes.count);
-    TRY(begin_draft(call, sizes.count, &result));
-    for (int i = sizes.count - 1; i >= 0; i--) {
+    for (int i = sizes.count - 1, own = self->rank - 1; i >= 0; i--, own--) {
         tinfer_dim size = sizes.items[i];
 
-        if (i >= added && (size == -1 || size == self->sizes[i - added])) {
-            copy_dim(result, i, self, i - added);
-        } else if (i >= added && self->sizes[i - added] != 1) {
-            REQUIRE(must_equal(call, self->sizes[i - added], size),
-                    "cannot expand size {} of {a} at dim {} to {}", self->sizes[i - added],
-                    ARG(self), i - added, size);
-            copy_dim(result, i, self, i - added);
+        if (own >= 0 && (size == -1 || size == self->sizes[own])) {
+            copy_dim(result, i, self, own);
+        } else if (own >= 0 && self->sizes[own] != 1) {
+            REQUIRE(must_equal(call, self->sizes[own], size),
+                    "cannot expand size {} of {a} at dim {} to {}", self->sizes[own], ARG(self),
+                    own, size);
+            copy_dim(result, i, self, own);
         } else if (size == 1 && self->rank) {
             set_dim(result, i, 1, dim_mul(call, result.sizes[i + 1], result.strides[i + 1]));
         } else {
@@ -28,6 +25,44 @@ HOT_RULE expanded(rule_call *call, tensor self, int_list sizes)
     }
     check_element_count(call, result);
     return finish_view(call, result, self, self->offset);
+}
+
+/* The everyday case: positive sizes, and no new dim of size 1. */
+ALWAYS_INLINE bool expand_plainly(tensor self, int_list sizes, draft result)
+{
+    ptrdiff_t i = sizes.count;
+    tinfer_dim elements = 1;
+
+    for (ptrdiff_t own = self->rank; own--;) {
+        tinfer_dim size = sizes.items[--i], stride = self->strides[own];
+
+        if (size != self->sizes[own]) {
+            if (UNLIKELY(self->sizes[own] != 1))
+                return false;
+            stride = 0;
+        }
+        if (UNLIKELY(size <= 0 || __builtin_mul_overflow(elements, size, &elements)))
+            return false;
+        set_dim(result, i, size, stride);
+    }
+    while (i--) {
+        if (sizes.items[i] <= 1 || __builtin_mul_overflow(elements, sizes.items[i], &elements))
+            return false;
+        set_dim(result, i, sizes.items[i], 0);
+    }
+    return true;
+}
+
+HOT_RULE expanded(rule_call *call, tensor self, int_list sizes)
+{
+    draft result;
+
+    REQUIRE(sizes.count >= self->rank, "expected at least {} sizes, the rank of {a}, but got {}",
+            self->rank, ARG(self), sizes.count);
+    TRY(begin_draft(call, sizes.count, &result));
+    if (LIKELY(expand_plainly(self, sizes, result)))
+        return finish_view(call, result, self, self->offset);
+    return expand_generally(call, self, sizes, result.sizes);
 }
 
 SYMBOLIC_RULE expanded_as(rule_call *call, tensor self, tensor other)

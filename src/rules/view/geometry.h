@@ -4,13 +4,13 @@
 
 #include "rules/view/view.h"
 
-ALWAYS_INLINE void set_dim(draft result, int dim, tinfer_dim size, tinfer_dim stride)
+ALWAYS_INLINE void set_dim(draft result, ptrdiff_t dim, tinfer_dim size, tinfer_dim stride)
 {
     result.sizes[dim] = size;
     result.strides[dim] = stride;
 }
 
-ALWAYS_INLINE void copy_dim(draft result, int dim, tensor source, int source_dim)
+ALWAYS_INLINE void copy_dim(draft result, ptrdiff_t dim, tensor source, ptrdiff_t source_dim)
 {
     set_dim(result, dim, source->sizes[source_dim], source->strides[source_dim]);
 }
@@ -19,7 +19,7 @@ ALWAYS_INLINE void copy_dim(draft result, int dim, tensor source, int source_dim
 ALWAYS_INLINE tinfer_status draft_from(rule_call *call, tensor source, int added, draft *begun)
 {
     TRY(begin_draft(call, source->rank + added, begun));
-    for (int i = 0; i < source->rank; i++)
+    for (ptrdiff_t i = source->rank; i--;)
         copy_dim(*begun, i, source, i);
     return TINFER_OK;
 }
@@ -27,13 +27,15 @@ ALWAYS_INLINE tinfer_status draft_from(rule_call *call, tensor source, int added
 /* As Tensor::size(dim) wraps, which takes no dim at rank 0. */
 ALWAYS_INLINE tinfer_status wrap_real_dim(rule_call *call, tensor self, int64_t dim, int *wrapped)
 {
-    TRY(require_rank_at_least(call, self, 1));
+    REQUIRE(self->rank > 0, "expected {a} to have rank 1 or more, but got 0", ARG(self));
     return wrap_dim(call, dim, self->rank, wrapped);
 }
 
 /* The offset of the element at `index` along `dim`. */
 ALWAYS_INLINE tinfer_dim offset_at(rule_call *call, tensor self, int dim, tinfer_dim index)
 {
+    if (index == 0)
+        return self->offset;
     return dim_add(call, self->offset, dim_mul(call, index, self->strides[dim]));
 }
 

@@ -18,27 +18,24 @@ static memory_format shared_format(rule_call *call, tensor_list tensors, int ran
     return format;
 }
 
-HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim)
+static __attribute__((noinline)) tinfer_status
+concatenate_generally(rule_call *call, tensor_list tensors, int64_t dim)
 {
     int next = 0, axis;
-    memory_format format;
-    draft result;
+    shape result;
     tensor first;
 
-    REQUIRE(tensors.count > 0, "expected at least one tensor");
     do
         first = tensors.items[next++].as.tensor;
-    while (UNLIKELY(is_passed_over(first)) && next < tensors.count);
-    if (UNLIKELY(is_passed_over(first)))
+    while (is_passed_over(first) && next < tensors.count);
+    if (is_passed_over(first))
         return output_contiguous(call, DIMS(0));
     TRY(wrap_real_dim(call, first, dim, &axis));
-    TRY(begin_draft(call, first->rank, &result));
-    for (int i = 0; i < result.rank; i++)
-        result.sizes[i] = first->sizes[i];
+    shape_set(&result, sizes_of(first));
     for (; next < tensors.count; next++) {
         tensor item = tensors.items[next].as.tensor;
 
-        if (UNLIKELY(item->rank != result.rank)) {
+        if (item->rank != result.rank) {
             REQUIRE(is_passed_over(item), "expected tensor {} to have rank {}, but got {}", next,
                     result.rank, item->rank);
             continue;
@@ -49,10 +46,54 @@ HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim)
                     result.sizes[i], i, item->sizes[i]);
         result.sizes[axis] = dim_add(call, result.sizes[axis], item->sizes[axis]);
     }
-    format = shared_format(call, tensors, result.rank);
-    if (LIKELY(format == TINFER_CONTIGUOUS_FORMAT))
-        return finish_contiguous(call, result);
-    return output_in_format(call, INTS(result.sizes, result.rank), format);
+    return output_in_format(call, shape_sizes(&result), shared_format(call, tensors, result.rank));
+}
+
+/* Channels-last has the channels inside the last dim. */
+ALWAYS_INLINE bool is_plainly_channels_first(tensor item)
+{
+    return channels_last_format(item->rank) == TINFER_CONTIGUOUS_FORMAT ||
+           item->strides[1] > item->strides[item->rank - 1];
+}
+
+/* The everyday case: numbers, one rank, and a first tensor that settles the memory format. */
+ALWAYS_INLINE bool concatenate_plainly(tensor_list tensors, tensor first, ptrdiff_t axis,
+                                       draft result)
+{
+    const tinfer_dim *sizes = first->sizes;
+    tinfer_dim total = sizes[axis];
+
+    for (ptrdiff_t next = 1; next < tensors.count; next++) {
+        tensor item = tensors.items[next].as.tensor;
+
+        if (UNLIKELY(item->rank != result.rank ||
+                     __builtin_add_overflow(total, item->sizes[axis], &total)))
+            return false;
+        for (ptrdiff_t i = result.rank; i--;)
+            if (item->sizes[i] != sizes[i] && UNLIKELY(i != axis))
+                return false;
+    }
+    for (ptrdiff_t i = result.rank; i--;)
+        result.sizes[i] = i == axis ? total : sizes[i];
+    return true;
+}
+
+HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim)
+{
+    tensor first;
+    draft result;
+    int64_t axis;
+
+    REQUIRE(tensors.count > 0, "expected at least one tensor");
+    first = tensors.items[0].as.tensor;
+    axis = dim < 0 ? dim + first->rank : dim;
+    if (LIKELY(!call->symbols && (uint64_t)axis < (uint64_t)first->rank &&
+               is_plainly_channels_first(first))) {
+        TRY(begin_draft(call, first->rank, &result));
+        if (LIKELY(concatenate_plainly(tensors, first, axis, result)))
+            return finish_contiguous(call, result);
+    }
+    return concatenate_generally(call, tensors, dim);
 }
 
 static tinfer_status stack_sizes(rule_call *call, tensor_list tensors, int64_t dim, int *axis,

@@ -90,33 +90,34 @@ reshape_generally(rule_call *call, tensor self, int_list sizes, tinfer_dim *fill
     return finish_view(call, result, self, self->offset);
 }
 
-/* The everyday case: numbers, the very strides of a new tensor, and no size of 0. */
+/* The everyday case: the very strides of a new tensor, and positive numbers for sizes. */
 ALWAYS_INLINE bool reshape_packed(tensor self, int_list sizes, draft result)
 {
     tinfer_dim elements = 1, step = 1;
-    int inferred = -1;
+    ptrdiff_t inferred = -1;
 
-    for (int i = self->rank - 1; i >= 0; i--) {
-        if (self->strides[i] != elements)
+    for (ptrdiff_t i = self->rank; i--; elements *= self->sizes[i])
+        if (UNLIKELY(self->strides[i] != elements))
             return false;
-        elements *= self->sizes[i];
-    }
-    for (int i = sizes.count - 1; i >= 0; i--) {
+    for (ptrdiff_t i = sizes.count; i--;) {
         tinfer_dim size = sizes.items[i];
 
         set_dim(result, i, size, step);
-        if (size == -1 && inferred < 0)
+        if (UNLIKELY(size <= 0)) {
+            if (size != -1 || inferred >= 0)
+                return false;
             inferred = i;
-        else if (size <= 0 || __builtin_mul_overflow(step, size, &step))
+        } else if (UNLIKELY(__builtin_mul_overflow(step, size, &step))) {
             return false;
+        }
     }
     if (inferred < 0)
         return step == elements;
     if (elements == 0 || elements % step)
         return false;
     result.sizes[inferred] = elements / step;
-    for (int i = 0; i < inferred; i++)
-        result.strides[i] *= elements / step;
+    while (inferred--)
+        result.strides[inferred] *= elements / step;
     return true;
 }
 

@@ -31,8 +31,9 @@ HOT_RULE sliced(rule_call *call, tensor self, int64_t dim, optional_int start, o
     first = slice_bound(call, start.given ? start.value : 0, self->sizes[axis]);
     last = slice_bound(call, end.given ? end.value : INT64_MAX, self->sizes[axis]);
     TRY(draft_from(call, self, 0, &result));
-    set_dim(result, axis, slice_length(call, first, last, step),
-            dim_mul(call, self->strides[axis], step));
+    result.sizes[axis] = slice_length(call, first, last, step);
+    if (step != 1)
+        result.strides[axis] = dim_mul(call, self->strides[axis], step);
     return finish_view(call, result, self, offset_at(call, self, axis, first));
 }
 
