@@ -16,6 +16,7 @@ core_tests = files(
   'notation/calls.c',
   'notation/limits.c',
   'notation/values.c',
+  'symbols/expressions.c',
   'types/dtypes.c',
   'types/values.c',
 )

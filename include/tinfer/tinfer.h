@@ -12,6 +12,7 @@
 #include <tinfer/notation.h>
 #include <tinfer/op.h>
 #include <tinfer/status.h>
+#include <tinfer/symbols.h>
 #include <tinfer/value.h>
 
 #endif

@@ -78,6 +78,7 @@ void answer_call(session *s, const char *call, size_t length)
 {
     tinfer_value *args = NULL;
 
+    tinfer_assumptions_keep(s->context, 0);
     s->result.count = 0;
     s->result.source = TINFER_SOURCE_NONE;
     s->status = tinfer_call_parse(s->context, call, length, &s->op, &args, &s->result.error);

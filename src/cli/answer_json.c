@@ -113,6 +113,18 @@ static void add_dtypes(const session *s, cJSON *json)
         cJSON_AddItemToArray(dtypes, dtype_json(s->dtypes[i]));
 }
 
+static void add_assumptions(session *s, cJSON *json)
+{
+    size_t count = tinfer_assumption_count(s->context);
+    cJSON *assumptions = count ? cJSON_AddArrayToObject(json, "assumptions") : NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        FORMAT_INTO(&s->text, tinfer_assumption_format, s->context,
+                    tinfer_assumption_get(s->context, i));
+        cJSON_AddItemToArray(assumptions, cJSON_CreateString(s->text.bytes));
+    }
+}
+
 static void add_op(const session *s, cJSON *json)
 {
     cJSON_AddStringToObject(json, "domain", tinfer_op_domain(s->op));
@@ -142,6 +154,8 @@ void print_answer_as_json(session *s)
         add_dtypes(s, json);
     else if (has_result(s) || (s->status == TINFER_NO_RULE && s->result.count))
         add_outputs(s, json);
+
+    add_assumptions(s, json);
 
     char *line = text_of(json);
     puts(line);

@@ -50,7 +50,17 @@ static void print_rule(const tinfer_op *op, const char *label, tinfer_rule_kind 
             putchar(*rule);
 }
 
-static void print_explanation(const session *s)
+static void print_assumptions(session *s)
+{
+    for (size_t i = 0; i < tinfer_assumption_count(s->context); i++) {
+        fputs(i ? ", " : "; assuming ", stdout);
+        FORMAT_INTO(&s->text, tinfer_assumption_format, s->context,
+                    tinfer_assumption_get(s->context, i));
+        print_text(s);
+    }
+}
+
+static void print_explanation(session *s)
 {
     const char *overload = tinfer_op_overload(s->op);
 
@@ -64,6 +74,7 @@ static void print_explanation(const session *s)
     print_rule(s->op, "dtype", TINFER_RULE_DTYPE);
     if (!s->dtypes_only)
         print_rule(s->op, "shape", TINFER_RULE_SHAPE);
+    print_assumptions(s);
 }
 
 void print_answer(session *s)

@@ -2,6 +2,7 @@
 
 #include "infer/custom.h"
 #include "types/dtype.h"
+#include "types/symbols/table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,7 @@ void tinfer_context_free(tinfer_context *context)
     if (!context)
         return;
     custom_ops_free(context);
+    symbols_free(context->symbols);
     free(context);
 }
 

@@ -7,6 +7,7 @@
 #include "infer/error.h"
 #include "infer/itemwise.h"
 #include "rules/outputs.h"
+#include "types/symbols/assumptions.h"
 
 #include <stdlib.h>
 
@@ -190,16 +191,29 @@ static tinfer_status answer_dtypes(typed_call *typed, tinfer_dtype *dtypes)
     return TINFER_OK;
 }
 
+/* A call that gets no answer leaves no assumption behind. */
+static tinfer_status settle_symbols(rule_call *call, size_t facts_before, tinfer_status status)
+{
+    if (call->symbols->trouble)
+        status = take_trouble(call->symbols, &call->result->error);
+    if (status != TINFER_OK && status != TINFER_DATA_DEPENDENT)
+        keep_facts(call->symbols, facts_before);
+    return status;
+}
+
 static tinfer_status attempt(request *asked, tinfer_result *result)
 {
     typed_call typed = {.context = asked->context};
     tinfer_source source = TINFER_SOURCE_RULE;
+    size_t facts_before = tinfer_assumption_count(context_or_default(asked->context));
     tinfer_status status;
 
     begin_call(&typed.call, asked->context, asked->op, asked->args, result);
     status = bind_call(&typed, asked->count);
     if (status == TINFER_OK)
         status = asked->dtypes ? answer_dtypes(&typed, asked->dtypes) : answer(&typed, &source);
+    if (typed.call.symbols)
+        status = settle_symbols(&typed.call, facts_before, status);
     asked->bytes_used = (size_t)(result->end - (char *)result->outputs) - room_left(&typed.call);
     return end_call(&typed.call, source, status);
 }

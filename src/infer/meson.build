@@ -16,6 +16,7 @@ core_sources += files(
   'op_name.c',
   'result.c',
   'schema_reader.c',
+  'symbols.c',
   'targets.c',
   'version.c',
 )

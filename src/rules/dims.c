@@ -1,52 +1,50 @@
 #include "rules/dims.h"
 
-static bool divide(int64_t a, int64_t b, int64_t *quotient, int64_t *remainder)
+#include "types/symbols/arithmetic.h"
+#include "types/symbols/assumptions.h"
+
+tinfer_dim compute_dim(rule_call *call, tinfer_dim_operation operation, tinfer_dim a, tinfer_dim b)
 {
-    if (b == 0 || (a == INT64_MIN && b == -1))
-        return false;
-    *quotient = a / b;
-    *remainder = a % b;
-    if (*remainder && (*remainder < 0) != (b < 0)) {
-        *quotient -= 1;
-        *remainder += b;
+    tinfer_dim result;
+
+    if (call->symbols ? !compute_symbolic(call->symbols, operation, a, b, &result)
+                      : !compute_number(operation, a, b, &result)) {
+        call->notes |= NOTE_OVERFLOW;
+        return 1;
     }
-    return true;
+    if (call->symbols && result == TINFER_DIM_UNKNOWN)
+        call->notes |= NOTE_UNDECIDED;
+    return result;
 }
 
-static bool compute_number(dim_operation operation, int64_t a, int64_t b, int64_t *number)
+static verdict ask(symbol_table *symbols, dim_question question, tinfer_dim a, tinfer_dim b)
 {
-    int64_t unwanted;
-
-    switch (operation) {
-    case DIM_ADD:
-        return !__builtin_add_overflow(a, b, number);
-    case DIM_SUB:
-        return !__builtin_sub_overflow(a, b, number);
-    case DIM_MUL:
-        return !__builtin_mul_overflow(a, b, number);
-    case DIM_DIV:
-        return divide(a, b, number, &unwanted);
-    case DIM_MOD:
-        return divide(a, b, &unwanted, number);
+    switch (question) {
+    case ASK_EQUAL:
+        return choose_equal(symbols, a, b);
+    case ASK_LESS:
+        return choose_less(symbols, a, b);
+    case ASK_MUST_EQUAL:
+        return assume_equal(symbols, a, b);
     default:
-        *number = (a < b) == (operation == DIM_MIN) ? a : b;
-        return true;
+        return assume_at_most(symbols, a, b);
     }
-}
-
-tinfer_dim compute_dim(rule_call *call, dim_operation operation, tinfer_dim a, tinfer_dim b)
-{
-    int64_t number;
-
-    if (compute_number(operation, a, b, &number))
-        return number;
-    call->notes |= NOTE_OVERFLOW;
-    return 1;
 }
 
 bool decide_dims(rule_call *call, dim_question question, tinfer_dim a, tinfer_dim b)
 {
-    if (!is_number(a) || !is_number(b))
-        call->notes |= NOTE_UNDECIDED;
-    return question == ASK_LESS ? a < b : question == ASK_MUST_BE_AT_MOST ? a <= b : a == b;
+    verdict found;
+
+    if (is_number(a) && is_number(b))
+        return question == ASK_LESS ? a < b : question == ASK_MUST_BE_AT_MOST ? a <= b : a == b;
+    found = ask(call->symbols, question, a, b);
+    if (found != VERDICT_OPEN)
+        return found == VERDICT_YES;
+    call->notes |= NOTE_UNDECIDED;
+    return question == ASK_MUST_EQUAL || question == ASK_MUST_BE_AT_MOST;
+}
+
+tinfer_dim simpler_size(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return simpler_dim(call->symbols, a, b);
 }

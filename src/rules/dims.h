@@ -7,33 +7,20 @@
 #define TINFER_RULES_DIMS_H
 
 #include "rules/call.h"
-
-typedef enum dim_operation {
-    DIM_ADD,
-    DIM_SUB,
-    DIM_MUL,
-    DIM_DIV,
-    DIM_MOD,
-    DIM_MIN,
-    DIM_MAX
-} dim_operation;
+#include "types/symbols/integers.h"
 
 typedef enum dim_question { ASK_EQUAL, ASK_LESS, ASK_MUST_EQUAL, ASK_MUST_BE_AT_MOST } dim_question;
 
-COLD tinfer_dim compute_dim(rule_call *call, dim_operation operation, tinfer_dim a, tinfer_dim b);
+COLD tinfer_dim compute_dim(rule_call *call, tinfer_dim_operation operation, tinfer_dim a,
+                            tinfer_dim b);
 COLD bool decide_dims(rule_call *call, dim_question question, tinfer_dim a, tinfer_dim b);
-
-static inline bool is_number(tinfer_dim dim)
-{
-    return dim >= TINFER_DIM_MIN;
-}
 
 static inline tinfer_dim dim_add(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
     tinfer_dim sum;
 
     if (UNLIKELY(call->symbols || __builtin_add_overflow(a, b, &sum)))
-        return compute_dim(call, DIM_ADD, a, b);
+        return compute_dim(call, TINFER_DIM_ADD, a, b);
     return sum;
 }
 
@@ -42,7 +29,7 @@ static inline tinfer_dim dim_sub(rule_call *call, tinfer_dim a, tinfer_dim b)
     tinfer_dim difference;
 
     if (UNLIKELY(call->symbols || __builtin_sub_overflow(a, b, &difference)))
-        return compute_dim(call, DIM_SUB, a, b);
+        return compute_dim(call, TINFER_DIM_SUBTRACT, a, b);
     return difference;
 }
 
@@ -51,19 +38,22 @@ static inline tinfer_dim dim_mul(rule_call *call, tinfer_dim a, tinfer_dim b)
     tinfer_dim product;
 
     if (UNLIKELY(call->symbols || __builtin_mul_overflow(a, b, &product)))
-        return compute_dim(call, DIM_MUL, a, b);
+        return compute_dim(call, TINFER_DIM_MULTIPLY, a, b);
     return product;
 }
 
 /* Python's // and %. */
 static inline tinfer_dim dim_div(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
-    return UNLIKELY(call->symbols || a < 0 || b <= 0) ? compute_dim(call, DIM_DIV, a, b) : a / b;
+    return UNLIKELY(call->symbols || a < 0 || b <= 0) ? compute_dim(call, TINFER_DIM_DIVIDE, a, b)
+                                                      : a / b;
 }
 
 static inline tinfer_dim dim_mod(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
-    return UNLIKELY(call->symbols || a < 0 || b <= 0) ? compute_dim(call, DIM_MOD, a, b) : a % b;
+    return UNLIKELY(call->symbols || a < 0 || b <= 0)
+               ? compute_dim(call, TINFER_DIM_REMAINDER, a, b)
+               : a % b;
 }
 
 /* For a positive `b`. */
@@ -74,12 +64,12 @@ static inline tinfer_dim dim_ceil_div(rule_call *call, tinfer_dim a, tinfer_dim 
 
 static inline tinfer_dim dim_min(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
-    return UNLIKELY(call->symbols) ? compute_dim(call, DIM_MIN, a, b) : a < b ? a : b;
+    return UNLIKELY(call->symbols) ? compute_dim(call, TINFER_DIM_LESSER, a, b) : a < b ? a : b;
 }
 
 static inline tinfer_dim dim_max(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
-    return UNLIKELY(call->symbols) ? compute_dim(call, DIM_MAX, a, b) : a > b ? a : b;
+    return UNLIKELY(call->symbols) ? compute_dim(call, TINFER_DIM_GREATER, a, b) : a > b ? a : b;
 }
 
 /* For choosing between two valid cases. Where symbols leave the answer open, these take the general
@@ -104,6 +94,9 @@ static inline bool must_be_at_most(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
     return UNLIKELY(call->symbols) ? decide_dims(call, ASK_MUST_BE_AT_MOST, a, b) : a <= b;
 }
+
+/* Of two sizes that must be equal, the one to go on with: a number rather than a symbol. */
+COLD tinfer_dim simpler_size(rule_call *call, tinfer_dim a, tinfer_dim b);
 
 /* Expressions are interned, so this needs no assumption. */
 static inline bool provably_equal(tinfer_dim a, tinfer_dim b)

@@ -38,8 +38,8 @@ tinfer_status broadcast_into(rule_call *call, shape *built, int_list sizes, tens
         REQUIRE(*joint == 1 || must_equal(call, *joint, size),
                 "expected {a} to have size {} or 1 at dim {} to broadcast, but got {}", ARG(owner),
                 *joint, i, size);
-        if (*joint == 1 || is_number(size))
-            *joint = size;
+        if (*joint != size)
+            *joint = *joint == 1 ? size : simpler_size(call, *joint, size);
     }
     return TINFER_OK;
 }

@@ -9,6 +9,10 @@ enum {
     MAX_LIST_LENGTH = 1 << 20,
     MAX_NESTING = 32,
     MAX_NAME_BYTES = 255, /* an operator's domain, name and overload together */
+    MAX_TERMS = 32,       /* in one sum of a symbolic size */
+    MAX_FACTORS = 10,     /* in one term */
+    MAX_EXPRESSION_LEAVES = 512,
+    MAX_SYMBOL_BYTES = 1 << 28, /* all the expressions of a context */
     MAX_LINE_BYTES = 1 << 24
 };
 

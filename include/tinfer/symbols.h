@@ -1,0 +1,80 @@
+/* Symbolic sizes: integer expressions that a context interns, and what was assumed about them.
+ * A symbolic dim means something only in the context that made it, and lasts as long as that does.
+ * Here a context must not be null, and one that is not const is changed. */
+#ifndef TINFER_SYMBOLS_H
+#define TINFER_SYMBOLS_H
+
+#include <tinfer/value.h>
+
+/* The symbol of this name, which lies in [min, max]; a name that is already known keeps the bounds
+ * that it has. A null name makes a fresh symbol. Where the bounds meet, `*dim` is that number. */
+TINFER_API tinfer_status tinfer_dim_symbol(tinfer_context *context, const char *name, int64_t min,
+                                           int64_t max, tinfer_dim *dim, tinfer_error *error);
+
+/* Reads "(height+1)//2". A name that is not yet known becomes a symbol of 1 or more. */
+TINFER_API tinfer_status tinfer_dim_parse(tinfer_context *context, const char *source,
+                                          size_t length, tinfer_dim *dim, tinfer_error *error);
+
+/* Division and remainder are Python's. */
+typedef enum tinfer_dim_operation {
+    TINFER_DIM_ADD = 0,
+    TINFER_DIM_SUBTRACT = 1,
+    TINFER_DIM_MULTIPLY = 2,
+    TINFER_DIM_DIVIDE = 3,
+    TINFER_DIM_REMAINDER = 4,
+    TINFER_DIM_LESSER = 5,
+    TINFER_DIM_GREATER = 6
+} tinfer_dim_operation;
+
+/* `*dim` is unknown if an operand is, or if the expression passes the size limit. A division by
+ * zero, and numbers that overflow, are TINFER_INVALID. */
+TINFER_API tinfer_status tinfer_dim_compute(tinfer_context *context, tinfer_dim_operation operation,
+                                            tinfer_dim left, tinfer_dim right, tinfer_dim *dim,
+                                            tinfer_error *error);
+
+/* Bounds that hold under the assumptions; INT64_MIN and INT64_MAX where there is none. */
+TINFER_API void tinfer_dim_bounds(tinfer_context *context, tinfer_dim dim, int64_t *min,
+                                  int64_t *max);
+
+/* The name of a lone symbol, owned by the context; null for any other dim. */
+TINFER_API const char *tinfer_dim_name(const tinfer_context *context, tinfer_dim dim);
+
+TINFER_API size_t tinfer_dim_format(const tinfer_context *context, tinfer_dim dim, char *buffer,
+                                    size_t capacity);
+
+typedef struct tinfer_binding {
+    const char *name;
+    int64_t value;
+} tinfer_binding;
+
+/* Each symbol of `dim` must be bound, within its bounds. Assumptions are not checked. */
+TINFER_API tinfer_status tinfer_dim_evaluate(const tinfer_context *context, tinfer_dim dim,
+                                             const tinfer_binding *bindings, size_t count,
+                                             int64_t *number, tinfer_error *error);
+
+typedef enum tinfer_relation {
+    TINFER_EQUAL = 0,
+    TINFER_NOT_EQUAL = 1,
+    TINFER_AT_MOST = 2
+} tinfer_relation;
+
+typedef struct tinfer_assumption {
+    tinfer_dim left, right;
+    tinfer_relation relation;
+} tinfer_assumption;
+
+/* What the rules had to assume, oldest first. An answer holds for the bindings that satisfy all of
+ * them, and later calls build on them. Past the count, an assumption is 0 == 0. */
+TINFER_API size_t tinfer_assumption_count(const tinfer_context *context);
+TINFER_API tinfer_assumption tinfer_assumption_get(const tinfer_context *context, size_t index);
+
+/* "seq <= 512" */
+TINFER_API size_t tinfer_assumption_format(const tinfer_context *context,
+                                           tinfer_assumption assumption, char *buffer,
+                                           size_t capacity);
+
+/* Forgets all but the first `count`. Keep 0 between calls that have nothing to do with each other.
+ */
+TINFER_API void tinfer_assumptions_keep(tinfer_context *context, size_t count);
+
+#endif

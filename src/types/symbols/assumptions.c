@@ -1,0 +1,275 @@
+#include "types/symbols/assumptions.h"
+
+#include "types/symbols/bounds.h"
+
+/* False if it is broken. */
+static bool subtract(const symbol_table *symbols, tinfer_dim left, tinfer_dim right,
+                     polynomial *difference)
+{
+    polynomial subtracted;
+
+    expand_dim(symbols, left, difference);
+    expand_dim(symbols, right, &subtracted);
+    polynomial_add_scaled(difference, &subtracted, -1);
+    return !difference->broken;
+}
+
+static bool proves_less(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    polynomial difference;
+
+    if (is_number(left))
+        return left < INT64_MAX && proves_at_most(symbols, left + 1, right);
+    if (is_number(right))
+        return right > TINFER_DIM_MIN && proves_at_most(symbols, left, right - 1);
+    subtract(symbols, right, left, &difference);
+    polynomial_add_number(&difference, -1);
+    return proves_nonnegative(symbols, &difference);
+}
+
+verdict judge_at_most(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    return proves_at_most(symbols, left, right) ? VERDICT_YES
+           : proves_less(symbols, right, left)  ? VERDICT_NO
+                                                : VERDICT_OPEN;
+}
+
+/* Two dims are equal when this core has this value. */
+typedef struct equation {
+    polynomial core;
+    int64_t value;
+} equation;
+
+/* Leaves the equation of an open verdict in `open`, broken if there is none. */
+static verdict prove_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right, equation *open)
+{
+    scaling scaled;
+
+    if (left == right && is_known(symbols, left))
+        return VERDICT_YES;
+    if (proves_less(symbols, left, right) || proves_less(symbols, right, left))
+        return VERDICT_NO;
+    if (proves_at_most(symbols, left, right) && proves_at_most(symbols, right, left))
+        return VERDICT_YES;
+    if (!subtract(symbols, left, right, &open->core))
+        return VERDICT_OPEN;
+    scaled = reduce_to_core(&open->core);
+    open->value = -scaled.constant / scaled.scale;
+    return scaled.constant % scaled.scale ? VERDICT_NO : VERDICT_OPEN;
+}
+
+static bool is_excluded(const symbol_table *symbols, const equation *open)
+{
+    const expression *core = open->core.broken ? NULL : find_sum(symbols, &open->core);
+
+    for (size_t i = core ? core->last_fact : 0; i; i = symbols->facts[i - 1].fact_before)
+        if (symbols->facts[i - 1].stated.relation == TINFER_NOT_EQUAL &&
+            symbols->facts[i - 1].excluded == open->value)
+            return true;
+    return false;
+}
+
+verdict judge_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    equation open;
+    verdict proved = prove_equal(symbols, left, right, &open);
+
+    return proved == VERDICT_OPEN && is_excluded(symbols, &open) ? VERDICT_NO : proved;
+}
+
+/* Words `core RELATION value` with no minus sign, or with `reversed`, `value RELATION core`. */
+static tinfer_assumption state(symbol_table *symbols, const polynomial *core,
+                               tinfer_relation relation, int64_t value, bool reversed)
+{
+    polynomial difference, positive, negative;
+    tinfer_dim sides[2];
+
+    polynomial_set(&difference, core->terms, core->count);
+    polynomial_add_number(&difference, -value);
+    polynomial_split_signs(&difference, &positive, &negative);
+    positive.broken = difference.broken;
+    sides[0] = intern_sum(symbols, &positive);
+    sides[1] = intern_sum(symbols, &negative);
+    /* The older symbol reads better on the left of an equation. */
+    reversed |= relation != TINFER_AT_MOST && !is_number(sides[1]);
+    return (tinfer_assumption){sides[reversed], sides[!reversed], relation};
+}
+
+static bool record(symbol_table *symbols, const polynomial *core, tinfer_assumption stated,
+                   range narrowed, int64_t excluded)
+{
+    expression *about = expression_of(symbols, intern_sum(symbols, core));
+
+    if (!about || !is_known(symbols, stated.left) || !is_known(symbols, stated.right) ||
+        !grow_array(symbols, &symbols->facts, sizeof(fact), symbols->fact_count,
+                    &symbols->fact_capacity))
+        return false;
+    symbols->facts[symbols->fact_count++] =
+        (fact){stated, about, excluded, about->assumed, about->last_fact};
+    about->last_fact = symbols->fact_count;
+    if (narrowed.least > about->assumed.least)
+        about->assumed.least = narrowed.least;
+    if (narrowed.most < about->assumed.most)
+        about->assumed.most = narrowed.most;
+    symbols->generation++;
+    return true;
+}
+
+static bool assume_nonnegative(symbol_table *symbols, polynomial *sum);
+
+/* That dim >= bound, or with `upper` that dim <= bound. */
+static bool assume_bound(symbol_table *symbols, tinfer_dim dim, int64_t bound, bool upper)
+{
+    polynomial difference;
+
+    return is_number(bound) &&
+           subtract(symbols, upper ? bound : dim, upper ? dim : bound, &difference) &&
+           assume_nonnegative(symbols, &difference);
+}
+
+/* A bound on h//2 or on min(a,b) is worth more, and reads better, as one on h, or on a and b. */
+static bool bound_core(symbol_table *symbols, const polynomial *core, int64_t bound, bool upper)
+{
+    atom lone = polynomial_lone_atom(core);
+    const expression *whole = lone ? atom_expression(symbols, lone) : NULL;
+    int64_t scaled;
+
+    if (whole && whole->kind == QUOTIENT && whole->body[1] > 0 && bound < INT64_MAX &&
+        !__builtin_mul_overflow(bound + upper, whole->body[1], &scaled) && is_number(scaled))
+        return assume_bound(symbols, whole->body[0], scaled - upper, upper);
+    if (whole && whole->kind == (upper ? MAXIMUM : MINIMUM))
+        return assume_bound(symbols, whole->body[0], bound, upper) &&
+               assume_bound(symbols, whole->body[1], bound, upper);
+    for (int i = 0; whole && whole->kind == (upper ? MINIMUM : MAXIMUM) && i < 2; i++)
+        if (is_number(bound) && (upper ? proves_less(symbols, bound, whole->body[i])
+                                       : proves_less(symbols, whole->body[i], bound)))
+            return assume_bound(symbols, whole->body[1 - i], bound, upper);
+    return record(symbols, core, state(symbols, core, TINFER_AT_MOST, bound, !upper),
+                  upper ? (range){INT64_MIN, bound} : (range){bound, INT64_MAX}, 0);
+}
+
+/* The sum is spoiled. */
+static bool assume_nonnegative(symbol_table *symbols, polynomial *sum)
+{
+    scaling scaled;
+
+    if (proves_nonnegative(symbols, sum))
+        return true;
+    if (sum->broken || polynomial_is_number(sum))
+        return false;
+    scaled = reduce_to_core(sum);
+    return scaled.scale < 0
+               ? bound_core(symbols, sum, floor_quotient(scaled.constant, -scaled.scale), true)
+               : bound_core(symbols, sum, -floor_quotient(scaled.constant, scaled.scale), false);
+}
+
+verdict assume_at_most(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    verdict proved = judge_at_most(symbols, left, right);
+    polynomial difference;
+
+    if (proved != VERDICT_OPEN || !subtract(symbols, right, left, &difference))
+        return proved;
+    return assume_nonnegative(symbols, &difference) ? VERDICT_YES : VERDICT_OPEN;
+}
+
+/* Which operand the highest atom, a minimum or maximum, must be for the equation to hold; or -1. */
+static int operand_that_solves(symbol_table *symbols, const equation *open,
+                               const expression *highest)
+{
+    polynomial slope, sum, operand;
+
+    for (int i = 0; (highest->kind == MINIMUM || highest->kind == MAXIMUM) && i < 2; i++) {
+        polynomial_split(&open->core, &slope, &sum);
+        expand_dim(symbols, highest->body[i], &operand);
+        polynomial_add_product(&sum, &slope, &operand);
+        if (polynomial_is_number(&slope) && polynomial_is_number(&sum) &&
+            polynomial_constant(&sum) == open->value)
+            return i;
+    }
+    return -1;
+}
+
+verdict assume_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    equation open;
+    verdict proved = prove_equal(symbols, left, right, &open);
+    const expression *highest;
+    int winner;
+
+    if (proved != VERDICT_OPEN || open.core.broken || is_excluded(symbols, &open))
+        return proved;
+    highest = atom_expression(symbols, open.core.terms->factors[0]);
+    winner = operand_that_solves(symbols, &open, highest);
+    if (winner >= 0) {
+        int low = highest->kind == MINIMUM ? winner : 1 - winner;
+
+        return assume_at_most(symbols, highest->body[low], highest->body[1 - low]);
+    }
+    return record(symbols, &open.core, state(symbols, &open.core, TINFER_EQUAL, open.value, false),
+                  (range){open.value, open.value}, 0)
+               ? VERDICT_YES
+               : VERDICT_OPEN;
+}
+
+verdict choose_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    equation open;
+    verdict proved = prove_equal(symbols, left, right, &open);
+    range bounds, narrowed = ANY_INTEGER;
+
+    if (proved != VERDICT_OPEN || open.core.broken)
+        return proved;
+    if (is_excluded(symbols, &open))
+        return VERDICT_NO;
+    bounds = polynomial_range(symbols, &open.core);
+    if (bounds.least == open.value)
+        narrowed.least = open.value + 1;
+    return record(symbols, &open.core,
+                  state(symbols, &open.core, TINFER_NOT_EQUAL, open.value, false), narrowed,
+                  open.value)
+               ? VERDICT_NO
+               : VERDICT_OPEN;
+}
+
+/* Whether the term that grows fastest is positive. */
+static bool is_positive_for_large_sizes(const polynomial *sum)
+{
+    const term *fastest = sum->terms;
+
+    for (int i = 1; i < sum->count; i++)
+        if (term_degree(&sum->terms[i]) > term_degree(fastest))
+            fastest = &sum->terms[i];
+    return fastest->coefficient > 0;
+}
+
+verdict choose_less(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    verdict reverse = judge_at_most(symbols, right, left);
+    polynomial difference;
+    bool holds;
+
+    if (reverse != VERDICT_OPEN)
+        return reverse == VERDICT_NO ? VERDICT_YES : VERDICT_NO;
+    if (!subtract(symbols, right, left, &difference))
+        return VERDICT_OPEN;
+    holds = is_positive_for_large_sizes(&difference);
+    if (holds)
+        polynomial_add_number(&difference, -1);
+    else
+        polynomial_negate(&difference);
+    if (!assume_nonnegative(symbols, &difference))
+        return VERDICT_OPEN;
+    return holds ? VERDICT_YES : VERDICT_NO;
+}
+
+void keep_facts(symbol_table *symbols, size_t count)
+{
+    while (symbols->fact_count > count) {
+        const fact *last = &symbols->facts[--symbols->fact_count];
+
+        last->about->assumed = last->assumed_before;
+        last->about->last_fact = last->fact_before;
+        symbols->generation++;
+    }
+}

@@ -1,0 +1,135 @@
+/* The expressions of one context. Each is interned, so that equal dims are equal expressions. */
+#ifndef TINFER_TYPES_SYMBOLS_TABLE_H
+#define TINFER_TYPES_SYMBOLS_TABLE_H
+
+#include "types/symbols/polynomial.h"
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+/* INT64_MIN and INT64_MAX stand for no bound. */
+typedef struct range {
+    int64_t least, most;
+} range;
+#define ANY_INTEGER ((range){INT64_MIN, INT64_MAX})
+
+/* Far above any size, and far enough below 2^62 to tell a slice's "to the end" from a sum of sizes.
+ */
+#define LARGEST_SYMBOL (INT64_C(1) << 56)
+
+/* All but a sum are atoms. A remainder is a sum: a - b*(a//b). */
+typedef enum expression_kind { SUM, SYMBOL, QUOTIENT, MINIMUM, MAXIMUM } expression_kind;
+
+typedef struct expression {
+    UT_hash_handle hh;
+    atom number;
+    int weight, depth; /* the count of leaves, and the nesting of atoms */
+    range declared;    /* of a symbol */
+    range assumed;
+    size_t last_fact; /* from 1 */
+    range known;      /* worked out from the above, and good for one generation */
+    uint64_t generation;
+    int term_count;
+    /* The key: the kind, then the terms, the two operands or the name. */
+    int64_t kind;
+    int64_t body[];
+} expression;
+
+/* An assumption, which narrows the range of one expression or takes a number out of it. */
+typedef struct fact {
+    tinfer_assumption stated;
+    expression *about;
+    int64_t excluded;
+    range assumed_before;
+    size_t fact_before;
+} fact;
+
+typedef struct memo {
+    tinfer_dim left, right, result;
+    uint64_t stamp;
+} memo;
+
+enum { MEMO_COUNT = 512 };
+
+/* All zeros is an empty table. */
+typedef struct symbol_table {
+    expression *by_key, **expressions;
+    size_t count, capacity, bytes;
+    fact *facts;
+    size_t fact_count, fact_capacity;
+    uint64_t generation; /* changes with the facts */
+    uint64_t fresh_count;
+    memo *memos;
+    bool is_closed;        /* takes no symbols: it stands in for a missing context */
+    tinfer_status trouble; /* what made a dim unknown, if it was memory or the table's limit */
+} symbol_table;
+
+/* Makes the table if `*place` is null. Null when memory runs out. */
+symbol_table *symbols_open(symbol_table **place);
+void symbols_free(symbol_table *symbols);
+
+/* Reports the trouble, if there was any, and forgets it. */
+tinfer_status take_trouble(symbol_table *symbols, tinfer_error *error);
+
+/* Makes room for one more item in an array. */
+bool grow_array(symbol_table *symbols, void *array, size_t item_bytes, size_t count,
+                size_t *capacity);
+
+/* Null for a number, the unknown dim and a dim of another table. */
+static inline expression *expression_of(const symbol_table *symbols, tinfer_dim dim)
+{
+    uint64_t index = (uint64_t)dim - (uint64_t)TINFER_DIM_UNKNOWN - 1;
+
+    return symbols && index < symbols->count ? symbols->expressions[index] : NULL;
+}
+
+static inline tinfer_dim atom_dim(atom number)
+{
+    return TINFER_DIM_UNKNOWN + number;
+}
+
+static inline expression *atom_expression(const symbol_table *symbols, atom number)
+{
+    return symbols->expressions[number - 1];
+}
+
+static inline bool is_known(const symbol_table *symbols, tinfer_dim dim)
+{
+    return is_number(dim) || expression_of(symbols, dim);
+}
+
+static inline const term *terms_of(const expression *sum)
+{
+    return (const term *)(const void *)sum->body;
+}
+
+static inline const char *name_of(const expression *symbol)
+{
+    return (const char *)symbol->body;
+}
+
+/* Broken for a dim that is not known. */
+void expand_dim(const symbol_table *symbols, tinfer_dim dim, polynomial *sum);
+
+/* These give the unknown dim past a limit. A symbol whose bounds meet is that number. */
+tinfer_dim intern_sum(symbol_table *symbols, const polynomial *sum);
+tinfer_dim intern_atom(symbol_table *symbols, expression_kind kind, tinfer_dim left,
+                       tinfer_dim right);
+tinfer_dim named_symbol(symbol_table *symbols, const char *name, size_t length, range bounds);
+tinfer_dim fresh_symbol(symbol_table *symbols, range bounds);
+
+/* Null unless it is interned already. */
+expression *find_sum(const symbol_table *symbols, const polynomial *sum);
+
+/* Of two dims that are equal, the one that tells more or reads better; else the first. */
+tinfer_dim simpler_dim(const symbol_table *symbols, tinfer_dim first, tinfer_dim second);
+
+/* Calls `work`, unless its answer to this question under the present facts is remembered. */
+typedef tinfer_dim dim_work(symbol_table *symbols, int question, tinfer_dim left, tinfer_dim right);
+tinfer_dim remembered(symbol_table *symbols, dim_work *work, int question, tinfer_dim left,
+                      tinfer_dim right);
+
+/* Questions are numbered below 16: first those of tinfer_dim_operation, then these. */
+enum { PROVE_AT_MOST = TINFER_DIM_GREATER + 1 };
+
+#endif
