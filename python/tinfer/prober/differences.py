@@ -15,8 +15,10 @@ Answerer = Callable[[Call], Outcome]
 _ABOUT_CONTENTS = re.compile(
     r"positive.definite|singular|ill-conditioned|failed to converge|ZeroDivision|is zero|"
     r"invalid multinomial|probability tensor|not finite|non-finite|negative integer powers|"
-    r"elements of (input|target) should be|without overflow"
+    r"elements of (input|target) should be|without overflow|allocated size|Invalid output_size|"
+    r"Target \d+ is out of bounds"
 )
+_ABOUT_MASKS = re.compile(r"shape mismatch|Number of elements of source")
 _PARTICULARS = re.compile(r"\[[^]]*\]|\([^)]*\)|-?\d[\d.]*|'\w+'|^aten::\S+")
 
 
@@ -45,6 +47,13 @@ class Difference:
         return f"{self.call} -> {truth}  # {self.verdict}; {answerer}: {answer}"
 
 
+def _may_come_from_contents(call: Call, error: str) -> bool:
+    tensors = call.tensors()
+    if any(tensor.dtype in ("b8", "u8") for tensor in tensors) and _ABOUT_MASKS.search(error):
+        return True
+    return any(t.contents is not None for t in tensors) or bool(_ABOUT_CONTENTS.search(error))
+
+
 def compare(call: Call, truth: Answerer, answerer: Answerer) -> Difference | None:
     """None when the true outcome tells nothing, or might be another with other contents."""
     expected = truth(call)
@@ -52,10 +61,8 @@ def compare(call: Call, truth: Answerer, answerer: Answerer) -> Difference | Non
         return None
     answer = answerer(call)
     verdict = judge(expected, answer)
-    if verdict == "missed error":
-        has_contents = any(tensor.contents is not None for tensor in call.tensors())
-        if has_contents or _ABOUT_CONTENTS.search(expected.error or ""):
-            return None
+    if verdict == "missed error" and _may_come_from_contents(call, expected.error or ""):
+        return None
     return Difference(call, verdict, expected, answer) if verdict else None
 
 
