@@ -32,14 +32,21 @@ static size_t read_more(line_reader *reader)
     return kept;
 }
 
+/* Gives `to` when the byte is not there. */
+static size_t find_byte(const text_buffer *held, size_t from, size_t to, char byte)
+{
+    const char *found = from < to ? memchr(held->bytes + from, byte, to - from) : NULL;
+
+    return found ? (size_t)(found - held->bytes) : to;
+}
+
 bool next_line(line_reader *reader, const char **line, size_t *length)
 {
     const text_buffer *held = &reader->held;
     size_t end = reader->start;
 
     for (;;) {
-        while (end < held->length && held->bytes[end] != '\n' && held->bytes[end] != '\r')
-            end++;
+        end = find_byte(held, end, find_byte(held, end, held->length, '\n'), '\r');
         if (end < held->length || reader->ended)
             break;
         end = read_more(reader);

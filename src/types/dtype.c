@@ -113,8 +113,27 @@ static tinfer_dtype from_alias(const char *name, size_t length)
     return TINFER_DTYPE_UNKNOWN;
 }
 
+/* Nearly every name is the notation's own, and short enough to be compared as one integer. */
+static tinfer_dtype from_short_name(const char *name, size_t length)
+{
+    char bytes[sizeof(uint64_t)] = {0};
+
+    if (length >= sizeof bytes)
+        return TINFER_DTYPE_UNKNOWN;
+    for (size_t i = 0; i < length; i++)
+        bytes[i] = name[i];
+    for (int dtype = 1; dtype < DTYPE_COUNT; dtype++)
+        if (!memcmp(bytes, table[dtype].names[TINFER_NAME_NOTATION], sizeof bytes))
+            return dtype;
+    return TINFER_DTYPE_UNKNOWN;
+}
+
 tinfer_dtype dtype_from_text(const char *name, size_t length)
 {
+    tinfer_dtype usual = from_short_name(name, length);
+
+    if (usual)
+        return usual;
     skip_prefix(&name, &length, "torch.");
     if (length == 0 || length >= NAME_BYTES)
         return TINFER_DTYPE_UNKNOWN;

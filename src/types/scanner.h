@@ -56,9 +56,10 @@ static inline char scanner_ahead(const scanner *in, size_t ahead)
 /* Skips spaces, and gives the next character. */
 static inline char scanner_peek(scanner *in)
 {
-    while (in->at < in->end && is_space(*in->at))
-        in->at++;
-    return scanner_ahead(in, 0);
+    for (; in->at < in->end; in->at++)
+        if (*in->at > ' ' || !is_space(*in->at))
+            return *in->at;
+    return 0;
 }
 
 static inline bool scanner_accept(scanner *in, char c)
@@ -97,6 +98,22 @@ static inline bool word_is(word name, const char *spelling)
 static inline int quoted_length(word name)
 {
     return name.length < 60 ? (int)name.length : 60;
+}
+
+/* The short path for most numbers: a few digits that end an item. Anything else is left unread. */
+static inline bool accept_plain_integer(scanner *in, int64_t *number)
+{
+    enum { SAFE_DIGITS = 18 };
+    const char *at = in->at, *last = in->end - at > SAFE_DIGITS ? at + SAFE_DIGITS : in->end;
+    int64_t sum = 0;
+
+    for (; at < last && is_digit(*at); at++)
+        sum = sum * 10 + (*at - '0');
+    if (at == in->at || at == last || (*at != ',' && *at != ']' && *at != ')'))
+        return false;
+    in->at = at;
+    *number = sum;
+    return true;
 }
 
 /* Reads the decimal digits that come next. */

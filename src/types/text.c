@@ -1,24 +1,8 @@
 #include "types/text.h"
 
-#include <string.h>
-
 text text_in(char *buffer, size_t capacity)
 {
     return (text){buffer, capacity, 0};
-}
-
-void text_bytes(text *out, const char *bytes, size_t length)
-{
-    if (length && out->length < out->capacity) {
-        size_t room = out->capacity - out->length;
-        memcpy(out->buffer + out->length, bytes, length < room ? length : room);
-    }
-    out->length += length;
-}
-
-void text_string(text *out, const char *string)
-{
-    text_bytes(out, string, strlen(string));
 }
 
 /* By hand, since snprintf would take most of the command's time. */

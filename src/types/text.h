@@ -2,8 +2,8 @@
 #ifndef TINFER_TYPES_TEXT_H
 #define TINFER_TYPES_TEXT_H
 
-#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct text {
     char *buffer;
@@ -12,8 +12,23 @@ typedef struct text {
 } text;
 
 text text_in(char *buffer, size_t capacity);
-void text_bytes(text *out, const char *bytes, size_t length);
-void text_string(text *out, const char *string);
+
+/* Pieces are a few bytes long, too short for memcpy to pay. */
+static inline void text_bytes(text *out, const char *bytes, size_t length)
+{
+    char *buffer = out->buffer;
+    size_t start = out->length, capacity = out->capacity;
+
+    for (size_t i = 0; i < length && start + i < capacity; i++)
+        buffer[start + i] = bytes[i];
+    out->length = start + length;
+}
+
+static inline void text_string(text *out, const char *string)
+{
+    text_bytes(out, string, strlen(string));
+}
+
 void text_integer(text *out, int64_t number);
 
 /* Ends the text, and gives the length that it would have with room enough. */

@@ -10,12 +10,10 @@
 
 enum { SHORT_LIST = 8, MAX_DEVICE_INDEX = 127 };
 
-bool read_separator(scanner *in, char close)
+bool refuse_separator(scanner *in, char close)
 {
-    if (scanner_accept(in, ',') || scanner_peek(in) == close)
-        return true;
-
     char expected[] = "',' or '_'";
+
     *strchr(expected, '_') = close;
     return scanner_expected(in, expected);
 }
@@ -132,7 +130,8 @@ static bool read_extents(scanner *in, const char *what, const tinfer_dim **kept,
         if (*count == MAX_RANK)
             return scanner_fail(in, TINFER_OVER_LIMIT, "the rank is over the limit of %d",
                                 MAX_RANK);
-        if (!read_extent(in, what, &dims[*count]) || !read_separator(in, ']'))
+        if (!(accept_plain_integer(in, &dims[*count]) || read_extent(in, what, &dims[*count])) ||
+            !read_separator(in, ']'))
             return false;
     }
 
@@ -314,7 +313,7 @@ static bool read_named(scanner *in, tinfer_value *value)
     const char *start = in->at;
     word name = scan_name(in);
 
-    if (word_is(name, "torch") && scanner_accept(in, '.'))
+    if (scanner_peek(in) == '.' && word_is(name, "torch") && scanner_accept(in, '.'))
         name = scan_name(in);
     if (scanner_accept(in, '['))
         return read_tensor(in, name, value);
@@ -332,11 +331,20 @@ static bool read_named(scanner *in, tinfer_value *value)
     return scanner_expected(in, "a dtype, a layout or a memory format");
 }
 
+/* A sign, a point, or the start of `inf` or `nan`. */
+static bool may_begin_number(const scanner *in)
+{
+    char first = to_lower(scanner_ahead(in, 0)), second = to_lower(scanner_ahead(in, 1));
+
+    return first == '-' || first == '+' || first == '.' || (first == 'i' && second == 'n') ||
+           (first == 'n' && second == 'a');
+}
+
 static bool read_operand(scanner *in, tinfer_value *value)
 {
     char first = scanner_peek(in);
 
-    if (is_digit(first) || at_number(in))
+    if (is_digit(first) || (may_begin_number(in) && at_number(in)))
         return read_number(in, value);
     if (is_name_start(first))
         return read_named(in, value);
@@ -366,6 +374,9 @@ static bool may_begin_expression(const char *start, tinfer_value value)
 bool read_value(scanner *in, tinfer_value *value)
 {
     scanner_peek(in);
+    *value = tinfer_int(0);
+    if (accept_plain_integer(in, &value->as.integer))
+        return true;
 
     const char *start = in->at;
     if (!read_operand(in, value))

@@ -8,7 +8,15 @@
 
 bool read_value(scanner *in, tinfer_value *value);
 
+bool refuse_separator(scanner *in, char close);
+
 /* After an item of a sequence that `close` ends: takes the comma, which the last item may lack. */
-bool read_separator(scanner *in, char close);
+static inline bool read_separator(scanner *in, char close)
+{
+    char next = scanner_peek(in);
+
+    in->at += next == ',';
+    return next == ',' || next == close || refuse_separator(in, close);
+}
 
 #endif
