@@ -64,7 +64,7 @@ SYMBOLIC_RULE tiled(rule_call *call, tensor self, int_list repeats)
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE repeated(rule_call *call, tensor self, int_list repeats)
+SYMBOLIC_RULE tiled_in_every_dim(rule_call *call, tensor self, int_list repeats)
 {
     REQUIRE(repeats.count >= self->rank,
             "expected at least {} repeats, the rank of {a}, but got {}", self->rank, ARG(self),
