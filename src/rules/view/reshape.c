@@ -96,8 +96,9 @@ ALWAYS_INLINE bool reshape_packed(tensor self, int_list sizes, draft result)
     tinfer_dim elements = 1, step = 1;
     ptrdiff_t inferred = -1;
 
-    for (ptrdiff_t i = self->rank; i--; elements *= self->sizes[i])
-        if (UNLIKELY(self->strides[i] != elements))
+    for (ptrdiff_t i = self->rank; i--;)
+        if (UNLIKELY(self->strides[i] != elements ||
+                     __builtin_mul_overflow(elements, self->sizes[i], &elements)))
             return false;
     for (ptrdiff_t i = sizes.count; i--;) {
         tinfer_dim size = sizes.items[i];
