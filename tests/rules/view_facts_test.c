@@ -137,3 +137,19 @@ Test(view_facts, view_finds_strides_exactly_when_some_address_the_same_elements)
     }
     cr_expect(viewable > TRIALS / 10 && viewable < TRIALS * 9 / 10);
 }
+
+Test(view_facts, sizes_may_be_symbolic)
+{
+    expect("view(f32[b,s,768], [b, -1, 12, 64])", "f32[b,s,12,64]@self");
+    expect("view(f32[b,s,8][24*s,24,1], [-1, 8])", "f32[b*s,8][24,1]@self");
+    expect("reshape(f32[b,s,2,4][8*s,4,4*s,1], [b, s, 8])", "f32[b,s,8]");
+    expect("slice.Tensor(f32[b,s], 1, 1, 9223372036854775807)", "f32[b,s-1][s,1]+1@self");
+    expect("slice.Tensor(f32[s], 0, -9223372036854775808, 4)", "f32[min(s,4)]@self");
+    expect("select.int(f32[b,s], 1, -1)", "f32[b][s]+s-1@self");
+    expect("expand(f32[n,1], [4, m])", "f32[4,m][1,0]@self");
+    expect("cat([f32[b,p], f32[b,s]], 1)", "f32[b,p+s]");
+    expect("split.Tensor(f32[2*s], s)", "[f32[s]@self, f32[s]+s@self]");
+    expect("chunk(f32[2*s], 2)", "[f32[s]@self, f32[s]+s@self]");
+    expect("index.Tensor(f32[b,s,8], [i64[b,1], i64[k]])", "f32[b,k,8]");
+    expect_no_rule("split.Tensor(f32[s], 2)");
+}

@@ -1,9 +1,25 @@
 /* Matrices built around their diagonals. */
 #include "rules/view/geometry.h"
 
+static bool has_packed_batch(rule_call *call, tensor self)
+{
+    tinfer_dim step = dim_mul(call, size_at(self, -2), size_at(self, -1));
+
+    for (int i = self->rank - 3; i > 0; i--) {
+        if (self->strides[i] != step)
+            return false;
+        step = dim_mul(call, step, self->sizes[i]);
+    }
+    return self->rank <= 3 || self->strides[0] == step || self->strides[0] == 0 ||
+           self->sizes[0] == 1;
+}
+
 SYMBOLIC_RULE triangle_kept(rule_call *call, tensor self)
 {
     TRY(require_rank_at_least(call, self, 2));
+    /* In place, the kernel minds overlap only where it goes through a copy. */
+    if (call->op->form == FORM_IN_PLACE && !has_packed_batch(call, self))
+        TRY(require_no_overlap(call, self));
     return output_contiguous(call, sizes_of(self));
 }
 

@@ -15,7 +15,7 @@ static __attribute__((noinline)) tinfer_status expand_generally(rule_call *call,
             REQUIRE(must_equal(call, self->sizes[own], size),
                     "cannot expand size {} of {a} at dim {} to {}", self->sizes[own], ARG(self),
                     own, size);
-            copy_dim(result, i, self, own);
+            set_dim(result, i, is_number(size) ? size : self->sizes[own], self->strides[own]);
         } else if (size == 1 && self->rank) {
             set_dim(result, i, 1, dim_mul(call, result.sizes[i + 1], result.strides[i + 1]));
         } else {

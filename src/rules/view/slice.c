@@ -77,7 +77,9 @@ SYMBOLIC_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t 
             copy_dim(result, kept++, self, i);
     set_dim(result, result.rank - 1, length,
             dim_add(call, self->strides[rows], self->strides[columns]));
-    return finish_view(call, result, self, offset_at(call, self, shifted, length ? skipped : 0));
+    return finish_view(
+        call, result, self,
+        offset_at(call, self, shifted, skipped && dim_equal(call, length, 0) ? 0 : skipped));
 }
 
 SYMBOLIC_RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, int64_t step)

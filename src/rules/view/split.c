@@ -57,14 +57,19 @@ ALWAYS_INLINE tinfer_status output_pieces(rule_call *call, tensor self, int axis
 
 SYMBOLIC_RULE split_by_length(rule_call *call, tensor self, tinfer_dim length, int64_t dim)
 {
-    tinfer_dim size;
+    tinfer_dim size, count;
     int axis;
 
     TRY(wrap_real_dim(call, self, dim, &axis));
     size = self->sizes[axis];
     REQUIRE(must_be_at_most(call, size != 0, length),
             "cannot split size {} of {a} into pieces of {}", size, ARG(self), length);
-    return output_pieces(call, self, axis, size ? dim_ceil_div(call, size, length) : 1, length);
+    if (size == 0)
+        return output_piece(call, self, axis, 0, 0);
+    /* Symbols cancel in an exact quotient, but not in a rounded one. */
+    count = dim_div(call, size, length);
+    return output_pieces(call, self, axis, dim_add(call, count, dim_mod(call, size, length) != 0),
+                         length);
 }
 
 /* Alone among the out= forms that fill a list, this one broadcasts and never resizes. */
@@ -88,15 +93,21 @@ RULE split_into(rule_call *call, tensor self, int64_t length, int64_t dim, tenso
     return TINFER_OK;
 }
 
+/* There are fewer chunks where the last would be empty, which a symbolic size is assumed to rule
+ * out. */
 SYMBOLIC_RULE split_in_chunks(rule_call *call, tensor self, int64_t chunks, int64_t dim)
 {
+    tinfer_dim size, length;
     int axis;
 
     TRY(wrap_real_dim(call, self, dim, &axis));
     REQUIRE(chunks > 0, "expected a positive number of chunks, but got {}", chunks);
-    if (self->sizes[axis] == 0)
-        return output_pieces(call, self, axis, chunks, 0);
-    return split_by_length(call, self, dim_ceil_div(call, self->sizes[axis], chunks), axis);
+    size = self->sizes[axis];
+    length = dim_ceil_div(call, size, chunks);
+    if (size == 0 ||
+        must_be_at_most(call, dim_mul(call, chunks - 1, length), dim_sub(call, size, 1)))
+        return output_pieces(call, self, axis, chunks, length);
+    return split_by_length(call, self, length, axis);
 }
 
 SYMBOLIC_RULE split_by_lengths(rule_call *call, tensor self, int_list lengths, int64_t dim)
