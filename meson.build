@@ -59,11 +59,12 @@ if get_option('wheel')
 endif
 
 subdir('src/cli')
+subdir('python/tinfer/prober/learning')
 subdir('packaging')
 subdir('tests')
 
 # All that scripts/tinfer and scripts/python need, without the tests, examples and benchmarks.
-product = [tinfer_command]
+product = [tinfer_command, prober_bridge]
 foreach _, built : libraries
   product += built
 endforeach

@@ -41,17 +41,20 @@ def _scalar_types() -> dict[int, Name]:
     return {promote(dtype, dtype): Name(name) for dtype, name in DTYPE_NAMES.items()}
 
 
-def _real(value: Value, parameter: Parameter, filler: int, device: str) -> Any:
+def filler_of(parameter: Parameter, filler: int) -> int:
+    """LAPACK counts pivots from 1, and writes out of bounds for a 0."""
+    return ONES if filler == ZEROS and "pivots" in parameter.name else filler
+
+
+def real_value(value: Value, parameter: Parameter, filler: int = ZEROS, device: str = "cpu") -> Any:
     if isinstance(value, Tensor):
-        if filler == ZEROS and "pivots" in parameter.name:
-            filler = ONES  # LAPACK counts from 1, and writes out of bounds for a 0
-        tensor = make_tensor(value, filler, device)
+        tensor = make_tensor(value, filler_of(parameter, filler), device)
         if parameter.is_out and value.storage_numel < value.numel:
             # Some kernels fill an expanded out= as if it were contiguous, and corrupt the heap.
             tensor.untyped_storage().resize_((value.offset + value.numel) * tensor.itemsize)
         return tensor.untyped_storage() if parameter.base == "Storage" else tensor
     if isinstance(value, tuple):
-        return [_real(item, parameter, filler, device) for item in value]
+        return [real_value(item, parameter, filler, device) for item in value]
     if parameter.base == "Device":
         chosen = device if value is None or value.text == "cpu" else value.text
         return None if value is None and device == "cpu" else torch.device(chosen)
@@ -87,7 +90,7 @@ def _invoke(call: Call, filler: int, device: str) -> Outcome:
     tensors: list[tuple[str, torch.Tensor]] = []
     written = {}
     for parameter, value in zip(schema.arguments, call.args, strict=True):
-        real = _real(value, parameter, filler, device)
+        real = real_value(value, parameter, filler, device)
         if parameter.keyword_only:
             keywords[parameter.name] = real
         else:
@@ -106,15 +109,23 @@ def _invoke(call: Call, filler: int, device: str) -> Outcome:
     return Outcome("ok", None, returns, {k: _describe(v, tensors) for k, v in written.items()})
 
 
+def failure(error: Exception) -> Outcome:
+    message = str(error).strip().partition("\n")[0][:300] or type(error).__name__
+    kind: Kind = "no-kernel" if _NO_KERNEL.search(message) else "invalid"
+    return Outcome("too-large" if _TOO_LARGE.search(message) else kind, message)
+
+
+def may_blame_contents(outcome: Outcome) -> bool:
+    return outcome.kind == "invalid" and not _ABOUT_METADATA.search(outcome.error or "")
+
+
 def _attempt(call: Call, filler: int, device: str) -> Outcome:
     try:
         return _invoke(call, filler, device)
     except _NotDenseError as error:
         return Outcome("not-dense", str(error))
     except Exception as error:
-        message = str(error).strip().partition("\n")[0][:300] or type(error).__name__
-    kind: Kind = "no-kernel" if _NO_KERNEL.search(message) else "invalid"
-    return Outcome("too-large" if _TOO_LARGE.search(message) else kind, message)
+        return failure(error)
 
 
 def _run(call: Call, device: str, default_dtype: str) -> Outcome:
@@ -122,7 +133,7 @@ def _run(call: Call, device: str, default_dtype: str) -> Outcome:
         torch.set_default_dtype(DTYPES[default_dtype])
     torch.default_generator.manual_seed(0)
     first = _attempt(call, ZEROS, device)
-    if first.kind != "invalid" or _ABOUT_METADATA.search(first.error or ""):
+    if not may_blame_contents(first):
         return first
     for filler in fillers_for(call.tensors())[1:]:
         outcome = _attempt(call, filler, device)
@@ -131,15 +142,16 @@ def _run(call: Call, device: str, default_dtype: str) -> Outcome:
     return first
 
 
+def call_line(call: Call, device: str, default_dtype: str) -> str:
+    usual = (device, default_dtype) == ("cpu", "f32")
+    return call.text if usual else f"{call}  # on {device}, default dtype {default_dtype}"
+
+
 def run(call: Call, device: str = "cpu", default_dtype: str = "f32") -> Outcome:
     """A call is invalid only if it fails with every filler. Use this in a task of `run_tasks`:
     elsewhere nothing stops a kernel from ending the process."""
-
-    def line() -> str:
-        usual = (device, default_dtype) == ("cpu", "f32")
-        return call.text if usual else f"{call}  # on {device}, default dtype {default_dtype}"
-
-    outcome = guarded(line, lambda: _run(call, device, default_dtype))
+    where = call, device, default_dtype
+    outcome = guarded(lambda: call_line(*where), lambda: _run(*where))
     return Outcome(outcome.kind, outcome.cause) if isinstance(outcome, Incident) else outcome
 
 

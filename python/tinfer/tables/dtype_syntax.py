@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from tinfer.tables.dtype_sets import parse_set
 
@@ -26,8 +27,7 @@ ITEMWISE = "itemwise"
 NOTHING = "nothing"  # the `dtype` line of an operator with no returns
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     """A name, or a function of terms. It stands for a dtype or, in a `Measure`, for a number."""
 
     name: str

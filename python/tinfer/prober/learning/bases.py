@@ -1,0 +1,163 @@
+"""The calls whose dtypes are varied: some samples, and the same with one thing changed.
+
+Kernels check dtypes on some paths only, so these aim at every path: flags, modes, absent
+arguments, special numbers, empty and zero-dimensional tensors.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+
+import torch
+
+from tinfer.prober.calls import (
+    MEMORY_FORMATS,
+    Call,
+    Name,
+    Tensor,
+    Value,
+    dense,
+    map_tensors,
+    tensors_in,
+)
+from tinfer.prober.relatives import functional_form
+from tinfer.prober.reshaping import resized
+from tinfer.prober.schemas import overload
+from tinfer.prober.variety import diverse
+from tinfer.tables.schema import Parameter, Schema
+
+_SAMPLES = 16
+_LARGEST_NUMEL = 2048
+_MODES = {
+    "reduce": "sum mean prod amax amin add multiply max min",
+    "rounding_mode": "floor trunc",
+    "approximate": "none tanh",
+    "mode": "constant reflect replicate circular reduced complete r",
+    "interpolation": "linear lower higher nearest midpoint",
+    "norm": "forward backward ortho",
+    "driver": "gels gelsy gelsd gelss",
+    "padding": "same valid",
+    "ord": "fro nuc",
+    "p": "fro nuc",
+}
+
+
+def _alternatives(parameter: Parameter, value: Value, call: Call) -> Iterator[Value]:
+    if parameter.is_optional:
+        yield None
+    match parameter.plain_type.removesuffix("?"):
+        case "bool":
+            yield from (False, True)
+        case "bool[]":
+            yield (True,) * len(value)
+            yield from (tuple(i == j for j in range(len(value))) for i in range(len(value)))
+        case "int":
+            yield from (0, 1, 2, 3, -1)
+        case "int[]":
+            yield from ((item,) * len(value or [0]) for item in (0, 1, 2))
+            yield from ((), (value or ())[:1])
+        case "float":
+            yield from (0.0, 0.5, 1.0, 2.0, math.inf)
+        case "Scalar" if value is None:
+            yield 1
+        case "str":
+            yield from _MODES.get(parameter.name, "").split()
+        case "MemoryFormat":
+            yield from map(Name, MEMORY_FORMATS[:2])
+        case "Tensor" if value is None:
+            yield from call.tensors()[:3]
+        case "Tensor?[]" if value and isinstance(value[0], Tensor) and call.tensors()[0].rank:
+            size = call.tensors()[0].sizes[0]
+            chosen = tuple(place < value[0].numel for place in range(size))
+            yield (dense("b8", [size]).with_contents(chosen), *value[1:])
+        case "Tensor[]" if value:
+            yield from (value[:1], (*value, value[-1]))
+
+
+def _reshaped(value: Value, change: Callable[[tuple[int, ...]], tuple[int, ...]]) -> Value:
+    def reshape(tensor: Tensor) -> Tensor:
+        sizes = change(tensor.sizes)
+        return tensor if sizes == tensor.sizes else resized(tensor, sizes)
+
+    return map_tensors(value, reshape)
+
+
+def _all_reshaped(call: Call, change: Callable[[tuple[int, ...]], tuple[int, ...]]) -> Call:
+    return Call(call.op, _reshaped(call.args, change))
+
+
+def _resized(call: Call, old: int, new: int, dim: int | None = None) -> Call:
+    """With one size replaced in all tensors: everywhere, or along one dim."""
+
+    def change(sizes: tuple[int, ...]) -> tuple[int, ...]:
+        places = range(len(sizes)) if dim is None else range(len(sizes))[dim:][:1]
+        return tuple(new if size == old and i in places else size for i, size in enumerate(sizes))
+
+    return _all_reshaped(call, change)
+
+
+def _other_shapes(call: Call) -> Iterator[Call]:
+    tensors = call.tensors()
+    for new in (0, 1):
+        for old in sorted({size for tensor in tensors for size in tensor.sizes})[:4]:
+            yield _resized(call, old, new)
+        for tensor, dim in itertools.product(tensors[:1], (0, -1)):
+            if tensor.rank:
+                yield _resized(call, tensor.sizes[dim], new, dim)
+    yield _all_reshaped(call, lambda sizes: (1,) * len(sizes))
+    yield _all_reshaped(call, lambda sizes: ())
+    yield _all_reshaped(call, lambda sizes: sizes[1:])
+    yield _all_reshaped(call, lambda sizes: (2, *sizes))
+    inputs = [p.name for p in call.schema.inputs if any(tensors_in(call[p.name]))]
+    for count in (1, 2) if len(inputs) <= 4 else (1,):
+        for names in itertools.combinations(inputs, count):
+            yield call.replace(**{name: _reshaped(call[name], lambda _: ()) for name in names})
+    for name in inputs[:3]:
+        yield call.replace(**{name: _reshaped(call[name], lambda sizes: (0, *sizes[1:]))})
+        if isinstance(call[name], tuple):
+            first, *rest = call[name]
+            for sizes in ((), (0,)):
+                yield call.replace(**{name: (_reshaped(first, lambda _, s=sizes: s), *rest)})
+    outs = call.schema.outs
+    yield call.replace(**{out.name: _reshaped(call[out.name], lambda _: (0,)) for out in outs})
+
+
+def _other_options(call: Call) -> Iterator[Call]:
+    for parameter, value in zip(call.schema.arguments, call.args, strict=True):
+        for other in _alternatives(parameter, value, call):
+            yield call.replace(**{parameter.name: other})
+
+
+def with_wrapped_numbers(call: Call) -> Iterator[tuple[str, Call]]:
+    """Each argument that might be a number, and the call in which it is."""
+    for parameter in call.schema.arguments:
+        value = call[parameter.name]
+        if isinstance(value, Tensor) and parameter.is_tensor and not parameter.is_written:
+            number = {"b": True, "i": 2, "u": 2}.get(value.dtype.replace("bf", "f")[0], 2.5)
+            yield parameter.name, call.replace(**{parameter.name: number})
+
+
+def takes_numbers(schema: Schema) -> bool:
+    """Whether PyTorch itself passes wrapped numbers to this operator."""
+    is_pointwise = torch.Tag.pointwise in overload(functional_form(schema.key) or schema.key).tags
+    is_binary = sum(parameter.is_tensor for parameter in schema.inputs) > 1
+    from_python = torch._C._should_allow_numbers_as_tensors(schema.name)
+    return (is_pointwise and is_binary) or from_python
+
+
+def _is_small(call: Call) -> bool:
+    return all(tensor.storage_numel <= _LARGEST_NUMEL for tensor in call.tensors())
+
+
+def candidate_bases(samples: list[Call]) -> list[Call]:
+    """The samples come first. Any of the others may be invalid."""
+    chosen = diverse(list(filter(_is_small, samples)) or samples[:2], _SAMPLES)
+    ordinary = [call for call in chosen if all(t.numel > 1 for t in call.tensors())] or chosen
+    fullest = max(ordinary, key=lambda call: sum(value is not None for value in call.args))
+    calls = list(chosen)
+    for call in dict.fromkeys((chosen[0], fullest)):
+        calls += (*_other_options(call), *_other_shapes(call))
+    if takes_numbers(fullest.schema):
+        scalar = _all_reshaped(fullest, lambda _: ())
+        calls += (call for each in (fullest, scalar) for _, call in with_wrapped_numbers(each))
+    return list(dict.fromkeys(calls))

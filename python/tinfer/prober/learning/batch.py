@@ -1,0 +1,177 @@
+"""Evaluates terms and literals on many rows of a space at once."""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tinfer.native import Tag
+from tinfer.prober.calls import Tensor, Value, tensors_in
+from tinfer.prober.learning import bridge
+from tinfer.prober.learning.bridge import DTYPE_SLOTS, Dtypes, Flags
+from tinfer.prober.learning.space import BASE, DEFAULT, Role, Rows, Slot, Space
+from tinfer.tables.dtype_sets import DTYPE_NUMBERS
+from tinfer.tables.dtype_syntax import Condition, Literal, Measure, Member, Relation, Term
+
+_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">=": lambda left, right: not left < right,
+}
+
+
+def _number(value: Value) -> float:
+    if isinstance(value, tuple):
+        return _number(value[0]) if len(set(value)) == 1 else math.nan
+    if isinstance(value, complex):
+        return math.nan if value.imag else value.real
+    return value if isinstance(value, int | float) else math.nan
+
+
+def quantity(term: Term, named: dict[str, Value]) -> float:
+    """As the `measure_` functions of src/rules/dtype_vocabulary.c."""
+    if not term.operands:
+        return _number(named[term.name]) if term.name in named else int(term.name)
+    value = named[term.operands[0].name]
+    is_wrapped = isinstance(value, int | float | complex)
+    sizes = value.sizes if isinstance(value, Tensor) else () if is_wrapped else None
+    match term.name:
+        case "wrapped":
+            return is_wrapped
+        case "length" if isinstance(value, tuple):
+            return len(value)
+        case "numel" if isinstance(value, tuple):
+            return sum(tensor.numel for tensor in tensors_in(value))
+        case "numel" if sizes is not None:
+            return math.prod(sizes)
+        case "rank" if sizes is not None:
+            return len(sizes)
+        case "size" if sizes is not None:
+            dim = quantity(term.operands[1], named)
+            return sizes[int(dim)] if -len(sizes) <= dim < len(sizes) else math.nan
+        case "item" if isinstance(value, tuple):
+            index = int(term.operands[1].name)
+            return _number(value[index]) if index < len(value) else math.nan
+    return math.nan
+
+
+def _measure_holds(measure: Measure, named: dict[str, Value]) -> bool:
+    compare = _OPERATORS[measure.operator]
+    if measure.value is None or isinstance(measure.value, str):
+        return compare(named[measure.term.name], measure.value)
+    return compare(quantity(measure.term, named), measure.value)
+
+
+class Measures:
+    """Where each measure holds: by base, or for a Scalar by its number."""
+
+    def __init__(self, space: Space):
+        self._space = space
+        self.named = [base.named() for base in space.bases]
+        self.scalar_columns = {slot.parameter.name: slot.column for slot in space.scalar_slots}
+        self._tables: dict[Measure, tuple[int, Flags]] = {}
+
+    def table(self, measure: Measure) -> tuple[int, Flags]:
+        """The column of a row that settles it, and the answer for each choice there."""
+        if measure not in self._tables:
+            name = measure.term.name
+            column = self.scalar_columns.get(name, BASE)
+            cases = self.named if column == BASE else [{name: n} for n in self._space.numbers]
+            holds = np.array([_measure_holds(measure, named) for named in cases])
+            self._tables[measure] = column, holds
+        return self._tables[measure]
+
+    def overflows(self, name: str) -> tuple[int, Flags]:
+        """Likewise, at `choice * DTYPE_SLOTS + dtype`."""
+        column = self.scalar_columns.get(name, BASE)
+        numbers = [named[name] for named in self.named] if column == BASE else self._space.numbers
+        return column, np.concatenate([bridge.overflows(number) for number in numbers])
+
+
+class Batch:
+    def __init__(self, space: Space, measures: Measures, rows: Rows):
+        self.space, self.measures, self.rows = space, measures, rows
+        self._slots: dict[str, list[Slot]] = {}
+        for slot in space.slots:
+            self._slots.setdefault(slot.parameter.name, []).append(slot)
+        self._items: list[bridge.Values] = []
+        self._dtypes: dict[Term, Dtypes] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def _values(self, slots: list[Slot]) -> bridge.Values:
+        choices = self.rows[:, slots[0].column]
+        if slots[0].role is Role.SCALAR:
+            tags = np.array([bridge.NUMBER_TAGS.get(type(n), 0) for n in self.space.numbers])
+            return bridge.tagged(tags[choices], choices)
+        if slots[0].role is Role.DTYPE:
+            return bridge.tagged((choices != 0) * int(Tag.DTYPE), choices)
+        columns = [slot.column for slot in slots]
+        standings = self.space.standings[:, columns][self.rows[:, BASE]]
+        tensors = np.ascontiguousarray(bridge.tensor_values(self.rows[:, columns], standings))
+        if slots[0].role is Role.TENSOR:
+            return tensors[:, 0]
+        self._items.append(tensors)
+        return bridge.list_values(tensors)
+
+    @cached_property
+    def _arguments(self) -> tuple[list[str], int, bridge.Values, Dtypes]:
+        lists = sum((len(slots) > 1) << i for i, slots in enumerate(self._slots.values()))
+        args = np.empty((len(self), len(self._slots), 2), np.uint64)
+        for i, slots in enumerate(self._slots.values()):
+            args[:, i] = self._values(slots)
+        return list(self._slots), lists, args, self.rows[:, DEFAULT].copy()
+
+    def dtypes(self, term: Term) -> Dtypes:
+        if term not in self._dtypes:
+            if term.name in DTYPE_NUMBERS and term.name not in self._slots:
+                self._dtypes[term] = np.full(len(self), DTYPE_NUMBERS[term.name], np.uint8)
+            else:
+                self._dtypes[term] = bridge.evaluate(str(term), *self._arguments)
+        return self._dtypes[term]
+
+    def is_list(self, term: Term) -> bool:
+        return not term.operands and len(self._slots.get(term.name, ())) > 1
+
+    def item_dtypes(self, term: Term) -> list[Dtypes]:
+        """In a condition, a list stands for any of its items."""
+        if not self.is_list(term):
+            return [self.dtypes(term)]
+        return [self.rows[:, slot.column] for slot in self._slots[term.name]]
+
+    def _related(self, relation: Relation) -> Flags:
+        right = self.dtypes(relation.right)
+        if relation.verb == "overflows":
+            column, table = self.measures.overflows(relation.left.name)
+            lefts = [self.rows[:, column]]
+        else:
+            table = bridge.relations()[relation.verb]
+            any_item = relation.verb == "differs from"
+            lefts = self.item_dtypes(relation.left) if any_item else [self.dtypes(relation.left)]
+        first, *others = (table.take(left.astype(np.intp) * DTYPE_SLOTS + right) for left in lefts)
+        return first | others[0] if others else first
+
+    def _member(self, member: Member) -> Flags:
+        mask = member.mask & ~self.is_list(member.term)
+        table = np.unpackbits(np.array([mask], "<u8").view(np.uint8), bitorder="little") != 0
+        first, *others = map(table.take, self.item_dtypes(member.term))
+        return first | others[0] if others else first
+
+    def holds(self, literal: Literal) -> Flags:
+        if isinstance(literal, Relation):
+            return self._related(literal)
+        if isinstance(literal, Member):
+            return self._member(literal)
+        column, table = self.measures.table(literal)
+        return table.take(self.rows[:, column])
+
+    def satisfies(self, condition: Condition) -> Flags:
+        holds = np.ones(len(self), np.bool_)
+        for literal in condition:
+            holds &= self.holds(literal)
+        return holds

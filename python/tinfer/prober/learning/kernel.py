@@ -1,0 +1,189 @@
+"""Runs the rows of a space on the real kernel, reusing tensors so that a call takes microseconds."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, lru_cache
+from typing import Any
+
+import torch
+
+from tinfer.prober import eager
+from tinfer.prober.calls import DTYPES, Tensor
+from tinfer.prober.fillers import ZEROS, make_tensor
+from tinfer.prober.learning.domain import NUMBER_DTYPES, ORDINARY, WRAPPED_NUMBERS
+from tinfer.prober.learning.space import BASE, DEFAULT, Role, Slot, Space
+from tinfer.prober.outcomes import Outcome, Output
+from tinfer.prober.schemas import overload
+from tinfer.prober.workers import Incident, guarded
+from tinfer.tables.dtype_sets import DTYPE_NAMES, DTYPE_NUMBERS
+
+UNDEFINED = 255  # for a return that is None or an empty list, and so fits any rule
+_RETRIES = 4
+
+_TORCH_DTYPES = [DTYPES.get(name) for name in DTYPE_NAMES]
+_NUMBERS = {dtype: number for number, dtype in enumerate(_TORCH_DTYPES)}
+_PARTICULARS = re.compile(
+    r"\b(torch\.|c10::|std::|CPU)?(B?[Ff]loat|[Cc]omplex|[Dd]ouble|[Hh]alf|[Bb]ool|Byte|Char|Short|"
+    r"Long|Q?U?Int|q?u?int|Bits|bits|bfloat|long|short|(un)?signed|char)\w*|[^A-Za-z]"
+)
+# Another dtype can give an argument another meaning, such as a mask for an index, or another item
+# size. Whether its shape then fits is for the shape rule to say.
+_ABOUT_SHAPES = re.compile(
+    r"shape of the mask|shape mismatch|too many indices|must be divisible by|"
+    r"stride\(-1\) must be 1|cannot be 0 to view|out of bounds for storage|cannot be broadcast|ntensor >="
+)
+
+
+class Verdict(IntEnum):
+    ACCEPTED = 0
+    INVALID = 1
+    NO_KERNEL = 2
+    CRASHED = 3
+    UNINFORMATIVE = 4
+
+
+@dataclass(frozen=True)
+class Observation:
+    verdict: Verdict
+    cause: str = ""  # the error without its dtypes and numbers: alike where one check failed
+    dtypes: tuple[int, ...] = ()
+
+
+def _rejection(outcome: Outcome) -> Observation:
+    if outcome.kind in ("crash", "hang"):
+        return Observation(Verdict.CRASHED)
+    message = outcome.error or ""
+    if not outcome.rejected or _ABOUT_SHAPES.search(message):
+        return Observation(Verdict.UNINFORMATIVE)
+    verdict = Verdict.INVALID if outcome.kind == "invalid" else Verdict.NO_KERNEL
+    return Observation(verdict, _PARTICULARS.sub("", message))
+
+
+def _dtype_of(result: Any) -> int:
+    if isinstance(result, torch.Tensor):
+        return _NUMBERS[result.dtype]
+    if isinstance(result, Output):
+        return DTYPE_NUMBERS[result.dtype]
+    if isinstance(result, list | tuple):
+        shared = set(map(_dtype_of, result)) - {UNDEFINED} or {UNDEFINED}
+        return shared.pop() if len(shared) == 1 else 0
+    return UNDEFINED if result is None else NUMBER_DTYPES.get(type(result), 0)
+
+
+@cache
+def _acceptance(dtypes: tuple[int, ...]) -> Observation:
+    return Observation(Verdict.ACCEPTED, dtypes=dtypes)
+
+
+@lru_cache(maxsize=1024)
+def _elements(tensor: Tensor, is_fractional: bool, filler: int) -> torch.Tensor:
+    wide = tensor.with_dtype("f64" if is_fractional else "i64")
+    if tensor.contents and complex in map(type, tensor.contents):
+        wide = tensor.with_dtype("c128")
+    return make_tensor(wide, filler, "cpu").as_strided((tensor.storage_numel,), (1,), 0)
+
+
+def _tensor_maker(tensor: Tensor, choice: int, filler: int) -> Callable[[], torch.Tensor]:
+    dtype = _TORCH_DTYPES[choice]
+    if dtype is None or choice not in ORDINARY:
+        return lambda: make_tensor(tensor.with_dtype(DTYPE_NAMES[choice]), filler, "cpu")
+    flat = _elements(tensor, dtype.is_floating_point or dtype.is_complex, filler)
+    return lambda: flat.to(dtype, copy=True).as_strided_(tensor.sizes, tensor.strides, tensor.offset)
+
+
+class Kernel:
+    def __init__(self, space: Space):
+        self._space = space
+        self._function = overload(space.schema.key)._op
+        arguments = space.schema.arguments
+        self._keywords = [parameter.name for parameter in arguments if parameter.keyword_only]
+        self._fixed: dict[int, list[Any]] = {}
+        self._inputs: dict[tuple[int, int, int], Any] = {}
+        self._rejections: dict[str, tuple[Observation, bool]] = {}
+        self._vain_retries: Counter[str] = Counter()
+
+    def _fixed_arguments(self, base: int) -> list[Any]:
+        if base not in self._fixed:
+            pairs = zip(self._space.bases[base].args, self._space.schema.arguments, strict=True)
+            self._fixed[base] = [
+                None if isinstance(value, Tensor) and p.is_tensor else eager.real_value(value, p)
+                for value, p in pairs
+            ]
+        return self._fixed[base]
+
+    def _make(self, base: int, slot: Slot, choice: int) -> Any:
+        if slot.role is Role.SCALAR:
+            return self._space.numbers[choice]
+        if slot.role is Role.DTYPE:
+            return _TORCH_DTYPES[choice]
+        part = slot.part_of(self._space.bases[base].args[slot.position])
+        if not isinstance(part[0], Tensor):
+            return eager.real_value(WRAPPED_NUMBERS[choice], slot.parameter)
+        filler = eager.filler_of(slot.parameter, ZEROS)
+        tensors = [_tensor_maker(tensor, choice, filler)() for tensor in part]
+        return tensors[0] if slot.role is Role.TENSOR else tensors
+
+    def _arguments(self, row: list[int]) -> list[Any]:
+        base = row[BASE]
+        args = self._fixed_arguments(base).copy()
+        for slot in self._space.slots:
+            choice = row[slot.column]
+            if not choice:
+                if slot.role is Role.DTYPE:
+                    args[slot.position] = None
+                continue
+            key = base, slot.column, choice
+            value = self._inputs.get(key)
+            if value is None:
+                value = self._make(base, slot, choice)
+                if not slot.parameter.mark.endswith(("!", "*")):
+                    self._inputs[key] = value
+            if type(value) is list:
+                items = args[slot.position].copy()
+                places = slot.item_places(self._space.bases[base].args[slot.position])
+                for place, item in zip(places, value, strict=True):
+                    items[place] = item
+                value = items
+            args[slot.position] = value
+        return args
+
+    def _returned(self, results: Any) -> Observation:
+        pairs = zip(self._space.schema.returns, results, strict=False)
+        return _acceptance(tuple(0 if p.base == "ScalarType" else _dtype_of(r) for p, r in pairs))
+
+    def _attempt(self, row: list[int]) -> tuple[Observation, bool]:
+        """What happened, and whether other contents might have changed it."""
+        if torch.get_default_dtype() is not _TORCH_DTYPES[row[DEFAULT]]:
+            torch.set_default_dtype(_TORCH_DTYPES[row[DEFAULT]])
+        try:
+            args = self._arguments(row)
+            positional = len(args) - len(self._keywords)
+            keywords = dict(zip(self._keywords, args[positional:], strict=True))
+            result = self._function(*args[:positional], **keywords)
+            results = result if len(self._space.schema.returns) > 1 else [result]
+            return self._returned(results), False
+        except Exception as error:
+            message = str(error)
+            if message not in self._rejections:
+                outcome = eager.failure(error)
+                self._rejections[message] = _rejection(outcome), eager.may_blame_contents(outcome)
+            return self._rejections[message]
+
+    def line(self, row: list[int]) -> str:
+        return eager.call_line(self._space.call(row), "cpu", DTYPE_NAMES[row[DEFAULT]])
+
+    def observe(self, row: list[int]) -> Observation:
+        # The space keeps this attempt apart from that of `eager.run` in the worker's journal.
+        attempt = guarded(lambda: self.line(row) + " ", lambda: self._attempt(row))
+        if isinstance(attempt, Incident):
+            return Observation(Verdict.CRASHED)
+        observation, may_blame_contents = attempt
+        if not may_blame_contents or self._vain_retries[observation.cause] >= _RETRIES:
+            return observation
+        outcome = eager.run(self._space.call(row), "cpu", DTYPE_NAMES[row[DEFAULT]])
+        retried = self._returned(outcome.returns) if outcome.ok else _rejection(outcome)
+        self._vain_retries[observation.cause] += 1 if retried == observation else -_RETRIES
+        return retried

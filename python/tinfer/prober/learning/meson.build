@@ -1,0 +1,13 @@
+# The prober spends much of its time here, so this is optimized in every kind of build.
+prober_bridge = shared_module(
+  'bridge',
+  'bridge.c',
+  meson.project_source_root() / 'src/rules/dtype_rule.c',
+  meson.project_source_root() / 'src/rules/dtype_vocabulary.c',
+  meson.project_source_root() / 'src/types/dtype.c',
+  meson.project_source_root() / 'src/types/promotion.c',
+  include_directories: private_includes,
+  dependencies: [math_dep, tinfer_dep],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['optimization=2'],
+)

@@ -1,0 +1,141 @@
+"""Which rows to try: planned sweeps first, then random neighbours of accepted calls."""
+
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinfer.prober.learning.domain import (
+    DEFAULTS,
+    EVERYDAY,
+    ODD_NUMBERS,
+    ORDINARY,
+    PAIRED,
+    TELLING,
+    USUAL_NUMBERS,
+    numbers_of,
+)
+from tinfer.prober.learning.space import BASE, DEFAULT, Role, Rows, Space
+
+_USUAL_CHOICES = range(1, 1 + len(USUAL_NUMBERS))
+_ALL_CHOICES = range(1, 1 + len(USUAL_NUMBERS) + len(ODD_NUMBERS))
+_STRANGERS = numbers_of("f64 i16 c64")
+
+
+def _varied(rows: Rows, columns: Sequence[int], choices: Sequence[int]) -> Rows:
+    """Each row with each choice in all of these columns."""
+    varied = np.repeat(rows, len(choices), axis=0)
+    varied[:, list(columns)] = np.tile(np.array(choices, np.uint8), len(rows))[:, None]
+    return varied
+
+
+class Probes:
+    def __init__(self, space: Space):
+        self._space = space
+        self._random = np.random.RandomState(0)
+        self.columns = [slot.column for slot in space.dtype_slots]
+        self._scalar_columns = [slot.column for slot in space.scalar_slots]
+        self._options = [slot.column for slot in space.slots if slot.role is Role.DTYPE]
+        self.dtypes = list(ORDINARY)
+
+    def _own(self, base: int) -> Rows:
+        return self._space.own[base : base + 1]
+
+    def groups(self, base: int) -> list[list[int]]:
+        """The columns that have the same dtype in a base, the largest group first."""
+        own = self._space.own[base].tolist()
+        counts = Counter(own[column] for column in self.columns if own[column])
+        groups = [[c for c in self.columns if own[c] == dtype] for dtype, _ in counts.most_common()]
+        return groups or [self._options]
+
+    def uniform(self, base: int, dtypes: Sequence[int]) -> Rows:
+        return self._space.settle(_varied(self._own(base), self.groups(base)[0], dtypes))
+
+    def _singles(self, rows: Rows, dtypes: Sequence[int]) -> list[Rows]:
+        return [_varied(rows, [column], dtypes) for column in self.columns]
+
+    def _joined(self, parts: list[Rows]) -> Rows:
+        return self._space.settle(np.concatenate(parts))
+
+    def telling(self, base: int) -> Rows:
+        """A few rows, the same for each base, whose outcomes differ if its dtype checks do."""
+        own = self._own(base)
+        parts = [self.uniform(base, TELLING)]
+        parts += self._singles(own, _STRANGERS) * (len(self.columns) > 1)
+        return self._joined(parts)
+
+    def thorough(self, base: int, in_pairs: bool) -> Rows:
+        own = self._own(base)
+        uniform = self.uniform(base, self.dtypes)
+        parts = [_varied(own, group, self.dtypes) for group in self.groups(base)]
+        parts += self._singles(own, self.dtypes)
+        parts += [_varied(uniform, [column], [0]) for column in self._options]
+        parts.append(_varied(self.uniform(base, TELLING[::2]), [DEFAULT], DEFAULTS))
+        for column in self._scalar_columns:
+            parts.append(_varied(self.uniform(base, TELLING), [column], _USUAL_CHOICES))
+        if len(self._scalar_columns) > 1:
+            parts.append(_varied(self.uniform(base, TELLING), self._scalar_columns, _USUAL_CHOICES))
+        if in_pairs:
+            parts += self._pairs(base, uniform)
+        return self._joined(parts)
+
+    def _pairs(self, base: int, uniform: Rows) -> list[Rows]:
+        own = self._own(base)
+        used = [column for column in self.columns if own[0, column] or column in self._options]
+        parts = [_varied(uniform[: len(EVERYDAY)], [c], _ALL_CHOICES) for c in self._scalar_columns]
+        if len(used) == 2:
+            return [*parts, _varied(_varied(own, used[:1], PAIRED), used[1:], PAIRED)]
+        few = EVERYDAY if len(used) <= 4 else TELLING[:5]
+        parts += self._singles(self.uniform(base, few), few)
+        for first, second in itertools.combinations(used[:4], 2):
+            parts.append(_varied(own, [first, second], PAIRED))
+        return parts
+
+    def _draw(self, choices: Sequence[int], count: int) -> NDArray[np.uint8]:
+        return np.array(choices, np.uint8)[self._random.randint(len(choices), size=count)]
+
+    def _moved(self, rows: Rows, bases: Sequence[int]) -> Rows:
+        """To other bases, keeping what had been changed."""
+        own = self._space.own
+        moved = own[self._draw(bases, len(rows))]
+        keep = (rows != own[rows[:, BASE]]) & (moved != 0)
+        keep[:, self._options] = True
+        if self.columns:
+            # An argument that only the new base has follows the first that it is like.
+            lead = self.columns[0]
+            follows = (rows == 0) & (moved == moved[:, [lead]]) & (moved != 0) & ~keep
+            follows[:, [BASE, DEFAULT, *self._scalar_columns]] = False
+            moved = np.where(follows, rows[:, [lead]], moved)
+        return np.where(keep, rows, moved)
+
+    def _mutated(self, rows: Rows, share: float) -> Rows:
+        count, random = len(rows), self._random
+        rows, index = rows.copy(), np.arange(len(rows))
+        manner = np.where(random.random_sample(count) < share, random.randint(10, size=count), -1)
+        if self.columns:
+            column = self._draw(self.columns, count)
+            dtype = self._draw(EVERYDAY * 2 + self.dtypes + [0] * len(self._options) * 4, count)
+            dtype = np.where(manner == 0, rows[index, self._draw(self.columns, count)], dtype)
+            alike = np.zeros_like(rows, np.bool_)
+            alike[:, self.columns] = rows[:, self.columns] == rows[index, column][:, None]
+            alike &= ((manner >= 1) & (manner <= 3))[:, None]
+            alike[index, column] = (manner >= 0) & (manner <= (6 if self._scalar_columns else 8))
+            rows = np.where(alike, dtype[:, None], rows)
+        if self._scalar_columns:
+            chosen = index[(manner == 7) | (manner == 8)]
+            numbers = self._draw([*_USUAL_CHOICES, *_USUAL_CHOICES, *_ALL_CHOICES], len(chosen))
+            rows[chosen, self._draw(self._scalar_columns, len(chosen))] = numbers
+        rows[manner == 9, DEFAULT] = self._draw(DEFAULTS + DEFAULTS[1:2], int((manner == 9).sum()))
+        return rows
+
+    def neighbours(self, accepted: Rows, bases: Sequence[int], count: int) -> Rows:
+        """Accepted calls with a few changes. A base is as likely as it is frequent in `bases`."""
+        rows = accepted[self._random.randint(len(accepted), size=count)]
+        stay = count // 4
+        rows = np.concatenate([rows[:stay], self._moved(rows[stay:], bases)])
+        for share in (0.9, 0.5, 0.2):
+            rows = self._mutated(rows, share)
+        self._random.shuffle(order := np.arange(count))
+        return self._space.settle(rows[order])

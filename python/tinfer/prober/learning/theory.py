@@ -1,0 +1,225 @@
+"""The simplest dtype facts that fit what was observed."""
+
+import functools
+import operator
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinfer.prober.learning.batch import Batch
+from tinfer.prober.learning.bridge import Dtypes, Flags
+from tinfer.prober.learning.candidates import Candidates, Costed
+from tinfer.prober.learning.kernel import UNDEFINED, Observation, Verdict
+from tinfer.prober.learning.search import Finding, Goal, Search, bits_of
+from tinfer.tables.dtype_sets import DTYPE_NAMES
+from tinfer.tables.dtype_syntax import NOTHING, UNDECIDED, Condition, Term, format_condition
+
+_RIVALS = 6
+_RIVAL_MARGIN = 1.6
+_MOST_EXCEPTIONS = 8
+_MOST_CONDITIONS = 40
+_FACTS = {Verdict.INVALID: "invalid", Verdict.NO_KERNEL: "no-kernel"}
+
+
+@dataclass
+class ResultRule:
+    """The first exception whose condition holds gives the dtype, and failing that `usual`."""
+
+    usual: Term
+    exceptions: list[tuple[Term, Condition]] = field(default_factory=list)
+    rivals: list[Term] = field(default_factory=list)  # these fit as well, so far
+
+    def dtypes(self, batch: Batch) -> Dtypes:
+        dtypes = batch.dtypes(self.usual)
+        for term, condition in reversed(self.exceptions):
+            dtypes = np.where(batch.satisfies(condition), batch.dtypes(term), dtypes)
+        return dtypes
+
+    def is_disputed(self, batch: Batch) -> Flags:
+        disputed = np.zeros(len(batch), np.bool_)
+        for rival in self.rivals:
+            disputed |= batch.dtypes(rival) != batch.dtypes(self.usual)
+        return disputed
+
+
+@dataclass
+class Theory:
+    results: list[ResultRule] = field(default_factory=list)
+    rejections: list[tuple[Verdict, Condition]] = field(default_factory=list)
+    unknown: list[Condition] = field(default_factory=list)
+
+    def _dtype_lines(self) -> list[str]:
+        # Returns with the same exceptions share their lines.
+        sharing = defaultdict(list)
+        for rule in self.results:
+            sharing[tuple(condition for _, condition in rule.exceptions)].append(rule)
+        lines = []
+        for conditions, rules in sharing.items():
+            for i, condition in enumerate(conditions):
+                terms = (r.exceptions[i][0] if r in rules else UNDECIDED for r in self.results)
+                lines.append(f"{', '.join(map(str, terms))} when {format_condition(condition)}")
+        return [*lines, ", ".join(str(rule.usual) for rule in self.results) or NOTHING]
+
+    def facts(self) -> dict[str, list[str]]:
+        facts = {"dtype": self._dtype_lines(), "unknown": [*map(format_condition, self.unknown)]}
+        for verdict, condition in self.rejections:
+            facts.setdefault(_FACTS[verdict], []).append(format_condition(condition))
+        return facts
+
+    def is_unknown(self, batch: Batch) -> Flags:
+        holds = map(batch.satisfies, self.unknown)
+        return functools.reduce(operator.or_, holds, np.zeros(len(batch), np.bool_))
+
+    def rejecting(self, batch: Batch) -> Flags:
+        """A row for each rejection."""
+        holds = [batch.satisfies(condition) for _, condition in self.rejections]
+        return np.array(holds, np.bool_).reshape(len(holds), len(batch))
+
+    def mistakes(self, batch: Batch, observations: list[Observation]) -> Flags:
+        verdicts, dtypes = tabulate(observations, len(self.results))
+        wrong = self.rejecting(batch).any(axis=0) == (verdicts == Verdict.ACCEPTED)
+        for rule, seen in zip(self.results, dtypes.T, strict=True):
+            wrong |= (seen != UNDEFINED) & (seen != rule.dtypes(batch))
+        mistakes: Flags = wrong & ~self.is_unknown(batch)
+        return mistakes
+
+
+def tabulate(observations: list[Observation], returns: int) -> tuple[NDArray[np.uint8], Dtypes]:
+    nothing = (UNDEFINED,) * returns
+    verdicts = np.array([each.verdict for each in observations], np.uint8)
+    dtypes = np.array([each.dtypes or nothing for each in observations], np.uint8)
+    return verdicts, dtypes.reshape(len(observations), returns)
+
+
+def _union(sets: Iterable[int]) -> int:
+    return functools.reduce(operator.or_, sets, 0)
+
+
+def _without_redundant(findings: list[Finding], needed: int) -> list[Finding]:
+    for finding in sorted(findings, key=lambda each: (each.bits & needed).bit_count()):
+        others = [other for other in findings if other is not finding]
+        if not finding.bits & needed & ~_union(other.bits for other in others):
+            findings = others
+    return findings
+
+
+class Theorist:
+    """Makes one theory from one body of observations."""
+
+    def __init__(
+        self, batch: Batch, observations: list[Observation], candidates: Candidates, earlier: Theory
+    ):
+        self._batch, self._candidates, self._observations = batch, candidates, observations
+        self._earlier = [
+            (verdict, Finding(condition, bits_of(batch.satisfies(condition))))
+            for verdict, condition in earlier.rejections
+        ]
+        self._schema = batch.space.schema
+        self._verdicts, self._dtypes = tabulate(observations, len(self._schema.returns))
+        self._accepted = self._having(Verdict.ACCEPTED)
+        self._unknown: list[Finding] = []
+
+    @functools.cached_property
+    def _search(self) -> Search:
+        return Search(self._batch, self._candidates)
+
+    def _having(self, verdict: Verdict) -> int:
+        return bits_of(self._verdicts == verdict)
+
+    def _known(self, bits: int) -> int:
+        return bits & ~_union(finding.bits for finding in self._unknown)
+
+    def _give_up(self, wanted: int) -> None:
+        while wanted := self._known(wanted):
+            barred = self._known(self._accepted) & ~wanted
+            self._unknown.append(self._search.find(Goal(wanted, wanted, barred)))
+
+    def _clusters(self, verdict: Verdict) -> list[int]:
+        causes: dict[str, int] = {}
+        numbers = np.array([causes.setdefault(o.cause, len(causes)) for o in self._observations])
+        having = self._having(verdict)
+        return [bits for i in range(len(causes)) if (bits := bits_of(numbers == i) & having)]
+
+    def _rejections(self, verdict: Verdict, wanted: int, shunned: int) -> list[Finding]:
+        findings: list[Finding] = []
+        clusters, left = self._clusters(verdict), wanted
+        while left := self._known(left):
+            if len(findings) == _MOST_CONDITIONS:
+                self._give_up(left)
+                break
+            cluster = max((each & left for each in clusters), key=int.bit_count)
+            barred = self._known(self._accepted)
+            earlier = (found for kind, found in self._earlier if kind is verdict)
+            standing = (f for f in earlier if not f.bits & barred and not cluster & ~f.bits)
+            finding = next(standing, None) or self._search.find(Goal(cluster, left, barred, shunned))
+            is_sound = finding.condition and not finding.bits & barred
+            (findings if is_sound else self._unknown).append(finding)
+            left &= ~finding.bits
+        return _without_redundant(findings, self._known(wanted))
+
+    def _obvious_terms(self, index: int) -> list[Term]:
+        """The argument that the schema says is returned."""
+        mark = self._schema.returns[index].mark
+        return [Term(p.name) for p in self._schema.arguments if p.is_written and p.mark == mark]
+
+    def _result_rule(self, index: int) -> ResultRule:
+        seen = self._dtypes[:, index]
+        needed = self._known(bits_of(seen != UNDEFINED))
+        if not needed:
+            return ResultRule(Term("none"))
+        for term in self._obvious_terms(index):
+            if not needed & bits_of(self._batch.dtypes(term) != seen):
+                return ResultRule(term)
+        fits: dict[Term, int] = {}
+        fitting: list[Term] = []
+        constants = [DTYPE_NAMES[d] for d in np.flatnonzero(np.bincount(seen)) if d != UNDEFINED]
+        terms = self._candidates.result_terms(tuple(constants))
+        for term, cost in terms.items():
+            if fitting and (cost > terms[fitting[0]] + _RIVAL_MARGIN or len(fitting) > _RIVALS):
+                break
+            fits[term] = bits_of(self._batch.dtypes(term) == seen)
+            if not needed & ~fits[term]:
+                fitting.append(term)
+        if fitting:
+            return ResultRule(fitting[0], rivals=fitting[1:])
+        return self._with_exceptions(terms, fits, needed)
+
+    def _with_exceptions(self, terms: Costed, fits: dict[Term, int], needed: int) -> ResultRule:
+        def best_for(calls: int) -> Term:
+            """A term that also fits many other calls needs a simpler condition."""
+
+            def merit(term: Term) -> float:
+                share = (fits[term] & calls).bit_count() / calls.bit_count()
+                overall = (fits[term] & needed).bit_count() / needed.bit_count()
+                return share * (1 + 0.15 * overall) / (30 + terms[term])
+
+            return max(fits, key=merit)
+
+        rule = ResultRule(best_for(needed))
+        while wrong := self._known(needed) & ~fits[rule.usual]:
+            term = best_for(wrong)
+            wanted, barred = wrong & fits[term], self._known(needed) & ~fits[term]
+            if not wanted or len(rule.exceptions) == _MOST_EXCEPTIONS:
+                self._give_up(wrong)
+                break
+            finding = self._search.find(Goal(wanted, wanted, barred))
+            if finding.bits & barred or not finding.condition:
+                self._unknown.append(finding)
+            else:
+                rule.exceptions.append((term, finding.condition))
+                needed &= ~finding.bits
+        return rule
+
+    def theory(self) -> Theory:
+        self._give_up(self._having(Verdict.CRASHED))
+        results = [self._result_rule(index) for index in range(len(self._schema.returns))]
+        invalid, no_kernel = self._having(Verdict.INVALID), self._having(Verdict.NO_KERNEL)
+        refusals = self._rejections(Verdict.INVALID, invalid, no_kernel)
+        no_kernel &= ~_union(finding.bits for finding in refusals)
+        gaps = self._rejections(Verdict.NO_KERNEL, no_kernel, 0)
+        rejections = [(Verdict.INVALID, finding.condition) for finding in refusals]
+        rejections += [(Verdict.NO_KERNEL, finding.condition) for finding in gaps]
+        return Theory(results, rejections, [finding.condition for finding in self._unknown])

@@ -1,0 +1,68 @@
+"""Probes overloads into rows, and keeps each as it is finished so that a run can be resumed."""
+
+import os
+import pickle
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+
+from tinfer.prober import missing
+from tinfer.prober.captures import store
+from tinfer.prober.learning import bridge
+from tinfer.prober.learning.learner import dtype_facts
+from tinfer.prober.samples import Samples
+from tinfer.prober.traits import write_traits
+from tinfer.prober.workers import Incident, run_tasks
+
+Facts = dict[str, list[str]]
+
+# Which kernels take which dtypes depends on the instructions that these libraries find.
+_INSTRUCTION_SETS = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_CBWR": "AVX2"}
+
+
+@dataclass(frozen=True)
+class Probed:
+    facts: Facts
+    incidents: list[Incident]
+
+
+def pin_instruction_set() -> None:
+    """Makes newer x86 CPUs behave alike. It works only before the first kernel has run."""
+    os.environ.update(_INSTRUCTION_SETS)
+
+
+def facts_of(key: str, samples: Samples) -> Facts:
+    """Use this in a task of `run_tasks`."""
+    calls = samples[key]
+    if not calls:
+        return {"missing": [missing.reason(key)]}
+    return write_traits(key, calls) | dtype_facts(calls)
+
+
+def _folder(work: Path) -> Path:
+    """Rows that another version of the prober found are not resumed."""
+    checksum = 0
+    for path in sorted(Path(__file__).parent.rglob("*")):
+        if path.suffix in (".py", ".calls"):
+            checksum = zlib.crc32(path.read_bytes(), checksum)
+    folder = work / f"rows-{torch.__version__}-{checksum:08x}"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def probe(
+    keys: list[str], samples: Samples, work: Path, jobs: int, resume: bool
+) -> dict[str, Probed]:
+    bridge.functions()
+    folder = _folder(work)
+    paths = {key: folder / f"{key}.pickle" for key in keys}
+    left = [key for key in keys if not (resume and paths[key].exists())]
+    incidents: list[Incident] = []
+    rows = run_tasks(lambda key: facts_of(key, samples), left, jobs, incidents)
+    for key, facts in tqdm(rows, "Probing", len(keys), initial=len(keys) - len(left), disable=None):
+        store(paths[key], Probed(facts, incidents.copy()))
+        incidents.clear()
+    return {key: pickle.loads(path.read_bytes()) for key, path in paths.items()}
