@@ -114,8 +114,8 @@ static tinfer_status read_function(parser *in, name word, size_t operand_count)
     if (spells(word, "promote_types"))
         return emit(in, WORD_PROMOTE_TYPES, operand_count);
     if (spells(word, "either"))
-        return operand_count == 2 ? emit(in, WORD_EITHER, 2)
-                                  : refuse(in, word, "takes two operands");
+        return operand_count > 1 ? emit(in, WORD_EITHER, operand_count)
+                                 : refuse(in, word, "takes two operands or more");
     if (spells(word, "first"))
         return operand_count == 1 && ends_in_list(in) ? emit(in, WORD_FIRST, 0)
                                                       : refuse(in, word, "takes one list argument");
@@ -237,9 +237,9 @@ tinfer_dtype dtype_rule_evaluate(const dtype_rule *rule, const tinfer_value *arg
             top->is_argument = false;
             break;
         case WORD_EITHER:
-            top--;
-            *top = (operand){top[0].sources | top[1].sources,
-                             rule_either(top[0].dtype, top[1].dtype), false};
+            for (int i = 1; i < word->value; i++, top--)
+                top[-1] = (operand){top[-1].sources | top->sources,
+                                    rule_either(top[-1].dtype, top->dtype), false};
             break;
         default:
             top -= word->value - 1;

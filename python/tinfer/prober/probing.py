@@ -15,10 +15,11 @@ from tinfer.prober.learning import bridge
 from tinfer.prober.learning.learner import dtype_facts
 from tinfer.prober.samples import Samples
 from tinfer.prober.traits import write_traits
-from tinfer.prober.workers import Incident, run_tasks
+from tinfer.prober.workers import Incident, known_incidents, run_tasks
 
 Facts = dict[str, list[str]]
 
+_BATCH = 8
 # Which kernels take which dtypes depends on the instructions that these libraries find.
 _INSTRUCTION_SETS = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_CBWR": "AVX2"}
 
@@ -59,10 +60,18 @@ def probe(
     bridge.functions()
     folder = _folder(work)
     paths = {key: folder / f"{key}.pickle" for key in keys}
-    left = [key for key in keys if not (resume and paths[key].exists())]
-    incidents: list[Incident] = []
-    rows = run_tasks(lambda key: facts_of(key, samples), left, jobs, incidents)
-    for key, facts in tqdm(rows, "Probing", len(keys), initial=len(keys) - len(left), disable=None):
-        store(paths[key], Probed(facts, incidents.copy()))
-        incidents.clear()
+    for path in [] if resume else paths.values():
+        path.unlink(missing_ok=True)
+
+    def probe_once(key: str) -> None:
+        """After a crash, a worker is given again the overloads that it had finished."""
+        if not paths[key].exists():
+            facts = facts_of(key, samples)
+            own = [met for met in known_incidents() if met.line.startswith(f"aten::{key}(")]
+            store(paths[key], Probed(facts, own))
+
+    left = [key for key in keys if not paths[key].exists()]
+    finished = run_tasks(probe_once, left, jobs, batch=_BATCH)
+    for _ in tqdm(finished, "Probing", len(keys), initial=len(keys) - len(left), disable=None):
+        pass
     return {key: pickle.loads(path.read_bytes()) for key, path in paths.items()}

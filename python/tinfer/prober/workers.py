@@ -97,6 +97,11 @@ def guarded(line: Callable[[], str], action: Callable[[], Result]) -> Result | I
     return result
 
 
+def known_incidents() -> list[Incident]:
+    """In a task, the calls that ended its earlier workers."""
+    return [v for v in _guard.known.values() if isinstance(v, Incident)] if _guard else []
+
+
 def _confine() -> None:
     """Bounds memory, and silences what kernels print while keeping Python's own streams."""
     # Data rather than address space, of which accelerators' drivers reserve terabytes.

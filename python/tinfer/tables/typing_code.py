@@ -83,7 +83,8 @@ class _Body:
                 return self.promotion(term)
             case "first", (items,):
                 return f"first_dtype({self.argument(items)})"
-            case "either", (wanted, otherwise):
+            case "either", (wanted, second, *others):
+                otherwise = Term("either", (second, *others)) if others else second
                 return f"rule_either({self.dtype(wanted)}, {self.dtype(otherwise)})"
             case name, (operand,) if name in UNARY_RULES:
                 return f"rule_{name}({self.dtype(operand)}, default_dtype)"

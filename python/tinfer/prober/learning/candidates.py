@@ -56,6 +56,15 @@ class Candidates:
         return _cheapest_first(tensors.items(), firsts.items(), ((o, 0.1) for o in self._options))
 
     @cached_property
+    def _first_present(self) -> Costed:
+        """Normalizations take the dtype of their statistics from the first parameter given."""
+        optional = [Term(p.name) for p in self._tensors if p.is_optional and not p.is_list]
+        required = [term for term in self._inputs if term not in optional]
+        main = [term for term in required if not term.name.startswith("grad")][:1]
+        groups = (optional, optional + main, optional[:1] + main) if optional else ()
+        return {_apply("either", *group): 0.9 for group in groups if 1 < len(group) < 8}
+
+    @cached_property
     def _promotions(self) -> Costed:
         inputs, scalars = self._inputs, self._scalars
         outs = [term for term in self._written if term not in inputs]
@@ -107,7 +116,7 @@ class Candidates:
 
     @cached_property
     def condition_terms(self) -> Costed:
-        plain = self._arguments | self._promotions | {DEFAULT: 1.0}
+        plain = self._arguments | self._first_present | self._promotions | {DEFAULT: 1.0}
         derived = _wrapped_in(_UNARY_COSTS, self._cores)
         accumulated = {t: c for t, c in derived.items() if t.name in ("float", "long", "real")}
         chosen = self._or_option(self._cores | accumulated | {DEFAULT: 0.5})
@@ -127,7 +136,8 @@ class Candidates:
 
     def _terms_with(self, constants: tuple[str, ...]) -> Costed:
         unary = _UNARY_COSTS | _RESULT_UNARY_COSTS
-        cores = self._arguments | self._promotions | self._compositions | {DEFAULT: 0.6}
+        cores = self._arguments | self._first_present | self._promotions | self._compositions
+        cores[DEFAULT] = 0.6
         once = _wrapped_in(unary, cores)
         floats = _wrapped_in({"float": 1.0, "long": 1.1}, self._cores)
         twice = _wrapped_in({"real": 1.1, "complex": 1.2, "opmath": 1.5}, floats)

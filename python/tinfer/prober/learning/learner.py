@@ -57,7 +57,7 @@ class Learner:
     def _choose_dtypes(self) -> None:
         for family, dtypes in EXOTIC_FAMILIES.items():
             rows = self._probes.uniform(0, dtypes[:3]).tolist()
-            in_samples = np.isin(self._space.own[:, self._probes.columns], dtypes).any()
+            in_samples = set(dtypes) & set(self._space.own[:, self._probes.columns].flat)
             if (
                 in_samples
                 or len(self._space.dtype_slots) < 2
@@ -87,13 +87,15 @@ class Learner:
         rejecting, is_known = theory.rejecting(batch), ~theory.is_unknown(batch)
         objections = rejecting.sum(axis=0)
         passing = (objections == 0) & is_known
-        chosen = [np.flatnonzero(passing)[:_ACCEPTANCES_TESTED]]
+        chosen = np.zeros(len(batch), np.bool_)
+        chosen[np.flatnonzero(passing)[:_ACCEPTANCES_TESTED]] = True
         claims = [holds & (objections == 1) & is_known for holds in rejecting]
         for rule in theory.results:
             claims.append(passing & rule.is_disputed(batch))
             claims += (passing & batch.satisfies(condition) for _, condition in rule.exceptions)
-        chosen += (np.flatnonzero(claim)[:_TESTS_PER_CONDITION] for claim in claims)
-        return batch.rows[np.unique(np.concatenate(chosen))]
+        for claim in claims:
+            chosen[np.flatnonzero(claim)[:_TESTS_PER_CONDITION]] = True
+        return batch.rows[chosen]
 
     def _theory(self, earlier: Theory) -> Theory:
         batch = self._batch(self.evidence.rows)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.random import RandomState
 from numpy.typing import NDArray
 
 from tinfer.prober.learning.domain import (
@@ -34,7 +35,7 @@ def _varied(rows: Rows, columns: Sequence[int], choices: Sequence[int]) -> Rows:
 class Probes:
     def __init__(self, space: Space):
         self._space = space
-        self._random = np.random.RandomState(0)
+        self._random = RandomState(0)
         self.columns = [slot.column for slot in space.dtype_slots]
         self._scalar_columns = [slot.column for slot in space.scalar_slots]
         self._options = [slot.column for slot in space.slots if slot.role is Role.DTYPE]

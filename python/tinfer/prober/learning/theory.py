@@ -113,6 +113,7 @@ class Theorist:
         self, batch: Batch, observations: list[Observation], candidates: Candidates, earlier: Theory
     ):
         self._batch, self._candidates, self._observations = batch, candidates, observations
+        self._earlier_results = earlier.results
         self._earlier = [
             (verdict, Finding(condition, bits_of(batch.satisfies(condition))))
             for verdict, condition in earlier.rejections
@@ -165,14 +166,26 @@ class Theorist:
         mark = self._schema.returns[index].mark
         return [Term(p.name) for p in self._schema.arguments if p.is_written and p.mark == mark]
 
+    @functools.cached_property
+    def _successes(self) -> tuple[NDArray[np.intp], Batch]:
+        places = np.flatnonzero(self._verdicts == Verdict.ACCEPTED)
+        return places, Batch(self._batch.space, self._batch.measures, self._batch.rows[places])
+
+    def _fit(self, term: Term, seen: Dtypes) -> int:
+        places, successes = self._successes
+        dtypes = np.zeros_like(seen)
+        dtypes[places] = successes.dtypes(term)
+        return bits_of(dtypes == seen)
+
     def _result_rule(self, index: int) -> ResultRule:
         seen = self._dtypes[:, index]
         needed = self._known(bits_of(seen != UNDEFINED))
         if not needed:
             return ResultRule(Term("none"))
-        for term in self._obvious_terms(index):
-            if not needed & bits_of(self._batch.dtypes(term) != seen):
-                return ResultRule(term)
+        for rule in [*map(ResultRule, self._obvious_terms(index)), *self._earlier_results[index:][:1]]:
+            if not needed & bits_of(rule.dtypes(self._batch) != seen):
+                rivals = [term for term in rule.rivals if not needed & ~self._fit(term, seen)]
+                return ResultRule(rule.usual, rule.exceptions, rivals)
         fits: dict[Term, int] = {}
         fitting: list[Term] = []
         constants = [DTYPE_NAMES[d] for d in np.flatnonzero(np.bincount(seen)) if d != UNDEFINED]
@@ -180,7 +193,7 @@ class Theorist:
         for term, cost in terms.items():
             if fitting and (cost > terms[fitting[0]] + _RIVAL_MARGIN or len(fitting) > _RIVALS):
                 break
-            fits[term] = bits_of(self._batch.dtypes(term) == seen)
+            fits[term] = self._fit(term, seen)
             if not needed & ~fits[term]:
                 fitting.append(term)
         if fitting:
