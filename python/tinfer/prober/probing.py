@@ -21,7 +21,11 @@ Facts = dict[str, list[str]]
 
 _BATCH = 8
 # Which kernels take which dtypes depends on the instructions that these libraries find.
-_INSTRUCTION_SETS = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_CBWR": "AVX2"}
+_INSTRUCTION_SETS = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_CBWR": "AVX2",
+}
 
 
 @dataclass(frozen=True)

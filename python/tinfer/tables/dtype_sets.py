@@ -18,23 +18,27 @@ _WIDE_UNSIGNED = _mask("u16 u32 u64")
 _FLOAT = _mask("f16 bf16 f32 f64")
 _FLOAT8 = _mask("f8e5m2 f8e4m3fn f8e5m2fnuz f8e4m3fnuz f8e8m0fnu")
 _COMPLEX = _mask("c32 c64 c128")
-
-# The dtypes that are probed in every combination; the exotic ones are the rest.
-COMMON = _INT | _WIDE_UNSIGNED | _FLOAT | _COMPLEX | _mask("b8 f8e5m2 f8e4m3fn")
+_QUANTIZED = _mask("qint8 quint8 qint32 quint4x2 quint2x4")
+_BITS = _mask("b1x8 b2x4 b4x2 b8x1 b16x1")
+_SUBBYTE_UNSIGNED = _mask("u1 u2 u3 u4 u5 u6 u7")
+_SUBBYTE_SIGNED = _mask("i1 i2 i3 i4 i5 i6 i7")
+_OPAQUE = _BITS | _SUBBYTE_UNSIGNED | _SUBBYTE_SIGNED | _mask("f4e2m1fnx2 f4e2m1 str")
 
 NAMED_SETS = {
-    "exotic": EVERYTHING & ~COMMON & ~_mask("none"),
-    "subbyte": _mask("u1 u2 u3 u4 u5 u6 u7 i1 i2 i3 i4 i5 i6 i7"),
+    "exotic": _OPAQUE | _QUANTIZED,
+    "opaque": _OPAQUE,
+    "subbyte": _SUBBYTE_UNSIGNED | _SUBBYTE_SIGNED,
+    "subbyte_unsigned": _SUBBYTE_UNSIGNED,
+    "subbyte_signed": _SUBBYTE_SIGNED,
     "floating": _FLOAT | _FLOAT8,
     "integral": _INT | _WIDE_UNSIGNED,
     "int": _INT,
     "float8": _FLOAT8,
-    "quantized": _mask("qint8 quint8 qint32 quint4x2 quint2x4"),
-    "bits": _mask("b1x8 b2x4 b4x2 b8x1 b16x1"),
+    "quantized": _QUANTIZED,
+    "bits": _BITS,
     "float": _FLOAT,
     "complex": _COMPLEX,
     "wide_unsigned": _WIDE_UNSIGNED,
-    "onnx_only": _mask("f4e2m1 str"),
 } | {name: 1 << number for name, number in DTYPE_NUMBERS.items()}
 
 

@@ -25,7 +25,9 @@ def coverage(table: Table) -> Iterator[str]:
     yield f"{having('dtype')}  with a dtype rule"
     yield f"{having('checked')}  with a checked shape rule"
     yield f"{having('unfit')}  with a shape rule that does not fit"
-    reasons = [Counter(r for row in some for r in row.lines("missing")) for some in (rows, giving_tensors)]
+    reasons = [
+        Counter(r for row in some for r in row.lines("missing")) for some in (rows, giving_tensors)
+    ]
     for reason, count in reasons[0].most_common():
         yield f"{count:6} {reasons[1][reason]:6}  with no rule: {reason}"
 

@@ -26,6 +26,7 @@ FACTS = (
     "invalid",
     "no-kernel",
     "unknown",
+    "erratic",
     *WRITE_TRAITS,
     "checked",
     "unfit",

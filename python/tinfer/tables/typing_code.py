@@ -211,6 +211,8 @@ def _write(body: _Body, row: Row) -> None:
     doubtful = [i for i in range(len(row.schema.returns)) if body.assign(i, lines)]
     for number, (_, text) in numbered[invalid_count:]:
         body.give_up(text, number)
+    for text in row.lines("erratic"):
+        body.give_up(text, "TYPING_UNKNOWN")
     body.statements += [f"if (RARELY(!dtypes[{i}])) return TYPING_UNKNOWN;" for i in doubtful]
 
 

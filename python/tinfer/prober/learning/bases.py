@@ -6,6 +6,7 @@ arguments, special numbers, empty and zero-dimensional tensors.
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator
 
 import torch
@@ -108,6 +109,19 @@ def _other_shapes(call: Call) -> Iterator[Call]:
     yield _all_reshaped(call, lambda sizes: ())
     yield _all_reshaped(call, lambda sizes: sizes[1:])
     yield _all_reshaped(call, lambda sizes: (2, *sizes))
+    outs = call.schema.outs
+    yield call.replace(**{out.name: _reshaped(call[out.name], lambda _: (0,)) for out in outs})
+
+
+def _is_pointwise(schema: Schema) -> bool:
+    return torch.Tag.pointwise in overload(functional_form(schema.key) or schema.key).tags
+
+
+def _unequal_shapes(call: Call) -> Iterator[Call]:
+    """Not for internal kernels, which trust their callers and would write out of bounds."""
+    is_internal = re.search(r"^_[^_]|backward", call.schema.name)
+    if is_internal and not _is_pointwise(call.schema):
+        return
     inputs = [p.name for p in call.schema.inputs if any(tensors_in(call[p.name]))]
     for count in (1, 2) if len(inputs) <= 4 else (1,):
         for names in itertools.combinations(inputs, count):
@@ -118,8 +132,6 @@ def _other_shapes(call: Call) -> Iterator[Call]:
             first, *rest = call[name]
             for sizes in ((), (0,)):
                 yield call.replace(**{name: (_reshaped(first, lambda _, s=sizes: s), *rest)})
-    outs = call.schema.outs
-    yield call.replace(**{out.name: _reshaped(call[out.name], lambda _: (0,)) for out in outs})
 
 
 def _other_options(call: Call) -> Iterator[Call]:
@@ -139,10 +151,9 @@ def with_wrapped_numbers(call: Call) -> Iterator[tuple[str, Call]]:
 
 def takes_numbers(schema: Schema) -> bool:
     """Whether PyTorch itself passes wrapped numbers to this operator."""
-    is_pointwise = torch.Tag.pointwise in overload(functional_form(schema.key) or schema.key).tags
     is_binary = sum(parameter.is_tensor for parameter in schema.inputs) > 1
     from_python = torch._C._should_allow_numbers_as_tensors(schema.name)
-    return (is_pointwise and is_binary) or from_python
+    return (is_binary and _is_pointwise(schema)) or from_python
 
 
 def _is_small(call: Call) -> bool:
@@ -156,7 +167,7 @@ def candidate_bases(samples: list[Call]) -> list[Call]:
     fullest = max(ordinary, key=lambda call: sum(value is not None for value in call.args))
     calls = list(chosen)
     for call in dict.fromkeys((chosen[0], fullest)):
-        calls += (*_other_options(call), *_other_shapes(call))
+        calls += (*_other_options(call), *_other_shapes(call), *_unequal_shapes(call))
     if takes_numbers(fullest.schema):
         scalar = _all_reshaped(fullest, lambda _: ())
         calls += (call for each in (fullest, scalar) for _, call in with_wrapped_numbers(each))

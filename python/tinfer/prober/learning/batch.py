@@ -1,5 +1,6 @@
 """Evaluates terms and literals on many rows of a space at once."""
 
+import itertools
 import math
 import operator
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from tinfer.native import Tag
 from tinfer.prober.calls import Tensor, Value, tensors_in
 from tinfer.prober.learning import bridge
 from tinfer.prober.learning.bridge import DTYPE_SLOTS, Dtypes, Flags
+from tinfer.prober.learning.domain import EVERYDAY
 from tinfer.prober.learning.space import BASE, DEFAULT, Role, Rows, Slot, Space
 from tinfer.tables.dtype_sets import DTYPE_NUMBERS
 from tinfer.tables.dtype_syntax import Condition, Literal, Measure, Member, Relation, Term
@@ -79,7 +81,7 @@ class Measures:
         """The column of a row that settles it, and the answer for each choice there."""
         if measure not in self._tables:
             name = measure.term.name
-            column = self.scalar_columns.get(name, BASE)
+            column = BASE if measure.term.operands else self.scalar_columns.get(name, BASE)
             cases = self.named if column == BASE else [{name: n} for n in self._space.numbers]
             holds = np.array([_measure_holds(measure, named) for named in cases])
             self._tables[measure] = column, holds
@@ -169,6 +171,23 @@ class Batch:
             return self._member(literal)
         column, table = self.measures.table(literal)
         return table.take(self.rows[:, column])
+
+    def is_everyday(self) -> Flags:
+        """Whether a call has only everyday dtypes, and no empty tensor."""
+        is_full = np.array([all(t.numel for t in base.tensors()) for base in self.space.bases])
+        everyday = np.zeros(DTYPE_SLOTS, np.bool_)
+        everyday[[0, *EVERYDAY]] = True
+        columns = [slot.column for slot in self.space.dtype_slots]
+        holds: Flags = is_full[self.rows[:, BASE]] & everyday[self.rows[:, columns]].all(axis=1)
+        return holds
+
+    def is_like_base(self) -> Flags:
+        """Whether the tensors that share a dtype in a call's base do so in the call."""
+        own = self.space.own[self.rows[:, BASE]]
+        holds = np.ones(len(self), np.bool_)
+        for one, other in itertools.combinations((s.column for s in self.space.dtype_slots), 2):
+            holds &= (own[:, one] != own[:, other]) | (self.rows[:, one] == self.rows[:, other])
+        return holds
 
     def satisfies(self, condition: Condition) -> Flags:
         holds = np.ones(len(self), np.bool_)

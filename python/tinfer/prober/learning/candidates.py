@@ -13,9 +13,17 @@ from tinfer.tables.schema import Parameter
 Costed = dict[Term, float]
 DEFAULT = Term("default")
 
-_UNARY_COSTS = {"float": 1.0, "long": 1.1, "real": 1.1, "complex": 1.2, "opmath": 1.5, "double": 1.5}
+_UNARY_COSTS = {
+    "float": 1.0,
+    "long": 1.1,
+    "real": 1.1,
+    "complex": 1.2,
+    "opmath": 1.5,
+    "double": 1.5,
+}
 _RESULT_UNARY_COSTS = {"bool_unless_byte": 1, "number": 1, "quantized": 1.5, "underlying": 1.5}
 _PAIRED_OPERANDS = 4
+_FEW_SLOTS = 6
 
 
 def _apply(name: str, *operands: Term) -> Term:
@@ -86,7 +94,9 @@ class Candidates:
     @cached_property
     def _cores(self) -> Costed:
         """What a kernel is likely to compute in."""
-        leading = [t for t in self._arguments if t.operands or t in self._inputs[:3] + self._options]
+        leading = [
+            t for t in self._arguments if t.operands or t in self._inputs[:3] + self._options
+        ]
         terms = {term: self._arguments[term] for term in leading + self._written[:1]}
         return terms | dict(itertools.islice(self._promotions.items(), 6))
 
@@ -117,6 +127,8 @@ class Candidates:
     @cached_property
     def condition_terms(self) -> Costed:
         plain = self._arguments | self._first_present | self._promotions | {DEFAULT: 1.0}
+        if len(self._space.dtype_slots) > _FEW_SLOTS:
+            return _cheapest_first((term, cost) for term, cost in plain.items() if cost < 1.35)
         derived = _wrapped_in(_UNARY_COSTS, self._cores)
         accumulated = {t: c for t, c in derived.items() if t.name in ("float", "long", "real")}
         chosen = self._or_option(self._cores | accumulated | {DEFAULT: 0.5})

@@ -19,15 +19,13 @@ DEFAULTS = numbers_of("f32 f64 f16 bf16")
 # An operator with several dtypes is tried on a family of these only if it takes one of them.
 EXOTIC_FAMILIES = {
     "quantized": numbers_of("quint8 qint8 qint32 quint4x2 quint2x4"),
-    "bits": numbers_of("b8x1 b16x1"),
-    "subbyte": numbers_of("u4 i4"),
-    "f4e2m1fnx2": numbers_of("f4e2m1fnx2"),
+    "opaque": numbers_of("b8x1 u4 f4e2m1fnx2 i4 b16x1"),
 }
 # No kernel tells these apart, so one is tried for all.
 _STANDS_FOR = {
     DTYPE_NUMBERS["b8x1"]: parse_set("b1x8|b2x4|b4x2|b8x1"),
-    DTYPE_NUMBERS["u4"]: parse_set("u1|u2|u3|u4|u5|u6|u7"),
-    DTYPE_NUMBERS["i4"]: parse_set("i1|i2|i3|i4|i5|i6|i7"),
+    DTYPE_NUMBERS["u4"]: parse_set("subbyte_unsigned"),
+    DTYPE_NUMBERS["i4"]: parse_set("subbyte_signed"),
 }
 
 WRAPPED_NUMBERS = dict(zip(numbers_of("b8 i64 f64 c128"), (True, 2, 2.5, 1 + 2j), strict=True))

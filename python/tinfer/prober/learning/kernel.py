@@ -91,7 +91,9 @@ def _tensor_maker(tensor: Tensor, choice: int, filler: int) -> Callable[[], torc
     if dtype is None or choice not in ORDINARY:
         return lambda: make_tensor(tensor.with_dtype(DTYPE_NAMES[choice]), filler, "cpu")
     flat = _elements(tensor, dtype.is_floating_point or dtype.is_complex, filler)
-    return lambda: flat.to(dtype, copy=True).as_strided_(tensor.sizes, tensor.strides, tensor.offset)
+    return lambda: flat.to(dtype, copy=True).as_strided_(
+        tensor.sizes, tensor.strides, tensor.offset
+    )
 
 
 class Kernel:

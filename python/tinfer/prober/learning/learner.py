@@ -18,9 +18,11 @@ from tinfer.prober.relatives import FOREACH
 from tinfer.tables.dtype_sets import EVERYTHING, describe_set, parse_set
 from tinfer.tables.dtype_syntax import ITEMWISE, OPERANDS
 
+_FEW_SLOTS = 3
 _THOROUGH_BASES = 8
 _PAIRED_BASES = 2
 _MOST_ROUNDS = 8
+_MOST_EFFORT = 250_000
 _POOL = 2500
 _ACCEPTANCES_TESTED = 300
 _TESTS_PER_CONDITION = 30
@@ -58,11 +60,9 @@ class Learner:
         for family, dtypes in EXOTIC_FAMILIES.items():
             rows = self._probes.uniform(0, dtypes[:3]).tolist()
             in_samples = set(dtypes) & set(self._space.own[:, self._probes.columns].flat)
-            if (
-                in_samples
-                or len(self._space.dtype_slots) < 2
-                or any(self.evidence.peek(row).verdict is Verdict.ACCEPTED for row in rows)
-            ):
+            slots = len(self._space.dtype_slots)
+            verdicts = (self.evidence.peek(row).verdict for row in rows)
+            if in_samples or slots < 2 or (slots <= _FEW_SLOTS and Verdict.ACCEPTED in verdicts):
                 self._probes.dtypes += dtypes
             else:
                 self._untried |= parse_set(family)
@@ -84,12 +84,12 @@ class Learner:
         accepted = [each.verdict is Verdict.ACCEPTED for each in self.evidence.observations]
         rows = self._probes.neighbours(self.evidence.rows[accepted], self._weighted_bases, _POOL)
         batch = self._batch(self.evidence.untried(rows))
-        rejecting, is_known = theory.rejecting(batch), ~theory.is_unknown(batch)
+        rejecting = theory.rejecting(batch)
         objections = rejecting.sum(axis=0)
-        passing = (objections == 0) & is_known
+        passing = (objections == 0) & ~theory.is_erratic(batch)
         chosen = np.zeros(len(batch), np.bool_)
         chosen[np.flatnonzero(passing)[:_ACCEPTANCES_TESTED]] = True
-        claims = [holds & (objections == 1) & is_known for holds in rejecting]
+        claims = [holds & (objections == 1) for holds in rejecting]
         for rule in theory.results:
             claims.append(passing & rule.is_disputed(batch))
             claims += (passing & batch.satisfies(condition) for _, condition in rule.exceptions)
@@ -120,8 +120,7 @@ class Learner:
         """The calls of which nothing was learned."""
         lines = []
         if self._untried:
-            tried = EVERYTHING & ~self._untried & ~parse_set("onnx_only")
-            lines.append(f"{OPERANDS} is {describe_set(self._untried, tried)}")
+            lines.append(f"{OPERANDS} is {describe_set(self._untried, EVERYTHING ^ self._untried)}")
         for slot in self._space.dtype_slots:
             is_absent = not self._space.own[:, slot.column].any()
             if is_absent and slot.parameter.plain_type == "Tensor?":
@@ -134,14 +133,16 @@ class Learner:
         self._choose_dtypes()
         self._sweep()
         theory = self._theory(Theory())
+        effort = theory.effort
         for self.rounds in range(_MOST_ROUNDS):
-            if self.evidence.is_perilous or not self._is_refuted(theory):
+            if effort > _MOST_EFFORT or self.evidence.is_perilous or not self._is_refuted(theory):
                 break
             theory = self._theory(theory)
+            effort += theory.effort
         facts = theory.facts()
-        if "" in facts["unknown"]:
+        if "" in facts["erratic"]:
             return {"missing": ["no rule fits"]}
-        facts["unknown"] = self._limits(theory) + facts["unknown"]
+        facts["unknown"] = self._limits(theory)
         return {fact: lines for fact, lines in facts.items() if lines}
 
 

@@ -62,6 +62,7 @@ def _common(atoms: tuple[_Atom, ...], bits: int) -> int:
 class Search:
     def __init__(self, batch: Batch, candidates: Candidates):
         self._batch = batch
+        self.effort = 0  # literals tried: a measure of time that is the same on every machine
         self._everything = (1 << len(batch)) - 1
         self._terms = self._distinct_terms(candidates.condition_terms)
         self._where = {term: self._bits_by_dtype(term) for term in self._terms}
@@ -139,6 +140,7 @@ class Search:
                 barred, cluster = goal.barred & bits, goal.cluster & bits
                 ceiling = self._score(bits & ~goal.shunned, 0, goal) * _LINE_COST
                 closed = None
+                self.effort += len(atoms)
                 for atom in atoms:
                     if ceiling <= best_score * (_LINE_COST + cost + atom.cost):
                         break
@@ -148,7 +150,9 @@ class Search:
                     if not left:
                         closed = atom.subject
                         whole = self._widened((*start, atom), goal)
-                        score = self._score(_common(whole, self._everything), cost + atom.cost, goal)
+                        score = self._score(
+                            _common(whole, self._everything), cost + atom.cost, goal
+                        )
                         if score > best_score:
                             best, best_score = whole, score
                     elif ceiling > best_score * (_LINE_COST + cost + atom.cost + _MEMBER_COST):
@@ -192,7 +196,9 @@ class Search:
         atoms = self._best_atoms(self._atoms_at(seed, goal), goal)
         if not atoms:
             return Finding((), self._everything)
-        goal = Goal(goal.cluster, goal.wanted, goal.barred & ~_common(atoms, goal.barred), goal.shunned)
+        goal = Goal(
+            goal.cluster, goal.wanted, goal.barred & ~_common(atoms, goal.barred), goal.shunned
+        )
         atoms = self._widened(self._without_needless(atoms, goal), goal)
         literals = self._written(atoms, goal)
         condition = tuple(sorted(literals, key=lambda literal: isinstance(literal, Measure)))

@@ -19,8 +19,9 @@ from tinfer.tables.dtype_syntax import NOTHING, UNDECIDED, Condition, Term, form
 
 _RIVALS = 6
 _RIVAL_MARGIN = 1.6
-_MOST_EXCEPTIONS = 8
-_MOST_CONDITIONS = 40
+_MOST_EXCEPTIONS = 5
+_MOST_CONDITIONS = 14
+_MOST_DOUBTS = 8
 _FACTS = {Verdict.INVALID: "invalid", Verdict.NO_KERNEL: "no-kernel"}
 
 
@@ -49,7 +50,8 @@ class ResultRule:
 class Theory:
     results: list[ResultRule] = field(default_factory=list)
     rejections: list[tuple[Verdict, Condition]] = field(default_factory=list)
-    unknown: list[Condition] = field(default_factory=list)
+    erratic: list[Condition] = field(default_factory=list)
+    effort: int = 0
 
     def _dtype_lines(self) -> list[str]:
         # Returns with the same exceptions share their lines.
@@ -64,13 +66,13 @@ class Theory:
         return [*lines, ", ".join(str(rule.usual) for rule in self.results) or NOTHING]
 
     def facts(self) -> dict[str, list[str]]:
-        facts = {"dtype": self._dtype_lines(), "unknown": [*map(format_condition, self.unknown)]}
+        facts = {"dtype": self._dtype_lines(), "erratic": [*map(format_condition, self.erratic)]}
         for verdict, condition in self.rejections:
             facts.setdefault(_FACTS[verdict], []).append(format_condition(condition))
         return facts
 
-    def is_unknown(self, batch: Batch) -> Flags:
-        holds = map(batch.satisfies, self.unknown)
+    def is_erratic(self, batch: Batch) -> Flags:
+        holds = map(batch.satisfies, self.erratic)
         return functools.reduce(operator.or_, holds, np.zeros(len(batch), np.bool_))
 
     def rejecting(self, batch: Batch) -> Flags:
@@ -80,10 +82,11 @@ class Theory:
 
     def mistakes(self, batch: Batch, observations: list[Observation]) -> Flags:
         verdicts, dtypes = tabulate(observations, len(self.results))
-        wrong = self.rejecting(batch).any(axis=0) == (verdicts == Verdict.ACCEPTED)
+        is_rejected = self.rejecting(batch).any(axis=0)
+        wrong = is_rejected == (verdicts == Verdict.ACCEPTED)
         for rule, seen in zip(self.results, dtypes.T, strict=True):
             wrong |= (seen != UNDEFINED) & (seen != rule.dtypes(batch))
-        mistakes: Flags = wrong & ~self.is_unknown(batch)
+        mistakes: Flags = wrong & (is_rejected | ~self.is_erratic(batch))
         return mistakes
 
 
@@ -121,7 +124,6 @@ class Theorist:
         self._schema = batch.space.schema
         self._verdicts, self._dtypes = tabulate(observations, len(self._schema.returns))
         self._accepted = self._having(Verdict.ACCEPTED)
-        self._unknown: list[Finding] = []
 
     @functools.cached_property
     def _search(self) -> Search:
@@ -130,13 +132,20 @@ class Theorist:
     def _having(self, verdict: Verdict) -> int:
         return bits_of(self._verdicts == verdict)
 
-    def _known(self, bits: int) -> int:
-        return bits & ~_union(finding.bits for finding in self._unknown)
-
-    def _give_up(self, wanted: int) -> None:
-        while wanted := self._known(wanted):
-            barred = self._known(self._accepted) & ~wanted
-            self._unknown.append(self._search.find(Goal(wanted, wanted, barred)))
+    def _give_up(self, unexplained: int) -> list[Condition]:
+        """Covers these calls with few conditions, at the price of unusual calls that were valid."""
+        conditions: list[Condition] = []
+        if not unexplained:
+            return conditions
+        usual = bits_of(self._batch.is_everyday())
+        while unexplained:
+            barred = self._accepted & ~unexplained
+            if len(conditions) > _MOST_DOUBTS // 2:
+                usual &= bits_of(self._batch.is_like_base())
+            finding = self._search.find(Goal(unexplained, unexplained, barred & usual, barred))
+            conditions.append(finding.condition if len(conditions) < 2 * _MOST_DOUBTS else ())
+            unexplained &= ~finding.bits if conditions[-1] else 0
+        return conditions
 
     def _clusters(self, verdict: Verdict) -> list[int]:
         causes: dict[str, int] = {}
@@ -147,19 +156,20 @@ class Theorist:
     def _rejections(self, verdict: Verdict, wanted: int, shunned: int) -> list[Finding]:
         findings: list[Finding] = []
         clusters, left = self._clusters(verdict), wanted
-        while left := self._known(left):
-            if len(findings) == _MOST_CONDITIONS:
-                self._give_up(left)
+        earlier = [
+            f for kind, f in self._earlier if kind is verdict and not f.bits & self._accepted
+        ]
+        for _ in range(_MOST_CONDITIONS):
+            if not left:
                 break
             cluster = max((each & left for each in clusters), key=int.bit_count)
-            barred = self._known(self._accepted)
-            earlier = (found for kind, found in self._earlier if kind is verdict)
-            standing = (f for f in earlier if not f.bits & barred and not cluster & ~f.bits)
-            finding = next(standing, None) or self._search.find(Goal(cluster, left, barred, shunned))
-            is_sound = finding.condition and not finding.bits & barred
-            (findings if is_sound else self._unknown).append(finding)
+            standing = (finding for finding in earlier if not cluster & ~finding.bits)
+            goal = Goal(cluster, left, self._accepted, shunned)
+            finding = next(standing, None) or self._search.find(goal)
+            if finding.condition and not finding.bits & self._accepted:
+                findings.append(finding)
             left &= ~finding.bits
-        return _without_redundant(findings, self._known(wanted))
+        return _without_redundant(findings, wanted)
 
     def _obvious_terms(self, index: int) -> list[Term]:
         """The argument that the schema says is returned."""
@@ -179,10 +189,13 @@ class Theorist:
 
     def _result_rule(self, index: int) -> ResultRule:
         seen = self._dtypes[:, index]
-        needed = self._known(bits_of(seen != UNDEFINED))
+        needed = bits_of(seen != UNDEFINED)
         if not needed:
             return ResultRule(Term("none"))
-        for rule in [*map(ResultRule, self._obvious_terms(index)), *self._earlier_results[index:][:1]]:
+        for rule in [
+            *map(ResultRule, self._obvious_terms(index)),
+            *self._earlier_results[index:][:1],
+        ]:
             if not needed & bits_of(rule.dtypes(self._batch) != seen):
                 rivals = [term for term in rule.rivals if not needed & ~self._fit(term, seen)]
                 return ResultRule(rule.usual, rule.exceptions, rivals)
@@ -212,27 +225,27 @@ class Theorist:
             return max(fits, key=merit)
 
         rule = ResultRule(best_for(needed))
-        while wrong := self._known(needed) & ~fits[rule.usual]:
-            term = best_for(wrong)
-            wanted, barred = wrong & fits[term], self._known(needed) & ~fits[term]
-            if not wanted or len(rule.exceptions) == _MOST_EXCEPTIONS:
-                self._give_up(wrong)
+        wrong = needed & ~fits[rule.usual]
+        for _ in range(_MOST_EXCEPTIONS):
+            term = best_for(wrong) if wrong else rule.usual
+            wanted, barred = wrong & fits[term], needed & ~fits[term]
+            if not wanted:
                 break
             finding = self._search.find(Goal(wanted, wanted, barred))
-            if finding.bits & barred or not finding.condition:
-                self._unknown.append(finding)
-            else:
+            if finding.condition and not finding.bits & barred:
                 rule.exceptions.append((term, finding.condition))
                 needed &= ~finding.bits
+            wrong &= ~finding.bits
         return rule
 
     def theory(self) -> Theory:
-        self._give_up(self._having(Verdict.CRASHED))
-        results = [self._result_rule(index) for index in range(len(self._schema.returns))]
+        theory = Theory([self._result_rule(index) for index in range(len(self._schema.returns))])
         invalid, no_kernel = self._having(Verdict.INVALID), self._having(Verdict.NO_KERNEL)
         refusals = self._rejections(Verdict.INVALID, invalid, no_kernel)
         no_kernel &= ~_union(finding.bits for finding in refusals)
         gaps = self._rejections(Verdict.NO_KERNEL, no_kernel, 0)
-        rejections = [(Verdict.INVALID, finding.condition) for finding in refusals]
-        rejections += [(Verdict.NO_KERNEL, finding.condition) for finding in gaps]
-        return Theory(results, rejections, [finding.condition for finding in self._unknown])
+        theory.rejections += [(Verdict.INVALID, finding.condition) for finding in refusals]
+        theory.rejections += [(Verdict.NO_KERNEL, finding.condition) for finding in gaps]
+        theory.erratic = self._give_up(bits_of(theory.mistakes(self._batch, self._observations)))
+        theory.effort = self._search.effort if "_search" in vars(self) else 0
+        return theory
