@@ -8,6 +8,9 @@
 
 enum { MAX_OPERANDS = 256 };
 
+/* The dtypes that both sum and bmm have kernels for. sum takes the other integers too, as i64. */
+#define ARITHMETIC_DTYPES (DTYPE_RANGE(U8, I64) | STANDARD_FLOATING_DTYPES | DTYPE_RANGE(C64, C128))
+
 typedef struct contraction {
     equation equation;
     tinfer_dim sizes[MAX_RANK];
@@ -58,6 +61,8 @@ static tinfer_status output_sum(rule_call *call, tensor self, dim_set axes, bool
 
     if (!axes)
         return output_same(call, self);
+    if (!widens && !dtype_in(self->dtype, ARITHMETIC_DTYPES) && !is_empty(self))
+        return no_kernel(call, "no kernel sums {t}", self->dtype);
     TRY(output_reduced(call, self, axes, keepdim));
     set_output_dtype(call, last_output(call), widens ? TINFER_I64 : self->dtype);
     return TINFER_OK;
@@ -69,8 +74,19 @@ static tinfer_status output_multiplied(rule_call *call, tensor left, tensor righ
 
     promotion_add_tensor(&common, left, call->default_dtype);
     promotion_add_tensor(&common, right, call->default_dtype);
+    REQUIRE(promotion_result(&common), "cannot promote {t} with {t}", left->dtype, right->dtype);
     TRY(binary(call, left, right));
     set_output_dtype(call, last_output(call), promotion_result(&common));
+    return TINFER_OK;
+}
+
+static tinfer_status require_contractible(rule_call *call, tensor left, tensor right)
+{
+    if (is_empty(left) || is_empty(right))
+        return TINFER_OK;
+    REQUIRE(left->dtype == right->dtype, "cannot contract {t} with {t}", left->dtype, right->dtype);
+    if (!dtype_in(left->dtype, ARITHMETIC_DTYPES))
+        return no_kernel(call, "no kernel contracts {t}", left->dtype);
     return TINFER_OK;
 }
 
@@ -81,10 +97,11 @@ static tinfer_status output_contracted(rule_call *call, tensor left, tensor righ
     enum { RIGHT, SUMMED, LEFT, SHARED, GROUP_COUNT };
     dim_set groups[GROUP_COUNT] = {0};
     tinfer_dim sizes[MAX_RANK];
+    tinfer_dtype dtype = right->dtype;
     dim_order order;
     int placed = 0;
 
-    REQUIRE(left->dtype == right->dtype, "cannot contract {t} with {t}", left->dtype, right->dtype);
+    TRY(require_contractible(call, left, right));
     for (int axis = 0; axis < left->rank; axis++) {
         int group = summed & DIM_BIT(axis) ? SUMMED
                     : !is_long(left, axis) ? RIGHT
@@ -99,13 +116,14 @@ static tinfer_status output_contracted(rule_call *call, tensor left, tensor righ
 
         groups[RIGHT] = groups[LEFT];
         groups[LEFT] = outer;
+        dtype = left->dtype;
     }
     for (int group = 0; group < GROUP_COUNT; group++)
         for (int axis = left->rank - 1; axis >= 0; axis--)
             if (groups[group] & DIM_BIT(axis))
                 order[placed++] = (uint8_t)axis;
     TRY(output_in_order(call, INTS(sizes, left->rank), order));
-    set_output_dtype(call, last_output(call), left->dtype);
+    set_output_dtype(call, last_output(call), dtype);
     return TINFER_OK;
 }
 

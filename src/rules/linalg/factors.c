@@ -17,6 +17,12 @@ RULE square_factor(rule_call *call, tensor self, bool with_info)
     return output_info(call, self, with_info);
 }
 
+RULE inverse_from_cholesky(rule_call *call, tensor self)
+{
+    TRY(require_square(call, self));
+    return output_lapack_matrices(call, self, 0, self->dtype);
+}
+
 RULE legacy_cholesky_factor(rule_call *call, tensor self)
 {
     return is_empty(self) ? output_contiguous(call, sizes_of(self))
@@ -68,12 +74,17 @@ RULE lu_triangles(rule_call *call, tensor self, bool pivot)
     return output_unpacked_lu(call, self, true, pivot);
 }
 
+/* The kernel reads as many pivots as the diagonal is long, for each row that `pivots` has. */
 RULE lu_unpacked(rule_call *call, tensor factors, tensor pivots, bool triangles, bool permutation)
 {
     TRY(require_matrices(call, factors));
     if (permutation && !is_empty(factors)) {
-        LET(wanted, output_batch(call, batch_of(factors), DIMS(diagonal_length(factors))));
-        TRY(unchecked(require_sizes(call, pivots, sizes_of(wanted))));
+        TRY(unchecked(require_rank(call, pivots, factors->rank - 1)));
+        for (int i = 0; i < pivots->rank - 1; i++)
+            TRY(unchecked(require_same_size(call, factors, i, pivots, i)));
+        REQUIRE(size_at(pivots, -1) >= diagonal_length(factors),
+                "expected {a} to have {} pivots for a matrix, but got {}", ARG(pivots),
+                diagonal_length(factors), size_at(pivots, -1));
     }
     return output_unpacked_lu(call, factors, triangles, permutation);
 }
@@ -107,6 +118,17 @@ RULE qr_factors(rule_call *call, tensor self, string_value mode)
     return output_qr(call, self, !r_alone, !complete);
 }
 
+RULE packed_reflectors(rule_call *call, tensor self)
+{
+    TRY(packed_factors(call, self, false));
+    LET(tau, TINFER_OK);
+    LET(reflectors, TINFER_OK);
+    TRY(output_of_lapack(call, reflectors,
+                         !is_fit_for_lapack(call, out_argument(call), reflectors, self->dtype) ||
+                             !is_fit_for_lapack(call, out_argument_at(call, 1), tau, self->dtype)));
+    return output_same(call, tau);
+}
+
 RULE legacy_qr_factors(rule_call *call, tensor self, bool some)
 {
     return output_qr(call, self, true, some);
@@ -130,7 +152,7 @@ RULE reflector_product(rule_call *call, tensor reflectors, tensor tau)
     REQUIRE(rows_of(reflectors) >= columns_of(reflectors),
             "expected {a} to have no fewer rows than columns, but got {} and {}", ARG(reflectors),
             rows_of(reflectors), columns_of(reflectors));
-    return output_column_major(call, sizes_of(reflectors));
+    return output_lapack_matrices(call, reflectors, 0, reflectors->dtype);
 }
 
 RULE reflected_matrices(rule_call *call, tensor reflectors, tensor tau, tensor other, bool left)
@@ -141,7 +163,7 @@ RULE reflected_matrices(rule_call *call, tensor reflectors, tensor tau, tensor o
     for (int i = 0; i < other->rank - 2; i++)
         TRY(require_same_size(call, reflectors, i, other, i));
     TRY(require_same_size(call, reflectors, -2, other, left ? -2 : -1));
-    return output_column_major(call, sizes_of(other));
+    return output_lapack_matrices(call, other, 0, other->dtype);
 }
 
 RULE matrix_powers(rule_call *call, tensor self, int64_t exponent)

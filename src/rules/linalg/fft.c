@@ -101,9 +101,12 @@ RULE half_spectrum_of_real(rule_call *call, tensor self, int_list points, int_li
     if (!inverse)
         return real_to_complex(call, fitted, shape_sizes(&plan.dims), true);
     TRY(real_to_complex(call, fitted, DIMS(plan.dims.sizes[plan.dims.rank - 1]), true));
-    if (plan.dims.rank == 1)
+    if (one_dim || (plan.dims.rank == 1 && !out_argument(call)))
         return conjugate_last_output(call);
     LET(half, TINFER_OK);
+    /* For one dim, ihfftn swaps the arguments of its last step and so never writes to out=. */
+    if (plan.dims.rank == 1)
+        return output_same(call, out_argument(call));
     return complex_to_complex(call, half, all_but_last(shape_sizes(&plan.dims)));
 }
 

@@ -36,3 +36,36 @@ tinfer_status output_omitted(rule_call *call)
 {
     return output_contiguous(call, DIMS(0));
 }
+
+optional_tensor out_argument_at(const rule_call *call, int index)
+{
+    const tinfer_op *op = call->op;
+
+    return op->form == FORM_OUT && index < op->target_count
+               ? call->args[op->first_target + index].as.tensor
+               : NULL;
+}
+
+bool is_fit_for_lapack(rule_call *call, optional_tensor out, tensor wanted, tinfer_dtype dtype)
+{
+    if (!out || out->dtype != dtype || is_empty(out))
+        return !out || out->dtype == dtype;
+    if (!same_sizes(call, sizes_of(out), sizes_of(wanted)))
+        return false;
+    for (int i = 0; i < out->rank; i++)
+        if (out->sizes[i] != 1 && out->strides[i] != wanted->strides[i])
+            return false;
+    return true;
+}
+
+tinfer_status output_of_lapack(rule_call *call, tensor wanted, bool copied)
+{
+    return copied ? output_contiguous(call, sizes_of(wanted)) : output_same(call, wanted);
+}
+
+tinfer_status output_lapack_matrices(rule_call *call, tensor self, int index, tinfer_dtype dtype)
+{
+    LET(wanted, output_column_major(call, sizes_of(self)));
+    return output_of_lapack(call, wanted,
+                            !is_fit_for_lapack(call, out_argument_at(call, index), wanted, dtype));
+}

@@ -28,11 +28,32 @@ static inline tinfer_dim diagonal_length(tensor self)
 tinfer_status require_matrices(rule_call *call, tensor self);
 tinfer_status require_square(rule_call *call, tensor self);
 
+/* Whether B in AX = B is a vector, or a batch of them with just the sizes of A's columns. */
+static inline bool holds_vectors(rule_call *call, tensor system, tensor sides)
+{
+    return sides->rank == 1 ||
+           same_sizes(call, sizes_of(sides), sizes_between(system, 0, system->rank - 1));
+}
+
 /* A contiguous tensor with the sizes of `batch` and then those of `item`. */
 tinfer_status output_batch(rule_call *call, int_list batch, int_list item);
 
 /* The same with column-major matrices. */
 tinfer_status output_matrices(rule_call *call, int_list batch, tinfer_dim rows, tinfer_dim columns);
+
+/* The out= argument for a return, or null in a functional call. */
+optional_tensor out_argument_at(const rule_call *call, int index);
+
+/* The older out= kernels let LAPACK write to an argument only if it has LAPACK's dtype, and is
+ * empty or has just the sizes and the order of `wanted`. Else they copy to it, resized as
+ * contiguous. */
+bool is_fit_for_lapack(rule_call *call, optional_tensor out, tensor wanted, tinfer_dtype dtype);
+
+/* The next output, of such a kernel: `wanted`, or with `copied` a contiguous copy. */
+tinfer_status output_of_lapack(rule_call *call, tensor wanted, bool copied);
+
+/* The same for column-major matrices like `self`, whose fate no other output shares. */
+tinfer_status output_lapack_matrices(rule_call *call, tensor self, int index, tinfer_dtype dtype);
 
 /* What stands for a result that was not asked for. */
 tinfer_status output_omitted(rule_call *call);

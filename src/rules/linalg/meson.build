@@ -5,6 +5,7 @@ family_sources += files(
   'factors.c',
   'fft.c',
   'fourier.c',
+  'least_squares.c',
   'matrices.c',
   'packed.c',
   'products.c',

@@ -63,6 +63,8 @@ RULE scaled_product(rule_call *call, tensor left, tensor right, tensor left_scal
         TRY(require_sizes(call, left_scale, DIMS(rows_of(left), 1)));
         TRY(require_sizes(call, right_scale, DIMS(1, columns_of(right))));
     }
+    TRY(unchecked(require_rank_between(call, left_scale, 0, 2)));
+    TRY(unchecked(require_rank_between(call, right_scale, 0, 2)));
     if (result_scale)
         TRY(require_element_count(call, result_scale, 1));
     if (bias) {
@@ -97,7 +99,7 @@ RULE scaled_product_by_recipe(rule_call *call, tensor left, tensor right, tensor
 {
     TRY(require_rank(call, left, 2));
     TRY(require_rank(call, right, 2));
-    if (is_empty(left) || is_empty(right))
+    if (is_empty(left) || columns_of(right) == 0)
         return output_contiguous(call, DIMS(rows_of(left), columns_of(right)));
     TRY(unchecked(
         require_scale(call, left_scales, left_recipe, left_swizzle, DIMS(rows_of(left), 1))));

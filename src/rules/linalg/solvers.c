@@ -28,13 +28,6 @@ static tinfer_status output_solution(rule_call *call, const shape *sizes, bool i
                       : output_contiguous(call, shape_sizes(sizes));
 }
 
-/* B is a vector, or a batch of them with just the sizes of A's columns. */
-static bool holds_vectors(rule_call *call, tensor system, tensor sides)
-{
-    return sides->rank == 1 ||
-           same_sizes(call, sizes_of(sides), sizes_between(system, 0, system->rank - 1));
-}
-
 RULE general_solution(rule_call *call, tensor system, tensor sides, bool left, bool with_factors,
                       bool with_info)
 {
@@ -105,74 +98,9 @@ RULE tensor_solution(rule_call *call, tensor self, tensor other, int_list dims)
     LET(system, dims_moved(call, self, dims, shape_sizes(&last)));
     unknowns = sizes_between(system, other->rank, system->rank);
     count = product_of(call, unknowns);
-    REQUIRE(product_of(call, sizes_between(system, 0, other->rank)) == count &&
+    REQUIRE(element_count(call, self) == dim_mul(call, count, count) &&
                 element_count(call, other) == count,
             "expected as many equations as the {} unknowns, in both {a} and {a}", count, ARG(self),
             ARG(other));
     return output_contiguous(call, unknowns);
-}
-
-typedef struct least_squares_driver {
-    bool residuals, rank, singular_values;
-} least_squares_driver;
-
-/* Letter case does not matter. */
-static bool names_driver(string_value given, const char *name)
-{
-    if (given->length != strlen(name))
-        return false;
-    for (uint32_t i = 0; i < given->length; i++)
-        if ((given->as.string[i] | ' ') != name[i])
-            return false;
-    return true;
-}
-
-static tinfer_status choose_driver(rule_call *call, string_value name, least_squares_driver *driver)
-{
-    bool by_svd = names_driver(name, "gelsd") || names_driver(name, "gelss");
-    bool by_pivots = is_none(name) || names_driver(name, "gelsy");
-
-    REQUIRE(by_svd || by_pivots || names_driver(name, "gels"),
-            "expected driver to be gels, gelsy, gelsd or gelss");
-    *driver = (least_squares_driver){!by_pivots, by_svd || by_pivots, by_svd};
-    return TINFER_OK;
-}
-
-/* A driver that finds the rank gives residuals only if it is full in every matrix. */
-static tinfer_status output_residuals(rule_call *call, tensor system, int_list batch,
-                                      tinfer_dim count, least_squares_driver driver)
-{
-    if (!driver.residuals || rows_of(system) <= columns_of(system))
-        return output_omitted(call);
-    if (!driver.rank || is_empty(system))
-        return output_batch(call, batch, DIMS(count));
-    return output_data_dependent(call, batch.count ? NO_LIST : DIMS(TINFER_DIM_UNKNOWN));
-}
-
-/* The solution is the top of a buffer that also has room for the right-hand sides. */
-RULE least_squares(rule_call *call, tensor system, tensor sides, string_value driver_name)
-{
-    least_squares_driver driver;
-    tinfer_dim height;
-    bool vectors;
-    shape batch;
-
-    TRY(require_matrices(call, system));
-    TRY(require_rank_between(call, sides, system->rank - 1, system->rank));
-    TRY(choose_driver(call, driver_name, &driver));
-    vectors = holds_vectors(call, system, sides);
-    LET(columns, vectors ? unsqueezed(call, sides, -1) : output_same(call, sides));
-    TRY(require_same_size(call, system, -2, columns, -2));
-    shape_set(&batch, batch_of(system));
-    TRY(broadcast_into(call, &batch, sizes_between(columns, 0, system->rank - 2), sides));
-    TRY(unchecked(require_rank(call, columns, system->rank)));
-    height = dim_max(call, rows_of(system), columns_of(system));
-    LET(buffer, output_matrices(call, shape_sizes(&batch), height, columns_of(columns)));
-    LET(solution, narrowed(call, buffer, -2, 0, columns_of(system)));
-    TRY(vectors ? squeezed(call, solution, DIMS(-1)) : output_same(call, solution));
-    TRY(output_residuals(call, system, shape_sizes(&batch), columns_of(columns), driver));
-    TRY(driver.rank ? output_contiguous(call, batch_of(system)) : output_omitted(call));
-    return driver.singular_values
-               ? output_batch(call, batch_of(system), DIMS(diagonal_length(system)))
-               : output_omitted(call);
 }

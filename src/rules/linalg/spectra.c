@@ -20,7 +20,14 @@ RULE eigenvalues(rule_call *call, tensor self, string_value triangle)
     return output_spectrum(call, self);
 }
 
-RULE eigenpairs(rule_call *call, tensor self, string_value triangle, bool with_vectors)
+RULE general_eigenpairs(rule_call *call, tensor self)
+{
+    TRY(require_square(call, self));
+    TRY(output_spectrum(call, self));
+    return output_lapack_matrices(call, self, 1, complex_dtype_of(self->dtype));
+}
+
+RULE hermitian_eigenpairs(rule_call *call, tensor self, string_value triangle, bool with_vectors)
 {
     TRY(eigenvalues(call, self, triangle));
     return with_vectors ? output_column_major(call, sizes_of(self)) : output_omitted(call);
@@ -60,6 +67,8 @@ RULE legacy_singular_triples(rule_call *call, tensor self, bool some, bool with_
         TRY(output_batch(call, batch_of(self), DIMS(rows_of(self), rows_of(self))));
         TRY(output_spectrum(call, self));
         TRY(output_batch(call, batch_of(self), DIMS(columns_of(self), columns_of(self))));
+        if (out_argument_at(call, 2))
+            return TINFER_OK;
     }
     LET(adjoint, TINFER_OK);
     TRY(transposed(call, adjoint, -2, -1));
@@ -83,13 +92,21 @@ static tinfer_status tolerant_batch(rule_call *call, tensor self, optional_tenso
     return relative ? broadcast_into(call, batch, sizes_of(relative), relative) : TINFER_OK;
 }
 
+/* The kernel first resizes its result to the batch, and then to the broadcast one. */
 RULE matrix_ranks(rule_call *call, tensor self, optional_tensor absolute, optional_tensor relative,
                   bool hermitian)
 {
+    optional_tensor out = out_argument(call);
     shape batch;
 
     TRY(tolerant_batch(call, self, absolute, relative, hermitian, &batch));
-    return output_contiguous(call, shape_sizes(&batch));
+    LET(ranks, output_contiguous(call, shape_sizes(&batch)));
+    if (!out)
+        return output_same(call, ranks);
+    return same_sizes(call, sizes_of(out), batch_of(self)) &&
+                   same_sizes(call, sizes_of(out), sizes_of(ranks))
+               ? output_same(call, out)
+               : output_argument_as(call, out, ranks);
 }
 
 RULE pseudoinverses(rule_call *call, tensor self, optional_tensor absolute,

@@ -39,20 +39,21 @@ static tinfer_status output_extended(rule_call *call, tensor self, int dim, opti
 RULE finite_difference(rule_call *call, tensor self, int64_t order, int64_t dim,
                        optional_tensor prepend, optional_tensor append)
 {
+    bool has_out = call->op->form == FORM_OUT;
     int along;
 
     TRY(require_rank_at_least(call, self, 1));
     REQUIRE(order >= 0, "expected n to be 0 or more, but got {}", order);
-    if (order == 0 && !prepend && !append)
-        return output_like(call, self, NO_FORMAT);
-    TRY(wrap_dim(call, dim, self->rank, &along));
+    TRY(wrap_dim(call, order || prepend || append ? dim : 0, self->rank, &along));
     TRY(require_joinable(call, self, prepend, along));
     TRY(require_joinable(call, self, append, along));
     if (order == 0)
-        return output_like(call, self, NO_FORMAT);
+        return output_like(call, self, has_out ? TINFER_CONTIGUOUS_FORMAT : NO_FORMAT);
     LET(whole, output_extended(call, self, along, prepend, append));
-    if (whole->sizes[along] == 0)
+    if (whole->sizes[along] == 0) {
+        REQUIRE(!has_out, "expected elements along dim {} to take differences of", along);
         return output_same(call, whole);
+    }
     LET(first, output_difference(call, whole, along, whole->sizes[along] - 1));
     if (order == 1)
         return output_same(call, first);
