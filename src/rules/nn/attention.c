@@ -26,7 +26,7 @@ static bool flash_takes(rule_call *call, tensor query, tensor key, tensor value,
 {
     const tensor operands[] = {query, key, value};
 
-    if (dropout != 0 || !dtype_in(query->dtype, STANDARD_FLOATING_DTYPES))
+    if (dropout > 0 || !dtype_in(query->dtype, STANDARD_FLOATING_DTYPES))
         return false;
     for (int i = 0; i < 3; i++)
         if (operands[i]->rank != HEADED_RANK || operands[i]->strides[FEATURES] != 1 ||
@@ -78,9 +78,13 @@ SYMBOLIC_RULE flash_attention(rule_call *call, tensor query, tensor key, tensor 
     return output_by_position(call, sizes_between(query, 0, FEATURES));
 }
 
-SYMBOLIC_RULE flash_attention_gradients(rule_call *call, tensor query, tensor key, tensor value,
+SYMBOLIC_RULE flash_attention_gradients(rule_call *call, tensor grad, tensor query, tensor key,
+                                        tensor value, tensor result, tensor normalizers,
                                         optional_tensor mask)
 {
+    TRY(require_rank(call, grad, HEADED_RANK));
+    TRY(require_rank(call, result, HEADED_RANK));
+    TRY(require_rank_at_least(call, normalizers, FEATURES));
     TRY(check_flash(call, query, key, value, mask));
     TRY(output_by_position(call, sizes_of(query)));
     TRY(output_by_position(call, sizes_of(key)));
@@ -141,7 +145,7 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
     TRY(require_rank_at_least(call, query, 2));
     TRY(require_rank_at_least(call, key, 2));
     TRY(require_rank_at_least(call, value, 2));
-    if (UNLIKELY(is_empty(query) || is_empty(key) || is_empty(value))) {
+    if (UNLIKELY(size_at(query, -2) == 0 || is_empty(value))) {
         TRY(begin_resized_draft(call, query, DIMS(size_at(value, -1)), &zeros));
         return finish_contiguous(call, zeros);
     }

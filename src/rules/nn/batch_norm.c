@@ -22,20 +22,37 @@ static inline bool normalizes_channels_last(rule_call *call, tensor input, bool 
            suggests_channels_last(call, input);
 }
 
-/* The kernel reads one number for each channel, whatever the parameter holds. */
+/* The kernels read one number for each channel, whatever the parameter holds. */
 static inline tinfer_status check_parameter(rule_call *call, optional_tensor parameter,
                                             tinfer_dim channels)
 {
-    if (!parameter || LIKELY(parameter->rank == 1 && parameter->sizes[0] == channels))
+    if (!parameter)
         return TINFER_OK;
-    REQUIRE(must_be_at_most(call, channels, element_count(call, parameter)),
+    TRY(require_rank(call, parameter, 1));
+    REQUIRE(must_be_at_most(call, channels, parameter->sizes[0]),
             "expected {a} to have {} elements, but got {}", ARG(parameter), channels,
-            element_count(call, parameter));
+            parameter->sizes[0]);
     return TINFER_OK;
 }
 
-ALWAYS_INLINE tinfer_status output_normalized(rule_call *call, tensor input,
-                                              const optional_tensor parameters[4], bool training)
+/* The fast kernel takes a weight or bias of any rank, and the other one broadcasts all that it does
+ * not update. */
+static tinfer_status check_odd_parameter(rule_call *call, tensor parameter, tinfer_dim channels,
+                                         bool is_running, bool fast_kernel, bool training)
+{
+    if (fast_kernel && !is_running && parameter->rank != 1 &&
+        must_be_at_most(call, channels, element_count(call, parameter)))
+        return TINFER_OK;
+    if (fast_kernel || (is_running && training))
+        return check_parameter(call, parameter, channels);
+    TRY(require_rank(call, parameter, 1));
+    if (channels == 1)
+        return decline(call, "{a} would be broadcast over one channel", ARG(parameter));
+    return require_expandable(call, parameter, DIMS(channels));
+}
+
+static tinfer_status output_normalized(rule_call *call, tensor input,
+                                       const optional_tensor parameters[4], bool training)
 {
     bool fast_kernel = true;
 
@@ -43,10 +60,14 @@ ALWAYS_INLINE tinfer_status output_normalized(rule_call *call, tensor input,
     REQUIRE(!parameters[2] == !parameters[3] && (training || parameters[2]),
             "expected both running_mean and running_var, or in training neither");
     REQUIRE(!training || !is_empty(input), "expected {a} to have elements in training", ARG(input));
-    for (int i = 0; i < 4; i++) {
-        TRY(check_parameter(call, parameters[i], input->sizes[1]));
+    for (int i = 0; i < 4; i++)
         fast_kernel = fast_kernel && !is_strided_parameter(call, parameters[i]);
-    }
+    for (int i = 0; i < 4; i++)
+        if (UNLIKELY(parameters[i] &&
+                     (parameters[i]->rank != 1 || parameters[i]->sizes[0] != input->sizes[1])))
+            TRY(check_odd_parameter(call, parameters[i], input->sizes[1], i >= 2,
+                                    fast_kernel && is_contiguous_in_some_format(call, input),
+                                    training));
     return output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel));
 }
 
@@ -83,6 +104,20 @@ SYMBOLIC_RULE batch_normalization(rule_call *call, tensor input, optional_tensor
     return output_like(call, variance, NO_FORMAT);
 }
 
+/* Outside training the out= form leaves the statistics as they are. */
+SYMBOLIC_RULE batch_normalization_into(rule_call *call, tensor input, optional_tensor weight,
+                                       optional_tensor bias, optional_tensor mean,
+                                       optional_tensor variance, bool training, tensor saved_mean,
+                                       tensor saved_deviation)
+{
+    if (training)
+        return batch_normalization(call, input, weight, bias, mean, variance, true, false, false);
+    TRY(output_normalized(call, input, (const optional_tensor[]){weight, bias, mean, variance},
+                          false));
+    TRY(output_same(call, saved_mean));
+    return output_same(call, saved_deviation);
+}
+
 /* An empty input is cloned, then scaled and shifted by the first weight and bias. */
 static tinfer_status output_empty_normalized(rule_call *call, tensor input,
                                              const optional_tensor affine[2])
@@ -115,11 +150,20 @@ SYMBOLIC_RULE batch_normalization_layer(rule_call *call, tensor input, optional_
 {
     const optional_tensor parameters[] = {weight, bias, mean, variance};
 
-    TRY(require_rank_at_least(call, input, 2));
     if (UNLIKELY(is_empty(input)))
         return output_empty_normalized(call, input, parameters);
+    TRY(require_rank_at_least(call, input, 2));
     TRY(require_one_per_channel(call, input, parameters));
     return output_normalized(call, input, parameters, training);
+}
+
+static tinfer_dtype accumulator_of(tinfer_dtype dtype)
+{
+    if (is_complex(dtype))
+        return dtype == TINFER_C32 ? TINFER_C64 : TINFER_C128;
+    if (is_floating(dtype))
+        return item_size(dtype) < item_size(TINFER_F32) ? TINFER_F32 : TINFER_F64;
+    return dtype == TINFER_B8 ? dtype : TINFER_I64;
 }
 
 /* The last return numbers the implementation, which is 0 on CPU. */
@@ -127,7 +171,12 @@ SYMBOLIC_RULE batch_normalization_with_choice(rule_call *call, tensor input, opt
                                               optional_tensor bias, optional_tensor mean,
                                               optional_tensor variance, bool training)
 {
+    if (is_empty(input) && input->rank < 2)
+        return decline(call, "{a} has no channels to count", ARG(input));
     TRY(batch_normalization_layer(call, input, weight, bias, mean, variance, training));
+    /* The statistics of an empty input get the dtype that sums of it would. */
+    if (is_empty(input))
+        call->dtypes[1] = call->dtypes[2] = accumulator_of(input->dtype);
     for (int i = 0; i < 2; i++)
         TRY(output_vector(call, training || is_empty(input) ? input->sizes[1] : 0));
     TRY(output_vector(call, 0));
@@ -146,13 +195,18 @@ SYMBOLIC_RULE batch_statistics(rule_call *call, tensor input, optional_tensor me
 }
 
 SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor input,
-                                            optional_tensor weight, any_value wanted)
+                                            optional_tensor weight, optional_tensor saved_mean,
+                                            optional_tensor saved_deviation, any_value wanted)
 {
     bool fast_kernel;
 
     TRY(require_rank_at_least(call, input, 2));
     TRY(require_sizes(call, grad, sizes_of(input)));
     TRY(check_parameter(call, weight, input->sizes[1]));
+    if (saved_mean)
+        TRY(require_rank_between(call, saved_mean, 0, 1));
+    if (saved_deviation)
+        TRY(require_rank_between(call, saved_deviation, 0, 1));
     fast_kernel = is_contiguous_in_some_format(call, grad) &&
                   suggests_channels_last(call, grad) == suggests_channels_last(call, input);
     if (flag_at(wanted, 0))
@@ -165,13 +219,16 @@ SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor
 }
 
 RULE batch_normalization_gradients_by_choice(rule_call *call, int64_t choice, tensor grad,
-                                             tensor input, optional_tensor weight, bool training,
+                                             tensor input, optional_tensor weight,
+                                             optional_tensor saved_mean,
+                                             optional_tensor saved_deviation, bool training,
                                              any_value wanted)
 {
     if (is_empty(input))
         return decline(call, "the gradients of an empty input have no rule");
     REQUIRE(choice == 0 || !training, "expected impl_index 0 on CPU, but got {}", choice);
-    return batch_normalization_gradients(call, grad, input, weight, wanted);
+    return batch_normalization_gradients(call, grad, input, weight, saved_mean, saved_deviation,
+                                         wanted);
 }
 
 /* Batch normalisation of a contiguous [1,N*C,...], with each parameter repeated N times. */
@@ -186,7 +243,10 @@ SYMBOLIC_RULE instance_normalization(rule_call *call, tensor input, optional_ten
             "expected both running_mean and running_var, or with use_input_stats neither");
     for (int i = 0; i < 4; i++)
         if (parameters[i])
-            TRY(require_rank_between(call, parameters[i], 0, 1));
+            TRY(require_rank_between(call, parameters[i], i >= 2, 1));
+    for (int i = 2; i < 4; i++)
+        if (parameters[i])
+            TRY(require_no_overlap(call, parameters[i]));
     if (!is_empty(input)) {
         TRY(require_one_per_channel(call, input, parameters));
         return output_contiguous(call, sizes_of(input));
@@ -197,4 +257,16 @@ SYMBOLIC_RULE instance_normalization(rule_call *call, tensor input, optional_ten
     TRY(require_one_per_channel(call, input,
                                 (const optional_tensor[]){NULL, NULL, mean, variance}));
     return output_contiguous(call, sizes_of(input));
+}
+
+RULE quantized_batch_normalization(rule_call *call, tensor input, optional_tensor weight,
+                                   optional_tensor bias, tensor mean, tensor variance)
+{
+    REQUIRE(weight && bias, "expected both weight and bias");
+    if (is_empty(input))
+        return output_like(call, input, NO_FORMAT);
+    TRY(require_rank(call, input, 4));
+    TRY(require_one_per_channel(call, input,
+                                (const optional_tensor[]){weight, bias, mean, variance}));
+    return output_images_like(call, input, true);
 }

@@ -2,9 +2,10 @@
 #include "rules/nn/loss.h"
 #include "rules/window/images.h"
 
-static inline tinfer_status check_class_weights(rule_call *call, optional_tensor weight,
-                                                tinfer_dim classes, int most_rank)
+static inline tinfer_status check_classes(rule_call *call, tensor target, optional_tensor weight,
+                                          tinfer_dim classes, int most_rank)
 {
+    REQUIRE(classes != 0 || is_empty(target), "{a} cannot name one of 0 classes", ARG(target));
     if (!weight)
         return TINFER_OK;
     TRY(require_rank_between(call, weight, 0, most_rank));
@@ -22,7 +23,7 @@ ALWAYS_INLINE tinfer_status check_flat_scores(rule_call *call, tensor self, tens
     TRY(require_rank_between(call, target, self->rank - 1, 1));
     if (target->rank)
         TRY(require_size(call, target, 0, self->rank == 2 ? self->sizes[0] : 1));
-    return check_class_weights(call, weight, size_at(self, -1), most_weight_rank);
+    return check_classes(call, target, weight, size_at(self, -1), most_weight_rank);
 }
 
 /* Scores of [N,C,*space], and a target of [N,*space]. */
@@ -32,7 +33,7 @@ static tinfer_status check_spatial_scores(rule_call *call, tensor self, tensor t
     TRY(require_rank(call, target, self->rank - 1));
     for (int i = 0; i < target->rank; i++)
         TRY(require_same_size(call, self, i ? i + 1 : 0, target, i));
-    return check_class_weights(call, weight, self->sizes[1], MAX_RANK);
+    return check_classes(call, target, weight, self->sizes[1], MAX_RANK);
 }
 
 ALWAYS_INLINE tinfer_status output_likelihood(rule_call *call, tensor self, tensor target,
@@ -93,9 +94,10 @@ SYMBOLIC_RULE image_likelihood_loss_gradient(rule_call *call, tensor grad, tenso
 {
     TRY(require_rank(call, self, 4));
     TRY(check_spatial_scores(call, self, target, weight));
-    if (reduction != REDUCE_NONE)
-        TRY(require_one_element(call, total));
+    TRY(require_one_element(call, total));
     TRY(check_loss_gradient(call, grad, target, reduction == REDUCE_NONE));
+    if (call->op->form == FORM_OUT)
+        return output_contiguous(call, sizes_of(self));
     TRY(output_like(call, self, NO_FORMAT));
     REQUIRE(is_contiguous(call, &last_output(call)->tensor), "expected {a} to be contiguous",
             ARG(self));
@@ -158,7 +160,7 @@ static tinfer_status check_margin(rule_call *call, tensor self, tensor target, s
     TRY(require_rank_between(call, target, 0, 1));
     REQUIRE(element_count(call, target) == items, "expected {a} to have {} elements, but got {}",
             ARG(target), items, element_count(call, target));
-    return check_class_weights(call, weight, self->rank ? size_at(self, -1) : 1, 1);
+    return check_classes(call, target, weight, self->rank ? size_at(self, -1) : 1, 1);
 }
 
 RULE margin_loss(rule_call *call, tensor self, tensor target, scalar_value power,
@@ -192,8 +194,7 @@ RULE label_margin_loss(rule_call *call, tensor self, tensor target, int64_t redu
     TRY(check_labels(call, self, target));
     TRY(output_contiguous(call,
                           sizes_between(self, 0, reduction == REDUCE_NONE && self->rank == 2)));
-    return with_marks ? output_contiguous(call, is_empty(self) ? DIMS(0) : sizes_of(target))
-                      : TINFER_OK;
+    return with_marks ? output_contiguous(call, sizes_of(target)) : TINFER_OK;
 }
 
 RULE label_margin_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target,

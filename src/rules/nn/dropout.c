@@ -1,4 +1,6 @@
+/* Dropout. */
 #include "rules/pointwise/iterator.h"
+#include "rules/reduce/reduce.h"
 
 static tinfer_status require_probability(rule_call *call, double p)
 {
@@ -6,11 +8,15 @@ static tinfer_status require_probability(rule_call *call, double p)
     return TINFER_OK;
 }
 
+static tinfer_status channel_noise(rule_call *call, tensor input)
+{
+    TRY(require_rank_at_least(call, input, 2));
+    return output_reduced(call, input, EVERY_DIM << 2, true);
+}
+
 /* The input times noise, of which `by_channel` draws one number for each channel of each item. */
 SYMBOLIC_RULE dropped_out(rule_call *call, tensor input, double p, bool training, bool by_channel)
 {
-    draft noise_draft;
-
     TRY(require_probability(call, p));
     if (p == 0 || !training || is_empty(input))
         return output_same(call, input);
@@ -18,19 +24,16 @@ SYMBOLIC_RULE dropped_out(rule_call *call, tensor input, double p, bool training
         return binary_with_number(call, input);
     REQUIRE(is_floating(input->dtype) || is_complex(input->dtype),
             "cannot scale the kept elements of {a}, which is {t}", ARG(input), input->dtype);
-    if (by_channel)
-        TRY(require_rank_at_least(call, input, 2));
-    TRY(begin_draft(call, input->rank, &noise_draft));
-    for (int i = 0; i < input->rank; i++)
-        noise_draft.sizes[i] = by_channel && i > 1 ? 1 : input->sizes[i];
-    LET(noise, finish_contiguous(call, noise_draft));
+    LET(noise, by_channel ? channel_noise(call, input) : output_like(call, input, NO_FORMAT));
     return binary(call, input, noise);
 }
 
 /* `training` is True unless it is False. */
 SYMBOLIC_RULE dropped_out_with_mask(rule_call *call, tensor input, double p, any_value training)
 {
+    /* An empty mask is not made boolean. */
     if (is_empty(input)) {
+        call->dtypes[1] = input->dtype;
         TRY(output_same(call, input));
         return output_like(call, input, NO_FORMAT);
     }
@@ -39,7 +42,7 @@ SYMBOLIC_RULE dropped_out_with_mask(rule_call *call, tensor input, double p, any
         return output_like(call, input, NO_FORMAT);
     }
     TRY(require_probability(call, p));
-    LET(mask, output_contiguous(call, sizes_of(input)));
+    LET(mask, output_like(call, input, NO_FORMAT));
     TRY(binary(call, input, mask));
     return output_same(call, mask);
 }

@@ -32,6 +32,9 @@ RULE huber_loss(rule_call *call, tensor self, tensor target, int64_t reduction, 
 {
     REQUIRE(delta > 0, "expected delta to be positive, but got {f}", REAL(delta));
     TRY(output_elementwise_like(call, self, (const tensor[]){self, target}, 2));
+    /* The out= form sums for any number that it does not know. */
+    if (call->op->form == FORM_OUT && reduction != REDUCE_NONE)
+        reduction = REDUCE_SUM;
     return reduce_loss(call, reduction);
 }
 
@@ -44,8 +47,7 @@ SYMBOLIC_RULE difference_loss_gradient(rule_call *call, tensor grad, tensor self
 RULE soft_margin_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
 {
     TRY(require_expandable(call, target, sizes_of(self)));
-    TRY(unary(call, self));
-    return reduce_loss(call, reduction);
+    return reduction == REDUCE_NONE ? unary(call, self) : output_one_number(call);
 }
 
 RULE soft_margin_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target)
@@ -59,11 +61,15 @@ RULE soft_margin_loss_gradient(rule_call *call, tensor grad, tensor self, tensor
 
 /* The kernel lines its operands up without their dims of size 1. */
 RULE binary_cross_entropy(rule_call *call, optional_tensor grad, tensor self, tensor target,
-                          optional_tensor weight, int64_t reduction)
+                          optional_tensor weight, int64_t reduction, optional_tensor out)
 {
     const tensor operands[] = {self, target, grad};
     shape joint;
 
+    if (out && (weight || reduction == REDUCE_NONE) &&
+        !same_sizes(call, sizes_of(out), sizes_of(self)))
+        return decline(call, "the kernel resizes a view of {a}, and not the tensor itself",
+                       ARG(out));
     joint.rank = 0;
     for (int i = 0; i < (grad ? 3 : 2); i++) {
         LET(squeezed_operand, squeezed(call, operands[i], NO_LIST));
@@ -109,8 +115,7 @@ RULE poisson_loss(rule_call *call, tensor input, tensor target, bool log_input, 
 
 RULE ranking_loss(rule_call *call, tensor first, tensor second, tensor target, int64_t reduction)
 {
-    TRY(require_rank(call, second, first->rank));
-    TRY(require_rank(call, target, first->rank));
+
     LET(negated, unary(call, target));
     LET(difference, binary(call, first, second));
     LET(product, combined(call, negated, difference));

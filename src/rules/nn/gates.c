@@ -23,7 +23,7 @@ SYMBOLIC_RULE gated_unit(rule_call *call, tensor self, int64_t dim)
 SYMBOLIC_RULE gated_unit_gradient(rule_call *call, tensor grad, tensor self, int64_t dim)
 {
     LET(half, half_along(call, self, dim));
-    TRY(require_sizes(call, grad, sizes_of(half)));
+    TRY(require_expandable(call, grad, sizes_of(half)));
     return output_contiguous(call, sizes_of(self));
 }
 
@@ -40,17 +40,26 @@ RULE gated_unit_tangent(rule_call *call, tensor result, tensor self, tensor tang
     return output_elementwise_like(call, result, (const tensor[]){result, gate, gate_tangent}, 3);
 }
 
+/* The tangents of the two halves, joined. */
 RULE gated_unit_gradient_tangent(rule_call *call, tensor grad_self, tensor grad, tensor self,
                                  tensor grad_tangent, tensor tangent, int64_t dim)
 {
-    const tensor operands[] = {grad_self, self, tangent, grad, grad_tangent};
+    const tensor wholes[] = {grad_self, self, tangent};
+    int wrapped;
+    shape sizes;
 
-    LET(half, half_along(call, self, dim));
-    for (int i = 0; i < 5; i++)
-        if (!same_sizes(call, sizes_of(operands[i]), sizes_of(i < 3 ? self : half)) ||
-            suggested_format(call, operands[i]) != TINFER_CONTIGUOUS_FORMAT)
-            return decline(call, "{a} is broadcast or channels-last", ARG(operands[i]));
-    return output_contiguous(call, sizes_of(self));
+    TRY(wrap_dim(call, dim, self->rank, &wrapped));
+    TRY(require_rank_at_least(call, grad, wrapped + 1));
+    shape_set(&sizes, sizes_of(grad_tangent));
+    for (int i = 0; i < 3; i++) {
+        LET(half, narrowed(call, wholes[i], wrapped, grad->sizes[wrapped], grad->sizes[wrapped]));
+        TRY(broadcast_into(call, &sizes, sizes_of(half), wholes[i]));
+        if (sizes.rank > 3 &&
+            !(is_contiguous(call, wholes[i]) && is_contiguous(call, grad_tangent)))
+            return decline(call, "the result might be channels-last");
+    }
+    sizes.sizes[wrapped] = dim_mul(call, sizes.sizes[wrapped], 2);
+    return output_contiguous(call, shape_sizes(&sizes));
 }
 
 SYMBOLIC_RULE learnt_slope_kernel(rule_call *call, tensor self, tensor weight)
@@ -83,8 +92,10 @@ RULE random_slope(rule_call *call, tensor self, optional_tensor noise, scalar_va
             REAL(scalar_real(upper)));
     if (noise)
         TRY(require_sizes(call, noise, sizes_of(self)));
-    TRY(output_contiguous(call, sizes_of(self)));
-    return returns_noise && noise ? output_like(call, noise, NO_FORMAT) : TINFER_OK;
+    if (!returns_noise || !noise)
+        return output_contiguous(call, sizes_of(self));
+    TRY(output_like(call, self, NO_FORMAT));
+    return output_like(call, noise, NO_FORMAT);
 }
 
 RULE random_slope_gradient(rule_call *call, tensor grad, tensor self, tensor noise,

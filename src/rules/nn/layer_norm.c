@@ -1,5 +1,5 @@
 /* Normalisation of each item over its last dims, or over groups of its channels. */
-#include "rules/pointwise/iterator.h"
+
 #include "rules/reduce/reduce.h"
 #include "rules/window/images.h"
 
@@ -64,22 +64,28 @@ SYMBOLIC_RULE layer_normalization_gradients(rule_call *call, tensor input, int_l
     return output_parameter_gradient(call, bias, flag_at(wanted, 2), "bias");
 }
 
-/* input * rsqrt(mean(input ** 2) + eps) * weight, with 16-bit floats widened meanwhile. */
 SYMBOLIC_RULE rms_normalization(rule_call *call, tensor input, int_list normalized,
-                                optional_tensor weight, bool with_statistics)
+                                optional_tensor weight)
 {
-    tensor widened = input, scaled;
-
     TRY(check_layer(call, input, normalized, weight, NULL));
-    if (input->dtype == TINFER_F16 || input->dtype == TINFER_BF16)
-        TRY(cast_operand(call, &widened, TINFER_F32));
-    LET(scale, output_reduced(call, input, last_dims(input, normalized), true));
-    TRY(output_elementwise(call, (const tensor[]){widened, scale}, 2, CAST_NONE));
-    if (weight) {
-        TRY(take_output(call, &scaled));
-        TRY(binary(call, scaled, weight));
-    }
-    return with_statistics ? output_contiguous(call, sizes_of(scale)) : TINFER_OK;
+    return output_images_like(call, input, suggests_channels_last(call, input));
+}
+
+/* This one only counts `normalized`, and broadcasts its weight. */
+SYMBOLIC_RULE rms_normalization_kernel(rule_call *call, tensor input, int_list normalized,
+                                       optional_tensor weight)
+{
+    bool channels_last = suggests_channels_last(call, input);
+    shape sizes;
+
+    if (normalized.count > input->rank || (channels_last && weight && weight->rank > input->rank))
+        return decline(call, "{a} has too few dims", ARG(input));
+    shape_set(&sizes, sizes_of(input));
+    if (weight)
+        TRY(broadcast_into(call, &sizes, sizes_of(weight), weight));
+    TRY(output_in_format(call, shape_sizes(&sizes), suggested_format(call, input)));
+    return output_reduced(call, input, normalized.count ? last_dims(input, normalized) : EVERY_DIM,
+                          true);
 }
 
 ALWAYS_INLINE tinfer_status check_groups(rule_call *call, tinfer_dim channels, int64_t groups,
@@ -116,6 +122,8 @@ SYMBOLIC_RULE group_normalization(rule_call *call, tensor input, optional_tensor
 {
     TRY(check_groups(call, channels, groups, weight, bias));
     TRY(require_element_count(call, input, DIMS(batch, channels, area)));
+    REQUIRE(is_contiguous_in(call, input, suggested_format(call, input)),
+            "expected {a} to be contiguous", ARG(input));
     TRY(output_images_like(call, input, suggests_channels_last(call, input)));
     TRY(output_contiguous(call, DIMS(batch, groups)));
     return output_twin(call);

@@ -10,6 +10,7 @@ family_sources += files(
   'sequence_loss.c',
   'softmax.c',
   'transformer.c',
+  'weight_norm.c',
 )
 bindings += files(
   'layers.bind',

@@ -62,28 +62,65 @@ RULE recurrent_cell(rule_call *call, int64_t gates, tensor input, any_value stat
                     tensor input_weight, tensor hidden_weight, optional_tensor input_bias,
                     optional_tensor hidden_bias)
 {
-    const cell weights = {input_weight, hidden_weight, input_bias, hidden_bias, NULL};
+    const tensor weights[] = {input_weight, hidden_weight}, biases[] = {input_bias, hidden_bias};
     tensor states[2];
 
     TRY(read_states(call, state, gates, states));
     TRY(require_rank_at_least(call, input, 2));
-    TRY(require_rank_at_least(call, hidden_weight, 2));
     for (int i = 0; i < 2; i++) {
+        TRY(require_rank(call, weights[i], 2));
         TRY(require_rank_at_least(call, states[i], 2));
         TRY(require_same_size(call, input, 0, states[i], 0));
+    }
+    TRY(require_same_size(call, input_weight, 1, input, 1));
+    for (int i = 0; i < 2; i++) {
         TRY(require_same_size(call, hidden_weight, 1, states[i], 1));
+        TRY(require_size(call, weights[i], 0, dim_mul(call, gates, hidden_weight->sizes[1])));
         if (input->rank > 2 || states[i]->rank > 2)
             return decline(call, "a cell is meant for one step of a batch");
+        if (biases[i])
+            TRY(require_expandable(call, biases[i], DIMS(input->sizes[0], weights[i]->sizes[0])));
     }
-    if (gates == 1 && hidden_weight->sizes[0] != hidden_weight->sizes[1])
-        return decline(call, "{a} is not square", ARG(hidden_weight));
-    TRY(check_cell(call, weights, gates, input->sizes[1], states[0]->sizes[1],
-                   states[0]->sizes[1]));
     LET(gate, output_contiguous(call, sizes_of(states[0])));
     if (gates == GRU_GATES)
         return binary(call, states[0], gate);
     TRY(output_same(call, gate));
     return gates == LSTM_GATES ? output_contiguous(call, sizes_of(gate)) : TINFER_OK;
+}
+
+/* The gradients of both sets of gates, of the previous state and of both biases. All of them follow
+ * `grad`, the gradient of the new state. */
+RULE recurrent_cell_gradients(rule_call *call, int64_t gates, optional_tensor grad,
+                              optional_tensor cell_grad, tensor input_gates, tensor hidden_gates,
+                              tensor state, optional_tensor new_state, optional_tensor input_bias,
+                              optional_tensor hidden_bias)
+{
+    const optional_tensor states[] = {grad, cell_grad, state, new_state};
+
+    for (int i = 0; !grad && !cell_grad && i < 5; i++)
+        TRY(output_undefined(call));
+    if (!grad && !cell_grad)
+        return TINFER_OK;
+    if (state->rank != 2)
+        return decline(call, "a cell is meant for one step of a batch");
+    for (int i = 0; i < 4; i++) {
+        TRY(require_exactly(call, states[i], sizes_of(state)));
+        if (states[i] && !is_contiguous(call, states[i]))
+            return decline(call, "{a} is not contiguous", ARG(states[i]));
+    }
+    TRY(require_exactly(call, input_gates,
+                        DIMS(state->sizes[0], dim_mul(call, gates, state->sizes[1]))));
+    TRY(require_exactly(call, hidden_gates, sizes_of(input_gates)));
+    TRY(require_exactly(call, input_bias, DIMS(input_gates->sizes[1])));
+    TRY(require_exactly(call, hidden_bias, DIMS(input_gates->sizes[1])));
+    if (!is_contiguous(call, input_gates) || !is_contiguous(call, hidden_gates))
+        return decline(call, "the gates are not contiguous");
+    TRY(output_contiguous(call, sizes_of(input_gates)));
+    TRY(output_contiguous(call, sizes_of(input_gates)));
+    TRY(output_contiguous(call, sizes_of(state)));
+    for (int i = 0; i < 2; i++)
+        TRY(input_bias ? output_contiguous(call, sizes_of(input_bias)) : output_undefined(call));
+    return TINFER_OK;
 }
 
 static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
@@ -145,4 +182,46 @@ RULE recurrent_layers(rule_call *call, int64_t gates, tensor input, optional_ten
                     : finish_contiguous(call, result));
     TRY(output_contiguous(call, sizes_of(states[0])));
     return gates == LSTM_GATES ? output_contiguous(call, sizes_of(states[1])) : TINFER_OK;
+}
+
+static tinfer_status check_lstm_layer(rule_call *call, tensor input, cell weights, tensor hidden,
+                                      tensor memory, tinfer_dim width)
+{
+    TRY(require_rank(call, input, 3));
+    TRY(require_filled_from(call, input, 0));
+    TRY(require_exactly(call, hidden, DIMS(input->sizes[1], width)));
+    TRY(require_exactly(call, memory, sizes_of(hidden)));
+    return check_cell(call, weights, LSTM_GATES, input->sizes[2], width, width);
+}
+
+/* One direction of one layer. oneDNN alone knows the size of the workspace, which is undefined
+ * while gradients are off. */
+RULE onednn_lstm_layer(rule_call *call, tensor input, tensor input_weight, tensor hidden_weight,
+                       tensor hidden, tensor memory, int64_t width)
+{
+    TRY(check_lstm_layer(call, input, (cell){input_weight, hidden_weight, NULL, NULL, NULL}, hidden,
+                         memory, width));
+    TRY(output_contiguous(call, DIMS(input->sizes[0], input->sizes[1], width)));
+    TRY(output_contiguous(call, sizes_of(hidden)));
+    TRY(output_contiguous(call, sizes_of(memory)));
+    return output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN));
+}
+
+RULE onednn_lstm_layer_gradients(rule_call *call, tensor input, tensor input_weight,
+                                 tensor hidden_weight, tensor hidden, tensor memory, int64_t width,
+                                 optional_tensor grad, optional_tensor hidden_grad,
+                                 optional_tensor memory_grad)
+{
+    const int_list bias = sizes_between(input_weight, 0, input_weight->rank > 0);
+    const int_list sizes[] = {
+        sizes_of(input),  sizes_of(input_weight), sizes_of(hidden_weight), bias, bias,
+        sizes_of(hidden), sizes_of(memory)};
+    bool any_grad = grad || hidden_grad || memory_grad;
+
+    if (any_grad)
+        TRY(check_lstm_layer(call, input, (cell){input_weight, hidden_weight, NULL, NULL, NULL},
+                             hidden, memory, width));
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        TRY(any_grad ? output_contiguous(call, sizes[i]) : output_undefined(call));
+    return TINFER_OK;
 }

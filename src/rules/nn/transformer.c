@@ -61,8 +61,10 @@ RULE multi_head_attention(rule_call *call, tensor query, tensor key, tensor valu
     TRY(check_self_attention(call, query, features, heads, weight, bias));
     TRY(require_sizes(call, key, sizes_of(query)));
     TRY(require_sizes(call, value, sizes_of(query)));
-    if (is_empty(query))
-        return decline(call, "an empty query has no rule");
+    if (is_empty(query)) {
+        TRY(output_like(call, query, NO_FORMAT));
+        return output_undefined(call);
+    }
     TRY(check_attention_mask(call, query, heads, mask, mask_kind));
     TRY(require_rank(call, projection, 2));
     LET(attended, output_contiguous(call, sizes_of(query)));

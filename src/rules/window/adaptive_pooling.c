@@ -85,7 +85,7 @@ RULE fractional_pooling(rule_call *call, int64_t space, tensor self, int_list ke
                 available);
     }
     TRY(output_resized(call, self, size, false));
-    if (!is_empty(&last_output(call)->tensor)) {
+    if (space == 3 || !is_empty(&last_output(call)->tensor)) {
         TRY(require_rank(call, samples, 3));
         TRY(require_at_least(call, samples->sizes[0], channel_dim ? self->sizes[0] : 1,
                              "the batch of random_samples"));

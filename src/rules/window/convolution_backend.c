@@ -1,8 +1,8 @@
 /* The kernel that PyTorch picks for a convolution, and the layout that follows from it.
  *
- * The choice is the one made with one thread, on a processor on which oneDNN has no 16-bit floats.
- * Elsewhere oneDNN takes more calls, which shows in 3-d channels-last results. NNPACK is never
- * reached, since oneDNN takes every call that it could. */
+ * The choice is the one made with one thread, on a processor on which oneDNN takes bf16 and not f16
+ * (AVX-512 without its FP16 part). Another choice shows in 3-d channels-last results. NNPACK is
+ * never reached, since oneDNN takes every call that it could. */
 #include "rules/window/convolution.h"
 
 enum { LARGE_BATCH = 16, LARGE_KERNEL = 4, LARGE_INPUT = 20480 };
@@ -26,12 +26,14 @@ bool convolves_with_onednn(rule_call *call, tensor input, tensor weight,
 {
     tinfer_dim width = size_at(weight, -1), height = weight->rank > 3 ? size_at(weight, -2) : 1;
 
-    if (input->dtype != TINFER_F32)
+    if (input->dtype != TINFER_F32 && input->dtype != TINFER_BF16)
         return false;
     for (int i = 0; settings->transposed && i < input->rank - 2; i++)
         if (!dim_less(call, setting_at(settings->output_padding, i),
                       setting_at(settings->stride, i)))
             return false;
+    if (input->dtype == TINFER_BF16)
+        return true;
     if (is_all_ones(settings->stride) && is_all_ones(settings->dilation) && width == 1 &&
         height == 1 && dim_less(call, input->sizes[0], LARGE_BATCH))
         return false;

@@ -12,6 +12,12 @@ static inline tinfer_dim setting_at(int_list setting, int dim)
     return setting.items[setting.count == 1 ? 0 : dim];
 }
 
+/* Of an output mask, which is None for an operator that gives every gradient. */
+static inline bool is_wanted(any_value mask, uint32_t index)
+{
+    return is_none(mask) || flag_at(mask, index);
+}
+
 static inline tinfer_status require_setting(rule_call *call, int_list setting, int space,
                                             const char *name)
 {

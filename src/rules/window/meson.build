@@ -4,6 +4,7 @@ family_sources += files(
   'convolution.c',
   'convolution_backend.c',
   'convolution_backward.c',
+  'convolution_double_backward.c',
   'convolution_kernels.c',
   'images.c',
   'padding.c',

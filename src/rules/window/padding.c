@@ -74,11 +74,6 @@ static tinfer_status begin_edge_draft(rule_call *call, int64_t space, tensor sel
     return TINFER_OK;
 }
 
-static bool keeps_channels_last(rule_call *call, tensor self, int64_t space)
-{
-    return space > 1 && is_channels_last_batch(call, self, space);
-}
-
 /* Reflection and replication. */
 SYMBOLIC_RULE edge_padding(rule_call *call, int64_t space, tensor self, int_list padding,
                            bool reflects)
@@ -92,7 +87,7 @@ SYMBOLIC_RULE edge_padding(rule_call *call, int64_t space, tensor self, int_list
     for (int i = self->rank - (int)space; i < self->rank; i++)
         any_filled = any_filled || result.sizes[i] != 0;
     REQUIRE(any_filled, "the padding leaves no element of {a}", ARG(self));
-    return finish_images(call, result, keeps_channels_last(call, self, space));
+    return finish_images(call, result, suggests_channels_last(call, self));
 }
 
 SYMBOLIC_RULE edge_padding_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
@@ -102,7 +97,7 @@ SYMBOLIC_RULE edge_padding_gradient(rule_call *call, int64_t space, tensor grad,
 
     TRY(begin_edge_draft(call, space, self, padding, reflects, &padded));
     TRY(require_sizes(call, grad, INTS(padded.sizes, padded.rank)));
-    return output_images_like(call, self, keeps_channels_last(call, self, space));
+    return output_images_like(call, self, suggests_channels_last(call, self));
 }
 
 SYMBOLIC_RULE circular_padding(rule_call *call, tensor self, int_list padding)

@@ -2,6 +2,7 @@
 #include "rules/window/images.h"
 
 #include "rules/reduce/reduce.h"
+#include "rules/view/view.h"
 
 typedef struct pooling {
     int space;
@@ -106,18 +107,49 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
     tinfer_dim sizes[MAX_IMAGE_RANK];
     draft result;
 
-    TRY(pooled_sizes(call, self, &pool, sizes));
-    TRY(require_sizes(call, grad, INTS(sizes, self->rank)));
-    TRY(require_sizes(call, indices, INTS(sizes, self->rank)));
+    /* The 3-d kernel follows the indices, and never looks at the window. */
+    if (space == 3) {
+        TRY(require_image_rank(call, self, space));
+        TRY(require_rank(call, grad, self->rank));
+        for (int i = 0; i < self->rank - 3; i++)
+            TRY(require_same_size(call, self, i, grad, i));
+    } else {
+        TRY(pooled_sizes(call, self, &pool, sizes));
+        TRY(require_sizes(call, grad, INTS(sizes, self->rank)));
+    }
+    TRY(require_sizes(call, indices, sizes_of(grad)));
     TRY(begin_draft_like(call, self, &result));
     return finish_maxima(call, self, space, result);
+}
+
+RULE quantized_max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel,
+                           int_list stride, int_list padding, int_list dilation, bool ceil_mode)
+{
+    const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
+    draft result;
+
+    TRY(require_length(call, kernel, space, "kernel_size"));
+    TRY(require_length(call, stride.count ? stride : kernel, space, "stride"));
+    TRY(require_length(call, padding, space, "padding"));
+    TRY(require_length(call, dilation, space, "dilation"));
+    if (space == 3)
+        TRY(require_rank(call, self, 5));
+    TRY(begin_draft(call, self->rank, &result));
+    TRY(pooled_sizes(call, self, &pool, result.sizes));
+    if (space == 1 && self->rank == 3) {
+        TRY(unsqueezed(call, self, 2));
+        TRY(take_output(call, &self));
+    }
+    return finish_images(call, result,
+                         self->rank > 3 &&
+                             is_contiguous_in(call, self, channels_last_format(self->rank)));
 }
 
 static tinfer_status averaged_sizes(rule_call *call, tensor self, const pooling *pool,
                                     optional_int divisor, tinfer_dim *sizes)
 {
     REQUIRE(!divisor.given || divisor.value != 0, "expected divisor_override not to be 0");
-    TRY(fill_sizes(call, self, *pool, sizes));
+    TRY(pooled_sizes(call, self, pool, sizes));
     for (int i = 0; pool->space == 3 && i < 3; i++)
         REQUIRE(must_be_at_most(call, setting_at(pool->kernel, i), size_at(self, i - 3)),
                 "a kernel of size {} does not fit in size {}", setting_at(pool->kernel, i),

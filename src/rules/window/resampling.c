@@ -105,8 +105,7 @@ SYMBOLIC_RULE grid_sampling_gradients(rule_call *call, optional_int space, tenso
 
     TRY(begin_sampled_draft(call, space, input, grid, interpolation, &sampled));
     TRY(require_sizes(call, grad, INTS(sampled.sizes, sampled.rank)));
-    TRY(is_none(wanted) || flag_at(wanted, 0) ? output_contiguous(call, sizes_of(input))
-                                              : output_undefined(call));
+    TRY(is_wanted(wanted, 0) ? output_contiguous(call, sizes_of(input)) : output_undefined(call));
     return output_contiguous(call, sizes_of(grid));
 }
 
