@@ -19,6 +19,26 @@ static tinfer_status common_length(rule_call *call, const uint16_t *operands, in
     return require_output_count(call, *length);
 }
 
+/* A lone tensor is a scalar for all the items, or packs a number for each. */
+static tinfer_status take_item(rule_call *call, any_value operand, const parameter *wanted,
+                               uint32_t length, uint32_t item, tinfer_value *taken)
+{
+    static const tinfer_complex complex_one = {1, 0};
+    tensor lone = operand->as.tensor;
+
+    *taken = operand->tag == TINFER_LIST ? operand->as.items[item] : *operand;
+    if (operand->tag != TINFER_TENSOR)
+        return TINFER_OK;
+    if (wanted->kind == KIND_TENSOR)
+        return require_rank(call, lone, 0);
+    TRY(require_sizes(call, lone, DIMS(length)));
+    REQUIRE(is_contiguous(call, lone), "expected {a} to be contiguous", ARG(lone));
+    *taken = is_complex(lone->dtype)    ? tinfer_complex_value(&complex_one)
+             : is_floating(lone->dtype) ? tinfer_double(1)
+                                        : tinfer_int(1);
+    return TINFER_OK;
+}
+
 static tinfer_status infer_item(rule_call *call, tinfer_context *context, const tinfer_op *item_op,
                                 const tinfer_value *args, int count)
 {
@@ -41,6 +61,8 @@ static tinfer_status infer_item(rule_call *call, tinfer_context *context, const 
     TRY(output_strided(call, sizes_of(made), made->strides));
     set_output_dtype(call, last_output(call), made->dtype);
     last_output(call)->tensor.device = made->device;
+    last_output(call)->tensor.offset = made->offset;
+    last_output(call)->tensor.storage_bytes = made->storage_bytes;
     return TINFER_OK;
 }
 
@@ -54,11 +76,9 @@ tinfer_status infer_itemwise(rule_call *call, tinfer_context *context)
 
     TRY(common_length(call, operands, count, &length));
     for (uint32_t item = 0; item < length; item++) {
-        for (int i = 0; i < count; i++) {
-            any_value operand = bound_operand(call, call->args, operands[i]);
-
-            args[i] = operand->tag == TINFER_LIST ? operand->as.items[item] : *operand;
-        }
+        for (int i = 0; i < count; i++)
+            TRY(take_item(call, bound_operand(call, call->args, operands[i]),
+                          op_parameter(&table->ops[bound[0]], (size_t)i), length, item, &args[i]));
         TRY(infer_item(call, context, &table->ops[bound[0]], args, count));
     }
     return TINFER_OK;

@@ -144,3 +144,11 @@ RULE sobol_draw(rule_call *call, tensor quasi, tinfer_dim n, tinfer_dim dimensio
     TRY(output_contiguous(call, DIMS(n, dimension)));
     return contiguous_like(call, quasi);
 }
+
+/* The state has 30 bits for each dimension. */
+RULE sobol_update(rule_call *call, tensor self, tensor state)
+{
+    TRY(require_rank(call, state, 2));
+    TRY(require_size(call, state, 1, 30));
+    return output_same(call, self);
+}

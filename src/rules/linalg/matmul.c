@@ -84,7 +84,7 @@ static COLD tinfer_status output_broadcast_product(rule_call *call, tensor left,
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-SYMBOLIC_RULE general_product(rule_call *call, tensor left, tensor right)
+HOT_RULE general_product(rule_call *call, tensor left, tensor right)
 {
     draft product;
 
@@ -122,7 +122,7 @@ static COLD tinfer_status output_unusual_linear(rule_call *call, tensor input, t
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-SYMBOLIC_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_tensor bias)
+HOT_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_tensor bias)
 {
     draft product;
 

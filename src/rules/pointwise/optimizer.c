@@ -8,6 +8,13 @@ static tinfer_status require_companions(rule_call *call, tensor_list params, ten
     return TINFER_OK;
 }
 
+static tinfer_status require_numbers(rule_call *call, tensor_list steps, any_value rate)
+{
+    for (int i = 0; i < steps.count; i++)
+        TRY(require_one_element(call, tensor_at(steps, i)));
+    return rate->tag == TINFER_TENSOR ? require_one_element(call, rate->as.tensor) : TINFER_OK;
+}
+
 /* The functional form returns clones of all that it would update, and out= those of the first
  * list. */
 static tinfer_status output_updated(rule_call *call, const tensor_list *lists, int count)
@@ -28,8 +35,10 @@ static tinfer_status output_updated(rule_call *call, const tensor_list *lists, i
 }
 
 RULE fused_adam_step(rule_call *call, tensor_list params, tensor_list grads, tensor_list averages,
-                     tensor_list squares, tensor_list max_squares, tensor_list steps, bool amsgrad)
+                     tensor_list squares, tensor_list max_squares, tensor_list steps,
+                     any_value rate, bool amsgrad)
 {
+    TRY(require_numbers(call, steps, rate));
     TRY(require_companions(call, params, grads));
     TRY(require_companions(call, params, averages));
     TRY(require_companions(call, params, squares));
@@ -40,8 +49,9 @@ RULE fused_adam_step(rule_call *call, tensor_list params, tensor_list grads, ten
 }
 
 RULE fused_adagrad_step(rule_call *call, tensor_list params, tensor_list grads, tensor_list sums,
-                        tensor_list steps, bool returns_steps)
+                        tensor_list steps, any_value rate, bool returns_steps)
 {
+    TRY(require_numbers(call, steps, rate));
     TRY(require_companions(call, params, grads));
     TRY(require_companions(call, params, sums));
     TRY(require_companions(call, params, steps));
@@ -50,8 +60,9 @@ RULE fused_adagrad_step(rule_call *call, tensor_list params, tensor_list grads, 
 }
 
 RULE fused_sgd_step(rule_call *call, tensor_list params, tensor_list grads, tensor_list buffers,
-                    double momentum)
+                    any_value rate, double momentum)
 {
+    TRY(require_numbers(call, (tensor_list){0}, rate));
     TRY(require_companions(call, params, grads));
     TRY(require_companions(call, momentum != 0 ? params : (tensor_list){0}, buffers));
     return output_updated(call, (const tensor_list[]){params, grads, buffers}, 3);
@@ -63,6 +74,8 @@ RULE unscaled_gradients(rule_call *call, tensor_list grads, tensor found_inf, te
         TRY(require_one_element(call, found_inf));
         TRY(require_one_element(call, inverse_scale));
     }
+    for (int i = 0; call->op->form == FORM_IN_PLACE && i < grads.count; i++)
+        TRY(require_no_overlap(call, tensor_at(grads, i)));
     TRY(output_updated(call, &grads, 1));
     if (call->op->form != FORM_FUNCTIONAL)
         return TINFER_OK;

@@ -19,8 +19,8 @@ SYMBOLIC_RULE clamp_to_tensors(rule_call *call, tensor self, optional_tensor min
 }
 
 /* A branch that is a number is left out. */
-HOT_RULE chosen_by_condition(rule_call *call, tensor condition, optional_tensor self,
-                             optional_tensor other)
+SYMBOLIC_RULE chosen_by_condition(rule_call *call, tensor condition, optional_tensor self,
+                                  optional_tensor other)
 {
     tensor operands[] = {condition, self ? self : &lone_number, other ? other : &lone_number};
 

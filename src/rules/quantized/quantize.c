@@ -55,11 +55,28 @@ RULE quantized_with_tensors(rule_call *call, tensor self, tensor scale, tensor z
     return requantized(call, self);
 }
 
+static tinfer_status require_parameter_pairs(rule_call *call, tensor scales, tensor zero_points)
+{
+    TRY(require_rank(call, scales, 1));
+    return require_sizes(call, zero_points, sizes_of(scales));
+}
+
+RULE new_quantized_by_channel(rule_call *call, int_list sizes, tensor scales, tensor zero_points,
+                              memory_format format)
+{
+    TRY(require_parameter_pairs(call, scales, zero_points));
+    return new_quantized(call, sizes, format);
+}
+
+RULE declared_quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor zero_points)
+{
+    return new_quantized_by_channel(call, sizes_of(self), scales, zero_points, NO_FORMAT);
+}
+
 static tinfer_status require_channel_parameters(rule_call *call, tensor self, tensor scales,
                                                 tensor zero_points, int64_t axis)
 {
-    TRY(require_rank(call, scales, 1));
-    TRY(require_sizes(call, zero_points, sizes_of(scales)));
+    TRY(require_parameter_pairs(call, scales, zero_points));
     REQUIRE(axis >= 0 && axis < self->rank, "expected an axis in [0, {}], but got {}",
             self->rank - 1, axis);
     return require_same_size(call, self, (int)axis, scales, 0);
@@ -72,19 +89,24 @@ RULE quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor ze
     return requantized(call, self);
 }
 
+/* The kernel reads parameters[i].item(). */
+static tinfer_status require_numbers_in_rows(rule_call *call, tensor parameters, int count)
+{
+    TRY(require_rank_at_least(call, parameters, 1));
+    REQUIRE(parameters->sizes[0] >= count &&
+                product_of(call, sizes_between(parameters, 1, parameters->rank)) == 1,
+            "expected {a} to have {} or more rows of one number", ARG(parameters), count);
+    return TINFER_OK;
+}
+
 RULE each_requantized(rule_call *call, tensor_list tensors, optional_tensor scales,
                       optional_tensor zero_points)
 {
     REQUIRE(tensors.count, "expected at least one tensor");
     TRY(require_output_count(call, tensors.count));
-    for (int i = 0; i < 2 && scales && zero_points; i++) {
-        tensor parameters = i ? zero_points : scales;
-
-        TRY(require_rank_at_least(call, parameters, 1));
-        REQUIRE(parameters->sizes[0] >= tensors.count &&
-                    product_of(call, sizes_between(parameters, 1, parameters->rank)) == 1,
-                "expected {a} to have a number for each of {} tensors", ARG(parameters),
-                tensors.count);
+    if (scales && zero_points) {
+        TRY(require_numbers_in_rows(call, scales, tensors.count));
+        TRY(require_numbers_in_rows(call, zero_points, tensors.count));
     }
     for (int i = 0; i < tensors.count; i++)
         TRY(requantized(call, tensor_at(tensors, i)));
@@ -127,11 +149,19 @@ RULE fake_quantized_with_tensors(rule_call *call, tensor self, tensor scale, ten
     return fake_quantized(call, self, least, most, NO_INT);
 }
 
+RULE learnably_quantized(rule_call *call, tensor self, tensor scale, tensor zero_point,
+                         int64_t least, int64_t most)
+{
+    TRY(require_numbers_in_rows(call, scale, 1));
+    TRY(require_numbers_in_rows(call, zero_point, 1));
+    return fake_quantized(call, self, least, most, NO_INT);
+}
+
 RULE fake_quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
                                int64_t axis, int64_t least, int64_t most)
 {
     TRY(require_channel_parameters(call, self, scales, zero_points, axis));
-    REQUIRE(!is_empty(scales) || !is_integral(zero_points->dtype), "expected at least one channel");
+    REQUIRE(!is_empty(scales), "expected at least one channel");
     return fake_quantized(call, self, least, most, NO_INT);
 }
 
@@ -164,10 +194,18 @@ RULE masked_gradient(rule_call *call, tensor grad, tensor mask)
 
 /* The gradients of the input, the scales and the zero points. */
 RULE learnable_quantization_gradients(rule_call *call, tensor grad, tensor self, tensor scales,
-                                      tensor zero_points, optional_int axis)
+                                      tensor zero_points, int64_t least, int64_t most,
+                                      optional_int axis)
 {
-    if (axis.given)
+    REQUIRE(least <= 0 && most >= 0, "expected [{}, {}] to include 0", least, most);
+    REQUIRE(element_count(call, grad) == element_count(call, self),
+            "expected {a} to have as many elements as {a}", ARG(grad), ARG(self));
+    if (axis.given) {
         TRY(require_channel_parameters(call, self, scales, zero_points, axis.value));
+    } else {
+        TRY(require_numbers_in_rows(call, scales, 1));
+        TRY(require_numbers_in_rows(call, zero_points, 1));
+    }
     if (!same_sizes(call, sizes_of(grad), sizes_of(self)) || is_empty(self) ||
         (axis.given && self->rank < 2))
         return decline(call, "only a gradient of the input's own, non-empty sizes has a rule");
@@ -182,6 +220,12 @@ RULE chosen_range(rule_call *call, tensor input, int64_t count)
             "expected numel in [0, {}], but got {}", element_count(call, input), count);
     TRY(output_contiguous(call, DIMS(1)));
     return output_contiguous(call, DIMS(1));
+}
+
+RULE saturated_matrix(rule_call *call, tensor weight)
+{
+    TRY(require_rank_at_least(call, weight, 2));
+    return output_same(call, weight);
 }
 
 RULE pruned_rows(rule_call *call, tensor weight, tensor mask)

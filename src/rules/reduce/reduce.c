@@ -68,7 +68,7 @@ HOT_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim)
     return output_reductions(call, self, dims, keepdim, false, 1);
 }
 
-SYMBOLIC_RULE reduce_filled_dims(rule_call *call, tensor self, int_list dims, bool keepdim)
+HOT_RULE reduce_filled_dims(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
     return output_reductions(call, self, dims, keepdim, true, 1);
 }

@@ -46,7 +46,7 @@ HOT_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
 SYMBOLIC_RULE reduce_listed_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
 
 /* amax, argmax: as reduce_dims, but no reduced dim may be empty. */
-SYMBOLIC_RULE reduce_filled_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
+HOT_RULE reduce_filled_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
 
 /* max.dim, aminmax: the same, twice. */
 HOT_RULE reduce_filled_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim);

@@ -70,7 +70,7 @@ SYMBOLIC_RULE expanded_as(rule_call *call, tensor self, tensor other)
     return expanded(call, self, sizes_of(other));
 }
 
-SYMBOLIC_RULE squeezed(rule_call *call, tensor self, int_list dims)
+HOT_RULE squeezed(rule_call *call, tensor self, int_list dims)
 {
     dim_set asked = ~(dim_set)0;
     draft result;

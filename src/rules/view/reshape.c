@@ -137,7 +137,7 @@ HOT_RULE viewed(rule_call *call, tensor self, int_list sizes)
     return reshape(call, self, sizes, false);
 }
 
-SYMBOLIC_RULE reshaped(rule_call *call, tensor self, int_list sizes)
+HOT_RULE reshaped(rule_call *call, tensor self, int_list sizes)
 {
     return reshape(call, self, sizes, true);
 }

@@ -13,7 +13,7 @@ SYMBOLIC_RULE restrided(rule_call *call, tensor self, int_list sizes, int_list s
 
 /* view, reshape, flatten, unflatten, contiguous, ravel */
 HOT_RULE viewed(rule_call *call, tensor self, int_list sizes);
-SYMBOLIC_RULE reshaped(rule_call *call, tensor self, int_list sizes);
+HOT_RULE reshaped(rule_call *call, tensor self, int_list sizes);
 SYMBOLIC_RULE flattened(rule_call *call, tensor self, int64_t start_dim, int64_t end_dim);
 SYMBOLIC_RULE unflattened(rule_call *call, tensor self, int64_t dim, int_list sizes);
 SYMBOLIC_RULE made_contiguous(rule_call *call, tensor self, memory_format format);
@@ -28,7 +28,7 @@ SYMBOLIC_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t 
 
 /* expand, squeeze (NO_LIST for every dim), unsqueeze, atleast_1d and its like */
 HOT_RULE expanded(rule_call *call, tensor self, int_list sizes);
-SYMBOLIC_RULE squeezed(rule_call *call, tensor self, int_list dims);
+HOT_RULE squeezed(rule_call *call, tensor self, int_list dims);
 HOT_RULE unsqueezed(rule_call *call, tensor self, int64_t dim);
 SYMBOLIC_RULE raised_to_rank(rule_call *call, tensor self, int64_t rank);
 
