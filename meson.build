@@ -62,6 +62,7 @@ subdir('src/cli')
 subdir('python/tinfer/prober/learning')
 subdir('packaging')
 subdir('tests')
+subdir('bench')
 
 # All that scripts/tinfer and scripts/python need, without the tests, examples and benchmarks.
 product = [tinfer_command, prober_bridge]

@@ -1,0 +1,24 @@
+/* The calls that a benchmark makes, read beforehand. */
+#ifndef TINFER_BENCH_CALLS_H
+#define TINFER_BENCH_CALLS_H
+
+#include <tinfer/tinfer.h>
+
+typedef struct call {
+    const tinfer_op *op;
+    const tinfer_value *args;
+    size_t count;
+} call;
+
+typedef struct call_list {
+    call *items;
+    size_t count;
+} call_list;
+
+/* These end the program on a failure. What they give lasts as long as the program. */
+call parse_call(const char *text);
+call_list read_calls(const char *path);
+
+__attribute__((noreturn, format(printf, 1, 2))) void give_up(const char *format, ...);
+
+#endif
