@@ -21,26 +21,34 @@ static bool flash_takes_mask(rule_call *call, tensor mask, tensor query, tensor 
     return true;
 }
 
-static bool flash_takes(rule_call *call, tensor query, tensor key, tensor value,
-                        optional_tensor mask, double dropout, bool shares_heads)
+static bool flash_takes_heads(rule_call *call, tensor query, tensor key, tensor value, bool shares_heads)
 {
-    const tensor operands[] = {query, key, value};
-
-    if (dropout > 0 || !dtype_in(query->dtype, STANDARD_FLOATING_DTYPES))
-        return false;
-    for (int i = 0; i < 3; i++)
-        if (operands[i]->rank != HEADED_RANK || operands[i]->strides[FEATURES] != 1 ||
-            !dim_equal(call, operands[i]->sizes[BATCH], query->sizes[BATCH]) ||
-            !dim_equal(call, operands[i]->sizes[FEATURES], query->sizes[FEATURES]))
-            return false;
-    if (query->sizes[LENGTH] == 0 || key->sizes[LENGTH] == 0 ||
+    if (query->rank != HEADED_RANK || key->rank != HEADED_RANK || value->rank != HEADED_RANK ||
+        !dim_equal(call, query->sizes[BATCH], key->sizes[BATCH]) ||
+        !dim_equal(call, query->sizes[BATCH], value->sizes[BATCH]) ||
         !dim_equal(call, key->sizes[HEADS], value->sizes[HEADS]))
         return false;
-    if (!dim_equal(call, query->sizes[HEADS], key->sizes[HEADS]) &&
-        (!shares_heads || key->sizes[HEADS] == 0 ||
-         !dim_equal(call, dim_mod(call, query->sizes[HEADS], key->sizes[HEADS]), 0)))
-        return false;
-    return !mask || flash_takes_mask(call, mask, query, key);
+    return dim_equal(call, query->sizes[HEADS], key->sizes[HEADS]) ||
+           (shares_heads && key->sizes[HEADS] != 0 && dim_equal(call, dim_mod(call, query->sizes[HEADS], key->sizes[HEADS]), 0));
+}
+
+static bool flash_takes_rows(rule_call *call, tensor self, tensor query)
+{
+    return self->strides[FEATURES] == 1 && dim_equal(call, self->sizes[FEATURES], query->sizes[FEATURES]);
+}
+
+static tinfer_status choose_flash(rule_call *call, tensor query, tensor key, tensor value, optional_tensor mask, double dropout, bool shares_heads, bool *flash)
+{
+    *flash = false;
+    if (dropout > 0 || !flash_takes_heads(call, query, key, value, shares_heads))
+        return TINFER_OK;
+    /* The test of the mask fails on a vector, which the other kernel would have taken. */
+    if (mask)
+        TRY(require_rank_at_least(call, mask, 2));
+    *flash = (!mask || flash_takes_mask(call, mask, query, key)) && query->sizes[LENGTH] != 0 && key->sizes[LENGTH] != 0 &&
+             query->strides[FEATURES] == 1 && flash_takes_rows(call, key, query) && flash_takes_rows(call, value, query) &&
+             dtype_in(query->dtype, STANDARD_FLOATING_DTYPES);
+    return TINFER_OK;
 }
 
 /* The flash kernel's own tensors have their length outside their heads. */
@@ -141,6 +149,7 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
                         optional_tensor mask, double dropout, bool causal, bool shares_heads)
 {
     draft zeros;
+    bool flash;
 
     TRY(require_rank_at_least(call, query, 2));
     TRY(require_rank_at_least(call, key, 2));
@@ -149,8 +158,11 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
         TRY(begin_resized_draft(call, query, DIMS(size_at(value, -1)), &zeros));
         return finish_contiguous(call, zeros);
     }
-    if (flash_takes(call, query, key, value, mask, dropout, shares_heads))
+    TRY(choose_flash(call, query, key, value, mask, dropout, shares_heads, &flash));
+    if (flash) {
+        REQUIRE(dropout == 0, "expected dropout_p to be 0 or more, but got {f}", REAL(dropout));
         return output_like(call, query, NO_FORMAT);
+    }
     REQUIRE(!(dropout > 1), "expected dropout_p to be at most 1, but got {f}", REAL(dropout));
     return attend_by_products(call, query, key, value, mask, causal, shares_heads, true);
 }
@@ -158,7 +170,9 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
 RULE attention_kernel_choice(rule_call *call, tensor query, tensor key, tensor value,
                              optional_tensor mask, double dropout, bool shares_heads)
 {
-    bool flash = flash_takes(call, query, key, value, mask, dropout, shares_heads);
+    bool flash;
+
+TRY(choose_flash(call, query, key, value, mask, dropout, shares_heads, &flash));
 
     return output_value(call, tinfer_int(flash ? FLASH_KERNEL : MATH_KERNEL));
 }

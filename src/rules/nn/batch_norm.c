@@ -265,8 +265,8 @@ RULE quantized_batch_normalization(rule_call *call, tensor input, optional_tenso
     REQUIRE(weight && bias, "expected both weight and bias");
     if (is_empty(input))
         return output_like(call, input, NO_FORMAT);
-    TRY(require_rank(call, input, 4));
+    TRY(require_rank_between(call, input, 2, MAX_IMAGE_RANK));
     TRY(require_one_per_channel(call, input,
                                 (const optional_tensor[]){weight, bias, mean, variance}));
-    return output_images_like(call, input, true);
+    return output_images_like(call, input, input->rank > 2);
 }

@@ -49,7 +49,7 @@ tinfer_status transposed_size(rule_call *call, tinfer_dim size, window sliding, 
             "expected output_padding {} to be less than stride {} or dilation {}", extra,
             sliding.stride, sliding.dilation);
     *convolved = transposed_window_size(call, size, sliding, extra);
-    return require_at_least(call, *convolved, 1, "the output size");
+    return require_at_least(call, *convolved, 0, "the output size");
 }
 
 ALWAYS_INLINE bool reaches_a_kernel(tensor input)
@@ -108,6 +108,15 @@ static tinfer_status finish_without_kernel(rule_call *call, tensor input, tensor
     return finish_contiguous(call, result);
 }
 
+/* Only oneDNN gives a result without elements. */
+static tinfer_status check_transposed_result(rule_call *call, tensor input, tensor weight, const convolution_settings *settings, draft result)
+{
+    TRY(require_filled_from(call, weight, 1));
+    for (int i = 2; i < result.rank; i++)
+        REQUIRE(result.sizes[i] != 0 || convolves_with_onednn(call, input, weight, settings), "the padding leaves no element at dim {}", i);
+    return TINFER_OK;
+}
+
 SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
                           int_list stride, int_list padding, int_list dilation, bool transposed,
                           int_list output_padding, tinfer_dim groups)
@@ -124,11 +133,12 @@ SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional
     }
     if (UNLIKELY(!reaches_a_kernel(input)))
         return finish_without_kernel(call, input, weight, result);
-    TRY(require_at_least(call, result.sizes[1], 1, "the number of output channels"));
+    if (UNLIKELY(transposed))
+        TRY(check_transposed_result(call, input, weight, &settings, result));
     if (!looks_channels_last(call, input) && !looks_channels_last(call, weight))
         return finish_contiguous(call, result);
     return finish_images(call, result,
-                         layout_of_convolution(call, input, weight, &settings).output);
+                         layout_of_convolution(call, input, weight, &settings, result.sizes).output);
 }
 
 /* "same" pads the input first where the two sides need different amounts. */

@@ -26,8 +26,7 @@ tinfer_status transposed_size(rule_call *call, tinfer_dim size, window sliding, 
 /* These two take operands that passed those checks, and an input that has elements. */
 bool convolves_with_onednn(rule_call *call, tensor input, tensor weight,
                            const convolution_settings *settings);
-convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor weight,
-                                         const convolution_settings *settings);
+convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor weight, const convolution_settings *settings, const tinfer_dim *sizes);
 
 SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
                           int_list stride, int_list padding, int_list dilation, bool transposed,

@@ -92,16 +92,17 @@ static bool either_suggests_channels_last(rule_call *call, operand *input, opera
            suggests_channels_last(call, &weight->described);
 }
 
-/* A new [N,1,1,1] counts as contiguous in either format, and so is joined as such. */
-static bool is_one_number_per_item(const operand *self)
+/* The results of groups are joined by cat, to which a new [N,1,1,1] is contiguous. */
+static bool is_one_number_per_item(tinfer_dim channels, int_list space)
 {
-    return self->sizes[1] == 1 && self->sizes[2] == 1 && self->sizes[3] == 1;
+    return channels == 1 && is_all_ones(space);
 }
 
 convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor weight,
-                                         const convolution_settings *settings)
+                                         const convolution_settings *settings, const tinfer_dim *sizes)
 {
-    bool channels_last, by_group;
+    convolution_layout layout;
+    bool channels_last;
     operand images, filters;
 
     describe(&images, input);
@@ -118,13 +119,21 @@ convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor w
     /* Each kernel looks again, at operands that were made contiguous for it. */
     make_contiguous(call, &images, true);
     make_contiguous(call, &filters, true);
-    by_group = settings->groups != 1 && !convolves_with_onednn(call, input, weight, settings);
-    if (by_group) {
-        take_one_group(call, &images, 1, settings->groups);
-        take_one_group(call, &filters, 0, settings->groups);
-    }
     channels_last = either_suggests_channels_last(call, &images, &filters);
-    return (convolution_layout){channels_last,
-                                channels_last && !(by_group && is_one_number_per_item(&images)),
-                                channels_last && !(by_group && is_one_number_per_item(&filters))};
+    layout = (convolution_layout){channels_last, channels_last,
+                                  suggests_channels_last(call, &filters.described)};
+    /* In the common case the kernels agree, and no size has to be asked about. */
+    if (settings->groups == 1 && layout.grad_weight == channels_last)
+        return layout;
+    if (convolves_with_onednn(call, input, weight, settings))
+        return (convolution_layout){channels_last, channels_last, channels_last};
+    if (settings->groups == 1)
+        return layout;
+    take_one_group(call, &images, 1, settings->groups);
+    take_one_group(call, &filters, 0, settings->groups);
+    channels_last = either_suggests_channels_last(call, &images, &filters);
+    return (convolution_layout){
+        channels_last && !is_one_number_per_item(dim_div(call, sizes[1], settings->groups), INTS(sizes + 2, input->rank - 2)),
+        channels_last && !is_one_number_per_item(images.sizes[1], INTS(images.sizes + 2, 2)),
+        suggests_channels_last(call, &filters.described)};
 }

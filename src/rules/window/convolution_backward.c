@@ -44,7 +44,7 @@ SYMBOLIC_RULE convolution_gradients(rule_call *call, tensor grad, tensor input, 
     for (int i = 0; i < grad->rank; i++)
         TRY(require_size(call, grad, i, sizes[i]));
     if (looks_channels_last(call, input) || looks_channels_last(call, weight))
-        layout = layout_of_convolution(call, input, weight, &settings);
+        layout = layout_of_convolution(call, input, weight, &settings, sizes);
     TRY(flag_at(wanted, 0) ? output_images_like(call, input, layout.grad_input)
                            : output_undefined(call));
     if (flag_at(wanted, 1))

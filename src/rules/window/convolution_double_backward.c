@@ -114,12 +114,14 @@ RULE convolution_second_gradients(rule_call *call, optional_tensor input_grad,
     optional_tensor sum = NULL;
 
     /* The operator checks nothing itself, so what a misfit does depends on the gradients given. */
-    if (is_empty(input) || convolved_sizes(call, input, weight, &settings, sizes) != TINFER_OK ||
+    if (convolved_sizes(call, input, weight, &settings, sizes) != TINFER_OK ||
         !same_sizes(call, sizes_of(grad), INTS(sizes, input->rank)) ||
         (input_grad && !same_sizes(call, sizes_of(input_grad), sizes_of(input))) ||
         (weight_grad && !same_sizes(call, sizes_of(weight_grad), sizes_of(weight))) ||
         (bias_grad && bias_grad->rank != 1))
-        return decline(call, "the operands are not those of one convolution with elements");
+        return decline(call, "the operands are not those of one convolution");
+    if (is_empty(input))
+        input_grad = weight_grad = NULL;
     if (input_grad) {
         TRY(convolved(call, input_grad, weight, settings));
         TRY(add_last_output(call, &sum));

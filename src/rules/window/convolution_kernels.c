@@ -91,6 +91,7 @@ static tinfer_status slow_kernel_sizes(rule_call *call, int64_t space, tensor in
             *slot = window_count(call, size, sliding, false);
         else
             TRY(count_windows(call, size, sliding, false, slot));
+REQUIRE(!settings->transposed || *slot != 0, "the padding leaves no element of {a}", ARG(input));
     }
     return TINFER_OK;
 }

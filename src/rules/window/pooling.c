@@ -65,21 +65,22 @@ static bool is_unbatched_channels_last(rule_call *call, tensor self)
     return !is_contiguous(call, self) && is_contiguous_in(call, &batched, TINFER_CHANNELS_LAST_3D);
 }
 
-static tinfer_status finish_unbatched_volume(rule_call *call, tensor self, draft result)
+static tinfer_status finish_unbatched_volume(rule_call *call, tensor self, tensor read, draft result)
 {
     static const dim_order channels_first_dim = {0, 3, 2, 1};
 
     REQUIRE(!suggests_channels_last(call, self),
             "3-d max pooling does not take {a} in the 2-d channels-last format", ARG(self));
-    if (!is_unbatched_channels_last(call, self))
+    if (!is_unbatched_channels_last(call, read))
         return finish_contiguous(call, result);
     return output_in_order(call, INTS(result.sizes, 4), channels_first_dim);
 }
 
-ALWAYS_INLINE tinfer_status finish_maxima(rule_call *call, tensor self, int64_t space, draft result)
+/* `read` is the tensor whose values the kernel reads. */
+ALWAYS_INLINE tinfer_status finish_maxima(rule_call *call, tensor self, tensor read, int64_t space, draft result)
 {
     if (UNLIKELY(space == 3 && self->rank == 4))
-        return finish_unbatched_volume(call, self, result);
+        return finish_unbatched_volume(call, self, read, result);
     return finish_images(call, result, is_channels_last_batch(call, self, space));
 }
 
@@ -95,7 +96,7 @@ SYMBOLIC_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list 
     /* max_pool1d has a kernel of its own, which is used while no gradient is needed. */
     if (space == 1 && !with_indices)
         return finish_contiguous(call, result);
-    TRY(finish_maxima(call, self, space, result));
+    TRY(finish_maxima(call, self, self, space, result));
     return with_indices ? output_twin(call) : TINFER_OK;
 }
 
@@ -119,7 +120,7 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
     }
     TRY(require_sizes(call, indices, sizes_of(grad)));
     TRY(begin_draft_like(call, self, &result));
-    return finish_maxima(call, self, space, result);
+    return finish_maxima(call, self, grad, space, result);
 }
 
 RULE quantized_max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel,
@@ -141,8 +142,7 @@ RULE quantized_max_pooling(rule_call *call, int64_t space, tensor self, int_list
         TRY(take_output(call, &self));
     }
     return finish_images(call, result,
-                         self->rank > 3 &&
-                             is_contiguous_in(call, self, channels_last_format(self->rank)));
+                         suggests_channels_last(call, self) && is_contiguous_in(call, self, channels_last_format(self->rank)));
 }
 
 static tinfer_status averaged_sizes(rule_call *call, tensor self, const pooling *pool,
