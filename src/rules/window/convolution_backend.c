@@ -102,8 +102,8 @@ convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor w
                                          const convolution_settings *settings, const tinfer_dim *sizes)
 {
     convolution_layout layout;
-    bool channels_last;
-    operand images, filters;
+    bool channels_last, onednn, by_group;
+operand images, filters;
 
     describe(&images, input);
     describe(&filters, weight);
@@ -119,21 +119,23 @@ convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor w
     /* Each kernel looks again, at operands that were made contiguous for it. */
     make_contiguous(call, &images, true);
     make_contiguous(call, &filters, true);
+    if (settings->groups == 1 && suggests_channels_last(call, &filters.described))
+        return (convolution_layout){true, true, true};
+    onednn = convolves_with_onednn(call, input, weight, settings);
+    by_group = settings->groups != 1 && !onednn;
+    if (by_group) {
+        take_one_group(call, &images, 1, settings->groups);
+        take_one_group(call, &filters, 0, settings->groups);
+    }
     channels_last = either_suggests_channels_last(call, &images, &filters);
-    layout = (convolution_layout){channels_last, channels_last,
-                                  suggests_channels_last(call, &filters.described)};
-    /* In the common case the kernels agree, and no size has to be asked about. */
-    if (settings->groups == 1 && layout.grad_weight == channels_last)
-        return layout;
-    if (convolves_with_onednn(call, input, weight, settings))
-        return (convolution_layout){channels_last, channels_last, channels_last};
-    if (settings->groups == 1)
-        return layout;
-    take_one_group(call, &images, 1, settings->groups);
-    take_one_group(call, &filters, 0, settings->groups);
-    channels_last = either_suggests_channels_last(call, &images, &filters);
-    return (convolution_layout){
-        channels_last && !is_one_number_per_item(dim_div(call, sizes[1], settings->groups), INTS(sizes + 2, input->rank - 2)),
-        channels_last && !is_one_number_per_item(images.sizes[1], INTS(images.sizes + 2, 2)),
-        suggests_channels_last(call, &filters.described)};
+    layout = (convolution_layout){channels_last, channels_last, channels_last};
+    /* The plain and the transposed slow kernels lay the weight's gradient out as the weight. */
+    if (!onednn && (settings->transposed || is_all_ones(settings->dilation)))
+        layout.grad_weight = suggests_channels_last(call, &filters.described);
+    if (by_group) {
+        layout.output &= !is_one_number_per_item(dim_div(call, sizes[1], settings->groups), INTS(sizes + 2, input->rank - 2));
+        layout.grad_input &= !is_one_number_per_item(images.sizes[1], INTS(images.sizes + 2, 2));
+        layout.grad_weight &= !is_one_number_per_item(filters.sizes[1], INTS(filters.sizes + 2, 2));
+    }
+    return layout;
 }

@@ -69,8 +69,7 @@ static tinfer_status finish_unbatched_volume(rule_call *call, tensor self, tenso
 {
     static const dim_order channels_first_dim = {0, 3, 2, 1};
 
-    REQUIRE(!suggests_channels_last(call, self),
-            "3-d max pooling does not take {a} in the 2-d channels-last format", ARG(self));
+    REQUIRE(!suggests_channels_last(call, self) && !suggests_channels_last(call, read), "3-d max pooling does not take the 2-d channels-last format");
     if (!is_unbatched_channels_last(call, read))
         return finish_contiguous(call, result);
     return output_in_order(call, INTS(result.sizes, 4), channels_first_dim);
