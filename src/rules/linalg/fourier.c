@@ -100,9 +100,8 @@ SYMBOLIC_RULE complex_to_real(rule_call *call, tensor self, int_list dims, tinfe
 
     TRY(last_points(call, self, dims, &points));
     REQUIRE(provably_equal(points, last_size) ||
-                (dim_less(call, last_size, points)
-                     ? last_size == half_spectrum(call, points)
-                     : must_equal(call, points, half_spectrum(call, last_size))),
+                provably_equal(half_spectrum(call, points), last_size) ||
+                must_equal(call, points, half_spectrum(call, last_size)),
             "cannot make {} real points of {} complex ones", last_size, points);
     if (dims.count > 1) {
         TRY(complex_to_complex(call, self, all_but_last(dims)));

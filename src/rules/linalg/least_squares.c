@@ -70,6 +70,7 @@ static tinfer_status output_if_given(rule_call *call, int index, optional_tensor
 
 RULE least_squares(rule_call *call, tensor system, tensor sides, string_value driver_name)
 {
+    optional_tensor solution_out = out_argument(call);
     least_squares_driver driver;
     bool vectors, copied, overdetermined;
 
@@ -88,10 +89,11 @@ RULE least_squares(rule_call *call, tensor system, tensor sides, string_value dr
     LET(values, output_batch(call, batch_of(system), DIMS(diagonal_length(system))));
     ranks = driver.rank ? ranks : NULL;
     values = driver.singular_values ? values : NULL;
-    copied = needs_copies(call, system, (const optional_tensor[]){buffer, NULL, ranks, values});
-    TRY(out_argument_at(call, SOLUTION) && !copied
-            ? output_argument_as(call, out_argument_at(call, SOLUTION), solution)
-            : output_of_lapack(call, solution, copied));
+    /* The kernel expects the sizes of a buffer for vectors, so it reuses none for matrices. */
+    copied = (solution_out && !vectors && !is_empty(solution_out)) ||
+             needs_copies(call, system, (const optional_tensor[]){buffer, NULL, ranks, values});
+    TRY(solution_out && !copied ? output_argument_as(call, solution_out, solution)
+                                : output_of_lapack(call, solution, copied));
     /* A driver that finds the rank gives residuals only if it is full in every matrix. */
     if (overdetermined && driver.rank && !is_empty(system))
         TRY(output_data_dependent(call, system->rank > 2 ? NO_LIST : DIMS(TINFER_DIM_UNKNOWN)));
