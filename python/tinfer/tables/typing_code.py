@@ -200,28 +200,25 @@ def conditions(row: Row) -> list[tuple[str, str]]:
     return [(kind, text) for kind in ("invalid", "no-kernel") for text in row.lines(kind)]
 
 
-def _write(body: _Body, row: Row) -> None:
-    numbered = list(enumerate(conditions(row), 1))
-    invalid_count = len(row.lines("invalid"))
-    for text in row.lines("unknown"):
-        body.give_up(text, "TYPING_UNKNOWN")
-    for number, (_, text) in numbered[:invalid_count]:
-        body.give_up(text, number)
+def verdicts(row: Row) -> list[tuple[str, int | None]]:
+    """Each condition in the order of testing, with its number, or None if the row then declines."""
+    rejections = [(text, number) for number, (_, text) in enumerate(conditions(row), 1)]
+    unknown, erratic = ([(t, None) for t in row.lines(fact)] for fact in ("unknown", "erratic"))
+    return [*unknown, *rejections, *erratic]
+
+
+def condition_body(schema: Schema, text: str) -> list[str]:
+    body = _Body(schema)
+    test = body.test(parse_condition(text))
+    return [*body.statements, f"return {test};"]
+
+
+def typing_body(row: Row, with_conditions: bool) -> list[str]:
+    """Raises ValueError when the row's facts cannot be read."""
+    body = _Body(row.schema)
     lines = [parse_dtype_line(text) for text in row.lines("dtype") if text != NOTHING]
     doubtful = [i for i in range(len(row.schema.returns)) if body.assign(i, lines)]
-    for number, (_, text) in numbered[invalid_count:]:
-        body.give_up(text, number)
-    for text in row.lines("erratic"):
-        body.give_up(text, "TYPING_UNKNOWN")
+    for text, number in verdicts(row) if with_conditions else []:
+        body.give_up(text, number or "TYPING_UNKNOWN")
     body.statements += [f"if (RARELY(!dtypes[{i}])) return TYPING_UNKNOWN;" for i in doubtful]
-
-
-def typing_body(row: Row) -> list[str]:
-    """Raises ValueError, naming the operator, when its facts cannot be read."""
-    body = _Body(row.schema)
-    try:
-        _write(body, row)
-    except ValueError as error:
-        raise ValueError(f"{row.schema.key}: {error}") from None
-    unused = "(void)args, (void)default_dtype, (void)dtypes;"
-    return [unused, *body.statements, "return TYPING_ACCEPTED;"]
+    return [*body.statements, "return TYPING_ACCEPTED;"]
