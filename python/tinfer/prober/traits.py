@@ -64,7 +64,10 @@ class _Trial:
         return after
 
     def ends_contiguous(self, change: Change) -> bool | None:
-        after = self.after(change)
+        """The other outs are resized too, since one that is kept may lend its order."""
+        others = (out.name for out in self.call.schema.outs if out.name != self.name)
+        call = self.call.replace(**{name: map_tensors(self.call[name], change) for name in others})
+        after = _Trial(call, self.name).after(change)
         return _is_contiguous(after) if after else None
 
     def is_restrided(self) -> bool | None:
@@ -72,15 +75,21 @@ class _Trial:
         return after.strides != with_gaps(_first(self.call[self.name])).strides if after else None
 
 
+def _fitted(after: Value) -> Value:
+    return (
+        tuple(map(_fitted, after)) if isinstance(after, tuple) else dense(after.dtype, after.sizes)
+    )
+
+
 def _trials(samples: list[Call], name: str) -> list[_Trial]:
     """Those whose target has the most dims to put in another order come first."""
     fitting = {}
     for call in samples:
-        target = _first(call[name])
-        if isinstance(target, Tensor) and target.numel > 1:
-            after = _first(run(call).written.get(name))
-            if after and after.sizes == target.sizes:
-                fitting[call] = min(3, sum(size > 1 for size in target.sizes))
+        written = run(call).written
+        after = _first(written.get(name))
+        if isinstance(after, Output) and after.as_argument().numel > 1:
+            outs = {out.name: _fitted(written[out.name]) for out in call.schema.outs}
+            fitting[call.replace(**outs)] = min(3, sum(size != 1 for size in after.sizes or ()))
     return [_Trial(call, name) for call in sorted(fitting, key=lambda call: -fitting[call])]
 
 
@@ -101,7 +110,9 @@ def _with_strided_results(trials: list[_Trial], place: int) -> Iterator[_Trial]:
 
 def _out_traits(trials: list[_Trial], place: int) -> Iterator[str]:
     few = trials[:_CALLS_PER_VOTE]
-    if _most(trial.outcome(_emptied).rejected for trial in few):
+    # An out= of one element too, since a few kernels broadcast it with their inputs.
+    resizings = (_emptied, lambda out: dense(out.dtype, [1]))
+    if _most(all(trial.outcome(change).rejected for change in resizings) for trial in few):
         yield "never-resized"
         return
     strided = list(_with_strided_results(trials, place))
