@@ -53,7 +53,12 @@ RULE matrix_norm(rule_call *call, tensor self, any_value order, int_list dims, b
     TRY(wrap_dim(call, dims.items[0], self->rank, &rows));
     TRY(wrap_dim(call, dims.items[1], self->rank, &columns));
     TRY(require_matrix_order(call, self, order, rows, columns));
-    return reduce_dims(call, self, dims, keepdim);
+    if (!keepdim || !(string_is(order, "nuc") || fabs(scalar_real(order)) == 2))
+        return reduce_dims(call, self, dims, keepdim);
+    /* Singular values are taken with the two dims moved to the end. */
+    LET(matrices, dims_moved(call, self, dims, DIMS(-2, -1)));
+    LET(norms, reduce_dims(call, matrices, DIMS(-2, -1), true));
+    return dims_moved(call, norms, DIMS(-2, -1), dims);
 }
 
 RULE vector_or_matrix_norm(rule_call *call, tensor self, any_value order, int_list dims,
