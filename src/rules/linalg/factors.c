@@ -29,12 +29,12 @@ RULE legacy_cholesky_factor(rule_call *call, tensor self)
                           : square_factor(call, self, false);
 }
 
-/* A factor, and a pivot or a reflector's scale for each element of its diagonal. */
-RULE packed_factors(rule_call *call, tensor self, bool with_info)
+/* A factor, and a pivot for each element of its diagonal. */
+static tinfer_status packed_factors(rule_call *call, tensor self, bool with_info)
 {
     TRY(require_matrices(call, self));
     TRY(output_column_major(call, sizes_of(self)));
-    TRY(output_batch(call, batch_of(self), DIMS(diagonal_length(self))));
+    TRY(output_diagonals(call, self));
     return output_info(call, self, with_info);
 }
 
@@ -120,9 +120,9 @@ RULE qr_factors(rule_call *call, tensor self, string_value mode)
 
 RULE packed_reflectors(rule_call *call, tensor self)
 {
-    TRY(packed_factors(call, self, false));
-    LET(tau, TINFER_OK);
-    LET(reflectors, TINFER_OK);
+    TRY(require_matrices(call, self));
+    LET(reflectors, output_column_major(call, sizes_of(self)));
+    LET(tau, output_diagonals(call, self));
     TRY(output_of_lapack(call, reflectors,
                          !is_fit_for_lapack(call, out_argument(call), reflectors, self->dtype) ||
                              !is_fit_for_lapack(call, out_argument_at(call, 1), tau, self->dtype)));

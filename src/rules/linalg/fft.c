@@ -57,8 +57,9 @@ static tinfer_status output_fitted(rule_call *call, tensor self, const signal_pl
     return output_in_format(call, shape_sizes(&padded), suggested_format(call, kept));
 }
 
-static tinfer_status conjugate_last_output(rule_call *call)
+static tinfer_status output_conjugate(rule_call *call, tensor self)
 {
+    TRY(output_same(call, self));
     last_output(call)->tensor.flags |= TINFER_TENSOR_CONJUGATE;
     return TINFER_OK;
 }
@@ -86,8 +87,9 @@ RULE full_spectrum_of_dim(rule_call *call, tensor self, int_list points, int_lis
 
     TRY(plan_signal(call, self, points, dim, norm, true, &plan));
     LET(fitted, output_fitted(call, self, &plan, false));
-    TRY(complex_to_complex(call, fitted, shape_sizes(&plan.dims)));
-    return inverse && !is_complex(self->dtype) ? conjugate_last_output(call) : TINFER_OK;
+    LET(spectrum, complex_to_complex(call, fitted, shape_sizes(&plan.dims)));
+    return inverse && !is_complex(self->dtype) ? output_conjugate(call, spectrum)
+                                               : output_same(call, spectrum);
 }
 
 RULE half_spectrum_of_real(rule_call *call, tensor self, int_list points, int_list dims,
@@ -100,14 +102,12 @@ RULE half_spectrum_of_real(rule_call *call, tensor self, int_list points, int_li
     LET(fitted, output_fitted(call, self, &plan, false));
     if (!inverse)
         return real_to_complex(call, fitted, shape_sizes(&plan.dims), true);
-    TRY(real_to_complex(call, fitted, DIMS(plan.dims.sizes[plan.dims.rank - 1]), true));
-    if (one_dim || (plan.dims.rank == 1 && !out_argument(call)))
-        return conjugate_last_output(call);
-    LET(half, TINFER_OK);
+    LET(half, real_to_complex(call, fitted, DIMS(plan.dims.sizes[plan.dims.rank - 1]), true));
+    if (plan.dims.rank > 1)
+        return complex_to_complex(call, half, all_but_last(shape_sizes(&plan.dims)));
     /* For one dim, ihfftn swaps the arguments of its last step and so never writes to out=. */
-    if (plan.dims.rank == 1)
-        return output_same(call, out_argument(call));
-    return complex_to_complex(call, half, all_but_last(shape_sizes(&plan.dims)));
+    return !one_dim && out_argument(call) ? output_same(call, out_argument(call))
+                                          : output_conjugate(call, half);
 }
 
 /* The forward transform starts from the input's conjugate, which is a copy. */

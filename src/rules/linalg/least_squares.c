@@ -86,7 +86,7 @@ RULE least_squares(rule_call *call, tensor system, tensor sides, string_value dr
     LET(solution, narrowed(call, buffer, system->rank - 2, 0, columns_of(system)));
     LET(residuals, output_batch(call, batch_of(matrices), DIMS(columns_of(matrices))));
     LET(ranks, output_contiguous(call, batch_of(system)));
-    LET(values, output_batch(call, batch_of(system), DIMS(diagonal_length(system))));
+    LET(values, output_diagonals(call, system));
     ranks = driver.rank ? ranks : NULL;
     values = driver.singular_values ? values : NULL;
     /* The kernel expects the sizes of a buffer for vectors, so it reuses none for matrices. */

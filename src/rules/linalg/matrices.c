@@ -23,6 +23,11 @@ tinfer_status output_batch(rule_call *call, int_list batch, int_list item)
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
+tinfer_status output_diagonals(rule_call *call, tensor self)
+{
+    return output_batch(call, batch_of(self), DIMS(diagonal_length(self)));
+}
+
 tinfer_status output_matrices(rule_call *call, int_list batch, tinfer_dim rows, tinfer_dim columns)
 {
     shape sizes;

@@ -38,7 +38,10 @@ static inline bool holds_vectors(rule_call *call, tensor system, tensor sides)
 /* A contiguous tensor with the sizes of `batch` and then those of `item`. */
 tinfer_status output_batch(rule_call *call, int_list batch, int_list item);
 
-/* The same with column-major matrices. */
+/* A value for each element of the diagonal of each matrix. */
+tinfer_status output_diagonals(rule_call *call, tensor self);
+
+/* As output_batch, with column-major matrices. */
 tinfer_status output_matrices(rule_call *call, int_list batch, tinfer_dim rows, tinfer_dim columns);
 
 /* The out= argument for a return, or null in a functional call. */

@@ -6,6 +6,7 @@ family_sources += files(
   'fft.c',
   'fourier.c',
   'least_squares.c',
+  'matmul_out.c',
   'matrices.c',
   'packed.c',
   'products.c',

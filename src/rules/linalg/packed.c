@@ -132,6 +132,9 @@ RULE int4_product(rule_call *call, tensor input, tensor weight, int64_t group_si
     REQUIRE(columns_of(input) % group_size == 0,
             "expected qGroupSize {} to divide the {} columns of {a}", group_size, columns_of(input),
             ARG(input));
+    if (weight->sizes[0] % 16)
+        return decline(call, "which counts of rows {a} may have depends on the processor",
+                       ARG(weight));
     TRY(require_rank(call, scales, 3));
     TRY(require_sizes(call, scales, DIMS(scales->sizes[0], weight->sizes[0], 2)));
     return output_contiguous(call, DIMS(rows_of(input), weight->sizes[0]));

@@ -5,11 +5,6 @@
 
 #include <math.h>
 
-static tinfer_status output_spectrum(rule_call *call, tensor self)
-{
-    return output_batch(call, batch_of(self), DIMS(diagonal_length(self)));
-}
-
 /* `triangle` is None for matrices that need not be Hermitian. */
 RULE eigenvalues(rule_call *call, tensor self, string_value triangle)
 {
@@ -17,13 +12,13 @@ RULE eigenvalues(rule_call *call, tensor self, string_value triangle)
     REQUIRE(is_none(triangle) || string_is(triangle, "L") || string_is(triangle, "U") ||
                 string_is(triangle, "l") || string_is(triangle, "u"),
             "expected UPLO to be L or U");
-    return output_spectrum(call, self);
+    return output_diagonals(call, self);
 }
 
 RULE general_eigenpairs(rule_call *call, tensor self)
 {
     TRY(require_square(call, self));
-    TRY(output_spectrum(call, self));
+    TRY(output_diagonals(call, self));
     return output_lapack_matrices(call, self, 1, complex_dtype_of(self->dtype));
 }
 
@@ -37,7 +32,7 @@ RULE singular_values(rule_call *call, tensor self, string_value driver)
 {
     TRY(require_matrices(call, self));
     REQUIRE(is_none(driver), "expected driver to be None on the CPU");
-    return output_spectrum(call, self);
+    return output_diagonals(call, self);
 }
 
 RULE singular_triples(rule_call *call, tensor self, bool full, bool with_vectors,
@@ -59,18 +54,19 @@ RULE singular_triples(rule_call *call, tensor self, bool full, bool with_vectors
 RULE legacy_singular_triples(rule_call *call, tensor self, bool some, bool with_vectors)
 {
     const tinfer_value no_driver = {0};
+    tensor adjoint;
 
     TRY(require_matrices(call, self));
     if (with_vectors) {
         TRY(singular_triples(call, self, !some, true, &no_driver));
     } else {
         TRY(output_batch(call, batch_of(self), DIMS(rows_of(self), rows_of(self))));
-        TRY(output_spectrum(call, self));
+        TRY(output_diagonals(call, self));
         TRY(output_batch(call, batch_of(self), DIMS(columns_of(self), columns_of(self))));
-        if (out_argument_at(call, 2))
+        if (out_argument(call))
             return TINFER_OK;
     }
-    LET(adjoint, TINFER_OK);
+    TRY(take_output(call, &adjoint));
     TRY(transposed(call, adjoint, -2, -1));
     if (is_complex(self->dtype))
         last_output(call)->tensor.flags |= TINFER_TENSOR_CONJUGATE;
@@ -121,14 +117,11 @@ RULE pseudoinverses(rule_call *call, tensor self, optional_tensor absolute,
 /* Every order but 2 and -2 takes an inverse. */
 RULE condition_numbers(rule_call *call, tensor self, any_value order)
 {
-    bool by_svd = is_none(order) || fabs(scalar_real(order)) == 2;
-
     TRY(require_matrices(call, self));
-    if (!by_svd && (!is_empty(self) || order->tag == TINFER_STRING))
+    if (!is_none(order))
+        TRY(require_matrix_order(call, order));
+    if (order->tag == TINFER_STRING ||
+        (!is_none(order) && fabs(scalar_real(order)) != 2 && !is_empty(self)))
         TRY(require_square(call, self));
-    if (!by_svd) {
-        LET(matrix, output_contiguous(call, DIMS(1, 1)));
-        LET(norm, matrix_norm(call, matrix, order, DIMS(0, 1), false));
-    }
     return output_contiguous(call, batch_of(self));
 }

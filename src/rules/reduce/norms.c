@@ -23,11 +23,9 @@ SYMBOLIC_RULE vector_norm(rule_call *call, tensor self, scalar_value order, int_
     return output_norm(call, self, scalar_real(order), dims, keepdim);
 }
 
-/* A negative order takes the least of some sums or singular values, so there must be some. */
-static tinfer_status require_matrix_order(rule_call *call, tensor self, any_value order, int rows,
-                                          int columns)
+tinfer_status require_matrix_order(rule_call *call, any_value order)
 {
-    double number = scalar_real(order), size = fabs(number);
+    double size = fabs(scalar_real(order));
 
     if (order->tag == TINFER_STRING) {
         REQUIRE(string_is(order, "fro") || string_is(order, "nuc"),
@@ -37,11 +35,18 @@ static tinfer_status require_matrix_order(rule_call *call, tensor self, any_valu
     TRY(require_real_order(call, order));
     REQUIRE(size == 1 || size == 2 || size == INFINITY,
             "expected the order of the norm to be 1, 2, inf or their negatives, but got {f}",
-            REAL(number));
-    if (number > 0)
-        return TINFER_OK;
-    return require_filled_dims(
-        call, self, (size == 1 ? 0 : DIM_BIT(rows)) | (size == INFINITY ? 0 : DIM_BIT(columns)));
+            REAL(scalar_real(order)));
+    return TINFER_OK;
+}
+
+/* A negative order takes the least of some sums or singular values, so there must be some. */
+static tinfer_status require_candidates(rule_call *call, tensor self, double order, int rows,
+                                        int columns)
+{
+    dim_set needed =
+        (order == -1 ? 0 : DIM_BIT(rows)) | (order == -INFINITY ? 0 : DIM_BIT(columns));
+
+    return order < 0 ? require_filled_dims(call, self, needed) : TINFER_OK;
 }
 
 RULE matrix_norm(rule_call *call, tensor self, any_value order, int_list dims, bool keepdim)
@@ -52,8 +57,10 @@ RULE matrix_norm(rule_call *call, tensor self, any_value order, int_list dims, b
     REQUIRE(dims.count == 2, "expected 2 dims for a matrix norm, but got {}", dims.count);
     TRY(wrap_dim(call, dims.items[0], self->rank, &rows));
     TRY(wrap_dim(call, dims.items[1], self->rank, &columns));
-    TRY(require_matrix_order(call, self, order, rows, columns));
-    if (!keepdim || !(string_is(order, "nuc") || fabs(scalar_real(order)) == 2))
+    TRY(require_matrix_order(call, order));
+    TRY(require_candidates(call, self, scalar_real(order), rows, columns));
+    if (!keepdim || out_argument(call) ||
+        !(string_is(order, "nuc") || fabs(scalar_real(order)) == 2))
         return reduce_dims(call, self, dims, keepdim);
     /* Singular values are taken with the two dims moved to the end. */
     LET(matrices, dims_moved(call, self, dims, DIMS(-2, -1)));

@@ -8,7 +8,7 @@
 tinfer_status output_norm(rule_call *call, tensor self, double order, int_list dims, bool keepdim);
 
 /* `order` is a number or a name. */
-RULE matrix_norm(rule_call *call, tensor self, any_value order, int_list dims, bool keepdim);
+tinfer_status require_matrix_order(rule_call *call, any_value order);
 
 RULE norm_except_dim(rule_call *call, tensor v, int64_t dim);
 
