@@ -209,7 +209,7 @@ set_up_sanitized() {
     export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:${UBSAN_OPTIONS:-}
     CC="$(type -P ccache) clang" configure "$sanitized" -Dtorch=disabled -Donnx=auto \
         -Dtests=enabled -Dwerror=true -Doptimization=1 -Db_sanitize=address,undefined \
-        -Db_lundef=false '-Dc_args=-gline-tables-only -fsanitize=fuzzer-no-link'
+        -Db_lundef=false '-Dc_args=-gline-tables-only -fsanitize-coverage=inline-8bit-counters,pc-table'
 }
 
 use_unpacked_packages
