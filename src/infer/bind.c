@@ -181,6 +181,17 @@ static tinfer_status check_tensor(binder *binding, tensor given)
     return require_addressable(binding, given);
 }
 
+bool is_fully_known(rule_call *call, tensor given)
+{
+    binder binding = {.call = call};
+
+    if (check_tensor(&binding, given) != TINFER_OK || binding.has ||
+        (given->rank && !given->strides))
+        return false;
+    note_device(call, given->device);
+    return true;
+}
+
 static tinfer_status bind_tensor(binder *binding, tinfer_value *value)
 {
     tensor given = value->as.tensor;

@@ -20,6 +20,10 @@ enum { HAS_SYMBOLS = 1, HAS_UNKNOWN_DIMS = 2, HAS_UNKNOWN_RANK = 4 };
  * or rejects them. Also sets the call's device. */
 tinfer_status bind_arguments(rule_call *call, size_t count, unsigned *has);
 
+/* Whether a tensor passes the checks of binding, needs nothing filled in, and has numbers for all
+ * its dims. If so, this notes its device. */
+bool is_fully_known(rule_call *call, tensor given);
+
 /* Rules take a symbolic int under the tag of a number. */
 tinfer_status untag_symbols(rule_call *call);
 

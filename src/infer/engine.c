@@ -17,27 +17,57 @@ tinfer_status end_any_form(short_call *begun, tinfer_status status)
     return start_again(begun);
 }
 
+/* Tensors that are not everyday ones stay on the short path if a closer look finds them sound. */
+static inline bool is_sound(rule_call *call, const tinfer_value *value)
+{
+    return LIKELY(is_everyday_optional(call, value)) || is_fully_known(call, value->as.tensor);
+}
+
+static inline bool has_sound_tensors(rule_call *call)
+{
+    for (uint64_t left = call->op->tensor_arguments; left; left &= left - 1) {
+        const tinfer_value *value = &call->args[__builtin_ctzll(left)];
+
+        if (LIKELY(value->tag != TINFER_LIST)) {
+            if (!is_sound(call, value))
+                return false;
+            continue;
+        }
+        for (uint32_t i = 0; i < value->length; i++)
+            if (!is_sound(call, &value->as.items[i]))
+                return false;
+    }
+    return true;
+}
+
+ALWAYS_INLINE tinfer_status answer_any_row(short_call *begun)
+{
+    rule_call *call = &begun->call;
+    const tinfer_op *op = call->op;
+    tinfer_status status;
+
+    if (UNLIKELY(!has_sound_tensors(call) || (op->layout_argument != NO_ARGUMENT &&
+                                              !is_strided(&call->args[op->layout_argument]))))
+        return start_again(begun);
+    status = run_shape_rule(call);
+    if (op->flags & OP_ENDS_FUNCTIONAL)
+        return end_functional(begun, status, op->return_count);
+    return op->flags & OP_ENDS_IN_PLACE ? end_in_place(begun, status) : end_any_form(begun, status);
+}
+
+tinfer_status go_on_with_any_row(short_call *begun)
+{
+    return answer_any_row(begun);
+}
+
 tinfer_status enter_any_row(tinfer_context *context, const tinfer_op *op, const tinfer_value *args,
                             tinfer_result *result)
 {
     short_call begun;
-    bool everyday = begin_short_call(&begun, context, op, args, result) &&
-                    (op->layout_argument == NO_ARGUMENT || is_strided(&args[op->layout_argument]));
-    tinfer_status status;
 
-    for (uint64_t left = op->tensor_arguments; everyday && left; left &= left - 1) {
-        const tinfer_value *value = &args[__builtin_ctzll(left)];
-
-        everyday = value->tag == TINFER_LIST ? is_everyday_list(&begun.call, value)
-                                             : is_everyday_optional(&begun.call, value);
-    }
-    if (UNLIKELY(!everyday))
+    if (UNLIKELY(!begin_short_call(&begun, context, op, args, result)))
         return start_again(&begun);
-    status = run_shape_rule(&begun.call);
-    if (op->flags & OP_ENDS_FUNCTIONAL)
-        return end_functional(&begun, status, op->return_count);
-    return op->flags & OP_ENDS_IN_PLACE ? end_in_place(&begun, status)
-                                        : end_any_form(&begun, status);
+    return answer_any_row(&begun);
 }
 
 tinfer_status tinfer_infer(tinfer_context *context, const tinfer_op *op, const tinfer_value *args,

@@ -17,7 +17,6 @@ ALWAYS_INLINE void begin_call(rule_call *call, const tinfer_context *context, co
     call->device = (tinfer_device){0};
     call->default_dtype = context_or_default(context)->default_dtype;
     call->notes = 0;
-    call->dtypes[0] = TINFER_DTYPE_UNKNOWN;
 }
 
 ALWAYS_INLINE void choose_device(rule_call *call, const tinfer_value *device)

@@ -10,8 +10,10 @@
 #include "infer/engine.h"
 #include "rules/outputs.h"
 
-/* With its element count, strides and offset below this, a tensor's bytes cannot overflow. */
-enum { EVERYDAY_BITS = 29 };
+/* Below this rank, with sizes of at most everyday_size_bits[rank] bits, and with strides and an
+ * offset of at most 32, neither a tensor's element count nor its bytes can overflow. */
+enum { EVERYDAY_RANKS = 8, EVERYDAY_STRIDE_BITS = 32 };
+static const uint8_t everyday_size_bits[EVERYDAY_RANKS] = {0, 24, 24, 19, 14, 11, 9, 8};
 
 typedef struct short_call {
     tinfer_context *context;
@@ -19,14 +21,18 @@ typedef struct short_call {
 } short_call;
 
 tinfer_status start_again(short_call *begun);
+tinfer_status go_on_with_any_row(short_call *begun);
 tinfer_status end_any_form(short_call *begun, tinfer_status status);
 
 ALWAYS_INLINE bool begin_short_call(short_call *begun, tinfer_context *context, const tinfer_op *op,
                                     const tinfer_value *args, tinfer_result *result)
 {
+    int verdict = op->typing(args, context_or_default(context)->default_dtype, begun->call.dtypes);
+
+    /* Set after the call above, these are known to the compiler when it inlines a family. */
     begun->context = context;
     begin_call(&begun->call, context, op, args, result);
-    return op->typing(args, begun->call.default_dtype, begun->call.dtypes) == TYPING_ACCEPTED;
+    return verdict == TYPING_ACCEPTED;
 }
 
 ALWAYS_INLINE bool is_everyday_tensor(rule_call *call, const tinfer_value *value)
@@ -34,23 +40,23 @@ ALWAYS_INLINE bool is_everyday_tensor(rule_call *call, const tinfer_value *value
     const int odd_flags =
         ~(TINFER_TENSOR_WRAPPED_NUMBER | TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE);
     tensor given = value->as.tensor;
-    const tinfer_dim *sizes = given->sizes, *strides = given->strides;
-    int64_t seen = given->offset, elements = 1;
-    size_t left = (uint32_t)given->rank;
+    size_t rank = (uint32_t)given->rank, left = rank;
+    uint64_t sizes = 0, strides = (uint64_t)given->offset;
 
     if (UNLIKELY(given->flags & odd_flags || given->storage_bytes < 0))
         return false;
-    if (LIKELY(left)) {
-        if (UNLIKELY(!sizes) || UNLIKELY(left > MAX_RANK) || UNLIKELY(!strides))
+    if (LIKELY(rank)) {
+        if (UNLIKELY(!given->sizes || rank >= EVERYDAY_RANKS || !given->strides))
             return false;
         do {
-            if (UNLIKELY(__builtin_mul_overflow(elements, sizes[left - 1], &elements)))
-                return false;
-            seen |= elements | strides[left - 1];
+            sizes |= (uint64_t)given->sizes[left - 1];
+            strides |= (uint64_t)given->strides[left - 1];
         } while (--left);
+        if (UNLIKELY(sizes >> everyday_size_bits[rank]))
+            return false;
     }
     note_device(call, given->device);
-    return elements && !((uint64_t)seen >> EVERYDAY_BITS);
+    return !(strides >> EVERYDAY_STRIDE_BITS);
 }
 
 ALWAYS_INLINE bool is_everyday_optional(rule_call *call, const tinfer_value *value)

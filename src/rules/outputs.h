@@ -105,7 +105,7 @@ ALWAYS_INLINE tinfer_status finish_contiguous(rule_call *call, draft filled)
 {
     tinfer_dim step = 1, bytes;
 
-    for (int i = filled.rank - 1; i >= 0; i--) {
+    for (size_t i = (size_t)filled.rank; i--;) {
         filled.strides[i] = step;
         if (UNLIKELY(filled.sizes[i] <= 0 || __builtin_mul_overflow(step, filled.sizes[i], &step)))
             return finish_contiguous_slowly(call, filled.sizes, filled.rank);

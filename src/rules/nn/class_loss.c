@@ -46,7 +46,7 @@ ALWAYS_INLINE tinfer_status output_likelihood(rule_call *call, tensor self, tens
     return with_total ? output_one_number(call) : TINFER_OK;
 }
 
-SYMBOLIC_RULE likelihood_loss(rule_call *call, tensor self, tensor target, optional_tensor weight,
+HOT_RULE likelihood_loss(rule_call *call, tensor self, tensor target, optional_tensor weight,
                               int64_t reduction, bool with_total)
 {
     TRY(check_flat_scores(call, self, target, weight, 1));

@@ -6,7 +6,7 @@
 /* What _masked_softmax's mask covers of a [batch,heads,length,length] input. */
 enum { MASK_POSITIONS, MASK_KEY_PADDING, MASK_EVERYTHING };
 
-SYMBOLIC_RULE softmax_along(rule_call *call, tensor self, int64_t dim, bool half_to_float)
+HOT_RULE softmax_along(rule_call *call, tensor self, int64_t dim, bool half_to_float)
 {
     int wrapped;
 

@@ -123,28 +123,34 @@ ALWAYS_INLINE bool is_packed_within(tensor operand, tensor widest)
     return true;
 }
 
-/* Takes operands in registers, so that the usual case need not lay them out in memory. */
-static __attribute__((noinline)) tinfer_status
-output_sorted(rule_call *call, tensor first, tensor second, tensor third, operand_casts casts)
+/* Out of line, so that the usual case keeps its operands in registers. */
+static __attribute__((noinline)) tinfer_status elementwise_otherwise(rule_call *call, tensor first,
+                                                                     tensor second, tensor third,
+                                                                     operand_casts casts)
 {
+    draft result;
+
+    if (second && is_packed_within(first, second) && (!third || is_packed_within(third, second))) {
+        TRY(begin_draft(call, second->rank, &result));
+        if (finish_if_packed(call, second, result))
+            return TINFER_OK;
+    }
     return output_elementwise(call, (const tensor[]){first, second, third}, 1 + !!second + !!third,
                               casts);
 }
 
-/* Most calls have contiguous operands, one of which has the result's sizes. */
+/* Most calls have contiguous operands, the first of which has the result's sizes. */
 ALWAYS_INLINE tinfer_status elementwise(rule_call *call, int count, tensor first, tensor second,
                                         tensor third, operand_casts casts)
 {
-    bool swapped = count > 1 && second->rank > first->rank;
-    tensor widest = swapped ? second : first;
     draft result;
 
-    TRY(begin_draft(call, widest->rank, &result));
-    if (LIKELY((count < 2 || is_packed_within(swapped ? first : second, widest)) &&
-               (count < 3 || is_packed_within(third, widest)) &&
-               finish_if_packed(call, widest, result)))
+    TRY(begin_draft(call, first->rank, &result));
+    if (LIKELY((count < 2 || is_packed_within(second, first)) &&
+               (count < 3 || is_packed_within(third, first)) &&
+               finish_if_packed(call, first, result)))
         return TINFER_OK;
-    return output_sorted(call, first, second, third, casts);
+    return elementwise_otherwise(call, first, second, third, casts);
 }
 
 HOT_RULE unary(rule_call *call, tensor self)

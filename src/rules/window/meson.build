@@ -1,3 +1,4 @@
+hot_sources += files('resampling.c', 'pooling.c')
 family_sources += files(
   'adaptive_pooling.c',
   'columns.c',
@@ -8,8 +9,6 @@ family_sources += files(
   'convolution_kernels.c',
   'images.c',
   'padding.c',
-  'pooling.c',
-  'resampling.c',
 )
 bindings += files(
   'convolution.bind',

@@ -83,7 +83,7 @@ ALWAYS_INLINE tinfer_status finish_maxima(rule_call *call, tensor self, tensor r
     return finish_images(call, result, is_channels_last_batch(call, self, space));
 }
 
-SYMBOLIC_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel,
+HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel,
                           int_list stride, int_list padding, int_list dilation, bool ceil_mode,
                           bool with_indices)
 {

@@ -14,7 +14,7 @@ static tinfer_status require_positive(rule_call *call, int_list sizes, const cha
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE upsampling(rule_call *call, int64_t space, tensor self, int_list size)
+HOT_RULE upsampling(rule_call *call, int64_t space, tensor self, int_list size)
 {
     draft result;
 
