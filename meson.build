@@ -52,6 +52,7 @@ libtinfer = shared_library(
 )
 tinfer_dep = declare_dependency(link_with: libtinfer, include_directories: public_includes)
 libraries = {'tinfer': libtinfer}
+subdir('src/onnx')
 subdir('src/torch')
 
 if get_option('wheel')

@@ -7,6 +7,8 @@ generator_sources = files(
   'tinfer/tables/entries_source.py',
   'tinfer/tables/families.py',
   'tinfer/tables/generate.py',
+  'tinfer/tables/onnx_source.py',
+  'tinfer/tables/onnx_table.py',
   'tinfer/tables/pools.py',
   'tinfer/tables/rows_source.py',
   'tinfer/tables/schema.py',

@@ -10,6 +10,7 @@
 #include <tinfer/dtype.h>
 #include <tinfer/infer.h>
 #include <tinfer/notation.h>
+#include <tinfer/onnx_ops.h>
 #include <tinfer/op.h>
 #include <tinfer/status.h>
 #include <tinfer/symbols.h>

@@ -20,8 +20,12 @@ int complain(const char *format, ...)
 
 int next_option(int argc, char **argv, const struct option *options, const char *usage)
 {
-    int option = getopt_long(argc, argv, "h", options, NULL);
+    const char *letters = "h";
 
+    for (const struct option *next = options; next->name; next++)
+        letters = next->val == 'o' ? "ho:" : letters;
+
+    int option = getopt_long(argc, argv, letters, options, NULL);
     if (option == '?')
         exit(complain("--help tells the usage"));
     if (option == 'h')

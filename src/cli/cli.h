@@ -12,12 +12,13 @@ enum { EXIT_UNANSWERED = 1, EXIT_TROUBLE = 2 };
 int run_infer(int argc, char **argv);
 int run_ops(int argc, char **argv);
 int run_dtype(int argc, char **argv);
+int run_onnx(int argc, char **argv);
 
 /* Prints a line on standard error, and gives EXIT_TROUBLE. */
 int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* getopt_long over options that end with COMMON_OPTIONS. It exits after --help, which prints
- * `usage`, after --version, and after a wrong option. */
+ * `usage`, after --version, and after a wrong option. An option 'o' is also -o. */
 int next_option(int argc, char **argv, const struct option *options, const char *usage);
 
 /* clang-format off */

@@ -9,10 +9,20 @@ static const char usage[] =
     "\n"
     "  infer [CALL...]  the result of each call: tinfer infer 'add(i32[2,3], f32[3])'\n"
     "  ops [PATTERN]    the schemas of operators, and their rules\n"
+    "  onnx MODEL       the type of each value of an ONNX model\n"
     "  dtype [NAME]     the table of dtypes, or all about one\n"
     "\n"
     "  --help           this text; after a command, its options\n"
     "  --version        the versions of tinfer and of its typing table\n";
+
+#if !HAS_ONNX
+int run_onnx(int argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    return complain("this tinfer was built without libtinfer-onnx");
+}
+#endif
 
 static const struct {
     const char *name;
@@ -21,6 +31,7 @@ static const struct {
     {"infer", run_infer},
     {"ops", run_ops},
     {"dtype", run_dtype},
+    {"onnx", run_onnx},
 };
 
 int main(int argc, char **argv)

@@ -10,11 +10,21 @@ cli_sources = files(
   'ops.c',
 )
 
+cli_libraries = []
+if 'tinfer-onnx' in libraries
+  cli_sources += files('onnx.c', 'replace.c')
+  cli_libraries += libtinfer_onnx
+endif
+
 # The run path lets the command load libtinfer-torch, which it is not linked with.
 tinfer_command = executable(
   'tinfer',
   cli_sources,
-  c_args: '-DHAS_FALLBACK=@0@'.format('tinfer-torch' in libraries),
+  c_args: [
+    '-DHAS_FALLBACK=@0@'.format('tinfer-torch' in libraries),
+    '-DHAS_ONNX=@0@'.format(cli_libraries.length()),
+  ],
+  link_with: cli_libraries,
   include_directories: '..',
   dependencies: [tinfer_dep, dependency('libcjson'), dependency('dl')],
   build_rpath: '$ORIGIN/../torch',

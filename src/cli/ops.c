@@ -11,6 +11,7 @@ static const char usage[] =
     "usage: tinfer ops [--stats] [PATTERN]\n"
     "Prints the schema and the rules of each overload whose name holds PATTERN. A pattern with\n"
     "wildcards, such as 'add_.*', must match the whole name, with or without its domain.\n"
+    "ONNX's operators are listed in each version; 'onnx' matches them all.\n"
     "\n"
     "  --stats  count the overloads for each rule instead\n";
 
@@ -22,7 +23,8 @@ static bool matches(const tinfer_op *op, const char *pattern)
     snprintf(name, sizeof name, "%s::%s%s%s", domain, tinfer_op_name(op), *overload ? "." : "",
              overload);
 
-    const char *subject = strstr(pattern, "::") ? name : name + strlen(domain) + 2;
+    const char *subject =
+        strstr(pattern, "::") || strstr(pattern, "onnx") ? name : name + strlen(domain) + 2;
     return strpbrk(pattern, "*?[") ? fnmatch(pattern, subject, 0) == 0
                                    : strstr(subject, pattern) != NULL;
 }
@@ -44,6 +46,37 @@ static void print_rule(const tinfer_op *op, const char *label, tinfer_rule_kind 
     }
 }
 
+typedef tinfer_onnx_formal formal_reader(const tinfer_op *op, size_t index);
+
+static bool comes_earlier(const tinfer_op *op, formal_reader *reader, size_t count,
+                          const char *variable)
+{
+    for (size_t i = 0; i < count && reader(op, i).variable; i++)
+        if (strcmp(reader(op, i).variable, variable) == 0)
+            return true;
+    return false;
+}
+
+static void print_onnx_facts(const tinfer_op *op)
+{
+    static const char *const tags[] = {"function", "context_dependent", "deprecated",
+                                       "experimental"};
+    tinfer_onnx_formal formal;
+
+    for (size_t i = 0; (formal = tinfer_onnx_input(op, i)).variable; i++)
+        if (strcmp(formal.variable, formal.types) != 0 &&
+            !comes_earlier(op, tinfer_onnx_input, i, formal.variable))
+            printf("  %-8s %s\n", formal.variable, formal.types);
+    for (size_t i = 0; (formal = tinfer_onnx_output(op, i)).variable; i++)
+        if (strcmp(formal.variable, formal.types) != 0 &&
+            !comes_earlier(op, tinfer_onnx_input, SIZE_MAX, formal.variable) &&
+            !comes_earlier(op, tinfer_onnx_output, i, formal.variable))
+            printf("  %-8s %s\n", formal.variable, formal.types);
+    for (size_t i = 0; i < sizeof tags / sizeof *tags; i++)
+        if (tinfer_op_has_tag(op, tags[i]))
+            printf("  %-8s %s\n", "tag", tags[i]);
+}
+
 static void list_ops(const char *pattern)
 {
     text_buffer schema = {0};
@@ -51,6 +84,8 @@ static void list_ops(const char *pattern)
     for (const tinfer_op *op = NULL; (op = next_match(op, pattern));) {
         FORMAT_INTO(&schema, tinfer_op_format, op);
         puts(schema.bytes);
+        if (tinfer_op_version(op))
+            print_onnx_facts(op);
         print_rule(op, "dtype", TINFER_RULE_DTYPE);
         print_rule(op, "rejects", TINFER_RULE_CONDITIONS);
         print_rule(op, "shape", TINFER_RULE_SHAPE);
@@ -114,7 +149,7 @@ static void print_counts(const char *pattern, const char *heading, tinfer_rule_k
     size_t distinct = 0, total = 0;
 
     for (const tinfer_op *op = NULL; (op = next_match(op, pattern));) {
-        if (!*tinfer_op_rule(op, kind))
+        if (!*tinfer_op_rule(op, kind) || tinfer_op_version(op))
             continue;
 
         char *form = general_form(op, kind);
@@ -142,14 +177,16 @@ static void print_counts(const char *pattern, const char *heading, tinfer_rule_k
 
 static void print_stats(const char *pattern)
 {
-    size_t total = 0;
+    size_t total = 0, of_onnx = 0;
 
     for (const tinfer_op *op = NULL; (op = next_match(op, pattern));)
-        total++;
+        ++*(tinfer_op_version(op) ? &of_onnx : &total);
     printf("%zu overloads\n", total);
     print_counts(pattern, "with a dtype rule", TINFER_RULE_DTYPE);
     print_counts(pattern, "with a shape rule", TINFER_RULE_SHAPE);
     print_counts(pattern, "with a reason for having no rule", TINFER_RULE_MISSING);
+    if (of_onnx)
+        printf("\n%zu schemas of ONNX besides\n", of_onnx);
 }
 
 int run_ops(int argc, char **argv)

@@ -6,6 +6,8 @@
 #include "infer/custom.h"
 #include "infer/error.h"
 #include "infer/itemwise.h"
+#include "infer/onnx_node.h"
+#include "rules/onnx/registry.h"
 #include "rules/outputs.h"
 #include "types/symbols/assumptions.h"
 
@@ -166,6 +168,20 @@ typedef struct request {
     size_t bytes_used;
 } request;
 
+static void collect_dtypes(const rule_call *call, tinfer_dtype *dtypes)
+{
+    memcpy(dtypes, call->dtypes, call->op->return_count);
+    for (tinfer_output *output = call->result->outputs; output < call->next_output; output++) {
+        bool is_first =
+            output == call->result->outputs || output[-1].return_index != output->return_index;
+
+        if (output->return_index >= call->op->return_count)
+            continue;
+        if (is_first || dtypes[output->return_index] != output->tensor.dtype)
+            dtypes[output->return_index] = is_first ? output->tensor.dtype : TINFER_DTYPE_UNKNOWN;
+    }
+}
+
 static tinfer_status answer_dtypes(typed_call *typed, tinfer_dtype *dtypes)
 {
     rule_call *call = &typed->call;
@@ -178,16 +194,21 @@ static tinfer_status answer_dtypes(typed_call *typed, tinfer_dtype *dtypes)
 
     if (status != TINFER_OK && status != TINFER_DATA_DEPENDENT)
         return status;
-    memcpy(dtypes, call->dtypes, call->op->return_count);
-    for (tinfer_output *output = call->result->outputs; output < call->next_output; output++) {
-        bool is_first =
-            output == call->result->outputs || output[-1].return_index != output->return_index;
+    collect_dtypes(call, dtypes);
+    return TINFER_OK;
+}
 
-        if (output->return_index >= call->op->return_count)
-            continue;
-        if (is_first || dtypes[output->return_index] != output->tensor.dtype)
-            dtypes[output->return_index] = is_first ? output->tensor.dtype : TINFER_DTYPE_UNKNOWN;
-    }
+static tinfer_status answer_onnx(rule_call *call, const request *asked, symbol_table *stand_in)
+{
+    tinfer_status status;
+
+    call->symbols = asked->context ? symbols_open(&asked->context->symbols) : stand_in;
+    if (!call->symbols)
+        return tinfer_error_set(&call->result->error, TINFER_NO_MEMORY, "out of memory");
+    status = infer_onnx_node(call, asked->count);
+    if (!asked->dtypes || (status != TINFER_OK && status != TINFER_DATA_DEPENDENT))
+        return status;
+    collect_dtypes(call, asked->dtypes);
     return TINFER_OK;
 }
 
@@ -206,11 +227,13 @@ static tinfer_status attempt(request *asked, tinfer_result *result)
     typed_call typed = {.context = asked->context};
     tinfer_source source = TINFER_SOURCE_RULE;
     size_t facts_before = tinfer_assumption_count(context_or_default(asked->context));
+    symbol_table stand_in = {.is_closed = true};
     tinfer_status status;
 
     begin_call(&typed.call, asked->context, asked->op, asked->args, result);
-    status = bind_call(&typed, asked->count);
-    if (status == TINFER_OK)
+    if (is_onnx_op(asked->op))
+        status = answer_onnx(&typed.call, asked, &stand_in);
+    else if ((status = bind_call(&typed, asked->count)) == TINFER_OK)
         status = asked->dtypes ? answer_dtypes(&typed, asked->dtypes) : answer(&typed, &source);
     if (typed.call.symbols)
         status = settle_symbols(&typed.call, facts_before, status);

@@ -1,9 +1,11 @@
 /* Finding and listing operators: those of the built-in tables, then a context's custom ones. */
 #include "infer/custom.h"
+#include "rules/onnx/registry.h"
 
 #include <string.h>
 
-static const op_table *const builtin_tables[] = {&aten_table};
+static const op_table *const builtin_tables[] = {&aten_table, &onnx_tables[0], &onnx_tables[1],
+                                                 &onnx_tables[2], &onnx_tables[3]};
 enum { BUILTIN_TABLE_COUNT = sizeof builtin_tables / sizeof(const op_table *) };
 
 static int compare_names(const tinfer_op *op, const char *name, const char *overload)

@@ -12,6 +12,8 @@ core_sources += files(
   'general.c',
   'itemwise.c',
   'lookup.c',
+  'onnx_node.c',
+  'onnx_ops.c',
   'op.c',
   'op_name.c',
   'result.c',

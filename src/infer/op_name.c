@@ -1,8 +1,10 @@
 #include "infer/op_name.h"
 
 #include <stdio.h>
+#include <tinfer/onnx_ops.h>
 
 #include "infer/custom.h"
+#include "rules/onnx/registry.h"
 #include "types/limits.h"
 
 enum { MAX_PARTS = 8 };
@@ -71,8 +73,10 @@ static const tinfer_op *first_overload(const tinfer_context *context, const char
         else
             last = middle;
     }
-    return first < end && has_name(first, domain, name) ? first
-                                                        : next_custom(context, NULL, domain, name);
+    if (first < end && has_name(first, domain, name))
+        return first;
+    first = tinfer_op_find(NULL, domain, name, NULL, 0);
+    return first ? first : next_custom(context, NULL, domain, name);
 }
 
 const tinfer_op *next_overload(const tinfer_context *context, const tinfer_op *op)
@@ -134,7 +138,7 @@ static int list_readings(name_parts *parts, reading readings[2])
         return 0;
     for (int i = 1; i < domain_parts; i++)
         part[i][-1] = '.';
-    readings[0] = (reading){part[0], part[domain_parts],
+    readings[0] = (reading){same_name(part[0], "onnx") ? "ai.onnx" : part[0], part[domain_parts],
                             count > domain_parts + 1 ? part[count - 1] : overload};
     return 1;
 }
@@ -146,6 +150,10 @@ void write_op_name(text *out, const tinfer_op *op)
     text_string(out, op_string(op, op->name));
     text_string(out, *op_string(op, op->overload) ? "." : "");
     text_string(out, op_string(op, op->overload));
+    if (is_onnx_op(op)) {
+        text_string(out, "-");
+        text_integer(out, op->version);
+    }
 }
 
 bool refuse_overloads(scanner *in, const tinfer_context *context, const tinfer_op *first,
@@ -185,6 +193,19 @@ static bool refuse_name(scanner *in, const tinfer_context *context, const readin
     return false;
 }
 
+/* The -11 of ai.onnx::Conv-11 is the highest opset wanted. */
+static bool read_version(scanner *in, named_op *named)
+{
+    int64_t version = 0;
+
+    if (scanner_accept(in, '-') && !scan_integer(in, false, &version))
+        return false;
+    named->exact = true;
+    in->status = tinfer_onnx_op_find(tinfer_op_domain(named->op), tinfer_op_name(named->op),
+                                     version < INT32_MAX ? (int)version : 0, &named->op, in->error);
+    return named->op;
+}
+
 bool read_op_name(scanner *in, const tinfer_context *context, named_op *named)
 {
     name_parts parts;
@@ -200,7 +221,7 @@ bool read_op_name(scanner *in, const tinfer_context *context, named_op *named)
             attempt < count ? find_as_typed(context, wanted) : find_in_any_case(context, wanted);
         named->exact = wanted.overload != NULL;
         if (named->op)
-            return true;
+            return !is_onnx_op(named->op) || read_version(in, named);
     }
     return refuse_name(in, context, readings, count);
 }

@@ -21,6 +21,7 @@ subdir('linalg')
 subdir('window')
 subdir('nn')
 subdir('quantized')
+subdir('onnx')
 core_sources += family_sources
 
 table = get_option('table')

@@ -38,6 +38,9 @@ tinfer_status broadcast_into(rule_call *call, shape *built, int_list sizes, tens
         REQUIRE(*joint == 1 || must_equal(call, *joint, size),
                 "expected {a} to have size {} or 1 at dim {} to broadcast, but got {}", ARG(owner),
                 *joint, i, size);
+        /* A symbol hides an unknown size only if it is not 1, so that is assumed. */
+        if (*joint == TINFER_DIM_UNKNOWN || size == TINFER_DIM_UNKNOWN)
+            dim_equal(call, simpler_size(call, *joint, size), 1);
         if (*joint != size)
             *joint = *joint == 1 ? size : simpler_size(call, *joint, size);
     }

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from tinfer.tables.bindings import read_bindings
 from tinfer.tables.families import Family, families_source, read_families
+from tinfer.tables.onnx_source import onnx_source, read_onnx_families
+from tinfer.tables.onnx_table import read_onnx_bindings, read_onnx_table
 from tinfer.tables.rows_source import rows_source
 from tinfer.tables.table import read_table
 from tinfer.tables.typing_source import typing_source
@@ -37,7 +39,15 @@ def _rows(inputs: list[Path]) -> dict[str, str]:
     return {"aten_rows.c": rows, "aten_entries.c": entries}
 
 
-_STEPS = {"families": _families, "typing": _typing, "rows": _rows}
+def _onnx(inputs: list[Path]) -> dict[str, str]:
+    table, bindings, *sources = inputs
+    source = onnx_source(
+        read_onnx_table(table), read_onnx_families(sources), read_onnx_bindings(bindings)
+    )
+    return {"onnx_rows.c": source}
+
+
+_STEPS = {"onnx": _onnx, "families": _families, "typing": _typing, "rows": _rows}
 
 
 def main() -> None:

@@ -1,0 +1,28 @@
+/* Finding what a node's domain and type name. */
+#ifndef TINFER_ONNX_LOOKUP_H
+#define TINFER_ONNX_LOOKUP_H
+
+#include "onnx/control.h"
+
+/* With none of the three, the operator is not known. */
+typedef struct named_op {
+    UT_hash_handle hh;
+    const tinfer_op *op;
+    control_rule *control;
+    const Wire__Function *function;
+    tinfer_parameter *parameters; /* the arguments of `op` */
+    size_t parameter_count;
+} named_op;
+
+tinfer_status add_function(walk *state, const Wire__Function *function);
+
+/* An operator that is not known gets one note for the whole model. */
+tinfer_status find_op(walk *state, const frame *within, const Wire__Node *node,
+                      const named_op **found);
+
+/* Notes why the node's operator has no answer, unless that was done before. */
+tinfer_status note_unknown_op(walk *state, const Wire__Node *node, const char *reason);
+
+void forget_ops(walk *state);
+
+#endif

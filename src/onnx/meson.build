@@ -1,0 +1,34 @@
+protobuf_dep = dependency('libprotobuf-c', required: get_option('onnx'))
+protoc = find_program('protoc-c', required: get_option('onnx'))
+if not protobuf_dep.found() or not protoc.found()
+  subdir_done()
+endif
+
+wire = custom_target(
+  'wire',
+  input: 'wire.proto',
+  output: ['wire.pb-c.c', 'wire.pb-c.h'],
+  command: [protoc, '--proto_path', meson.current_source_dir(), '--c_out', '@OUTDIR@', 'wire.proto'],
+)
+
+libtinfer_onnx = shared_library(
+  'tinfer-onnx',
+  wire,
+  'arena.c',
+  'control.c',
+  'graph.c',
+  'lookup.c',
+  'model.c',
+  'node.c',
+  'scope.c',
+  'subgraph.c',
+  'tensors.c',
+  'type_reader.c',
+  'type_writer.c',
+  'types.c',
+  'walk.c',
+  include_directories: private_includes,
+  dependencies: [tinfer_dep, protobuf_dep, math_dep],
+  kwargs: library_options,
+)
+libraries += {'tinfer-onnx': libtinfer_onnx}

@@ -1,0 +1,144 @@
+#include "onnx/scope.h"
+
+#include "onnx/types.h"
+
+tinfer_status reserve_values(walk *state, scope *within, size_t inputs, Wire__Node *const *nodes,
+                             size_t node_count)
+{
+    size_t count = inputs;
+
+    for (size_t i = 0; i < node_count; i++)
+        count += nodes[i]->n_output;
+    ALLOCATE(within->values, within->memory, count);
+    return spend(state, count + 1);
+}
+
+void close_scope(scope *closed)
+{
+    HASH_CLEAR(hh, closed->by_name);
+    for (; closed->count; closed->count--)
+        tinfer_value_free(closed->values[closed->count - 1].type);
+}
+
+graph_value *find_own_value(const scope *within, byte_string name)
+{
+    graph_value *found = NULL;
+
+    if (name.len)
+        HASH_FIND(hh, within->by_name, name.data, name.len, found);
+    return found;
+}
+
+tinfer_status add_value(walk *state, scope *within, byte_string name, graph_value **added)
+{
+    graph_value *value;
+    unsigned hash;
+
+    if (!name.len)
+        return fail_walk(state, TINFER_INVALID, "an input or an initializer has no name");
+    HASH_VALUE(name.data, name.len, hash);
+    HASH_FIND_BYHASHVALUE(hh, within->by_name, name.data, name.len, hash, value);
+    if (value)
+        return fail_walk(state, TINFER_INVALID, "the value {n} is defined more than once", name);
+    *added = value = &within->values[within->count];
+    *value = (graph_value){.owner = within};
+    HASH_ADD_KEYPTR_BYHASHVALUE(hh, within->by_name, name.data, name.len, hash, value);
+    if (!value->hh.tbl)
+        return out_of_memory(state);
+    within->count++;
+    return TINFER_OK;
+}
+
+/* Without strides, a tensor counts as contiguous for custom operators. */
+tinfer_status set_type(walk *state, graph_value *value, tinfer_value type)
+{
+    tinfer_tensor plain;
+    tinfer_value *copy;
+
+    if (type.tag == TINFER_TENSOR) {
+        plain = (tinfer_tensor){.dtype = type.as.tensor->dtype,
+                                .rank = type.as.tensor->rank,
+                                .sizes = type.as.tensor->sizes,
+                                .contents = type.as.tensor->contents};
+        type.as.tensor = &plain;
+    }
+    copy = tinfer_value_copy(type);
+    if (!copy)
+        return out_of_memory(state);
+    tinfer_value_free(value->type);
+    value->type = copy;
+    return TINFER_OK;
+}
+
+tinfer_status look_up_type(walk *state, const scope *within, byte_string name,
+                           const Wire__Node *reader, tinfer_value *type)
+{
+    graph_value *found = NULL;
+
+    *type = tinfer_none();
+    if (!name.len)
+        return TINFER_OK;
+    for (; within && !found; within = within->outer)
+        found = find_own_value(within, name);
+    if (!found)
+        return reader ? fail_walk(state, TINFER_INVALID, "{N} reads {n}, which nothing defines",
+                                  reader, name)
+                      : fail_walk(state, TINFER_INVALID, "nothing defines the output {n}", name);
+    state->awaited = found;
+    if (!found->type)
+        return AWAITING;
+    *type = *found->type;
+    return TINFER_OK;
+}
+
+tinfer_status set_output(walk *state, scope *within, const Wire__Node *node, size_t index,
+                         tinfer_value type)
+{
+    graph_value *value = find_own_value(within, node->output[index]);
+    tinfer_value declared;
+    bool agrees;
+
+    if (!value)
+        return TINFER_OK;
+    if (type.tag == TINFER_NONE)
+        type = UNKNOWN_TYPE;
+    if (value->declared) {
+        TRY(read_type(state, value->declared->type, false, &declared));
+        TRY(refine_type(state, &type, declared, &agrees));
+        if (!agrees)
+            TRY(add_note(state, TINFER_INVALID, "{N}: {n} is inferred as {t}, but declared as {t}",
+                         node, node->output[index], type, declared));
+    }
+    return set_type(state, value, type);
+}
+
+static Wire__Attribute *find_among(Wire__Attribute *const *attributes, size_t count,
+                                   byte_string name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (same_bytes(attributes[i]->name, name))
+            return attributes[i];
+    return NULL;
+}
+
+Wire__Attribute *resolve_attribute(const frame *within, Wire__Attribute *attribute)
+{
+    Wire__Attribute *given;
+
+    if (!attribute || !attribute->ref_attr_name.len)
+        return attribute;
+    if (!within->function)
+        return NULL;
+    given = resolve_attribute(
+        within->caller,
+        find_among(within->call->attribute, within->call->n_attribute, attribute->ref_attr_name));
+    return given ? given
+                 : find_among(within->function->attribute_proto,
+                              within->function->n_attribute_proto, attribute->ref_attr_name);
+}
+
+Wire__Attribute *find_attribute(const frame *within, const Wire__Node *node, const char *name)
+{
+    return resolve_attribute(within, find_among(node->attribute, node->n_attribute,
+                                                (byte_string){strlen(name), (uint8_t *)name}));
+}

@@ -1,0 +1,133 @@
+#include "onnx/types.h"
+
+const tinfer_tensor unknown_tensor = {.rank = TINFER_RANK_UNKNOWN};
+
+tinfer_status copy_tensor(walk *state, tensor original, int spare, tinfer_tensor **copy,
+                          tinfer_dim **sizes)
+{
+    ALLOCATE(*copy, &state->scratch, 1);
+    ALLOCATE(*sizes, &state->scratch, (size_t)(spare + (original->rank > 0 ? original->rank : 0)));
+    for (int i = 0; i < original->rank; i++)
+        (*sizes)[i] = original->sizes[i];
+    **copy = (tinfer_tensor){.dtype = original->dtype, .rank = original->rank, .sizes = *sizes};
+    return TINFER_OK;
+}
+
+tinfer_status keep_container(walk *state, tinfer_value container, tinfer_value *kept)
+{
+    tinfer_value *items;
+
+    ALLOCATE(items, &state->scratch, container.length);
+    *kept = tinfer_tuple(memcpy(items, container.as.items, container.length * sizeof *items),
+                         container.length);
+    return TINFER_OK;
+}
+
+tinfer_status item_type(walk *state, tinfer_value sequence, tinfer_value *item)
+{
+    held_tensor *room;
+
+    ALLOCATE(room, &state->scratch, 1);
+    *item = common_item(sequence, room);
+    return TINFER_OK;
+}
+
+static bool are_alike(tinfer_value one, tinfer_value other)
+{
+    return (one.tag == TINFER_TENSOR && other.tag == TINFER_TENSOR) ||
+           (is_any_sequence(one) && is_any_sequence(other)) ||
+           (is_optional(one) && is_optional(other)) ||
+           (is_map(one) && is_map(other) &&
+            one.as.items[1].as.integer == other.as.items[1].as.integer);
+}
+
+/* Of any container. */
+static tinfer_status held_type(walk *state, tinfer_value container, tinfer_value *held)
+{
+    if (is_any_sequence(container))
+        return item_type(state, container, held);
+    *held = inner_type(container);
+    return TINFER_OK;
+}
+
+static tinfer_status hold_instead(walk *state, tinfer_value *container, tinfer_value held,
+                                  tinfer_dim length)
+{
+    if (is_any_sequence(*container))
+        return keep_container(state, SEQUENCE_OF(held, length), container);
+    if (is_optional(*container))
+        return keep_container(state, OPTIONAL_OF(held), container);
+    return keep_container(state, MAP_OF((tinfer_dtype)container->as.items[1].as.integer, held),
+                          container);
+}
+
+static tinfer_status refine_tensor(walk *state, tinfer_value *type, tensor declared, bool *agrees)
+{
+    tensor inferred = type->as.tensor;
+    tinfer_tensor *refined;
+    tinfer_dim *sizes;
+
+    *agrees = (!inferred->dtype || !declared->dtype || inferred->dtype == declared->dtype) &&
+              (inferred->rank < 0 || declared->rank < 0 || inferred->rank == declared->rank);
+    TRY(copy_tensor(state, inferred->rank < 0 ? declared : inferred, 0, &refined, &sizes));
+    for (int i = 0; *agrees && i < declared->rank; i++) {
+        if (sizes[i] == TINFER_DIM_UNKNOWN)
+            sizes[i] = declared->sizes[i];
+        *agrees = !is_number(sizes[i]) || !is_number(declared->sizes[i]) ||
+                  sizes[i] == declared->sizes[i];
+    }
+    refined->dtype = inferred->dtype ? inferred->dtype : declared->dtype;
+    refined->contents = inferred->contents;
+    if (*agrees)
+        *type = tinfer_tensor_value(refined);
+    return TINFER_OK;
+}
+
+tinfer_status refine_type(walk *state, tinfer_value *type, tinfer_value declared, bool *agrees)
+{
+    tinfer_value held, declared_held;
+
+    *agrees = is_unknown_type(*type) || is_unknown_type(declared) || are_alike(*type, declared);
+    if (is_unknown_type(*type))
+        *type = declared;
+    if (!*agrees || is_unknown_type(declared))
+        return TINFER_OK;
+    if (type->tag == TINFER_TENSOR)
+        return refine_tensor(state, type, declared.as.tensor, agrees);
+    TRY(held_type(state, *type, &held));
+    TRY(held_type(state, declared, &declared_held));
+    TRY(refine_type(state, &held, declared_held, agrees));
+    return is_itemized_sequence(*type) ? TINFER_OK
+                                       : hold_instead(state, type, held, sequence_length(*type));
+}
+
+/* Either may stand for an optional that holds it. */
+tinfer_status widen_type(walk *state, tinfer_value *type, tinfer_value other)
+{
+    tinfer_dim length = sequence_length(*type), other_length = sequence_length(other);
+    tinfer_value held, other_held;
+    held_tensor *joint;
+
+    if (tinfer_value_equal(*type, other))
+        return TINFER_OK;
+    if (is_optional(*type) && !is_optional(other))
+        TRY(keep_container(state, OPTIONAL_OF(other), &other));
+    else if (is_optional(other) && !is_optional(*type))
+        TRY(keep_container(state, OPTIONAL_OF(*type), type));
+    if (!are_alike(*type, other)) {
+        *type = UNKNOWN_TYPE;
+        return TINFER_OK;
+    }
+    if (type->tag == TINFER_TENSOR) {
+        ALLOCATE(joint, &state->scratch, 1);
+        hold_tensor(joint, type->as.tensor);
+        widen_tensor(joint, other.as.tensor);
+        joint->tensor.flags = 0;
+        *type = tinfer_tensor_value(&joint->tensor);
+        return TINFER_OK;
+    }
+    TRY(held_type(state, length == 0 ? other : *type, &held));
+    TRY(held_type(state, other_length == 0 ? *type : other, &other_held));
+    TRY(widen_type(state, &held, other_held));
+    return hold_instead(state, type, held, length == other_length ? length : TINFER_DIM_UNKNOWN);
+}

@@ -1,0 +1,36 @@
+/* The types that a model declares, and putting two types together. What these make lies in the
+ * scratch memory, and may borrow from what they were given. */
+#ifndef TINFER_ONNX_TYPES_H
+#define TINFER_ONNX_TYPES_H
+
+#include "onnx/walk.h"
+
+extern const tinfer_tensor unknown_tensor;
+#define UNKNOWN_TYPE tinfer_tensor_value(&unknown_tensor)
+
+/* For a model's input, a size with no name becomes a fresh symbol. */
+tinfer_status read_type(walk *state, byte_string declared, bool is_input, tinfer_value *type);
+
+/* Adds to the declared type, which may be empty, what `type` tells. A declared name stays, unless a
+ * number replaces it. With `numbers_only`, nothing else is added. The new bytes go into `memory`.
+ */
+tinfer_status write_type(walk *state, arena *memory, tinfer_value type, bool numbers_only,
+                         byte_string *declared);
+
+/* Fills the gaps of `*type` from `declared`. `*agrees` tells whether both can be true. */
+tinfer_status refine_type(walk *state, tinfer_value *type, tinfer_value declared, bool *agrees);
+
+/* Makes `*type` true of `other` too. */
+tinfer_status widen_type(walk *state, tinfer_value *type, tinfer_value other);
+
+/* A copy whose sizes, with room for `spare` more, the caller may change. */
+tinfer_status copy_tensor(walk *state, tensor original, int spare, tinfer_tensor **copy,
+                          tinfer_dim **sizes);
+
+/* A copy of the tuple of a CONTAINER. */
+tinfer_status keep_container(walk *state, tinfer_value container, tinfer_value *kept);
+
+/* As common_item. */
+tinfer_status item_type(walk *state, tinfer_value sequence, tinfer_value *item);
+
+#endif
