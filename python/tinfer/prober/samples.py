@@ -30,7 +30,7 @@ from tinfer.prober.workers import run_tasks
 
 RECIPES = Path(__file__).parent / "recipes"
 # Raise it when the search changes, so that old caches are passed over.
-_FORMAT = 2
+_FORMAT = 3
 _ENOUGH = 12
 _OTHER_RANKS = ((), (2, 3), (2, 3, 4, 2))
 _RECIPE_OP = re.compile(r"(?:aten::)?(\w+(?:\.\w+)?)\(")
@@ -122,7 +122,8 @@ class Samples:
 
     def _find(self, key: str) -> list[Call]:
         calls = list(self._seeds(key))
-        if len(calls) < _ENOUGH:
+        # Recipes stand where derived calls would pass only because the kernel checks too little.
+        if len(calls) < _ENOUGH and not (calls and key in recipe_lines()):
             calls += self._derived(key)
         if not calls:
             calls = [call for group in guesses(key) for call in _first_valid(group)]
