@@ -10,8 +10,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tinfer.prober import checks, differences
+from tinfer.prober.eager import pin_instruction_set
 from tinfer.prober.options import add_op_options, chosen_keys
-from tinfer.prober.probing import pin_instruction_set, probe
+from tinfer.prober.probing import probe
 from tinfer.prober.samples import Samples, default_work_folder
 from tinfer.prober.schemas import blank_table
 from tinfer.prober.workers import Incident

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from tinfer.prober.calls import Call, dense, map_tensors
 from tinfer.prober.differences import Findings, find, report
-from tinfer.prober.eager import run
+from tinfer.prober.eager import pin_instruction_set, run
 from tinfer.prober.library import Library, library
 from tinfer.prober.options import add_op_options, bound_keys
 from tinfer.prober.reshaping import in_other_orders
@@ -58,11 +58,15 @@ def _build(table: Table, work: Path, jobs: int) -> Library:
     return Library.built_in(folder)
 
 
+def _wrong_calls(findings: Findings) -> list[str]:
+    """The samples make sense, so here it is wrong to be stricter than the kernel."""
+    return [found.call.text for found in findings.examples.values() if found.verdict != "declined"]
+
+
 def record(row: Row, findings: Findings) -> None:
     """One wrong answer makes the row unfit, so that it declines."""
-    wrong = [found for found in findings.examples.values() if found.verdict != "declined"]
-    if wrong:
-        row.facts["unfit"] = [min((found.call.text for found in wrong), key=len)]
+    if wrong := _wrong_calls(findings):
+        row.facts["unfit"] = [min(wrong, key=len)]
     elif findings.verdicts["right"]:
         row.facts["checked"] = [f"on {findings.verdicts['right']} calls"]
 
@@ -87,13 +91,14 @@ def check_table(
 
 
 def main() -> int:
+    pin_instruction_set()
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.checks", description=__doc__)
     add_op_options(parser)
     options = parser.parse_args()
     keys = bound_keys(parser, options.ops)
     findings = check(library(), keys, Samples(keys=keys, jobs=options.jobs), options.jobs, [])
     print(*report(findings, "tinfer"), sep="\n")
-    return int(any(found.has_wrong_answer for found in findings.values()))
+    return int(any(map(_wrong_calls, findings.values())))
 
 
 if __name__ == "__main__":

@@ -5,20 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from tinfer.prober import accidents
 from tinfer.prober.calls import Call
 from tinfer.prober.outcomes import Outcome, judge
 from tinfer.prober.shrinking import shrink
 
 Answerer = Callable[[Call], Outcome]
 
-# Errors that come from what the prober put into the tensors.
-_ABOUT_CONTENTS = re.compile(
-    r"positive.definite|singular|ill-conditioned|failed to converge|ZeroDivision|is zero|"
-    r"invalid multinomial|probability tensor|not finite|non-finite|negative integer powers|"
-    r"elements of (input|target) should be|without overflow|allocated size|Invalid output_size|"
-    r"Target \d+ is out of bounds"
-)
-_ABOUT_MASKS = re.compile(r"shape mismatch|Number of elements of source")
+# An error where a kernel that is known to check too little gave a result.
+STRICTER = "stricter"
+
 _PARTICULARS = re.compile(r"\[[^]]*\]|\([^)]*\)|-?\d[\d.]*|'\w+'|^aten::\S+")
 
 
@@ -47,22 +43,19 @@ class Difference:
         return f"{self.call} -> {truth}  # {self.verdict}; {answerer}: {answer}"
 
 
-def _may_come_from_contents(call: Call, error: str) -> bool:
-    tensors = call.tensors()
-    if any(tensor.dtype in ("b8", "u8") for tensor in tensors) and _ABOUT_MASKS.search(error):
-        return True
-    return any(t.contents is not None for t in tensors) or bool(_ABOUT_CONTENTS.search(error))
-
-
 def compare(call: Call, truth: Answerer, answerer: Answerer) -> Difference | None:
     """None when the true outcome tells nothing, or might be another with other contents."""
+    if accidents.depends_on_the_processor(call):
+        return None
     expected = truth(call)
     if expected.kind in ("crash", "hang"):
         return None
     answer = answerer(call)
     verdict = judge(expected, answer)
-    if verdict == "missed error" and _may_come_from_contents(call, expected.error or ""):
+    if verdict == "missed error" and accidents.may_come_from_contents(call, expected.error or ""):
         return None
+    if verdict == "false error" and accidents.is_unchecked(call):
+        verdict = STRICTER
     return Difference(call, verdict, expected, answer) if verdict else None
 
 
@@ -75,7 +68,7 @@ class Findings:
 
     @property
     def has_wrong_answer(self) -> bool:
-        return not self.verdicts.keys() <= {"right", "declined"}
+        return not self.verdicts.keys() <= {"right", "declined", STRICTER}
 
     def update(self, other: "Findings") -> None:
         self.verdicts += other.verdicts

@@ -1,6 +1,7 @@
 """Runs a call on a real device. As a command, prints `CALL -> RESULT` for each call given."""
 
 import argparse
+import os
 import re
 import sys
 from functools import cache
@@ -19,6 +20,12 @@ from tinfer.tables.schema import Parameter
 torch.set_num_threads(1)
 torch._nnpack_available()  # it starts NNPACK, whose operator would else depend on earlier calls
 
+# Which kernels take which dtypes depends on the instructions that these libraries find.
+_INSTRUCTION_SETS = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_CBWR": "AVX2",
+}
 _NO_KERNEL = re.compile(r"not implemented for ['\w]|Could not run '")
 _TOO_LARGE = re.compile(r"can't allocate memory|bad_alloc|MemoryError")
 # Errors that no other contents would mend.
@@ -32,6 +39,11 @@ _RESULT_OR_REMARK = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*')|(?:->|#).*""")
 
 class _NotDenseError(Exception):
     pass
+
+
+def pin_instruction_set() -> None:
+    """Makes newer x86 CPUs behave alike. It works only before the first kernel has run."""
+    os.environ.update(_INSTRUCTION_SETS)
 
 
 @cache
@@ -156,6 +168,7 @@ def run(call: Call, device: str = "cpu", default_dtype: str = "f32") -> Outcome:
 
 
 def main() -> int:
+    pin_instruction_set()
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.eager", description=__doc__)
     parser.add_argument("calls", nargs="*", metavar="CALL", help="default: standard input")
     parser.add_argument("--device", default="cpu")

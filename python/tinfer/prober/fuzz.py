@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from tinfer.prober.calls import DEFAULT_DTYPES
 from tinfer.prober.differences import Answerer, Findings, find, report
-from tinfer.prober.eager import run
+from tinfer.prober.eager import pin_instruction_set, run
 from tinfer.prober.library import library
 from tinfer.prober.mutations import Mutator
 from tinfer.prober.options import add_op_options, bound_keys, positive
@@ -68,6 +68,7 @@ def fuzz(
 
 
 def main() -> int:
+    pin_instruction_set()
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.fuzz", description=__doc__)
     add_op_options(parser)
     add = parser.add_argument

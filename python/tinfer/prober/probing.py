@@ -1,6 +1,5 @@
 """Probes overloads into rows, and keeps each as it is finished so that a run can be resumed."""
 
-import os
 import pickle
 import zlib
 from dataclasses import dataclass
@@ -20,23 +19,12 @@ from tinfer.prober.workers import Incident, known_incidents, run_tasks
 Facts = dict[str, list[str]]
 
 _BATCH = 8
-# Which kernels take which dtypes depends on the instructions that these libraries find.
-_INSTRUCTION_SETS = {
-    "ATEN_CPU_CAPABILITY": "avx2",
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "MKL_CBWR": "AVX2",
-}
 
 
 @dataclass(frozen=True)
 class Probed:
     facts: Facts
     incidents: list[Incident]
-
-
-def pin_instruction_set() -> None:
-    """Makes newer x86 CPUs behave alike. It works only before the first kernel has run."""
-    os.environ.update(_INSTRUCTION_SETS)
 
 
 def facts_of(key: str, samples: Samples) -> Facts:

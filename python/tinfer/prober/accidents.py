@@ -1,0 +1,39 @@
+"""Differences that say nothing of an answer, since the kernel's outcome was an accident."""
+
+import re
+
+from tinfer.prober.calls import Call
+
+# Errors that come from what the prober put into the tensors.
+_ABOUT_CONTENTS = re.compile(
+    r"positive.definite|singular|ill-conditioned|failed to converge|ZeroDivision|is zero|"
+    r"invalid multinomial|probability tensor|not finite|non-finite|negative integer powers|"
+    r"elements of (input|target) should be|without overflow|allocated size|Invalid output_size|"
+    r"Target -?\d+ is out of bounds|index >= 0 &&"
+)
+_ABOUT_MASKS = re.compile(r"shape mismatch|Number of elements of source")
+
+# Kernels that take their arguments' sizes on trust, and read or write out of bounds.
+_UNCHECKED = re.compile(
+    r"(pool|pad|sampler|batch_norm|ctc_loss|flash_attention|softmax|glu|nll_loss2d)\w*_backward|"
+    r"batch_norm|_weight_norm|_fused_(ada|sgd)|^lstm$|_nnpack|_transform_bias_rescale_qkv"
+)
+_CONVOLUTION = re.compile(r"conv(olution|_transpose\dd|\dd)")
+
+
+def may_come_from_contents(call: Call, error: str) -> bool:
+    tensors = call.tensors()
+    if any(tensor.dtype in ("b8", "u8") for tensor in tensors) and _ABOUT_MASKS.search(error):
+        return True
+    return any(t.contents is not None for t in tensors) or bool(_ABOUT_CONTENTS.search(error))
+
+
+def is_unchecked(call: Call) -> bool:
+    """Whether the kernel may finish a call that makes no sense."""
+    return bool(_UNCHECKED.search(call.schema.name))
+
+
+def depends_on_the_processor(call: Call) -> bool:
+    """oneDNN takes 16-bit convolutions only on some, and lays the results out in its own way."""
+    halves = any(tensor.dtype in ("bf16", "f16") for tensor in call.tensors())
+    return halves and bool(_CONVOLUTION.search(call.schema.name))
