@@ -1,12 +1,6 @@
 /* Normalisation of each channel, over the batch or over one item of it. */
 #include "rules/window/images.h"
 
-static inline bool is_strided_parameter(rule_call *call, optional_tensor parameter)
-{
-    return parameter && parameter->rank && parameter->strides[0] != 1 &&
-           !is_contiguous(call, parameter);
-}
-
 static bool is_contiguous_in_some_format(rule_call *call, tensor self)
 {
     return is_contiguous(call, self) ||
@@ -16,10 +10,11 @@ static bool is_contiguous_in_some_format(rule_call *call, tensor self)
 /* The fast kernel asks how the input is contiguous, which settles sizes of 1 in its own way. */
 static inline bool normalizes_channels_last(rule_call *call, tensor input, bool fast_kernel)
 {
-    if (fast_kernel && is_contiguous(call, input))
+    if (input->rank < 4 || is_plainly_channels_first(input) ||
+        (fast_kernel && is_contiguous(call, input)))
         return false;
-    return (fast_kernel && input->rank > 3 && is_contiguous_in_some_format(call, input)) ||
-           suggests_channels_last(call, input);
+    return suggests_channels_last(call, input) ||
+           (fast_kernel && is_contiguous_in_some_format(call, input));
 }
 
 /* The kernels read one number for each channel, whatever the parameter holds. */
@@ -37,8 +32,9 @@ static inline tinfer_status check_parameter(rule_call *call, optional_tensor par
 
 /* The fast kernel takes a weight or bias of any rank, and the other one broadcasts all that it does
  * not update. */
-static tinfer_status check_odd_parameter(rule_call *call, tensor parameter, tinfer_dim channels,
-                                         bool is_running, bool fast_kernel, bool training)
+COLD static tinfer_status check_odd_parameter(rule_call *call, tensor parameter,
+                                              tinfer_dim channels, bool is_running,
+                                              bool fast_kernel, bool training)
 {
     if (fast_kernel && !is_running && parameter->rank != 1 &&
         must_be_at_most(call, channels, element_count(call, parameter)))
@@ -51,24 +47,39 @@ static tinfer_status check_odd_parameter(rule_call *call, tensor parameter, tinf
     return require_expandable(call, parameter, DIMS(channels));
 }
 
+static inline bool is_plain_parameter(optional_tensor parameter, tinfer_dim channels)
+{
+    return !parameter ||
+           (parameter->rank == 1 && parameter->sizes[0] == channels && parameter->strides[0] == 1);
+}
+
+COLD static tinfer_status output_oddly_normalized(rule_call *call, tensor input,
+                                                  const optional_tensor parameters[4],
+                                                  bool training)
+{
+    bool fast_kernel = is_contiguous_in_some_format(call, input);
+
+    for (int i = 0; i < 4; i++)
+        fast_kernel = fast_kernel && (!parameters[i] || is_contiguous(call, parameters[i]));
+    for (int i = 0; i < 4; i++)
+        if (parameters[i] &&
+            (parameters[i]->rank != 1 || parameters[i]->sizes[0] != input->sizes[1]))
+            TRY(check_odd_parameter(call, parameters[i], input->sizes[1], i >= 2, fast_kernel,
+                                    training));
+    return output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel));
+}
+
 static tinfer_status output_normalized(rule_call *call, tensor input,
                                        const optional_tensor parameters[4], bool training)
 {
-    bool fast_kernel = true;
-
     TRY(require_rank_at_least(call, input, 2));
     REQUIRE(!parameters[2] == !parameters[3] && (training || parameters[2]),
             "expected both running_mean and running_var, or in training neither");
     REQUIRE(!training || !is_empty(input), "expected {a} to have elements in training", ARG(input));
     for (int i = 0; i < 4; i++)
-        fast_kernel = fast_kernel && !is_strided_parameter(call, parameters[i]);
-    for (int i = 0; i < 4; i++)
-        if (UNLIKELY(parameters[i] &&
-                     (parameters[i]->rank != 1 || parameters[i]->sizes[0] != input->sizes[1])))
-            TRY(check_odd_parameter(call, parameters[i], input->sizes[1], i >= 2,
-                                    fast_kernel && is_contiguous_in_some_format(call, input),
-                                    training));
-    return output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel));
+        if (UNLIKELY(!is_plain_parameter(parameters[i], input->sizes[1])))
+            return output_oddly_normalized(call, input, parameters, training);
+    return output_images_like(call, input, normalizes_channels_last(call, input, true));
 }
 
 ALWAYS_INLINE tinfer_status output_vector(rule_call *call, tinfer_dim length)
@@ -207,7 +218,7 @@ SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor
         TRY(require_rank_between(call, saved_mean, 0, 1));
     if (saved_deviation)
         TRY(require_rank_between(call, saved_deviation, 0, 1));
-    fast_kernel = is_contiguous_in_some_format(call, grad) &&
+    fast_kernel = !is_plainly_channels_first(input) && is_contiguous_in_some_format(call, grad) &&
                   suggests_channels_last(call, grad) == suggests_channels_last(call, input);
     if (flag_at(wanted, 0))
         TRY(output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel)));

@@ -1,120 +1,43 @@
-/* convolution, and the operators that lead to it. */
+/* convolution and its gradients. */
 #include "rules/window/convolution.h"
 
-#include "rules/pointwise/iterator.h"
-#include "rules/window/padding.h"
-
-ALWAYS_INLINE tinfer_status check_settings(rule_call *call, const convolution_settings *settings,
-                                           int space)
+/* What convolved_sizes gives for a small valid 2-d convolution. False for any other. */
+ALWAYS_INLINE bool fill_plane_sizes(tensor input, tensor weight, convolution_settings settings,
+                                    tinfer_dim *sizes)
 {
-    TRY(require_at_least(call, settings->groups, 1, "groups"));
-    TRY(require_setting(call, settings->stride, space, "stride"));
-    TRY(require_setting(call, settings->padding, space, "padding"));
-    TRY(require_setting(call, settings->dilation, space, "dilation"));
-    return require_setting(call, settings->output_padding, space, "output_padding");
-}
+    tinfer_dim groups = settings.groups;
 
-ALWAYS_INLINE tinfer_status count_channels(rule_call *call, tensor input, tensor weight,
-                                           const convolution_settings *settings,
-                                           tinfer_dim *channels)
-{
-    tinfer_dim groups = settings->groups, filters = weight->sizes[0];
-    tinfer_dim grouped = dim_mul(call, weight->sizes[1], groups);
-
-    REQUIRE(must_be_at_most(call, groups, filters) &&
-                (groups == 1 || must_equal(call, dim_mod(call, filters, groups), 0)),
-            "expected size {} of {a} at dim 0 to be a positive multiple of the {} groups", filters,
-            ARG(weight), groups);
-    *channels = settings->transposed ? grouped : filters;
-    return require_size(call, input, 1, settings->transposed ? filters : grouped);
-}
-
-/* No kernel sees an input without batch or channels, so less is asked of its window. */
-static tinfer_status size_without_kernel(rule_call *call, tinfer_dim size, window sliding,
-                                         bool transposed, tinfer_dim extra, tinfer_dim *convolved)
-{
-    TRY(require_at_least(call, sliding.stride, 1, "stride"));
-    TRY(require_at_least(call, sliding.dilation, 0, "dilation"));
-    TRY(require_at_least(call, sliding.before, 0, "padding"));
-    if (!transposed)
-        return count_windows(call, size, sliding, false, convolved);
-    *convolved = transposed_window_size(call, size, sliding, extra);
-    return TINFER_OK;
-}
-
-tinfer_status transposed_size(rule_call *call, tinfer_dim size, window sliding, tinfer_dim extra,
-                              tinfer_dim *convolved)
-{
-    REQUIRE(dim_less(call, extra, dim_max(call, sliding.stride, sliding.dilation)),
-            "expected output_padding {} to be less than stride {} or dilation {}", extra,
-            sliding.stride, sliding.dilation);
-    *convolved = transposed_window_size(call, size, sliding, extra);
-    return require_at_least(call, *convolved, 0, "the output size");
-}
-
-ALWAYS_INLINE bool reaches_a_kernel(tensor input)
-{
-    return input->sizes[0] != 0 && input->sizes[1] != 0;
-}
-
-ALWAYS_INLINE tinfer_status fill_sizes(rule_call *call, tensor input, tensor weight,
-                                       const convolution_settings *settings, tinfer_dim *sizes)
-{
-    int space = weight->rank - 2;
-
-    TRY(require_rank_at_least(call, weight, 3));
-    TRY(require_rank(call, input, weight->rank));
-    TRY(check_settings(call, settings, space));
-    TRY(count_channels(call, input, weight, settings, &sizes[1]));
+    if (input->rank != 4 || weight->rank != 4 || settings.transposed ||
+        !is_plane_setting(settings.stride) || !is_plane_setting(settings.padding) ||
+        !is_plane_setting(settings.dilation) || !is_plane_setting(settings.output_padding) ||
+        (plane_setting(settings.output_padding, 0) | plane_setting(settings.output_padding, 1)))
+        return false;
+    if (input->sizes[0] == 0 || !is_small_count(groups) || !is_small_count(weight->sizes[0]) ||
+        !is_small_count(weight->sizes[1]) || input->sizes[1] != weight->sizes[1] * groups ||
+        (groups != 1 && (uint32_t)weight->sizes[0] % (uint32_t)groups))
+        return false;
     sizes[0] = input->sizes[0];
-    for (int i = 0; i < space; i++) {
-        tinfer_dim size = input->sizes[i + 2], padding = setting_at(settings->padding, i);
-        tinfer_dim extra = setting_at(settings->output_padding, i);
-        window sliding = {weight->sizes[i + 2], setting_at(settings->stride, i),
-                          setting_at(settings->dilation, i), padding, padding};
+    sizes[1] = weight->sizes[0];
+#pragma GCC unroll 2
+    for (int i = 0; i < 2; i++) {
+        tinfer_dim padding = plane_setting(settings.padding, i);
 
-        TRY(require_at_least(call, extra, 0, "output_padding"));
-        if (UNLIKELY(!reaches_a_kernel(input))) {
-            TRY(size_without_kernel(call, size, sliding, settings->transposed, extra,
-                                    &sizes[i + 2]));
-            continue;
-        }
-        REQUIRE(size != 0, "expected {a} to have elements, but it has size 0 at dim {}", ARG(input),
-                i + 2);
-        REQUIRE(i < MAX_SPACE, "expected at most {} dims of space, but got {}", MAX_SPACE, space);
-        TRY(require_valid_window(call, sliding));
-        if (UNLIKELY(settings->transposed))
-            TRY(transposed_size(call, size, sliding, extra, &sizes[i + 2]));
-        else
-            TRY(count_windows(call, size, sliding, false, &sizes[i + 2]));
+        sizes[i + 2] = small_window_count(
+            input->sizes[i + 2], (window){weight->sizes[i + 2], plane_setting(settings.stride, i),
+                                          plane_setting(settings.dilation, i), padding, padding});
     }
-    return TINFER_OK;
+    return sizes[2] && sizes[3];
 }
 
-tinfer_status convolved_sizes(rule_call *call, tensor input, tensor weight,
-                              const convolution_settings *settings, tinfer_dim *sizes)
+/* Every 2-d kernel keeps this layout, whatever the weight's is. */
+ALWAYS_INLINE bool is_plainly_channels_last(rule_call *call, tensor input,
+                                            const tinfer_dim *convolved)
 {
-    return fill_sizes(call, input, weight, settings, sizes);
-}
+    const tinfer_dim *sizes = input->sizes, *strides = input->strides;
 
-/* The result is the input times a number from the weight, viewed with the right sizes. */
-static tinfer_status finish_without_kernel(rule_call *call, tensor input, tensor weight,
-                                           draft result)
-{
-    if (input->sizes[1] == 0)
-        result.sizes[1] = 0;
-    else
-        TRY(require_filled_from(call, weight, 0));
-    return finish_contiguous(call, result);
-}
-
-/* Only oneDNN gives a result without elements. */
-static tinfer_status check_transposed_result(rule_call *call, tensor input, tensor weight, const convolution_settings *settings, draft result)
-{
-    TRY(require_filled_from(call, weight, 1));
-    for (int i = 2; i < result.rank; i++)
-        REQUIRE(result.sizes[i] != 0 || convolves_with_onednn(call, input, weight, settings), "the padding leaves no element at dim {}", i);
-    return TINFER_OK;
+    return !call->symbols && strides[1] == 1 && strides[3] == sizes[1] &&
+           strides[2] == sizes[3] * strides[3] && strides[0] == sizes[2] * strides[2] &&
+           sizes[2] > 1 && convolved[2] > 1;
 }
 
 SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
@@ -126,116 +49,71 @@ SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional
     draft result;
 
     TRY(begin_draft(call, input->rank, &result));
-    TRY(fill_sizes(call, input, weight, &settings, result.sizes));
-    if (bias) {
-        TRY(require_rank(call, bias, 1));
-        TRY(require_size(call, bias, 0, result.sizes[1]));
+    if (LIKELY(fill_plane_sizes(input, weight, settings, result.sizes) &&
+               (!bias || (bias->rank == 1 && bias->sizes[0] == weight->sizes[0])))) {
+        if (is_plainly_channels_first(input) && is_plainly_channels_first(weight))
+            return finish_contiguous(call, (draft){result.sizes, result.strides, 4});
+        if (is_plainly_channels_last(call, input, result.sizes))
+            return finish_channels_last(call, result);
     }
-    if (UNLIKELY(!reaches_a_kernel(input)))
-        return finish_without_kernel(call, input, weight, result);
-    if (UNLIKELY(transposed))
-        TRY(check_transposed_result(call, input, weight, &settings, result));
-    if (!looks_channels_last(call, input) && !looks_channels_last(call, weight))
-        return finish_contiguous(call, result);
-    return finish_images(call, result,
-                         layout_of_convolution(call, input, weight, &settings, result.sizes).output);
+    return finish_convolution(
+        call, input, weight, bias,
+        &(convolution_settings){stride, padding, dilation, output_padding, groups, transposed},
+        result);
 }
 
-/* "same" pads the input first where the two sides need different amounts. */
-SYMBOLIC_RULE convolution_by_mode(rule_call *call, tensor input, tensor weight,
-                                  optional_tensor bias, int_list stride, string_value mode,
-                                  int_list dilation, tinfer_dim groups)
+static tinfer_status zero_gradients(rule_call *call, tensor input, tensor weight,
+                                    int_list bias_sizes, any_value wanted)
 {
-    tinfer_dim even[MAX_RANK], odd[2 * MAX_RANK];
-    int space = weight->rank - 2;
-    bool uneven = false;
-
-    if (string_is(mode, "valid"))
-        return convolution(call, input, weight, bias, stride, DIMS(0), dilation, false, DIMS(0),
-                           groups);
-    REQUIRE(string_is(mode, "same"), "expected padding to be \"same\" or \"valid\"");
-    TRY(require_rank_at_least(call, weight, 3));
-    TRY(require_setting(call, stride, space, "stride"));
-    TRY(require_setting(call, dilation, space, "dilation"));
-    for (int i = 0; i < space; i++) {
-        tinfer_dim *sides = &odd[2 * (size_t)(space - 1 - i)];
-        tinfer_dim total =
-            dim_mul(call, setting_at(dilation, i), dim_sub(call, weight->sizes[i + 2], 1));
-
-        REQUIRE(must_equal(call, setting_at(stride, i), 1),
-                "expected stride 1 with \"same\" padding, but got {}", setting_at(stride, i));
-        even[i] = dim_div(call, total, 2);
-        sides[0] = 0;
-        sides[1] = dim_mod(call, total, 2);
-        uneven = uneven || sides[1] != 0;
-    }
-    if (uneven) {
-        TRY(constant_padding(call, input, INTS(odd, 2 * space)));
-        set_output_dtype(call, last_output(call), input->dtype);
-        TRY(take_output(call, &input));
-    }
-    return convolution(call, input, weight, bias, stride, INTS(even, space), dilation, false,
-                       DIMS(0), groups);
+    TRY(flag_at(wanted, 0) ? output_like(call, input, NO_FORMAT) : output_undefined(call));
+    TRY(flag_at(wanted, 1) ? output_like(call, weight, NO_FORMAT) : output_undefined(call));
+    if (!flag_at(wanted, 2))
+        return output_undefined(call);
+    REQUIRE(bias_sizes.given, "expected bias_sizes, since {a} is empty", ARG(input));
+    return output_contiguous(call, bias_sizes);
 }
 
-static tinfer_status take_real_part(rule_call *call, tensor *self)
+/* oneDNN gives the weight's gradient with the bias's, and a 1-d one keeps its added height. */
+static tinfer_status unwanted_weight_gradient(rule_call *call, tensor weight, bool channels_last)
 {
-    draft part;
+    const tinfer_dim *sizes = weight->sizes;
 
-    TRY(begin_draft_like(call, *self, &part));
-    for (int i = 0; i < part.rank; i++)
-        part.strides[i] = dim_mul(call, (*self)->strides[i], 2);
-    TRY(finish_view(call, part, *self, 0));
-    set_output_dtype(call, last_output(call), real_dtype_of((*self)->dtype));
-    return take_output(call, self);
+    if (weight->rank > 3)
+        return output_images_like(call, weight, channels_last);
+    return output_in_format(call, DIMS(sizes[0], sizes[1], 1, sizes[2]),
+                            channels_last ? TINFER_CHANNELS_LAST : TINFER_CONTIGUOUS_FORMAT);
 }
 
-static tinfer_status add_batch(rule_call *call, tensor *self)
+SYMBOLIC_RULE convolution_gradients(rule_call *call, tensor grad, tensor input, tensor weight,
+                                    int_list bias_sizes, int_list stride, int_list padding,
+                                    int_list dilation, bool transposed, int_list output_padding,
+                                    tinfer_dim groups, any_value wanted)
 {
-    draft batched;
+    const convolution_settings settings = {stride,         padding, dilation,
+                                           output_padding, groups,  transposed};
+    convolution_layout layout;
+    tinfer_dim sizes[MAX_RANK];
 
-    TRY(begin_draft(call, (*self)->rank + 1, &batched));
-    for (int i = 1; i < batched.rank; i++) {
-        batched.sizes[i] = (*self)->sizes[i - 1];
-        batched.strides[i] = (*self)->strides[i - 1];
-    }
-    batched.sizes[0] = 1;
-    batched.strides[0] = dim_mul(call, batched.sizes[1], batched.strides[1]);
-    TRY(finish_view(call, batched, *self, 0));
-    return take_output(call, self);
-}
+    if (UNLIKELY(!fill_plane_sizes(input, weight, settings, sizes)))
+        TRY(convolved_sizes(call, input, weight, &settings, sizes));
+    TRY(require_rank(call, grad, input->rank));
+    for (int i = 0; !transposed && i < output_padding.count; i++)
+        REQUIRE(must_equal(call, output_padding.items[i], 0),
+                "expected no output_padding unless transposed, but got {}",
+                output_padding.items[i]);
+    if (UNLIKELY(input->sizes[0] == 0 || input->sizes[1] == 0))
+        return zero_gradients(call, input, weight, bias_sizes, wanted);
+    for (int i = 0; i < grad->rank; i++)
+        TRY(require_size(call, grad, i, sizes[i]));
 
-/* conv2d and its kin. `padding` is numbers or a mode. Complex operands are convolved part by part,
- * and the results added up. */
-SYMBOLIC_RULE convolution_layer(rule_call *call, int64_t space, tensor input, tensor weight,
-                                optional_tensor bias, int_list stride, any_value padding,
-                                int_list dilation, tinfer_dim groups, int_list output_padding)
-{
-    bool lacks_batch = input->rank != space + 2, in_parts = is_complex(input->dtype);
-    tinfer_tensor *result;
-
-    TRY(require_image_rank(call, input, space));
-    if (UNLIKELY(lacks_batch))
-        TRY(add_batch(call, &input));
-    if (UNLIKELY(in_parts)) {
-        TRY(take_real_part(call, &input));
-        TRY(take_real_part(call, &weight));
-    }
-    if (padding->tag == TINFER_STRING)
-        TRY(convolution_by_mode(call, input, weight, bias, stride, padding, dilation, groups));
+    layout = layout_of_convolution(call, input, weight, &settings, sizes);
+    TRY(flag_at(wanted, 0) ? output_images_like(call, input, layout.grad_input)
+                           : output_undefined(call));
+    if (flag_at(wanted, 1))
+        TRY(output_images_like(call, weight, layout.grad_weight));
+    else if (flag_at(wanted, 2) && convolves_with_onednn(call, input, weight, &settings))
+        TRY(unwanted_weight_gradient(call, weight, layout.grad_weight));
     else
-        TRY(convolution(call, input, weight, bias, stride, as_int_list(padding), dilation,
-                        output_padding.given, output_padding.given ? output_padding : DIMS(0),
-                        groups));
-    if (UNLIKELY(in_parts)) {
-        TRY(take_output(call, &input));
-        TRY(unary(call, input));
-    }
-    if (UNLIKELY(lacks_batch)) {
-        result = &last_output(call)->tensor;
-        result->rank--;
-        result->sizes++;
-        result->strides++;
-    }
-    return TINFER_OK;
+        TRY(output_undefined(call));
+    return flag_at(wanted, 2) ? output_contiguous(call, DIMS(sizes[1])) : output_undefined(call);
 }

@@ -23,10 +23,16 @@ tinfer_status convolved_sizes(rule_call *call, tensor input, tensor weight,
 tinfer_status transposed_size(rule_call *call, tinfer_dim size, window sliding, tinfer_dim extra,
                               tinfer_dim *convolved);
 
+/* Fills and finishes a draft of the input's rank. */
+tinfer_status finish_convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
+                                 const convolution_settings *settings, draft result);
+
 /* These two take operands that passed those checks, and an input that has elements. */
 bool convolves_with_onednn(rule_call *call, tensor input, tensor weight,
                            const convolution_settings *settings);
-convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor weight, const convolution_settings *settings, const tinfer_dim *sizes);
+convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor weight,
+                                         const convolution_settings *settings,
+                                         const tinfer_dim *sizes);
 
 SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
                           int_list stride, int_list padding, int_list dilation, bool transposed,

@@ -99,12 +99,15 @@ static bool is_one_number_per_item(tinfer_dim channels, int_list space)
 }
 
 convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor weight,
-                                         const convolution_settings *settings, const tinfer_dim *sizes)
+                                         const convolution_settings *settings,
+                                         const tinfer_dim *sizes)
 {
     convolution_layout layout;
     bool channels_last, onednn, by_group;
-operand images, filters;
+    operand images, filters;
 
+    if (is_plainly_channels_first(input) && is_plainly_channels_first(weight))
+        return (convolution_layout){false, false, false};
     describe(&images, input);
     describe(&filters, weight);
     if (input->rank == 3) {
@@ -133,7 +136,8 @@ operand images, filters;
     if (!onednn && (settings->transposed || is_all_ones(settings->dilation)))
         layout.grad_weight = suggests_channels_last(call, &filters.described);
     if (by_group) {
-        layout.output &= !is_one_number_per_item(dim_div(call, sizes[1], settings->groups), INTS(sizes + 2, input->rank - 2));
+        layout.output &= !is_one_number_per_item(dim_div(call, sizes[1], settings->groups),
+                                                 INTS(sizes + 2, input->rank - 2));
         layout.grad_input &= !is_one_number_per_item(images.sizes[1], INTS(images.sizes + 2, 2));
         layout.grad_weight &= !is_one_number_per_item(filters.sizes[1], INTS(filters.sizes + 2, 2));
     }

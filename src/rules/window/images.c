@@ -13,6 +13,11 @@ bool has_channels_last_strides(rule_call *call, tensor self)
 
         return suggested_format(call, &widened) != TINFER_CONTIGUOUS_FORMAT;
     }
+    /* The strides of a new channels-last image. */
+    if (self->rank == 4 && !call->symbols && strides[1] == 1 && sizes[1] > 1 &&
+        strides[3] == sizes[1] && strides[2] == sizes[3] * strides[3] &&
+        strides[0] == sizes[2] * strides[2] && strides[0] && sizes[0])
+        return true;
     return suggested_format(call, self) != TINFER_CONTIGUOUS_FORMAT;
 }
 

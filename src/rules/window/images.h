@@ -43,7 +43,7 @@ static inline tinfer_status require_at_least(rule_call *call, tinfer_dim number,
     return TINFER_OK;
 }
 
-ALWAYS_INLINE tinfer_status require_valid_window(rule_call *call, window sliding)
+static inline tinfer_status require_valid_window(rule_call *call, window sliding)
 {
     TRY(require_at_least(call, sliding.kernel, 1, "the kernel size"));
     TRY(require_at_least(call, sliding.stride, 1, "stride"));
@@ -51,7 +51,7 @@ ALWAYS_INLINE tinfer_status require_valid_window(rule_call *call, window sliding
     return require_at_least(call, sliding.before, 0, "padding");
 }
 
-ALWAYS_INLINE tinfer_status count_windows(rule_call *call, tinfer_dim size, window sliding,
+static inline tinfer_status count_windows(rule_call *call, tinfer_dim size, window sliding,
                                           bool ceil_mode, tinfer_dim *count)
 {
     *count = window_count(call, size, sliding, ceil_mode);
@@ -59,6 +59,42 @@ ALWAYS_INLINE tinfer_status count_windows(rule_call *call, tinfer_dim size, wind
             "a kernel of size {} with dilation {} does not fit in size {} with padding {}",
             sliding.kernel, sliding.dilation, size, sliding.before);
     return TINFER_OK;
+}
+
+/* Models nearly always slide a window over a plane, with numbers too small to overflow. The
+ * families try that case first, in one pass, and check all others at length. */
+enum { SMALL_BITS = 30 };
+
+ALWAYS_INLINE bool is_small_count(tinfer_dim number)
+{
+    return !(((uint64_t)number - 1) >> SMALL_BITS);
+}
+
+ALWAYS_INLINE bool is_plane_setting(int_list setting)
+{
+    return setting.count == 1 || setting.count == 2;
+}
+
+/* The height's for 0, and the width's for 1. */
+ALWAYS_INLINE tinfer_dim plane_setting(int_list setting, int dim)
+{
+    return setting.items[dim ? setting.count - 1 : 0];
+}
+
+/* window_count without ceil mode, or 0 unless the window is valid, small and fits. */
+ALWAYS_INLINE tinfer_dim small_window_count(tinfer_dim size, window sliding)
+{
+    uint64_t seen = ((uint64_t)size - 1) | ((uint64_t)sliding.kernel - 1) |
+                    ((uint64_t)sliding.stride - 1) | ((uint64_t)sliding.dilation - 1) |
+                    (uint64_t)sliding.before;
+    tinfer_dim reach;
+
+    if (UNLIKELY(seen >> SMALL_BITS))
+        return 0;
+    reach = size + 2 * sliding.before - sliding.dilation * (sliding.kernel - 1) - 1;
+    if (UNLIKELY(reach < 0))
+        return 0;
+    return 1 + (sliding.stride <= 2 ? reach >> (sliding.stride - 1) : reach / sliding.stride);
 }
 
 static inline tinfer_status require_filled_from(rule_call *call, tensor self, int first_dim)
@@ -84,13 +120,17 @@ static inline tinfer_status require_images(rule_call *call, tensor self, int64_t
 /* Of rank 3, this asks about the [N,C,1,L] view that 1-d operators hand to 2-d kernels. */
 bool has_channels_last_strides(rule_call *call, tensor self);
 
-/* The same, but quick to dismiss a contiguous tensor. */
+/* A quick test that nearly every contiguous tensor passes, and no channels-last one. The rank is 2
+ * or more. */
+ALWAYS_INLINE bool is_plainly_channels_first(tensor self)
+{
+    return self->strides[self->rank - 1] == 1 && (self->sizes[1] != 1 || self->strides[1] != 1);
+}
+
 ALWAYS_INLINE bool looks_channels_last(rule_call *call, tensor self)
 {
-    if (self->rank < 3 || self->rank > MAX_IMAGE_RANK ||
-        (self->strides[self->rank - 1] == 1 && (self->sizes[1] != 1 || self->strides[1] != 1)))
-        return false;
-    return has_channels_last_strides(call, self);
+    return self->rank >= 3 && self->rank <= MAX_IMAGE_RANK && !is_plainly_channels_first(self) &&
+           has_channels_last_strides(call, self);
 }
 
 /* Tensor::suggest_memory_format is one of the channels-last formats. */

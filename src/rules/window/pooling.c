@@ -11,14 +11,14 @@ typedef struct pooling {
 } pooling;
 
 /* The kernels keep their settings in an `int`. */
-ALWAYS_INLINE bool fits_kernel(window sliding)
+static bool fits_kernel(window sliding)
 {
     return sliding.kernel <= INT32_MAX && sliding.stride <= INT32_MAX &&
            sliding.dilation <= INT32_MAX;
 }
 
-ALWAYS_INLINE tinfer_status fill_sizes(rule_call *call, tensor self, pooling pool,
-                                       tinfer_dim *sizes)
+__attribute__((noinline)) static tinfer_status checked_sizes(rule_call *call, tensor self,
+                                                             pooling pool, tinfer_dim *sizes)
 {
     int first = self->rank - pool.space;
 
@@ -47,10 +47,35 @@ ALWAYS_INLINE tinfer_status fill_sizes(rule_call *call, tensor self, pooling poo
     return TINFER_OK;
 }
 
-static tinfer_status pooled_sizes(rule_call *call, tensor self, const pooling *pool,
-                                  tinfer_dim *sizes)
+/* The same for a small valid window on a batch of planes. False for any other. */
+ALWAYS_INLINE bool fill_pooled_planes(tensor self, pooling pool, tinfer_dim *sizes)
 {
-    return fill_sizes(call, self, *pool, sizes);
+    if (!pool.stride.count)
+        pool.stride = pool.kernel;
+    if (pool.space != 2 || self->rank != 4 || pool.ceil_mode || self->sizes[1] == 0 ||
+        !is_plane_setting(pool.kernel) || !is_plane_setting(pool.stride) ||
+        !is_plane_setting(pool.padding) || !is_plane_setting(pool.dilation))
+        return false;
+    sizes[0] = self->sizes[0];
+    sizes[1] = self->sizes[1];
+#pragma GCC unroll 2
+    for (int i = 0; i < 2; i++) {
+        tinfer_dim kernel = plane_setting(pool.kernel, i), padding = plane_setting(pool.padding, i);
+
+        sizes[i + 2] = small_window_count(
+            self->sizes[i + 2], (window){kernel, plane_setting(pool.stride, i),
+                                         plane_setting(pool.dilation, i), padding, padding});
+        if (!sizes[i + 2] || 2 * padding > kernel)
+            return false;
+    }
+    return true;
+}
+
+ALWAYS_INLINE tinfer_status pooled_sizes(rule_call *call, tensor self, pooling pool,
+                                         tinfer_dim *sizes)
+{
+    return LIKELY(fill_pooled_planes(self, pool, sizes)) ? TINFER_OK
+                                                         : checked_sizes(call, self, pool, sizes);
 }
 
 /* The 3-d kernel sees an input without a batch as channels-last when it is so with one added. */
@@ -65,18 +90,21 @@ static bool is_unbatched_channels_last(rule_call *call, tensor self)
     return !is_contiguous(call, self) && is_contiguous_in(call, &batched, TINFER_CHANNELS_LAST_3D);
 }
 
-static tinfer_status finish_unbatched_volume(rule_call *call, tensor self, tensor read, draft result)
+COLD static tinfer_status finish_unbatched_volume(rule_call *call, tensor self, tensor read,
+                                                  draft result)
 {
     static const dim_order channels_first_dim = {0, 3, 2, 1};
 
-    REQUIRE(!suggests_channels_last(call, self) && !suggests_channels_last(call, read), "3-d max pooling does not take the 2-d channels-last format");
+    REQUIRE(!suggests_channels_last(call, self) && !suggests_channels_last(call, read),
+            "3-d max pooling does not take the 2-d channels-last format");
     if (!is_unbatched_channels_last(call, read))
         return finish_contiguous(call, result);
     return output_in_order(call, INTS(result.sizes, 4), channels_first_dim);
 }
 
 /* `read` is the tensor whose values the kernel reads. */
-ALWAYS_INLINE tinfer_status finish_maxima(rule_call *call, tensor self, tensor read, int64_t space, draft result)
+ALWAYS_INLINE tinfer_status finish_maxima(rule_call *call, tensor self, tensor read, int64_t space,
+                                          draft result)
 {
     if (UNLIKELY(space == 3 && self->rank == 4))
         return finish_unbatched_volume(call, self, read, result);
@@ -91,7 +119,7 @@ HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kerne
     draft result;
 
     TRY(begin_draft(call, self->rank, &result));
-    TRY(fill_sizes(call, self, pool, result.sizes));
+    TRY(pooled_sizes(call, self, pool, result.sizes));
     /* max_pool1d has a kernel of its own, which is used while no gradient is needed. */
     if (space == 1 && !with_indices)
         return finish_contiguous(call, result);
@@ -114,7 +142,7 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
         for (int i = 0; i < self->rank - 3; i++)
             TRY(require_same_size(call, self, i, grad, i));
     } else {
-        TRY(pooled_sizes(call, self, &pool, sizes));
+        TRY(pooled_sizes(call, self, pool, sizes));
         TRY(require_sizes(call, grad, INTS(sizes, self->rank)));
     }
     TRY(require_sizes(call, indices, sizes_of(grad)));
@@ -135,20 +163,21 @@ RULE quantized_max_pooling(rule_call *call, int64_t space, tensor self, int_list
     if (space == 3)
         TRY(require_rank(call, self, 5));
     TRY(begin_draft(call, self->rank, &result));
-    TRY(pooled_sizes(call, self, &pool, result.sizes));
+    TRY(checked_sizes(call, self, pool, result.sizes));
     if (space == 1 && self->rank == 3) {
         TRY(unsqueezed(call, self, 2));
         TRY(take_output(call, &self));
     }
     return finish_images(call, result,
-                         suggests_channels_last(call, self) && is_contiguous_in(call, self, channels_last_format(self->rank)));
+                         suggests_channels_last(call, self) &&
+                             is_contiguous_in(call, self, channels_last_format(self->rank)));
 }
 
 static tinfer_status averaged_sizes(rule_call *call, tensor self, const pooling *pool,
                                     optional_int divisor, tinfer_dim *sizes)
 {
     REQUIRE(!divisor.given || divisor.value != 0, "expected divisor_override not to be 0");
-    TRY(pooled_sizes(call, self, pool, sizes));
+    TRY(pooled_sizes(call, self, *pool, sizes));
     for (int i = 0; pool->space == 3 && i < 3; i++)
         REQUIRE(must_be_at_most(call, setting_at(pool->kernel, i), size_at(self, i - 3)),
                 "a kernel of size {} does not fit in size {}", setting_at(pool->kernel, i),
