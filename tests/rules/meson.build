@@ -1,6 +1,13 @@
 core_tests += files(
+  'convolution_test.c',
   'index_embedding_test.c',
   'index_test.c',
+  'layers_test.c',
+  'loss_test.c',
+  'normalization_test.c',
+  'padding_test.c',
+  'pooling_test.c',
+  'resampling_test.c',
   'view_copy_test.c',
   'view_facts_test.c',
   'view_slice_test.c',

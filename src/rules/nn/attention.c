@@ -51,6 +51,22 @@ static tinfer_status choose_flash(rule_call *call, tensor query, tensor key, ten
     return TINFER_OK;
 }
 
+/* A query is mostly contiguous, or so with its heads and length swapped, and then its strides stay. */
+static tinfer_status output_like_query(rule_call *call, tensor query)
+{
+    const tinfer_dim *sizes = query->sizes, *strides = query->strides;
+    int inner = strides[HEADS] == sizes[FEATURES] ? HEADS : LENGTH, outer = HEADS + LENGTH - inner;
+    draft result;
+
+    if (call->symbols || strides[FEATURES] != 1 || strides[inner] != sizes[FEATURES] || strides[outer] != sizes[inner] * strides[inner] || strides[BATCH] != sizes[outer] * strides[outer])
+        return output_like(call, query, NO_FORMAT);
+    TRY(begin_draft_like(call, query, &result));
+    for (int i = 0; i < HEADED_RANK; i++)
+        result.strides[i] = strides[i];
+    push_fresh(call, result, dim_mul(call, sizes[BATCH] * strides[BATCH], item_size(call->dtypes[0])));
+    return TINFER_OK;
+}
+
 /* The flash kernel's own tensors have their length outside their heads. */
 static tinfer_status output_by_position(rule_call *call, int_list sizes)
 {
@@ -82,7 +98,7 @@ SYMBOLIC_RULE flash_attention(rule_call *call, tensor query, tensor key, tensor 
 {
     REQUIRE(dropout == 0, "expected no dropout on CPU, but got {f}", REAL(dropout));
     TRY(check_flash(call, query, key, value, mask));
-    TRY(output_like(call, query, NO_FORMAT));
+    TRY(output_like_query(call, query));
     return output_by_position(call, sizes_between(query, 0, FEATURES));
 }
 
@@ -161,7 +177,7 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
     TRY(choose_flash(call, query, key, value, mask, dropout, shares_heads, &flash));
     if (flash) {
         REQUIRE(dropout == 0, "expected dropout_p to be 0 or more, but got {f}", REAL(dropout));
-        return output_like(call, query, NO_FORMAT);
+return output_like_query(call, query);
     }
     REQUIRE(!(dropout > 1), "expected dropout_p to be at most 1, but got {f}", REAL(dropout));
     return attend_by_products(call, query, key, value, mask, causal, shares_heads, true);

@@ -10,8 +10,11 @@ static bool is_contiguous_in_some_format(rule_call *call, tensor self)
 /* The fast kernel asks how the input is contiguous, which settles sizes of 1 in its own way. */
 static inline bool normalizes_channels_last(rule_call *call, tensor input, bool fast_kernel)
 {
-    if (input->rank < 4 || is_plainly_channels_first(input) ||
-        (fast_kernel && is_contiguous(call, input)))
+    if (input->rank < 4 || is_plainly_channels_first(input))
+        return false;
+    if (is_plainly_channels_last(call, input) && input->sizes[1] > 1 && input->sizes[2] > 1)
+        return true;
+    if (fast_kernel && is_contiguous(call, input))
         return false;
     return suggests_channels_last(call, input) ||
            (fast_kernel && is_contiguous_in_some_format(call, input));
@@ -279,5 +282,5 @@ RULE quantized_batch_normalization(rule_call *call, tensor input, optional_tenso
     TRY(require_rank_between(call, input, 2, MAX_IMAGE_RANK));
     TRY(require_one_per_channel(call, input,
                                 (const optional_tensor[]){weight, bias, mean, variance}));
-    return output_images_like(call, input, input->rank > 2);
+    return output_images_like(call, input, input->rank > 3);
 }

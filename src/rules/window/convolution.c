@@ -29,16 +29,6 @@ ALWAYS_INLINE bool fill_plane_sizes(tensor input, tensor weight, convolution_set
     return sizes[2] && sizes[3];
 }
 
-/* Every 2-d kernel keeps this layout, whatever the weight's is. */
-ALWAYS_INLINE bool is_plainly_channels_last(rule_call *call, tensor input,
-                                            const tinfer_dim *convolved)
-{
-    const tinfer_dim *sizes = input->sizes, *strides = input->strides;
-
-    return !call->symbols && strides[1] == 1 && strides[3] == sizes[1] &&
-           strides[2] == sizes[3] * strides[3] && strides[0] == sizes[2] * strides[2] &&
-           sizes[2] > 1 && convolved[2] > 1;
-}
 
 SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
                           int_list stride, int_list padding, int_list dilation, bool transposed,
@@ -53,7 +43,8 @@ SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional
                (!bias || (bias->rank == 1 && bias->sizes[0] == weight->sizes[0])))) {
         if (is_plainly_channels_first(input) && is_plainly_channels_first(weight))
             return finish_contiguous(call, (draft){result.sizes, result.strides, 4});
-        if (is_plainly_channels_last(call, input, result.sizes))
+        /* Every 2-d kernel keeps this layout, whatever the weight's is. */
+if (is_plainly_channels_last(call, input) && (groups == 1 || (input->sizes[2] > 1 && result.sizes[2] > 1)))
             return finish_channels_last(call, result);
     }
     return finish_convolution(

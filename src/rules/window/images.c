@@ -4,6 +4,8 @@ bool has_channels_last_strides(rule_call *call, tensor self)
 {
     const tinfer_dim *sizes = self->sizes, *strides = self->strides;
 
+    if (is_plainly_channels_last(call, self))
+        return true;
     if (self->rank == 3) {
         const tinfer_tensor widened = {
             .rank = 4,
@@ -13,11 +15,6 @@ bool has_channels_last_strides(rule_call *call, tensor self)
 
         return suggested_format(call, &widened) != TINFER_CONTIGUOUS_FORMAT;
     }
-    /* The strides of a new channels-last image. */
-    if (self->rank == 4 && !call->symbols && strides[1] == 1 && sizes[1] > 1 &&
-        strides[3] == sizes[1] && strides[2] == sizes[3] * strides[3] &&
-        strides[0] == sizes[2] * strides[2] && strides[0] && sizes[0])
-        return true;
     return suggested_format(call, self) != TINFER_CONTIGUOUS_FORMAT;
 }
 

@@ -127,6 +127,14 @@ ALWAYS_INLINE bool is_plainly_channels_first(tensor self)
     return self->strides[self->rank - 1] == 1 && (self->sizes[1] != 1 || self->strides[1] != 1);
 }
 
+/* The very strides of a new 2-d channels-last tensor, where they are not also contiguous ones. */
+ALWAYS_INLINE bool is_plainly_channels_last(rule_call *call, tensor self)
+{
+    const tinfer_dim *sizes = self->sizes, *strides = self->strides;
+
+    return self->rank == 4 && !call->symbols && strides[1] == 1 && strides[3] == sizes[1] && strides[2] == sizes[3] * strides[3] && strides[0] == sizes[2] * strides[2] && strides[0] > 1 && sizes[0];
+}
+
 ALWAYS_INLINE bool looks_channels_last(rule_call *call, tensor self)
 {
     return self->rank >= 3 && self->rank <= MAX_IMAGE_RANK && !is_plainly_channels_first(self) &&
