@@ -2,11 +2,16 @@
 
 Test(convolution, sizes)
 {
-    expect("convolution(f32[2,3,17,12], f32[8,3,3,5], f32[8], [2,1], [1,2], [1,2], False, [0,0], 1)", "f32[2,8,9,8]");
-    expect("convolution(f32[2,6,20,20], f32[9,2,4,4], None, [3], [0], [1], False, [0], 3)", "f32[2,9,6,6]");
+    expect(
+        "convolution(f32[2,3,17,12], f32[8,3,3,5], f32[8], [2,1], [1,2], [1,2], False, [0,0], 1)",
+        "f32[2,8,9,8]");
+    expect("convolution(f32[2,6,20,20], f32[9,2,4,4], None, [3], [0], [1], False, [0], 3)",
+           "f32[2,9,6,6]");
     expect("convolution(f32[2,4,9], f32[6,4,3], None, [2], [1], [1], False, [0], 1)", "f32[2,6,5]");
-    expect("convolution(f32[1,2,5,6,7], f32[3,2,2,3,4], None, [1], [0,1,2], [1], False, [0], 1)", "f32[1,3,4,6,8]");
-    expect("convolution(f32[2,4,5,6], f32[4,3,3,3], f32[6], [2,3], [1,0], [1,2], True, [1,2], 2)", "f32[2,6,10,22]");
+    expect("convolution(f32[1,2,5,6,7], f32[3,2,2,3,4], None, [1], [0,1,2], [1], False, [0], 1)",
+           "f32[1,3,4,6,8]");
+    expect("convolution(f32[2,4,5,6], f32[4,3,3,3], f32[6], [2,3], [1,0], [1,2], True, [1,2], 2)",
+           "f32[2,6,10,22]");
     expect("conv2d(f32[3,9,9], f32[5,3,2,2])", "f32[5,8,8]");
     expect("conv1d(f32[2,3,9], f32[5,3,4], f32[5], [2])", "f32[2,5,3]");
     expect("conv_transpose1d(f32[4,7], f32[4,2,3], None, [2])", "f32[2,15]");
@@ -36,8 +41,10 @@ Test(convolution, empty_input)
 
 Test(convolution, only_onednn_leaves_no_element)
 {
-    expect("conv_transpose2d.input(f32[2,2,3,1], f32[2,3,1,2], None, [1,1], [0,1])", "f32[2,3,3,0]");
-    expect_error("conv_transpose2d.input(f64[2,2,3,1], f64[2,3,1,2], None, [1,1], [0,1])", "no element");
+    expect("conv_transpose2d.input(f32[2,2,3,1], f32[2,3,1,2], None, [1,1], [0,1])",
+           "f32[2,3,3,0]");
+    expect_error("conv_transpose2d.input(f64[2,2,3,1], f64[2,3,1,2], None, [1,1], [0,1])",
+                 "no element");
 }
 
 Test(convolution, channels_last)
@@ -55,20 +62,26 @@ Test(convolution, channels_last)
 
 Test(convolution, volumes_are_channels_last_only_with_onednn)
 {
-    expect("conv3d(f32[2,3,4,5,6][360,1,90,18,3], f32[4,3,2,2,2])", "f32[2,4,3,4,5][240,1,80,20,4]");
+    expect("conv3d(f32[2,3,4,5,6][360,1,90,18,3], f32[4,3,2,2,2])",
+           "f32[2,4,3,4,5][240,1,80,20,4]");
     expect("conv3d(f64[2,3,4,5,6][360,1,90,18,3], f64[4,3,2,2,2])", "f64[2,4,3,4,5]");
     expect("conv3d(f32[1,3,4,5,6][360,1,90,18,3], f32[4,3,2,2,2])", "f32[1,4,3,4,5]");
     expect("conv3d(f32[1,3,4,5,6][360,1,90,18,3], f32[4,3,2,4,4])", "f32[1,4,3,2,3][72,1,24,12,4]");
-    expect("conv3d(f32[1,30,30,30,2][54000,1,1800,60,30], f32[4,30,2,2,2])", "f32[1,4,29,29,1][3364,1,116,4,4]");
+    expect("conv3d(f32[1,30,30,30,2][54000,1,1800,60,30], f32[4,30,2,2,2])",
+           "f32[1,4,29,29,1][3364,1,116,4,4]");
     expect("conv3d(f32[2,3,4,5,6][360,1,90,18,3], f32[4,3,3,1,1])", "f32[2,4,2,5,6]");
-    expect("conv3d(f32[16,3,4,5,6][360,1,90,18,3], f32[4,3,3,1,1])", "f32[16,4,2,5,6][240,1,120,24,4]");
-    expect("conv_transpose3d.input(f32[2,3,4,5,6][360,1,90,18,3], f32[3,2,2,2,2], None, [1], [0], [1], 1, [2])", "f32[2,2,7,8,9]");
+    expect("conv3d(f32[16,3,4,5,6][360,1,90,18,3], f32[4,3,3,1,1])",
+           "f32[16,4,2,5,6][240,1,120,24,4]");
+    expect("conv_transpose3d.input(f32[2,3,4,5,6][360,1,90,18,3], f32[3,2,2,2,2], None, [1], [0], "
+           "[1], 1, [2])",
+           "f32[2,2,7,8,9]");
 }
 
 Test(convolution, padding_modes)
 {
     expect("conv2d.padding(f32[2,3,8,9], f32[4,3,3,5], padding=\"same\")", "f32[2,4,8,9]");
-    expect("conv2d.padding(f32[2,3,8,9][216,1,27,3], f32[4,3,2,4], padding=\"same\")", "f32[2,4,8,9][288,1,36,4]");
+    expect("conv2d.padding(f32[2,3,8,9][216,1,27,3], f32[4,3,2,4], padding=\"same\")",
+           "f32[2,4,8,9][288,1,36,4]");
     expect("conv1d.padding(f32[3,9], f32[4,3,4], padding=\"valid\")", "f32[4,6]");
     expect_error("conv2d.padding(f32[2,3,8,9], f32[4,3,3,3], None, [2,2], \"same\")", "stride 1");
     expect_error("conv2d.padding(f32[2,3,8,9], f32[4,3,3,3], padding=\"full\")", "padding");
@@ -81,40 +94,69 @@ Test(convolution, complex_parts)
 
 Test(convolution, gradients)
 {
-    expect("convolution_backward(f32[2,4,6,6], f32[2,3,8,8], f32[4,3,3,3], [4], [1], [0], [1], False, [0], 1, [True,True,True])", "(f32[2,3,8,8], f32[4,3,3,3], f32[4])");
-    expect("convolution_backward(f32[2,4,6,6], f32[2,3,8,8][192,1,24,3], f32[4,3,3,3], None, [1], [0], [1], False, [0], 1, [True,True,False])", "(f32[2,3,8,8][192,1,24,3], f32[4,3,3,3][27,1,9,3], None)");
-    expect("convolution_backward(f64[2,4,6,6], f64[2,4,8,8][256,1,32,4], f64[4,2,3,3], None, [1], [0], [1], False, [0], 2, [True,True,False])", "(f64[2,4,8,8][256,1,32,4], f64[4,2,3,3][18,1,6,2], None)");
-    expect("convolution_backward(f32[0,4,6], f32[0,3,8], f32[4,3,3], [4], [1], [0], [1], False, [0], 1, [False,True,True])", "(None, f32[4,3,3], f32[4])");
-    expect_error("convolution_backward(f32[2,4,5], f32[2,3,8], f32[4,3,3], None, [1], [0], [1], False, [0], 1, [True,True,False])", "grad_output");
+    expect("convolution_backward(f32[2,4,6,6], f32[2,3,8,8], f32[4,3,3,3], [4], [1], [0], [1], "
+           "False, [0], 1, [True,True,True])",
+           "(f32[2,3,8,8], f32[4,3,3,3], f32[4])");
+    expect("convolution_backward(f32[2,4,6,6], f32[2,3,8,8][192,1,24,3], f32[4,3,3,3], None, [1], "
+           "[0], [1], False, [0], 1, [True,True,False])",
+           "(f32[2,3,8,8][192,1,24,3], f32[4,3,3,3][27,1,9,3], None)");
+    expect("convolution_backward(f64[2,4,6,6], f64[2,4,8,8][256,1,32,4], f64[4,2,3,3], None, [1], "
+           "[0], [1], False, [0], 2, [True,True,False])",
+           "(f64[2,4,8,8][256,1,32,4], f64[4,2,3,3][18,1,6,2], None)");
+    expect("convolution_backward(f32[0,4,6], f32[0,3,8], f32[4,3,3], [4], [1], [0], [1], False, "
+           "[0], 1, [False,True,True])",
+           "(None, f32[4,3,3], f32[4])");
+    expect_error("convolution_backward(f32[2,4,5], f32[2,3,8], f32[4,3,3], None, [1], [0], [1], "
+                 "False, [0], 1, [True,True,False])",
+                 "grad_output");
 }
 
 Test(convolution, onednn_gives_an_unwanted_gradient)
 {
-    expect("convolution_backward(f32[2,4,6,6], f32[2,3,8,8], f32[4,3,3,3], [4], [1], [0], [1], False, [0], 1, [False,False,True])", "(None, f32[4,3,3,3], f32[4])");
-    expect("convolution_backward(f32[2,4,6], f32[2,3,8], f32[4,3,3], [4], [1], [0], [1], False, [0], 1, [False,False,True])", "(None, f32[4,3,1,3], f32[4])");
-    expect("convolution_backward(f64[2,4,6], f64[2,3,8], f64[4,3,3], [4], [1], [0], [1], False, [0], 1, [False,False,True])", "(None, None, f64[4])");
+    expect("convolution_backward(f32[2,4,6,6], f32[2,3,8,8], f32[4,3,3,3], [4], [1], [0], [1], "
+           "False, [0], 1, [False,False,True])",
+           "(None, f32[4,3,3,3], f32[4])");
+    expect("convolution_backward(f32[2,4,6], f32[2,3,8], f32[4,3,3], [4], [1], [0], [1], False, "
+           "[0], 1, [False,False,True])",
+           "(None, f32[4,3,1,3], f32[4])");
+    expect("convolution_backward(f64[2,4,6], f64[2,3,8], f64[4,3,3], [4], [1], [0], [1], False, "
+           "[0], 1, [False,False,True])",
+           "(None, None, f64[4])");
 }
 
 Test(convolution, second_gradients)
 {
-    expect("_convolution_double_backward(f32[2,4,8], f32[6,2,3], f32[6], f32[2,6,3], f32[6,2,3], f32[2,4,8], [2], [0], [1], False, [0], 2, [True,True,True])", "(f32[2,6,3], f32[2,4,8], f32[6,2,3][4,24,1])");
-    expect("_convolution_double_backward(f32[2,3,4], f32[3,2,3], None, f32[2,2,6], f32[3,2,3], f32[2,3,4], [1], [0], [1], True, [0], 1, [True,True,True])", "(f32[2,2,6], f32[2,3,4], f32[3,2,3][3,9,1])");
-    expect("_convolution_double_backward(None, None, f32[4], f32[2,4,6], f32[4,3,3], f32[2,3,8], [1], [0], [1], False, [0], 1, [True,True,True])", "(f32[2,4,6][0,1,0]@ggb, None, None)");
+    expect("_convolution_double_backward(f32[2,4,8], f32[6,2,3], f32[6], f32[2,6,3], f32[6,2,3], "
+           "f32[2,4,8], [2], [0], [1], False, [0], 2, [True,True,True])",
+           "(f32[2,6,3], f32[2,4,8], f32[6,2,3][4,24,1])");
+    expect("_convolution_double_backward(f32[2,3,4], f32[3,2,3], None, f32[2,2,6], f32[3,2,3], "
+           "f32[2,3,4], [1], [0], [1], True, [0], 1, [True,True,True])",
+           "(f32[2,2,6], f32[2,3,4], f32[3,2,3][3,9,1])");
+    expect("_convolution_double_backward(None, None, f32[4], f32[2,4,6], f32[4,3,3], f32[2,3,8], "
+           "[1], [0], [1], False, [0], 1, [True,True,True])",
+           "(f32[2,4,6][0,1,0]@ggb, None, None)");
 }
 
 Test(convolution, kernels)
 {
-    expect("thnn_conv2d(f32[2,3,7,7][147,1,21,3], f32[4,3,3,3], [3,3], f32[4], [2,2], [1,1])", "f32[2,4,4,4][64,1,16,4]");
+    expect("thnn_conv2d(f32[2,3,7,7][147,1,21,3], f32[4,3,3,3], [3,3], f32[4], [2,2], [1,1])",
+           "f32[2,4,4,4][64,1,16,4]");
     expect("thnn_conv2d(f32[2,3,7,7], f32[4,18], [2,3], None, [1,1], [-1,0])", "f32[2,4,4,5]");
     expect_error("thnn_conv2d(f32[2,3,7,7], f32[4,3,3,3], [2,2])", "size 6 at dim 1");
     expect("slow_conv3d(f32[1,4,5,5,5], f32[6,2,2,2,2], [2,2,2])", "f32[1,6,4,4,4]");
-    expect("slow_conv_dilated2d(f32[3,4,9], f32[2,3,3,3], [3,3], None, [1,1], [0,0], [2,2])", "f32[2,0,5]");
+    expect("slow_conv_dilated2d(f32[3,4,9], f32[2,3,3,3], [3,3], None, [1,1], [0,0], [2,2])",
+           "f32[2,0,5]");
     expect_error("slow_conv_dilated3d(f32[1,2,5,5,5], f32[2,2,2,2,2], [2,2,3])", "weight");
     expect("slow_conv_transpose2d(f32[2,4,4], f32[2,3,2,2], [2,2], None, [2,2])", "f32[1,3,8,8]");
     expect("slow_conv_transpose3d(f32[2,4,4,4], f32[2,3,2,2,2], [2,2,2], f32[3])", "f32[3,5,5,5]");
-    expect("_slow_conv2d_backward.output_mask(f32[2,4,5,5], f32[2,3,7,7], f32[4,3,3,3], [3,3], [1,1], [0,0], [True,False,True])", "(f32[2,3,7,7], None, f32[4])");
-    expect("mkldnn_convolution(f32[2,4,7,7][196,1,28,4], f32[6,2,3,3], f32[6], [1,1], [2,2], [1,1], 2)", "f32[2,6,4,4][96,1,24,6]");
-    expect("_nnpack_spatial_convolution(f32[2,3,7,7][147,1,21,3], f32[4,3,3,3], None, [1,1])", "f32[2,4,7,7]");
+    expect("_slow_conv2d_backward.output_mask(f32[2,4,5,5], f32[2,3,7,7], f32[4,3,3,3], [3,3], "
+           "[1,1], [0,0], [True,False,True])",
+           "(f32[2,3,7,7], None, f32[4])");
+    expect("mkldnn_convolution(f32[2,4,7,7][196,1,28,4], f32[6,2,3,3], f32[6], [1,1], [2,2], "
+           "[1,1], 2)",
+           "f32[2,6,4,4][96,1,24,6]");
+    expect("_nnpack_spatial_convolution(f32[2,3,7,7][147,1,21,3], f32[4,3,3,3], None, [1,1])",
+           "f32[2,4,7,7]");
     expect_error("_nnpack_spatial_convolution(f32[2,3,7,7], f32[4,3,3,3], None, [3,3])", "padding");
 }
 
@@ -122,7 +164,8 @@ Test(convolution, time_major)
 {
     expect("conv_tbc(f32[7,2,3], f32[3,3,5], f32[5], 2)", "f32[9,2,5]");
     expect_error("conv_tbc(f32[7,2,3], f32[3,4,5], f32[5])", "weight");
-    expect("conv_tbc_backward(f32[9,2,5], f32[7,2,3], f32[3,3,5], f32[5], 2)", "(f32[7,2,3], f32[3,3,5], f32[5])");
+    expect("conv_tbc_backward(f32[9,2,5], f32[7,2,3], f32[3,3,5], f32[5], 2)",
+           "(f32[7,2,3], f32[3,3,5], f32[5])");
 }
 
 Test(convolution, columns)

@@ -29,67 +29,116 @@ Test(layers, slopes)
     expect("prelu(f32[2,3,4,6][72,1,18,3], f32[3])", "f32[2,3,4,6][72,1,18,3]");
     expect_error("prelu(f32[2,3], f32[2])", "weight");
     expect("_prelu_kernel(f32[2,3], f32[1,3])", "f32[2,3]");
-    expect("_prelu_kernel_backward(f32[2,3], f32[2,3][1,2], f32[1,3])", "(f32[2,3][1,2], f32[2,3][1,2])");
+    expect("_prelu_kernel_backward(f32[2,3], f32[2,3][1,2], f32[1,3])",
+           "(f32[2,3][1,2], f32[2,3][1,2])");
     expect("rrelu(f32[2,3][1,2])", "f32[2,3]");
     expect_error("rrelu(f32[2,3], 0.5, 0.25)", "lower");
     expect("rrelu_with_noise_functional(f32[2,3][1,2], f32[2,3])", "(f32[2,3][1,2], f32[2,3])");
-    expect("rrelu_with_noise_backward(f32[2,3], f32[2,3], f32[2,3][1,2], 0.1, 0.3, True, False)", "f32[2,3][1,2]");
-    expect("rrelu_with_noise_backward(f32[2,3], f32[2,3][1,2], f32[2,3], 0.1, 0.3, False, False)", "f32[2,3][1,2]");
+    expect("rrelu_with_noise_backward(f32[2,3], f32[2,3], f32[2,3][1,2], 0.1, 0.3, True, False)",
+           "f32[2,3][1,2]");
+    expect("rrelu_with_noise_backward(f32[2,3], f32[2,3][1,2], f32[2,3], 0.1, 0.3, False, False)",
+           "f32[2,3][1,2]");
 }
 
 Test(layers, flash_attention_keeps_the_layout_of_the_query)
 {
-    expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,4,7,8], f32[2,4,7,8], f32[5,7])", "f32[2,4,5,8][160,8,32,1]");
-    expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,2,7,8], f32[2,2,7,8], enable_gqa=True)", "f32[2,4,5,8][160,8,32,1]");
-    expect("_scaled_dot_product_flash_attention_for_cpu(f32[2,4,5,8], f32[2,4,7,8], f32[2,4,7,8], attn_mask=f32[2,1,5,7])", "(f32[2,4,5,8], f32[2,4,5][20,1,4])");
-    expect("_scaled_dot_product_flash_attention_for_cpu_backward(f32[2,4,5,8], f32[2,4,5,8], f32[2,4,7,8], f32[2,4,7,8], f32[2,4,5,8], f32[2,4,5], 0.0, False)", "(f32[2,4,5,8][160,8,32,1], f32[2,4,7,8][224,8,32,1], f32[2,4,7,8][224,8,32,1])");
+    expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,4,7,8], f32[2,4,7,8], "
+           "f32[5,7])",
+           "f32[2,4,5,8][160,8,32,1]");
+    expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,2,7,8], f32[2,2,7,8], "
+           "enable_gqa=True)",
+           "f32[2,4,5,8][160,8,32,1]");
+    expect("_scaled_dot_product_flash_attention_for_cpu(f32[2,4,5,8], f32[2,4,7,8], f32[2,4,7,8], "
+           "attn_mask=f32[2,1,5,7])",
+           "(f32[2,4,5,8], f32[2,4,5][20,1,4])");
+    expect("_scaled_dot_product_flash_attention_for_cpu_backward(f32[2,4,5,8], f32[2,4,5,8], "
+           "f32[2,4,7,8], f32[2,4,7,8], f32[2,4,5,8], f32[2,4,5], 0.0, False)",
+           "(f32[2,4,5,8][160,8,32,1], f32[2,4,7,8][224,8,32,1], f32[2,4,7,8][224,8,32,1])");
     expect("_fused_sdp_choice(f32[2,4,5,8], f32[2,4,7,8], f32[2,4,7,8])", "1");
 }
 
 Test(layers, other_attention_is_contiguous)
 {
-    expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,4,7,8], f32[2,4,7,8], None, 0.1)", "f32[2,4,5,8]");
-    expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,2,7,8], f32[2,2,7,6], enable_gqa=True)", "f32[2,4,5,6]");
-    expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,4,7,8], f32[2,4,7,8], f32[4,5,7])", "f32[2,4,5,8]");
+    expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,4,7,8], f32[2,4,7,8], "
+           "None, 0.1)",
+           "f32[2,4,5,8]");
+    expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,2,7,8], f32[2,2,7,6], "
+           "enable_gqa=True)",
+           "f32[2,4,5,6]");
+    expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,4,7,8], f32[2,4,7,8], "
+           "f32[4,5,7])",
+           "f32[2,4,5,8]");
     expect("scaled_dot_product_attention(f32[5,8], f32[3,7,8], f32[7,6])", "f32[3,5,6]");
     expect("scaled_dot_product_attention(f32[2,0,8], f32[2,7,3], f32[2,7,6])", "f32[2,0,6]");
-    expect("_scaled_dot_product_attention_math(f32[2,5,8], f32[2,7,8], f32[2,7,6])", "(f32[2,5,6], f32[2,5,7])");
+    expect("_scaled_dot_product_attention_math(f32[2,5,8], f32[2,7,8], f32[2,7,6])",
+           "(f32[2,5,6], f32[2,5,7])");
 }
 
 Test(layers, bad_attention)
 {
     expect_error("scaled_dot_product_attention(f32[2,5,8], f32[2,7,9], f32[2,7,6])", "key");
-    expect_error("scaled_dot_product_attention(f32[2,5,8], f32[2,7,8], f32[2,7,6], f32[5,7], is_causal=True)", "is_causal");
-    expect_error("scaled_dot_product_attention(f32[2,4,5,8], f32[2,4,7,8], f32[2,4,7,8], f32[7])", "attn_mask");
-    expect_error("scaled_dot_product_attention(f32[2,4,5,8], f32[2,3,7,8], f32[2,3,7,8], enable_gqa=True)", "heads");
+    expect_error("scaled_dot_product_attention(f32[2,5,8], f32[2,7,8], f32[2,7,6], f32[5,7], "
+                 "is_causal=True)",
+                 "is_causal");
+    expect_error("scaled_dot_product_attention(f32[2,4,5,8], f32[2,4,7,8], f32[2,4,7,8], f32[7])",
+                 "attn_mask");
+    expect_error(
+        "scaled_dot_product_attention(f32[2,4,5,8], f32[2,3,7,8], f32[2,3,7,8], enable_gqa=True)",
+        "heads");
 }
 
 Test(layers, transformers)
 {
-    expect("_transform_bias_rescale_qkv(f32[2,5,18], f32[18], 3)", "(f32[2,3,5,2], f32[2,3,5,2]+60, f32[2,3,5,2]+120)");
-    expect("_native_multi_head_attention(f32[2,5,6], f32[2,5,6], f32[2,5,6], 6, 3, f32[18,6], f32[18], f32[6,6], f32[6], b8[2,5], True, False, 1)", "(f32[2,5,6], f32[2,3,5,5])");
-    expect("_native_multi_head_attention(f32[2,5,6], f32[2,5,6], f32[2,5,6], 6, 3, f32[18,6], f32[18], f32[6,6], f32[6], None, False)", "(f32[2,5,6], None)");
-    expect_error("_native_multi_head_attention(f32[2,5,6], f32[2,5,6], f32[2,5,6], 6, 4, f32[18,6], f32[18], f32[6,6], f32[6])", "heads");
-    expect("_transformer_encoder_layer_fwd(f32[2,5,6], 6, 3, f32[18,6], f32[18], f32[6,6], f32[6], True, False, 0.01, f32[6], f32[6], f32[6], f32[6], f32[9,6], f32[9], f32[6,9], f32[6])", "f32[2,5,6]");
+    expect("_transform_bias_rescale_qkv(f32[2,5,18], f32[18], 3)",
+           "(f32[2,3,5,2], f32[2,3,5,2]+60, f32[2,3,5,2]+120)");
+    expect("_native_multi_head_attention(f32[2,5,6], f32[2,5,6], f32[2,5,6], 6, 3, f32[18,6], "
+           "f32[18], f32[6,6], f32[6], b8[2,5], True, False, 1)",
+           "(f32[2,5,6], f32[2,3,5,5])");
+    expect("_native_multi_head_attention(f32[2,5,6], f32[2,5,6], f32[2,5,6], 6, 3, f32[18,6], "
+           "f32[18], f32[6,6], f32[6], None, False)",
+           "(f32[2,5,6], None)");
+    expect_error("_native_multi_head_attention(f32[2,5,6], f32[2,5,6], f32[2,5,6], 6, 4, "
+                 "f32[18,6], f32[18], f32[6,6], f32[6])",
+                 "heads");
+    expect("_transformer_encoder_layer_fwd(f32[2,5,6], 6, 3, f32[18,6], f32[18], f32[6,6], f32[6], "
+           "True, False, 0.01, f32[6], f32[6], f32[6], f32[6], f32[9,6], f32[9], f32[6,9], f32[6])",
+           "f32[2,5,6]");
 }
 
 Test(layers, cells)
 {
     expect("rnn_tanh_cell(f32[2,3], f32[2,5], f32[5,3], f32[5,5], f32[5], f32[5])", "f32[2,5]");
     expect("gru_cell(f32[2,3], f32[2,5][1,2], f32[15,3], f32[15,5])", "f32[2,5][1,2]");
-    expect("lstm_cell(f32[2,3], [f32[2,5], f32[2,5]], f32[20,3], f32[20,5])", "(f32[2,5], f32[2,5])");
+    expect("lstm_cell(f32[2,3], [f32[2,5], f32[2,5]], f32[20,3], f32[20,5])",
+           "(f32[2,5], f32[2,5])");
     expect_error("lstm_cell(f32[2,3], [f32[2,5]], f32[20,3], f32[20,5])", "hx");
     expect_error("gru_cell(f32[2,3], f32[2,5], f32[20,3], f32[20,5])", "w_ih");
-    expect("_thnn_differentiable_gru_cell_backward(f32[2,5], f32[2,15], f32[2,15], f32[2,5], f32[15], f32[15])", "(f32[2,15], f32[2,15], f32[2,5], f32[15], f32[15])");
-    expect("_thnn_differentiable_lstm_cell_backward(None, None, f32[2,20], f32[2,20], None, None, f32[2,5], f32[2,5])", "(None, None, None, None, None)");
+    expect("_thnn_differentiable_gru_cell_backward(f32[2,5], f32[2,15], f32[2,15], f32[2,5], "
+           "f32[15], f32[15])",
+           "(f32[2,15], f32[2,15], f32[2,5], f32[15], f32[15])");
+    expect("_thnn_differentiable_lstm_cell_backward(None, None, f32[2,20], f32[2,20], None, None, "
+           "f32[2,5], f32[2,5])",
+           "(None, None, None, None, None)");
 }
 
 Test(layers, recurrent_layers)
 {
-    expect("gru.input(f32[2,7,3], f32[2,2,5], [f32[15,3], f32[15,5], f32[15,3], f32[15,5]], False, 1, 0.0, False, True, True)", "(f32[2,7,10][10,20,1], f32[2,2,5])");
-    expect("lstm.input(f32[7,2,3], [f32[1,2,4], f32[1,2,5]], [f32[20,3], f32[20,4], f32[20], f32[20], f32[4,5]], True, 1, 0.0, False, False, False)", "(f32[7,2,4], f32[1,2,4], f32[1,2,5])");
-    expect("rnn_relu.input(f32[7,2,3], f32[2,2,5], [f32[5,3], f32[5,5], f32[5,5], f32[5,5]], False, 2, 0.5, True, False, False)", "(f32[7,2,5], f32[2,2,5])");
-    expect_error("rnn_relu.input(f32[7,2,3], f32[2,2,5], [f32[5,3], f32[5,5], f32[5,3], f32[5,5]], False, 2, 0.5, True, False, False)", "params");
-    expect_error("rnn_relu.input(f32[7,2,3], f32[1,3,5], [f32[5,3], f32[5,5]], False, 1, 0.0, True, False, False)", "hx");
-    expect_error("rnn_relu.input(f32[0,2,3], f32[1,2,5], [f32[5,3], f32[5,5]], False, 1, 0.0, True, False, False)", "sequence length");
+    expect("gru.input(f32[2,7,3], f32[2,2,5], [f32[15,3], f32[15,5], f32[15,3], f32[15,5]], False, "
+           "1, 0.0, False, True, True)",
+           "(f32[2,7,10][10,20,1], f32[2,2,5])");
+    expect("lstm.input(f32[7,2,3], [f32[1,2,4], f32[1,2,5]], [f32[20,3], f32[20,4], f32[20], "
+           "f32[20], f32[4,5]], True, 1, 0.0, False, False, False)",
+           "(f32[7,2,4], f32[1,2,4], f32[1,2,5])");
+    expect("rnn_relu.input(f32[7,2,3], f32[2,2,5], [f32[5,3], f32[5,5], f32[5,5], f32[5,5]], "
+           "False, 2, 0.5, True, False, False)",
+           "(f32[7,2,5], f32[2,2,5])");
+    expect_error("rnn_relu.input(f32[7,2,3], f32[2,2,5], [f32[5,3], f32[5,5], f32[5,3], f32[5,5]], "
+                 "False, 2, 0.5, True, False, False)",
+                 "params");
+    expect_error("rnn_relu.input(f32[7,2,3], f32[1,3,5], [f32[5,3], f32[5,5]], False, 1, 0.0, "
+                 "True, False, False)",
+                 "hx");
+    expect_error("rnn_relu.input(f32[0,2,3], f32[1,2,5], [f32[5,3], f32[5,5]], False, 1, 0.0, "
+                 "True, False, False)",
+                 "sequence length");
 }

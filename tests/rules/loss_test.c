@@ -35,7 +35,8 @@ Test(loss, binary_cross_entropy)
     expect("binary_cross_entropy(f32[3,4][1,3], f32[3,1,4], f32[4], 0)", "f32[3,4][1,3]");
     expect_error("binary_cross_entropy(f32[3,4], f32[3,5])", "target");
     expect("binary_cross_entropy_backward(f32[], f32[3,4][1,3], f32[3,4])", "f32[3,4][1,3]");
-    expect("binary_cross_entropy_with_logits(f32[3,4], f32[3,4][1,3], f32[4], f32[4], 0)", "f32[3,4][1,3]");
+    expect("binary_cross_entropy_with_logits(f32[3,4], f32[3,4][1,3], f32[4], f32[4], 0)",
+           "f32[3,4][1,3]");
     expect_error("binary_cross_entropy_with_logits(f32[3,4], f32[4])", "self");
 }
 
@@ -43,7 +44,8 @@ Test(loss, vectors)
 {
     expect("cosine_embedding_loss(f32[3,4], f32[1,4], f32[3], 0.0, 0)", "f32[3]");
     expect_error("cosine_embedding_loss(f32[3,4], f32[3,4], f32[])", "rank");
-    expect("triplet_margin_loss(f32[2,3,4], f32[2,3,4], f32[1,3,4], swap=True, reduction=0)", "f32[2,3]");
+    expect("triplet_margin_loss(f32[2,3,4], f32[2,3,4], f32[1,3,4], swap=True, reduction=0)",
+           "f32[2,3]");
     expect_error("triplet_margin_loss(f32[3,0], f32[3,0], f32[3,0], p=-1.0)", "size 0");
 }
 
@@ -57,9 +59,13 @@ Test(loss, likelihood)
     expect("nll_loss2d_forward(f32[2,3,4,6], i64[2,4,6], None, 1, -100)", "(f32[], f32[])");
     expect("nll_loss_nd(f32[2,3,4], i64[2,4], None, 0)", "f32[2,4]");
     expect("nll_loss_backward(f32[5], f32[5,3][1,5], i64[5], None, 0, -100, f32[])", "f32[5,3]");
-    expect_error("nll_loss_backward(f32[5], f32[5,3], i64[5], None, 1, -100, f32[])", "grad_output");
-    expect("nll_loss2d_backward(f32[], f32[2,3,4,6], i64[2,4,6], None, 1, -100, f32[])", "f32[2,3,4,6]");
-    expect_error("nll_loss2d_backward(f32[], f32[2,3,4,6][72,1,18,3], i64[2,4,6], None, 1, -100, f32[])", "contiguous");
+    expect_error("nll_loss_backward(f32[5], f32[5,3], i64[5], None, 1, -100, f32[])",
+                 "grad_output");
+    expect("nll_loss2d_backward(f32[], f32[2,3,4,6], i64[2,4,6], None, 1, -100, f32[])",
+           "f32[2,3,4,6]");
+    expect_error(
+        "nll_loss2d_backward(f32[], f32[2,3,4,6][72,1,18,3], i64[2,4,6], None, 1, -100, f32[])",
+        "contiguous");
 }
 
 Test(loss, cross_entropy)
@@ -92,5 +98,6 @@ Test(loss, alignment)
     expect_error("ctc_loss.IntList(f32[9,2,5], i64[6], [9,7], [3,2])", "targets");
     expect_error("ctc_loss.IntList(f32[9,2,5], i64[2,4], [10,7], [3,2])", "input_lengths");
     expect_error("ctc_loss.IntList(f32[9,2,5], i64[2,4], [9,7], [3,2], 5)", "blank");
-    expect("_ctc_loss_backward(f32[2], f32[9,2,5], i64[2,4], [9,7], [3,2], f32[2], f32[2,9,7], 0)", "f32[9,2,5]");
+    expect("_ctc_loss_backward(f32[2], f32[9,2,5], i64[2,4], [9,7], [3,2], f32[2], f32[2,9,7], 0)",
+           "f32[9,2,5]");
 }

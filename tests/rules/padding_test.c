@@ -24,7 +24,8 @@ Test(padding, edges)
     expect_error("replication_pad1d(f32[2,5], [-3,-2])", "no element");
     expect("replication_pad2d(f32[2,3,4,6][72,1,18,3], [1,0,0,2])", "f32[2,3,6,7][126,1,21,3]");
     expect("reflection_pad3d(f32[2,3,4,6][72,1,18,3], [1,1,1,1,1,1])", "f32[2,5,6,8][240,1,40,5]");
-    expect("reflection_pad2d_backward(f32[2,3,6,8], f32[2,3,4,6][72,1,18,3], [1,1,1,1])", "f32[2,3,4,6][72,1,18,3]");
+    expect("reflection_pad2d_backward(f32[2,3,6,8], f32[2,3,4,6][72,1,18,3], [1,1,1,1])",
+           "f32[2,3,4,6][72,1,18,3]");
     expect_error("replication_pad1d_backward(f32[2,8], f32[2,5], [1,1])", "grad_output");
 }
 

@@ -4,7 +4,8 @@ Test(pooling, windows)
 {
     expect("max_pool2d(f32[2,3,11,12], [3,3], [2,2], [1,1])", "f32[2,3,6,6]");
     expect("max_pool2d(f32[3,11,12], [3], [], [0], [2])", "f32[3,3,3]");
-    expect("max_pool2d_with_indices(f32[2,3,11,12][396,1,36,3], [2,3], [3,4])", "(f32[2,3,4,3][36,1,9,3], i64[2,3,4,3][36,1,9,3])");
+    expect("max_pool2d_with_indices(f32[2,3,11,12][396,1,36,3], [2,3], [3,4])",
+           "(f32[2,3,4,3][36,1,9,3], i64[2,3,4,3][36,1,9,3])");
     expect("max_pool3d(f32[1,2,6,7,8][672,1,112,16,2], [2,2,2])", "f32[1,2,3,3,4][72,1,24,8,2]");
     expect("avg_pool2d(f32[2,3,9,9][243,1,27,3], [3,3])", "f32[2,3,3,3][27,1,9,3]");
     expect("avg_pool3d(f32[2,3,4,6,6][432,1,108,18,3], [2,2,2])", "f32[2,3,2,3,3]");
@@ -32,7 +33,8 @@ Test(pooling, bad_windows)
 Test(pooling, one_dim_has_two_kernels)
 {
     expect("max_pool1d(f32[2,3,8][24,1,3], [2])", "f32[2,3,4]");
-    expect("max_pool1d_with_indices(f32[2,3,8][24,1,3], [2])", "(f32[2,3,4][12,1,3], i64[2,3,4][12,1,3])");
+    expect("max_pool1d_with_indices(f32[2,3,8][24,1,3], [2])",
+           "(f32[2,3,4][12,1,3], i64[2,3,4][12,1,3])");
 }
 
 Test(pooling, volumes_without_a_batch)
@@ -44,13 +46,26 @@ Test(pooling, volumes_without_a_batch)
 
 Test(pooling, gradients)
 {
-    expect("max_pool2d_with_indices_backward(f32[2,3,4,4], f32[2,3,8,8][192,1,24,3], [2,2], [], [0,0], [1,1], False, i64[2,3,4,4])", "f32[2,3,8,8][192,1,24,3]");
-    expect_error("max_pool2d_with_indices_backward(f32[2,3,4,5], f32[2,3,8,8], [2,2], [], [0,0], [1,1], False, i64[2,3,4,4])", "grad_output");
-    expect("max_pool3d_with_indices_backward(f32[3,2,2,2][1,12,6,3], f32[3,4,4,4], [2], [], [0], [1], False, i64[3,2,2,2])", "f32[3,4,4,4][1,48,12,3]");
-    expect("avg_pool2d_backward(f32[2,3,4,4], f32[2,3,8,8][192,1,24,3], [2,2], [], [0,0], False, True, None)", "f32[2,3,8,8][192,1,24,3]");
-    expect("_adaptive_avg_pool2d_backward(f32[2,3,2,2], f32[2,3,8,8][192,1,24,3])", "f32[2,3,8,8][192,1,24,3]");
-    expect("adaptive_max_pool3d_backward(f32[2,3,2,2,2], f32[2,3,4,4,4][192,1,48,12,3], i64[2,3,2,2,2])", "f32[2,3,4,4,4]");
-    expect("fractional_max_pool2d_backward(f32[2,3,4,4], f32[2,3,9,9][243,1,27,3], [2,2], [4,4], i64[2,3,4,4])", "f32[2,3,9,9]");
+    expect("max_pool2d_with_indices_backward(f32[2,3,4,4], f32[2,3,8,8][192,1,24,3], [2,2], [], "
+           "[0,0], [1,1], False, i64[2,3,4,4])",
+           "f32[2,3,8,8][192,1,24,3]");
+    expect_error("max_pool2d_with_indices_backward(f32[2,3,4,5], f32[2,3,8,8], [2,2], [], [0,0], "
+                 "[1,1], False, i64[2,3,4,4])",
+                 "grad_output");
+    expect("max_pool3d_with_indices_backward(f32[3,2,2,2][1,12,6,3], f32[3,4,4,4], [2], [], [0], "
+           "[1], False, i64[3,2,2,2])",
+           "f32[3,4,4,4][1,48,12,3]");
+    expect("avg_pool2d_backward(f32[2,3,4,4], f32[2,3,8,8][192,1,24,3], [2,2], [], [0,0], False, "
+           "True, None)",
+           "f32[2,3,8,8][192,1,24,3]");
+    expect("_adaptive_avg_pool2d_backward(f32[2,3,2,2], f32[2,3,8,8][192,1,24,3])",
+           "f32[2,3,8,8][192,1,24,3]");
+    expect("adaptive_max_pool3d_backward(f32[2,3,2,2,2], f32[2,3,4,4,4][192,1,48,12,3], "
+           "i64[2,3,2,2,2])",
+           "f32[2,3,4,4,4]");
+    expect("fractional_max_pool2d_backward(f32[2,3,4,4], f32[2,3,9,9][243,1,27,3], [2,2], [4,4], "
+           "i64[2,3,4,4])",
+           "f32[2,3,9,9]");
 }
 
 Test(pooling, adaptive)
@@ -61,27 +76,32 @@ Test(pooling, adaptive)
     expect_error("adaptive_avg_pool2d(f32[8,8], [2,2])", "rank");
     expect("adaptive_avg_pool3d(f32[2,3,4,4,4][192,1,48,12,3], [2,2,2])", "f32[2,3,2,2,2]");
     expect("adaptive_avg_pool1d(f32[3,8], [5])", "f32[3,5]");
-    expect("adaptive_max_pool2d(f32[2,3,8,8][192,1,24,3], [3,5])", "(f32[2,3,3,5][45,1,15,3], i64[2,3,3,5][45,1,15,3])");
+    expect("adaptive_max_pool2d(f32[2,3,8,8][192,1,24,3], [3,5])",
+           "(f32[2,3,3,5][45,1,15,3], i64[2,3,3,5][45,1,15,3])");
     expect_error("adaptive_max_pool2d(f32[2,3,8,8], [3])", "output_size");
 }
 
 Test(pooling, fractional)
 {
-    expect("fractional_max_pool2d(f32[2,3,9,9], [3,3], [7,4], f32[2,3,2])", "(f32[2,3,7,4], i64[2,3,7,4])");
+    expect("fractional_max_pool2d(f32[2,3,9,9], [3,3], [7,4], f32[2,3,2])",
+           "(f32[2,3,7,4], i64[2,3,7,4])");
     expect_error("fractional_max_pool2d(f32[2,3,9,9], [3,3], [4,4], f32[2,4,2])", "random_samples");
-    expect_error("fractional_max_pool3d(f32[2,3,9,9,9], [3,3,3], [7,4,4], f32[2,3,3])", "do not fit");
+    expect_error("fractional_max_pool3d(f32[2,3,9,9,9], [3,3,3], [7,4,4], f32[2,3,3])",
+                 "do not fit");
 }
 
 Test(pooling, unpooling)
 {
-    expect("max_unpool2d(f32[2,3,4,4][48,1,12,3], i64[2,3,4,4], [8,9])", "f32[2,3,8,9][216,1,27,3]");
+    expect("max_unpool2d(f32[2,3,4,4][48,1,12,3], i64[2,3,4,4], [8,9])",
+           "f32[2,3,8,9][216,1,27,3]");
     expect("max_unpool3d(f32[3,2,2,2], i64[3,2,2,2], [4,4,5], [2,2,2], [0,0,0])", "f32[3,4,4,5]");
     expect_error("max_unpool2d(f32[2,3,4,4], i64[2,3,4,5], [8,8])", "indices");
 }
 
 Test(pooling, quantized)
 {
-    expect("quantized_max_pool2d(quint8[2,3,8,8][192,1,24,3], [2,2])", "quint8[2,3,4,4][48,1,12,3]");
+    expect("quantized_max_pool2d(quint8[2,3,8,8][192,1,24,3], [2,2])",
+           "quint8[2,3,4,4][48,1,12,3]");
     expect("quantized_max_pool1d(quint8[2,3,8][24,1,3], [2])", "quint8[2,3,4][12,1,3]");
     expect("quantized_max_pool3d(quint8[2,3,4,4,4], [2,2,2])", "quint8[2,3,2,2,2]");
 }

@@ -20,8 +20,10 @@ Test(resampling, scales)
 
 Test(resampling, upsampling_gradients)
 {
-    expect("upsample_bilinear2d_backward(f32[2,3,7,5][105,1,15,3], [7,5], [2,3,4,6], False)", "f32[2,3,4,6][72,1,18,3]");
-    expect("upsample_bicubic2d_backward(f32[2,3,7,5][105,1,15,3], [7,5], [2,3,4,6], False)", "f32[2,3,4,6]");
+    expect("upsample_bilinear2d_backward(f32[2,3,7,5][105,1,15,3], [7,5], [2,3,4,6], False)",
+           "f32[2,3,4,6][72,1,18,3]");
+    expect("upsample_bicubic2d_backward(f32[2,3,7,5][105,1,15,3], [7,5], [2,3,4,6], False)",
+           "f32[2,3,4,6]");
     expect_error("upsample_nearest1d_backward(f32[2,3,7], [8], [2,3,4])", "grad_output");
 }
 
@@ -31,8 +33,11 @@ Test(resampling, grids)
     expect("grid_sampler_3d(f32[2,3,4,4,4], f32[2,5,6,7,3], 1, 0, False)", "f32[2,3,5,6,7]");
     expect_error("grid_sampler_3d(f32[2,3,4,4,4], f32[2,5,6,7,3], 2, 0, False)", "bicubic");
     expect_error("grid_sampler_2d(f32[2,3,4,6], f32[3,5,7,2], 0, 0, False)", "grid");
-    expect("grid_sampler_2d_backward(f32[2,3,5,7], f32[2,3,4,6], f32[2,5,7,2], 0, 0, False, [False,True])", "(None, f32[2,5,7,2])");
+    expect("grid_sampler_2d_backward(f32[2,3,5,7], f32[2,3,4,6], f32[2,5,7,2], 0, 0, False, "
+           "[False,True])",
+           "(None, f32[2,5,7,2])");
     expect("affine_grid_generator(f32[2,2,3], [2,3,4,6], False)", "f32[2,4,6,2]");
     expect_error("affine_grid_generator(f32[2,2,3], [2,3,4,6,6], False)", "theta");
-    expect("affine_grid_generator_backward(f32[2,4,5,6,3], [2,1,4,5,6], False)", "f32[2,3,4][12,1,3]");
+    expect("affine_grid_generator_backward(f32[2,4,5,6,3], [2,1,4,5,6], False)",
+           "f32[2,3,4][12,1,3]");
 }

@@ -10,9 +10,9 @@ static bool is_contiguous_in_some_format(rule_call *call, tensor self)
 /* The fast kernel asks how the input is contiguous, which settles sizes of 1 in its own way. */
 static inline bool normalizes_channels_last(rule_call *call, tensor input, bool fast_kernel)
 {
-    if (input->rank < 4 || is_plainly_channels_first(input))
+    if (input->rank < 4 || is_surely_channels_first(input))
         return false;
-    if (is_plainly_channels_last(call, input) && input->sizes[1] > 1 && input->sizes[2] > 1)
+    if (is_surely_channels_last(call, input) && input->sizes[1] > 1 && input->sizes[2] > 1)
         return true;
     if (fast_kernel && is_contiguous(call, input))
         return false;
@@ -221,7 +221,7 @@ SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor
         TRY(require_rank_between(call, saved_mean, 0, 1));
     if (saved_deviation)
         TRY(require_rank_between(call, saved_deviation, 0, 1));
-    fast_kernel = !is_plainly_channels_first(input) && is_contiguous_in_some_format(call, grad) &&
+    fast_kernel = !is_surely_channels_first(input) && is_contiguous_in_some_format(call, grad) &&
                   suggests_channels_last(call, grad) == suggests_channels_last(call, input);
     if (flag_at(wanted, 0))
         TRY(output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel)));

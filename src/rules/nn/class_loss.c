@@ -2,10 +2,10 @@
 #include "rules/nn/loss.h"
 #include "rules/window/images.h"
 
-static inline tinfer_status check_classes(rule_call *call, tensor target, optional_tensor weight,
+static inline tinfer_status check_class_weights(rule_call *call,  optional_tensor weight,
                                           tinfer_dim classes, int most_rank)
 {
-    REQUIRE(classes != 0 || is_empty(target), "{a} cannot name one of 0 classes", ARG(target));
+    
     if (!weight)
         return TINFER_OK;
     TRY(require_rank_between(call, weight, 0, most_rank));
@@ -23,7 +23,7 @@ ALWAYS_INLINE tinfer_status check_flat_scores(rule_call *call, tensor self, tens
     TRY(require_rank_between(call, target, self->rank - 1, 1));
     if (target->rank)
         TRY(require_size(call, target, 0, self->rank == 2 ? self->sizes[0] : 1));
-    return check_classes(call, target, weight, size_at(self, -1), most_weight_rank);
+    return check_class_weights(call, weight, size_at(self, -1), most_weight_rank);
 }
 
 /* Scores of [N,C,*space], and a target of [N,*space]. */
@@ -33,7 +33,7 @@ static tinfer_status check_spatial_scores(rule_call *call, tensor self, tensor t
     TRY(require_rank(call, target, self->rank - 1));
     for (int i = 0; i < target->rank; i++)
         TRY(require_same_size(call, self, i ? i + 1 : 0, target, i));
-    return check_classes(call, target, weight, self->sizes[1], MAX_RANK);
+    return check_class_weights(call, weight, self->sizes[1], MAX_RANK);
 }
 
 ALWAYS_INLINE tinfer_status output_likelihood(rule_call *call, tensor self, tensor target,
@@ -160,7 +160,7 @@ static tinfer_status check_margin(rule_call *call, tensor self, tensor target, s
     TRY(require_rank_between(call, target, 0, 1));
     REQUIRE(element_count(call, target) == items, "expected {a} to have {} elements, but got {}",
             ARG(target), items, element_count(call, target));
-    return check_classes(call, target, weight, self->rank ? size_at(self, -1) : 1, 1);
+    return check_class_weights(call, weight, self->rank ? size_at(self, -1) : 1, 1);
 }
 
 RULE margin_loss(rule_call *call, tensor self, tensor target, scalar_value power,

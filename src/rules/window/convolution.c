@@ -41,10 +41,10 @@ SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional
     TRY(begin_draft(call, input->rank, &result));
     if (LIKELY(fill_plane_sizes(input, weight, settings, result.sizes) &&
                (!bias || (bias->rank == 1 && bias->sizes[0] == weight->sizes[0])))) {
-        if (is_plainly_channels_first(input) && is_plainly_channels_first(weight))
+        if (is_surely_channels_first(input) && is_surely_channels_first(weight))
             return finish_contiguous(call, (draft){result.sizes, result.strides, 4});
         /* Every 2-d kernel keeps this layout, whatever the weight's is. */
-if (is_plainly_channels_last(call, input) && (groups == 1 || (input->sizes[2] > 1 && result.sizes[2] > 1)))
+if (is_surely_channels_last(call, input) && (groups == 1 || (input->sizes[2] > 1 && result.sizes[2] > 1)))
             return finish_channels_last(call, result);
     }
     return finish_convolution(

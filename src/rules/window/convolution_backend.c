@@ -106,9 +106,9 @@ convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor w
     bool channels_last, onednn, by_group;
     operand images, filters;
 
-    if (is_plainly_channels_first(input) && is_plainly_channels_first(weight))
+    if (is_surely_channels_first(input) && is_surely_channels_first(weight))
         return (convolution_layout){false, false, false};
-    if (is_plainly_channels_last(call, weight) && (settings->groups == 1 || convolves_with_onednn(call, input, weight, settings)))
+    if (is_surely_channels_last(call, weight) && (settings->groups == 1 || convolves_with_onednn(call, input, weight, settings)))
         return (convolution_layout){true, true, true};
     describe(&images, input);
     describe(&filters, weight);

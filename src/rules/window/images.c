@@ -4,7 +4,7 @@ bool has_channels_last_strides(rule_call *call, tensor self)
 {
     const tinfer_dim *sizes = self->sizes, *strides = self->strides;
 
-    if (is_plainly_channels_last(call, self))
+    if (is_surely_channels_last(call, self))
         return true;
     if (self->rank == 3) {
         const tinfer_tensor widened = {

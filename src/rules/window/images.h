@@ -122,13 +122,13 @@ bool has_channels_last_strides(rule_call *call, tensor self);
 
 /* A quick test that nearly every contiguous tensor passes, and no channels-last one. The rank is 2
  * or more. */
-ALWAYS_INLINE bool is_plainly_channels_first(tensor self)
+ALWAYS_INLINE bool is_surely_channels_first(tensor self)
 {
     return self->strides[self->rank - 1] == 1 && (self->sizes[1] != 1 || self->strides[1] != 1);
 }
 
 /* The very strides of a new 2-d channels-last tensor, where they are not also contiguous ones. */
-ALWAYS_INLINE bool is_plainly_channels_last(rule_call *call, tensor self)
+ALWAYS_INLINE bool is_surely_channels_last(rule_call *call, tensor self)
 {
     const tinfer_dim *sizes = self->sizes, *strides = self->strides;
 
@@ -137,7 +137,7 @@ ALWAYS_INLINE bool is_plainly_channels_last(rule_call *call, tensor self)
 
 ALWAYS_INLINE bool looks_channels_last(rule_call *call, tensor self)
 {
-    return self->rank >= 3 && self->rank <= MAX_IMAGE_RANK && !is_plainly_channels_first(self) &&
+    return self->rank >= 3 && self->rank <= MAX_IMAGE_RANK && !is_surely_channels_first(self) &&
            has_channels_last_strides(call, self);
 }
 

@@ -102,6 +102,17 @@ COLD static tinfer_status finish_unbatched_volume(rule_call *call, tensor self, 
     return output_in_order(call, INTS(result.sizes, 4), channels_first_dim);
 }
 
+/* The channels-last kernel counts places in an integer as narrow as the elements. */
+COLD static tinfer_status check_narrow_indices(rule_call *call, tensor self, int64_t space)
+{
+    int64_t most = item_size(self->dtype) == 1 ? INT8_MAX : INT16_MAX;
+    bool channels_last = space == 3 && self->rank == 4 ? is_unbatched_channels_last(call, self) : is_channels_last_batch(call, self, space);
+
+    REQUIRE(!channels_last || is_empty(self) || must_be_at_most(call, product_of(call, sizes_between(self, self->rank - (int)space, self->rank)), most),
+            "a channels-last {a} of {t} may have at most {} elements in each channel", ARG(self), self->dtype, most);
+    return TINFER_OK;
+}
+
 /* `read` is the tensor whose values the kernel reads. */
 ALWAYS_INLINE tinfer_status finish_maxima(rule_call *call, tensor self, tensor read, int64_t space,
                                           draft result)
@@ -123,7 +134,9 @@ HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kerne
     /* max_pool1d has a kernel of its own, which is used while no gradient is needed. */
     if (space == 1 && !with_indices)
         return finish_contiguous(call, result);
-    TRY(finish_maxima(call, self, self, space, result));
+    if (UNLIKELY(dtype_in(self->dtype, DTYPE_BIT(U8) | DTYPE_BIT(I8) | DTYPE_BIT(I16))))
+TRY(check_narrow_indices(call, self, space));
+TRY(finish_maxima(call, self, self, space, result));
     return with_indices ? output_twin(call) : TINFER_OK;
 }
 
