@@ -176,3 +176,17 @@ Test(convolution, columns)
     expect_error("col2im(f32[2,10,20], [5,6], [2,2], [1,1], [0,0], [1,1])", "multiple");
     expect_error("col2im(f32[2,12,21], [5,6], [2,2], [1,1], [0,0], [1,1])", "size 20");
 }
+
+/* The expected sides are the formulas of PyTorch's manual. */
+Test(convolution, symbolic_sizes)
+{
+    expect("conv2d(f32[batch,3,height,width], f32[8,3,3,3], None, [2,2], [1,1])",
+           "f32[batch,8,(height+1)//2,(width+1)//2]");
+    expect("conv_transpose1d(f32[batch,4,length], f32[4,2,4], None, [2], [1])",
+           "f32[batch,2,2*length]");
+}
+
+Test(convolution, sizes_that_overflow)
+{
+    expect_error("conv1d(f32[1,1,4], f32[1,1,2], None, [1], [9223372036854775807])", "overflows");
+}

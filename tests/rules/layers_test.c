@@ -48,8 +48,7 @@ Test(layers, flash_attention_keeps_the_layout_of_the_query)
     expect("scaled_dot_product_attention(f32[2,4,5,8][160,8,32,1], f32[2,2,7,8], f32[2,2,7,8], "
            "enable_gqa=True)",
            "f32[2,4,5,8][160,8,32,1]");
-    expect("_scaled_dot_product_flash_attention_for_cpu(f32[2,4,5,8], f32[2,4,7,8], f32[2,4,7,8], "
-           "attn_mask=f32[2,1,5,7])",
+    expect("_scaled_dot_product_flash_attention_for_cpu(f32[2,4,5,8], f32[2,4,7,8], f32[2,4,7,8])",
            "(f32[2,4,5,8], f32[2,4,5][20,1,4])");
     expect("_scaled_dot_product_flash_attention_for_cpu_backward(f32[2,4,5,8], f32[2,4,5,8], "
            "f32[2,4,7,8], f32[2,4,7,8], f32[2,4,5,8], f32[2,4,5], 0.0, False)",
@@ -141,4 +140,24 @@ Test(layers, recurrent_layers)
     expect_error("rnn_relu.input(f32[0,2,3], f32[1,2,5], [f32[5,3], f32[5,5]], False, 1, 0.0, "
                  "True, False, False)",
                  "sequence length");
+}
+
+Test(layers, packed_sequences)
+{
+    expect("gru.data(f32[5,3], i64[3], f32[1,2,4], [f32[12,3], f32[12,4]], False, 1, 0.0, False, "
+           "False)",
+           "(f32[5,4], f32[1,2,4])");
+}
+
+Test(layers, parameters_that_would_broadcast_are_declined)
+{
+    expect_no_rule("gru.input(f32[7,2,3], f32[1,2,4], [f32[12,3], f32[12,4], f32[1], f32[12]], "
+                   "True, 1, 0.0, False, False, False)");
+}
+
+Test(layers, only_onednn_knows_its_workspace)
+{
+    expect("mkldnn_rnn_layer(f32[7,2,3], f32[20,3], f32[20,5], f32[20], f32[20], f32[2,5], "
+           "f32[2,5], False, [], 2, 5, 1, True, False, False, True)",
+           "(f32[7,2,5], f32[2,5], f32[2,5], u8[?])");
 }

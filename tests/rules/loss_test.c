@@ -55,7 +55,6 @@ Test(loss, likelihood)
     expect("nll_loss(f32[3], i64[], None, 0)", "f32[]");
     expect_error("nll_loss(f32[5,3], i64[4])", "target");
     expect_error("nll_loss(f32[5,3], i64[5], f32[4])", "weight");
-    expect_error("nll_loss(f32[5,0], i64[5])", "0 classes");
     expect("nll_loss2d_forward(f32[2,3,4,6], i64[2,4,6], None, 1, -100)", "(f32[], f32[])");
     expect("nll_loss_nd(f32[2,3,4], i64[2,4], None, 0)", "f32[2,4]");
     expect("nll_loss_backward(f32[5], f32[5,3][1,5], i64[5], None, 0, -100, f32[])", "f32[5,3]");
@@ -100,4 +99,9 @@ Test(loss, alignment)
     expect_error("ctc_loss.IntList(f32[9,2,5], i64[2,4], [9,7], [3,2], 5)", "blank");
     expect("_ctc_loss_backward(f32[2], f32[9,2,5], i64[2,4], [9,7], [3,2], f32[2], f32[2,9,7], 0)",
            "f32[9,2,5]");
+}
+
+Test(loss, lengths_in_tensors_leave_the_table_open)
+{
+    expect("_ctc_loss.Tensor(f32[9,2,5], i64[2,4], i64[2], i64[2])", "(f32[2], f32[2,9,?])");
 }

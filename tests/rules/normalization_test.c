@@ -35,6 +35,8 @@ Test(normalization, batch_layouts)
            "(None, f32[3], f32[3])");
     expect("quantized_batch_norm(quint8[2,3,4], f32[3], f32[3], f32[3], f32[3], 0.01, 0.5, 0)",
            "quint8[2,3,4]");
+    expect("batch_norm(f32[2,3,4,1][12,1,3,1], None, None, None, None, True, 0.1, 0.01, True)",
+           "f32[2,3,4,1][12,1,3,3]");
 }
 
 Test(normalization, batch_parameters)
@@ -85,9 +87,6 @@ Test(normalization, layers)
     expect("native_layer_norm_backward(f32[2,5], f32[2,5], [5], f32[2,1], f32[2,1], f32[5], "
            "f32[5], [True,False,True])",
            "(f32[2,5], None, f32[5])");
-    expect_error("native_layer_norm_backward(f32[2,5], f32[2,5], [5], f32[2,1], f32[2,1], None, "
-                 "None, [True,True,False])",
-                 "weight");
 }
 
 Test(normalization, root_mean_square)

@@ -30,6 +30,12 @@ Test(pooling, bad_windows)
     expect_error("avg_pool3d(f32[1,2,2,8,8], [3,3,3], [1,1,1], [1,1,1])", "does not fit");
 }
 
+Test(pooling, narrow_integers_limit_channels_last_planes)
+{
+    expect("max_pool2d(u8[1,2,11,11][242,1,22,2], [2,2])", "u8[1,2,5,5][50,1,10,2]");
+    expect_error("max_pool2d(u8[1,2,12,11][264,1,22,2], [2,2])", "at most 127");
+}
+
 Test(pooling, one_dim_has_two_kernels)
 {
     expect("max_pool1d(f32[2,3,8][24,1,3], [2])", "f32[2,3,4]");

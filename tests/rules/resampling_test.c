@@ -41,3 +41,10 @@ Test(resampling, grids)
     expect("affine_grid_generator_backward(f32[2,4,5,6,3], [2,1,4,5,6], False)",
            "f32[2,3,4][12,1,3]");
 }
+
+Test(resampling, symbolic_sizes_scale_by_exact_factors_only)
+{
+    expect("upsample_nearest2d.vec(f32[batch,3,height,width], None, [2.0,0.5])",
+           "f32[batch,3,2*height,width//2]");
+    expect_no_rule("upsample_nearest1d.vec(f32[2,3,length], None, [1.7])");
+}

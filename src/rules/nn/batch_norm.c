@@ -7,10 +7,16 @@ static bool is_contiguous_in_some_format(rule_call *call, tensor self)
            is_contiguous_in(call, self, channels_last_format(self->rank));
 }
 
+/* With a last size of 1, a tensor can be contiguous with its channels last and not look it. */
+static inline bool is_channels_first(tensor input)
+{
+    return input->rank < 4 || (is_surely_channels_first(input) && size_at(input, -1) != 1);
+}
+
 /* The fast kernel asks how the input is contiguous, which settles sizes of 1 in its own way. */
 static inline bool normalizes_channels_last(rule_call *call, tensor input, bool fast_kernel)
 {
-    if (input->rank < 4 || is_surely_channels_first(input))
+    if (is_channels_first(input))
         return false;
     if (is_surely_channels_last(call, input) && input->sizes[1] > 1 && input->sizes[2] > 1)
         return true;
@@ -27,7 +33,8 @@ static inline tinfer_status check_parameter(rule_call *call, optional_tensor par
     if (!parameter)
         return TINFER_OK;
     TRY(require_rank(call, parameter, 1));
-    REQUIRE(must_be_at_most(call, channels, parameter->sizes[0]),
+    REQUIRE(call->symbols ? must_equal(call, channels, parameter->sizes[0])
+                          : channels <= parameter->sizes[0],
             "expected {a} to have {} elements, but got {}", ARG(parameter), channels,
             parameter->sizes[0]);
     return TINFER_OK;
@@ -221,7 +228,7 @@ SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor
         TRY(require_rank_between(call, saved_mean, 0, 1));
     if (saved_deviation)
         TRY(require_rank_between(call, saved_deviation, 0, 1));
-    fast_kernel = !is_surely_channels_first(input) && is_contiguous_in_some_format(call, grad) &&
+    fast_kernel = !is_channels_first(input) && is_contiguous_in_some_format(call, grad) &&
                   suggests_channels_last(call, grad) == suggests_channels_last(call, input);
     if (flag_at(wanted, 0))
         TRY(output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel)));

@@ -2,10 +2,10 @@
 #include "rules/nn/loss.h"
 #include "rules/window/images.h"
 
-static inline tinfer_status check_class_weights(rule_call *call,  optional_tensor weight,
-                                          tinfer_dim classes, int most_rank)
+static inline tinfer_status check_class_weights(rule_call *call, optional_tensor weight,
+                                                tinfer_dim classes, int most_rank)
 {
-    
+
     if (!weight)
         return TINFER_OK;
     TRY(require_rank_between(call, weight, 0, most_rank));
@@ -47,7 +47,7 @@ ALWAYS_INLINE tinfer_status output_likelihood(rule_call *call, tensor self, tens
 }
 
 HOT_RULE likelihood_loss(rule_call *call, tensor self, tensor target, optional_tensor weight,
-                              int64_t reduction, bool with_total)
+                         int64_t reduction, bool with_total)
 {
     TRY(check_flat_scores(call, self, target, weight, 1));
     return output_likelihood(call, self, target, reduction, with_total);
@@ -127,14 +127,13 @@ SYMBOLIC_RULE cross_entropy(rule_call *call, tensor self, tensor target, optiona
     TRY(require_rank_at_least(call, self, 1));
     REQUIRE(!(smoothing > 1), "expected label_smoothing to be at most 1, but got {f}",
             REAL(smoothing));
-    if (same_sizes(call, sizes_of(self), sizes_of(target))) {
-        REQUIRE(is_floating(target->dtype), "expected {a} to hold probabilities, but it is {t}",
-                ARG(target), target->dtype);
+    if (is_floating(target->dtype)) {
+        TRY(require_sizes(call, target, sizes_of(self)));
         REQUIRE(ignored < 0, "ignore_index does not apply to probabilities");
         return probability_loss(call, self, weight, reduction);
     }
-    REQUIRE(!is_floating(target->dtype), "expected {a} to hold class numbers, but it is {t}",
-            ARG(target), target->dtype);
+    REQUIRE(!same_sizes(call, sizes_of(self), sizes_of(target)),
+            "expected {a} to hold probabilities, but it is {t}", ARG(target), target->dtype);
     if (smoothing > 0) {
         TRY(require_reduction(call, reduction));
         if (weight)

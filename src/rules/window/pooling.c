@@ -106,10 +106,16 @@ COLD static tinfer_status finish_unbatched_volume(rule_call *call, tensor self, 
 COLD static tinfer_status check_narrow_indices(rule_call *call, tensor self, int64_t space)
 {
     int64_t most = item_size(self->dtype) == 1 ? INT8_MAX : INT16_MAX;
-    bool channels_last = space == 3 && self->rank == 4 ? is_unbatched_channels_last(call, self) : is_channels_last_batch(call, self, space);
+    bool channels_last = space == 3 && self->rank == 4 ? is_unbatched_channels_last(call, self)
+                                                       : is_channels_last_batch(call, self, space);
 
-    REQUIRE(!channels_last || is_empty(self) || must_be_at_most(call, product_of(call, sizes_between(self, self->rank - (int)space, self->rank)), most),
-            "a channels-last {a} of {t} may have at most {} elements in each channel", ARG(self), self->dtype, most);
+    REQUIRE(!channels_last || is_empty(self) ||
+                must_be_at_most(
+                    call,
+                    product_of(call, sizes_between(self, self->rank - (int)space, self->rank)),
+                    most),
+            "a channels-last {a} of {t} may have at most {} elements in each channel", ARG(self),
+            self->dtype, most);
     return TINFER_OK;
 }
 
@@ -122,9 +128,8 @@ ALWAYS_INLINE tinfer_status finish_maxima(rule_call *call, tensor self, tensor r
     return finish_images(call, result, is_channels_last_batch(call, self, space));
 }
 
-HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel,
-                          int_list stride, int_list padding, int_list dilation, bool ceil_mode,
-                          bool with_indices)
+HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel, int_list stride,
+                     int_list padding, int_list dilation, bool ceil_mode, bool with_indices)
 {
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     draft result;
@@ -135,8 +140,8 @@ HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kerne
     if (space == 1 && !with_indices)
         return finish_contiguous(call, result);
     if (UNLIKELY(dtype_in(self->dtype, DTYPE_BIT(U8) | DTYPE_BIT(I8) | DTYPE_BIT(I16))))
-TRY(check_narrow_indices(call, self, space));
-TRY(finish_maxima(call, self, self, space, result));
+        TRY(check_narrow_indices(call, self, space));
+    TRY(finish_maxima(call, self, self, space, result));
     return with_indices ? output_twin(call) : TINFER_OK;
 }
 
@@ -150,7 +155,7 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
 
     /* The 3-d kernel follows the indices, and never looks at the window. */
     if (space == 3) {
-        TRY(require_image_rank(call, self, space));
+        TRY(require_images(call, self, space));
         TRY(require_rank(call, grad, self->rank));
         for (int i = 0; i < self->rank - 3; i++)
             TRY(require_same_size(call, self, i, grad, i));
