@@ -41,7 +41,9 @@ libtinfer = shared_library(
   'tinfer',
   core_sources,
   # Loops here run over a few dims, where vector code and calls of memcpy cost more than they save.
+  # Nothing is thrown through the library, and unwind tables would be a tenth of its size.
   c_args: cc.get_supported_arguments(
+    '-fno-asynchronous-unwind-tables',
     '-fno-tree-vectorize',
     '-fno-tree-loop-distribute-patterns',
   ),

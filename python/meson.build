@@ -15,6 +15,7 @@ generator_sources = files(
   'tinfer/tables/table.py',
   'tinfer/tables/typing_code.py',
   'tinfer/tables/typing_source.py',
+  'tinfer/tables/usual_calls.py',
 )
 
 if get_option('wheel')

@@ -49,13 +49,17 @@ TINFER_API tinfer_parameter tinfer_op_return(const tinfer_op *op, size_t index);
 TINFER_API size_t tinfer_op_format(const tinfer_op *op, char *buffer, size_t capacity);
 
 typedef enum tinfer_rule_kind {
-    TINFER_RULE_DTYPE = 0,      /* "promote(self, other)" */
-    TINFER_RULE_CONDITIONS = 1, /* the dtypes that are rejected, a line for each condition */
-    TINFER_RULE_SHAPE = 2,      /* "binary(self, other)" */
-    TINFER_RULE_MISSING = 3     /* why there is no rule: "sparse" */
+    TINFER_RULE_DTYPE = 0,  /* "promote(self, other)" */
+    TINFER_RULE_SHAPE = 1,  /* "binary(self, other)" */
+    TINFER_RULE_MISSING = 2 /* why there is no rule: "sparse" */
 } tinfer_rule_kind;
 
 /* The text of one of the operator's rules, for people to read; "" when it has none. */
 TINFER_API const char *tinfer_op_rule(const tinfer_op *op, tinfer_rule_kind kind);
+
+/* The same for a condition on dtypes, or null past the last: "self differs from mat2". The first
+ * that holds gives a call its `status`. */
+TINFER_API const char *tinfer_op_condition(const tinfer_op *op, size_t index,
+                                           tinfer_status *status);
 
 #endif

@@ -77,9 +77,8 @@ class OutputKind(IntEnum):
 
 class RuleKind(IntEnum):
     DTYPE = 0
-    CONDITIONS = 1
-    SHAPE = 2
-    MISSING = 3
+    SHAPE = 1
+    MISSING = 2
 
 
 class Device(Structure):

@@ -37,13 +37,23 @@ static const tinfer_op *next_match(const tinfer_op *op, const char *pattern)
     return op;
 }
 
+static void print_conditions(const tinfer_op *op)
+{
+    const char *text;
+    tinfer_status status;
+
+    for (size_t i = 0; (text = tinfer_op_condition(op, i, &status)); i++)
+        printf("  %s %s\n",
+               status == TINFER_INVALID     ? "rejects  invalid"
+               : status == TINFER_NO_KERNEL ? "rejects  no-kernel"
+                                            : "declines",
+               text);
+}
+
 static void print_rule(const tinfer_op *op, const char *label, tinfer_rule_kind kind)
 {
-    for (const char *line = tinfer_op_rule(op, kind); *line;) {
-        size_t length = strcspn(line, "\n");
-        printf("  %-8s %.*s\n", label, (int)length, line);
-        line += length + (line[length] != '\0');
-    }
+    if (*tinfer_op_rule(op, kind))
+        printf("  %-8s %s\n", label, tinfer_op_rule(op, kind));
 }
 
 typedef tinfer_onnx_formal formal_reader(const tinfer_op *op, size_t index);
@@ -87,7 +97,7 @@ static void list_ops(const char *pattern)
         if (tinfer_op_version(op))
             print_onnx_facts(op);
         print_rule(op, "dtype", TINFER_RULE_DTYPE);
-        print_rule(op, "rejects", TINFER_RULE_CONDITIONS);
+        print_conditions(op);
         print_rule(op, "shape", TINFER_RULE_SHAPE);
         print_rule(op, "no rule", TINFER_RULE_MISSING);
     }

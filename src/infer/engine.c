@@ -1,5 +1,6 @@
 /* The public ways in, and the parts of the short path that are not inlined. */
 #include "infer/short_path.h"
+#include "rules/conditions.h"
 
 tinfer_status start_again(short_call *begun)
 {
@@ -40,14 +41,23 @@ static inline bool has_sound_tensors(rule_call *call)
     return true;
 }
 
-ALWAYS_INLINE tinfer_status answer_any_row(short_call *begun)
+static inline bool accepts(int verdict, const tinfer_op *op, const tinfer_value *args,
+                           tinfer_dtype default_dtype)
+{
+    return LIKELY(verdict == TYPING_ACCEPTED) ||
+           (verdict == TYPING_UNUSUAL && !condition_that_holds(op, args, default_dtype));
+}
+
+ALWAYS_INLINE tinfer_status answer_any_row(short_call *begun, int verdict)
 {
     rule_call *call = &begun->call;
     const tinfer_op *op = call->op;
     tinfer_status status;
 
-    if (UNLIKELY(!has_sound_tensors(call) || (op->layout_argument != NO_ARGUMENT &&
-                                              !is_strided(&call->args[op->layout_argument]))))
+    if (UNLIKELY(
+            verdict == TYPING_LOOSE || !has_sound_tensors(call) ||
+            !accepts(verdict, op, call->args, call->default_dtype) ||
+            (op->layout_argument != NO_ARGUMENT && !is_strided(&call->args[op->layout_argument]))))
         return start_again(begun);
     status = run_shape_rule(call);
     if (op->flags & OP_ENDS_FUNCTIONAL)
@@ -55,9 +65,9 @@ ALWAYS_INLINE tinfer_status answer_any_row(short_call *begun)
     return op->flags & OP_ENDS_IN_PLACE ? end_in_place(begun, status) : end_any_form(begun, status);
 }
 
-tinfer_status go_on_with_any_row(short_call *begun)
+tinfer_status go_on_with_any_row(short_call *begun, int verdict)
 {
-    return answer_any_row(begun);
+    return answer_any_row(begun, verdict);
 }
 
 tinfer_status enter_any_row(tinfer_context *context, const tinfer_op *op, const tinfer_value *args,
@@ -65,9 +75,7 @@ tinfer_status enter_any_row(tinfer_context *context, const tinfer_op *op, const 
 {
     short_call begun;
 
-    if (UNLIKELY(!begin_short_call(&begun, context, op, args, result)))
-        return start_again(&begun);
-    return answer_any_row(&begun);
+    return answer_any_row(&begun, begin_short_call(&begun, context, op, args, result));
 }
 
 tinfer_status tinfer_infer(tinfer_context *context, const tinfer_op *op, const tinfer_value *args,
@@ -82,9 +90,11 @@ tinfer_status tinfer_infer_dtypes(tinfer_context *context, const tinfer_op *op,
                                   const tinfer_value *args, size_t count, tinfer_dtype *dtypes,
                                   tinfer_error *error)
 {
-    if (LIKELY(count == op->argument_count && op->typing && !(op->flags & OP_ITEMWISE) &&
-               op->typing(args, context_or_default(context)->default_dtype, dtypes) ==
-                   TYPING_ACCEPTED))
-        return TINFER_OK;
+    if (LIKELY(count == op->argument_count && op->typing && !(op->flags & OP_ITEMWISE))) {
+        int verdict = op->typing(args, context_or_default(context)->default_dtype, dtypes);
+
+        if (accepts(verdict, op, args, context_or_default(context)->default_dtype))
+            return TINFER_OK;
+    }
     return infer_dtypes_generally(context, op, args, count, dtypes, error);
 }

@@ -32,11 +32,10 @@ static void keep_distinct_dtypes(const tinfer_value *argument, char *kept)
     }
 }
 
-tinfer_status record_rejected_dtypes(rule_call *call, int condition_number)
+tinfer_status record_rejected_dtypes(rule_call *call, const condition *held)
 {
     const tinfer_op *op = call->op;
     char *kept = call->result->error.text;
-    const condition *held;
 
     memset(kept, 0, (size_t)op->argument_count * DTYPES_KEPT);
     for (size_t i = 0; i < op->argument_count; i++) {
@@ -45,14 +44,13 @@ tinfer_status record_rejected_dtypes(rule_call *call, int condition_number)
         if (kind == KIND_TENSOR || kind == KIND_SCALAR || kind == KIND_DTYPE)
             keep_distinct_dtypes(&call->args[i], kept + i * DTYPES_KEPT);
     }
-    if (condition_number > op->condition_count)
-        return invalid(call, "its dtype rule has no answer for {d}");
-    held = &op->table->conditions[op->conditions + (uint32_t)condition_number - 1];
-    if (held->status == TINFER_NO_KERNEL)
-        return no_kernel(call, "no kernel for {d}: there is none when {s}",
-                         WORDS(op_string(op, held->text)));
-    return invalid(call, "cannot take {d}: a call is invalid when {s}",
-                   WORDS(op_string(op, held->text)));
+    if (!held)
+        return decline(call, "its dtype rule has no answer for {d}");
+    return FAIL(call, (tinfer_status)held->status,
+                held->status == TINFER_NO_KERNEL ? "no kernel for {d}: there is none when {s}"
+                : held->status == TINFER_INVALID ? "cannot take {d}: a call is invalid when {s}"
+                                                 : "it has no rule for {d}: there is none when {s}",
+                WORDS(aten_condition_texts + held->text), 0);
 }
 
 static void write_dtype(text *out, int64_t dtype)

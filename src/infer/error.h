@@ -2,8 +2,9 @@
 #define TINFER_INFER_ERROR_H
 
 #include "rules/call.h"
+#include "rules/conditions.h"
 
-/* Records that the row's condition of this number holds, and gives its status. */
-COLD tinfer_status record_rejected_dtypes(rule_call *call, int condition_number);
+/* Records that a condition holds, or for null that a return has no dtype, and gives the status. */
+COLD tinfer_status record_rejected_dtypes(rule_call *call, const condition *held);
 
 #endif

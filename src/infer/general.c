@@ -45,6 +45,7 @@ static tinfer_status apply_dtype_rule(typed_call *typed)
 {
     rule_call *call = &typed->call;
     const tinfer_op *op = call->op;
+    const condition *held = NULL;
     int verdict = TYPING_UNKNOWN;
     tinfer_status status = TINFER_OK;
 
@@ -54,17 +55,21 @@ static tinfer_status apply_dtype_rule(typed_call *typed)
         verdict = custom_op_typing(op, call->args, call->default_dtype, call->dtypes);
     else if (op->typing)
         verdict = op->typing(call->args, call->default_dtype, call->dtypes);
-    if (verdict < 0 && op->typing)
-        return decline(call, "its dtype rule does not cover this call");
-    if (verdict < 0)
+    if (verdict == TYPING_UNKNOWN && !op->typing)
         return decline(
             call, op->rule_text[TINFER_RULE_MISSING] ? "it has no rule ({s})" : "it has no rule",
             WORDS(op_string(op, op->rule_text[TINFER_RULE_MISSING])));
-    if (verdict > 0)
-        status = record_rejected_dtypes(call, verdict);
+    if (verdict == TYPING_LOOSE)
+        return decline(call, "its dtype rule does not cover this call");
+    if (verdict != TYPING_ACCEPTED)
+        held = condition_that_holds(op, call->args, call->default_dtype);
+    if (held || verdict == TYPING_UNKNOWN)
+        status = record_rejected_dtypes(call, held);
+    if (status == TINFER_NO_KERNEL && verdict == TYPING_UNKNOWN)
+        return status;
     if (status == TINFER_NO_KERNEL && context_or_default(typed->context)->assume_kernels)
         status = TINFER_OK;
-    typed->has_dtypes = status != TINFER_INVALID;
+    typed->has_dtypes = status == TINFER_OK || status == TINFER_NO_KERNEL;
     return status;
 }
 
@@ -88,7 +93,7 @@ static tinfer_status apply_rules(typed_call *typed)
 {
     tinfer_status dtype_status = apply_dtype_rule(typed), shape_status;
 
-    if (dtype_status != TINFER_OK && dtype_status != TINFER_NO_KERNEL)
+    if (!typed->has_dtypes)
         return dtype_status;
     shape_status = apply_shape_rule(typed);
     if (dtype_status == TINFER_OK || shape_status == TINFER_INVALID ||

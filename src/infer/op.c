@@ -1,5 +1,6 @@
 /* Reading an operator's schema and rules from its row. */
 #include "infer/op_name.h"
+#include "rules/conditions.h"
 
 #include <string.h>
 
@@ -102,4 +103,16 @@ size_t tinfer_op_format(const tinfer_op *op, char *buffer, size_t capacity)
 const char *tinfer_op_rule(const tinfer_op *op, tinfer_rule_kind kind)
 {
     return (unsigned)kind <= TINFER_RULE_MISSING ? op_string(op, op->rule_text[kind]) : "";
+}
+
+const char *tinfer_op_condition(const tinfer_op *op, size_t index, tinfer_status *status)
+{
+    const condition *wanted = &aten_conditions[op->typing ? op->conditions : 0];
+
+    while (wanted->status && index--)
+        wanted++;
+    if (!wanted->status)
+        return NULL;
+    *status = (tinfer_status)wanted->status;
+    return aten_condition_texts + wanted->text;
 }

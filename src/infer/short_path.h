@@ -21,18 +21,19 @@ typedef struct short_call {
 } short_call;
 
 tinfer_status start_again(short_call *begun);
-tinfer_status go_on_with_any_row(short_call *begun);
+tinfer_status go_on_with_any_row(short_call *begun, int verdict);
 tinfer_status end_any_form(short_call *begun, tinfer_status status);
 
-ALWAYS_INLINE bool begin_short_call(short_call *begun, tinfer_context *context, const tinfer_op *op,
-                                    const tinfer_value *args, tinfer_result *result)
+/* Gives the typing rule's verdict. */
+ALWAYS_INLINE int begin_short_call(short_call *begun, tinfer_context *context, const tinfer_op *op,
+                                   const tinfer_value *args, tinfer_result *result)
 {
     int verdict = op->typing(args, context_or_default(context)->default_dtype, begun->call.dtypes);
 
     /* Set after the call above, these are known to the compiler when it inlines a family. */
     begun->context = context;
     begin_call(&begun->call, context, op, args, result);
-    return verdict == TYPING_ACCEPTED;
+    return verdict;
 }
 
 ALWAYS_INLINE bool is_everyday_tensor(rule_call *call, const tinfer_value *value)

@@ -39,18 +39,13 @@ typedef struct parameter {
     uint8_t fixed_length; /* the 2 of int[2] */
 } parameter;
 
-/* A combination of dtypes that the real kernel rejects. */
-typedef struct condition {
-    uint32_t text; /* within the row's TINFER_RULE_CONDITIONS text, and so ends at a line end */
-    uint32_t status;
-} condition;
-
-/* A typing rule gives one dtype for each return, and one of these verdicts or the number, from 1,
- * of the row's condition that holds. After a no-kernel condition the dtypes are still set. */
+/* A typing rule gives one dtype for each return, and one of these verdicts. After the last two, the
+ * row's conditions have to be weighed. */
 enum {
-    TYPING_ACCEPTED = 0,
-    TYPING_UNKNOWN = -1,
-    TYPING_LOOSE = -2 /* an argument does not have just the tag that its parameter wants */
+    TYPING_ACCEPTED,
+    TYPING_LOOSE, /* an argument does not have just the tag that its parameter wants */
+    TYPING_UNUSUAL,
+    TYPING_UNKNOWN /* a return has no dtype */
 };
 typedef int typing_rule(const tinfer_value *args, tinfer_dtype default_dtype, tinfer_dtype *dtypes);
 
@@ -70,8 +65,7 @@ typedef struct op_table {
     const tinfer_value *constants;
     const parameter *parameters;
     const uint16_t *indices; /* runs of parameter numbers, and runs of bound operands */
-    const condition *conditions;
-    const tinfer_op *ops; /* sorted by name, overload and version */
+    const tinfer_op *ops;    /* sorted by name, overload and version */
     size_t op_count;
 } op_table;
 
@@ -120,11 +114,13 @@ struct tinfer_op {
     uint8_t first_target, target_count; /* the arguments that the results are written to */
     uint32_t traits;                    /* in `indices`, a set for each target; or 0 for none */
     uint16_t version;
-    uint16_t condition_count;
     uint32_t parameters; /* in `indices`: the arguments, then the returns */
-    uint32_t conditions; /* in `conditions` */
+    union {
+        uint32_t conditions; /* of a row with a typing rule: in aten_conditions */
+        uint32_t formals;    /* of an ONNX row: in its registry */
+    };
     uint32_t domain, name, overload, returns_text, tags; /* in `strings`; tags part at spaces */
-    uint32_t rule_text[4];                               /* by tinfer_rule_kind */
+    uint32_t rule_text[3];                               /* by tinfer_rule_kind */
 };
 
 /* A shape family by name, for custom operators. `operands` has a letter for each of its

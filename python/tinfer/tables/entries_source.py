@@ -14,7 +14,7 @@ _PARAMETERS = (
 
 
 def _tests(schema: Schema) -> list[str]:
-    tests = []
+    tests = ["verdict == TYPING_ACCEPTED"]
     for i, argument in enumerate(schema.arguments):
         if argument.is_tensor:
             kind = "list" if argument.is_list else "optional" if argument.is_optional else "tensor"
@@ -67,10 +67,9 @@ class Entries:
         operands = ["&begun.call", *(self._operand(*pair, schema) for pair in pairs)]
         statements = [
             "short_call begun;",
-            "if (UNLIKELY(!begin_short_call(&begun, context, op, args, result)))",
-            "    return start_again(&begun);",
-            f"if (UNLIKELY(!({' && '.join(_tests(schema)) or 'true'})))",
-            "    return go_on_with_any_row(&begun);",
+            "int verdict = begin_short_call(&begun, context, op, args, result);",
+            f"if (UNLIKELY(!({' && '.join(_tests(schema))})))",
+            "    return go_on_with_any_row(&begun, verdict);",
             *(
                 f"choose_device(&begun.call, &args[{i}]);"
                 for i, argument in enumerate(schema.arguments)

@@ -182,7 +182,7 @@ class _RowWriter:
             f"{f.variable}{'[]' * ('variadic' in f.marks)}{'?' * ('optional' in f.marks)} {f.name}"
             for f in schema.outputs
         )
-        texts = ["", "", str(binding or ""), "" if binding else "it takes a whole model"]
+        texts = ["", str(binding or ""), "" if binding else "it takes a whole model"]
         fields = {
             "shape": f"bound_{binding.family}" if binding else 0,
             "table": f"&onnx_tables[{table_number}]",
@@ -194,7 +194,7 @@ class _RowWriter:
             "layout_argument": "NO_ARGUMENT",
             "version": schema.version,
             "parameters": pools.indices.add(parameters),
-            "conditions": self._formals(schema),
+            "formals": self._formals(schema),
             "domain": pools.string(schema.domain),
             "name": pools.string(schema.name),
             "returns_text": pools.string(returns if len(schema.outputs) == 1 else f"({returns})"),
@@ -226,7 +226,7 @@ def onnx_source(
     for number, domain in enumerate(table.opsets):
         schemas = [schema for schema in table.schemas if schema.domain == domain]
         tables.append(
-            f"{{strings, constants, parameters, indices, conditions, ops + {len(rows)}, {len(schemas)}}}"
+            f"{{strings, constants, parameters, indices, ops + {len(rows)}, {len(schemas)}}}"
         )
         for schema in schemas:
             in_force = [b for b in bindings.get(schema.name, []) if b.since <= schema.version]

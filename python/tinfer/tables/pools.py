@@ -75,20 +75,30 @@ class Pool:
         return f"static const {self.c_type} {name}[] = {{\n{entries}\n}};\n"
 
 
+class Strings:
+    """Texts one after another, each with its terminator."""
+
+    def __init__(self) -> None:
+        self._offsets = {"": 0}
+        self._bytes = 1
+
+    def add(self, text: str) -> int:
+        if text not in self._offsets:
+            self._offsets[text] = self._bytes
+            self._bytes += len(text.encode()) + 1
+        return self._offsets[text]
+
+    def source(self) -> str:
+        return "\n".join(c_string(text + "\0") for text in self._offsets)
+
+
 class Pools:
     def __init__(self) -> None:
         self.constants = Pool("tinfer_value")
         self.parameters = Pool("parameter")
         self.indices = Pool("uint16_t")
-        self.conditions = Pool("condition")
-        self._offsets = {"": 0}
-        self._string_bytes = 1
-
-    def string(self, text: str) -> int:
-        if text not in self._offsets:
-            self._offsets[text] = self._string_bytes
-            self._string_bytes += len(text.encode()) + 1
-        return self._offsets[text]
+        self._strings = Strings()
+        self.string = self._strings.add
 
     def constant(self, constant: Constant, fixed_length: int = 0) -> int:
         return self.constants.add([c_value(constant, fixed_length)])
@@ -112,9 +122,8 @@ class Pools:
         return self.parameters.add([c_struct([*fields, parameter.fixed_length])])
 
     def source(self) -> str:
-        strings = "\n".join(c_string(text + "\0") for text in self._offsets)
-        pools = ("constants", "parameters", "indices", "conditions")
-        return f"static const char strings[] =\n{strings};\n" + "".join(
+        pools = ("constants", "parameters", "indices")
+        return f"static const char strings[] =\n{self._strings.source()};\n" + "".join(
             getattr(self, name).source(name) for name in pools
         )
 

@@ -6,10 +6,7 @@ from tinfer.tables.families import Family, rule_name
 from tinfer.tables.pools import Pools, c_flags, c_string, c_struct
 from tinfer.tables.schema import Schema
 from tinfer.tables.table import WRITE_TRAITS, Row, Table
-from tinfer.tables.typing_code import conditions
-from tinfer.tables.typing_source import typing_macro
-
-_STATUSES = {"invalid": "TINFER_INVALID", "no-kernel": "TINFER_NO_KERNEL"}
+from tinfer.tables.typing_source import conditions_macro, typing_macro
 
 
 def _position_of_base(schema: Schema, base: str) -> int | str:
@@ -85,22 +82,10 @@ class _RowWriter:
             }
         )
 
-    def _conditions(self, row: Row) -> tuple[str, list[str]]:
-        rejections = conditions(row) if row.lines("dtype") else []
-        lines = [f"{kind} {text}" for kind, text in rejections]
-        listing = "\n".join(lines)
-        entries, start = [], self.pools.string(listing)
-        for line, (kind, _) in zip(lines, rejections, strict=True):
-            entries.append(c_struct([start + len(kind) + 1, _STATUSES[kind]]))
-            start += len(line.encode()) + 1
-        return listing, entries
-
     def row(self, row: Row, binding: Binding | None) -> str:
         pools = self.pools
-        listing, condition_entries = self._conditions(row)
         texts = [
             "; ".join(row.lines("dtype")),
-            listing,
             str(binding or ""),
             "; ".join(row.lines("missing") + [f"unfit for {call}" for call in row.lines("unfit")]),
         ]
@@ -109,8 +94,7 @@ class _RowWriter:
             "typing": typing_macro(self.row_numbers[row.schema.key]),
             "table": "&aten_table",
             "flags": self._flags(row, binding),
-            "conditions": pools.conditions.add(condition_entries),
-            "condition_count": len(condition_entries),
+            "conditions": conditions_macro(self.row_numbers[row.schema.key]),
             "rule_text": c_struct([pools.string(text) for text in texts]),
         }
         if binding:
@@ -143,7 +127,7 @@ def rows_source(
             ",\n".join(rows),
             "};",
             "const op_table aten_table = "
-            f"{{strings, constants, parameters, indices, conditions, ops, {len(rows)}}};",
+            f"{{strings, constants, parameters, indices, ops, {len(rows)}}};",
             f"const char aten_torch_version[] = {c_string(table.torch_version)};\n",
         ]
     )

@@ -20,11 +20,12 @@ from tinfer.tables.dtype_syntax import (
     Member,
     Relation,
     Term,
-    parse_condition,
     parse_dtype_line,
 )
 from tinfer.tables.schema import Parameter, Schema
 from tinfer.tables.table import Row
+
+DtypeLine = tuple[tuple[Term, ...], Condition]
 
 _RELATIONS = {
     "differs from": "dtypes_differ",
@@ -34,7 +35,7 @@ _RELATIONS = {
 }
 
 
-class _Body:
+class Body:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.statements: list[str] = []
@@ -173,10 +174,7 @@ class _Body:
         ordered = sorted(condition, key=lambda literal: isinstance(literal, Measure))
         return " && ".join(map(self.literal, ordered))
 
-    def give_up(self, text: str, verdict: int | str) -> None:
-        self.statements.append(f"if (RARELY({self.test(parse_condition(text))})) return {verdict};")
-
-    def assign(self, index: int, lines: list[tuple[tuple[Term, ...], Condition]]) -> bool:
+    def assign(self, index: int, lines: list[DtypeLine]) -> bool:
         """Sets one return's dtype, and tells whether it is a fault for that to be unknown."""
         choices = ""
         for rules, condition in lines:
@@ -194,31 +192,10 @@ class _Body:
             return not certain and not self.schema.returns[index].is_list
         raise ValueError(f"return {index} has no dtype rule that always holds")
 
-
-def conditions(row: Row) -> list[tuple[str, str]]:
-    """The kind and text of each rejection, in the order of the numbers that the body returns."""
-    return [(kind, text) for kind in ("invalid", "no-kernel") for text in row.lines(kind)]
-
-
-def verdicts(row: Row) -> list[tuple[str, int | None]]:
-    """Each condition in the order of testing, with its number, or None if the row then declines."""
-    rejections = [(text, number) for number, (_, text) in enumerate(conditions(row), 1)]
-    unknown, erratic = ([(t, None) for t in row.lines(fact)] for fact in ("unknown", "erratic"))
-    return [*unknown, *rejections, *erratic]
+    def assign_all(self, lines: list[DtypeLine]) -> list[int]:
+        """Gives the returns whose dtypes have to be checked."""
+        return [i for i in range(len(self.schema.returns)) if self.assign(i, lines)]
 
 
-def condition_body(schema: Schema, text: str) -> list[str]:
-    body = _Body(schema)
-    test = body.test(parse_condition(text))
-    return [*body.statements, f"return {test};"]
-
-
-def typing_body(row: Row, with_conditions: bool) -> list[str]:
-    """Raises ValueError when the row's facts cannot be read."""
-    body = _Body(row.schema)
-    lines = [parse_dtype_line(text) for text in row.lines("dtype") if text != NOTHING]
-    doubtful = [i for i in range(len(row.schema.returns)) if body.assign(i, lines)]
-    for text, number in verdicts(row) if with_conditions else []:
-        body.give_up(text, number or "TYPING_UNKNOWN")
-    body.statements += [f"if (RARELY(!dtypes[{i}])) return TYPING_UNKNOWN;" for i in doubtful]
-    return [*body.statements, "return TYPING_ACCEPTED;"]
+def dtype_lines(row: Row) -> list[DtypeLine]:
+    return [parse_dtype_line(text) for text in row.lines("dtype") if text != NOTHING]

@@ -1,106 +1,212 @@
-"""The C typing rule of each row: a test of the arguments' tags, then its dtype rule."""
+"""The C typing rules of a table's rows (src/rules/row.h), and the tests of their conditions."""
 
-from tinfer.tables.pools import Pool, kind_of
+import re
+
+from tinfer.tables.dtype_sets import members
+from tinfer.tables.dtype_syntax import Condition, parse_condition
+from tinfer.tables.pools import Pool, Strings, c_struct, kind_of
 from tinfer.tables.schema import Parameter
 from tinfer.tables.table import Row, Table
-from tinfer.tables.typing_code import condition_body, typing_body, verdicts
+from tinfer.tables.typing_code import Body, dtype_lines
+from tinfer.tables.usual_calls import FLOAT, NONE, Usual, usual_calls
 
 _INPUTS = "const tinfer_value *args, tinfer_dtype default_dtype"
 _PARAMETERS = f"{_INPUTS}, tinfer_dtype *restrict dtypes"
-_COLD = "__attribute__((cold)) "
-_HEADERS = ("argument_tags", "dtype_vocabulary", "shared_conditions")
+_UNUSED = "(void)args, (void)default_dtype, (void)dtypes;"
+_COLD = "__attribute__((cold, noinline)) "
+
+# In the order in which they are weighed.
+_STATUSES = {
+    "unknown": "TINFER_NO_RULE",
+    "invalid": "TINFER_INVALID",
+    "no-kernel": "TINFER_NO_KERNEL",
+    "erratic": "TINFER_NO_RULE",
+}
+
+# A quick rule that has to test more conditions than this is not worth its size.
+_MOST_LEFT_OPEN = 4
 
 
 def typing_macro(index: int) -> str:
     return f"TYPING_OF_ROW_{index}"
 
 
-def _tag_test(index: int, argument: Parameter) -> str:
-    value, kind = f"&args[{index}]", kind_of(argument).replace("SYMINT", "INT")
-    if argument.is_list:
-        test = f"holds_list({value}, {kind}, {int(argument.has_optional_items)})"
-    else:
-        test = f"holds_kind({value}, {kind})"
-    return f"(args[{index}].tag == TINFER_NONE || {test})" if argument.is_optional else test
+def conditions_macro(index: int) -> str:
+    return f"CONDITIONS_OF_ROW_{index}"
 
 
 def _block(statements: list[str]) -> str:
     return "{\n" + "".join(f"    {statement}\n" for statement in statements) + "}\n"
 
 
-def _body(row: Row, with_conditions: bool) -> list[str]:
+def _or_none(index: int, argument: Parameter, test: str) -> str:
+    return f"(is_none(&args[{index}]) || {test})" if argument.is_optional else test
+
+
+def _tag_test(index: int, argument: Parameter) -> str:
+    value, kind = f"&args[{index}]", kind_of(argument).replace("SYMINT", "INT")
+    if argument.is_list:
+        return _or_none(
+            index, argument, f"holds_list({value}, {kind}, {+argument.has_optional_items})"
+        )
+    return _or_none(index, argument, f"holds_kind({value}, {kind})")
+
+
+def _whole_rule(row: Row, verdict: str) -> list[str]:
     tests = [_tag_test(i, argument) for i, argument in enumerate(row.schema.arguments)]
+    body = Body(row.schema)
+    doubtful = body.assign_all(dtype_lines(row))
     return [
-        "(void)args, (void)default_dtype, (void)dtypes;",
-        f"if (RARELY(!({' && '.join(tests) or 'true'})))",
-        "    return TYPING_LOOSE;",
-        *typing_body(row, with_conditions),
+        _UNUSED,
+        f"if (RARELY(!({' && '.join(tests) or 'true'}))) return TYPING_LOOSE;",
+        *body.statements,
+        *(f"if (RARELY(!dtypes[{i}])) return TYPING_UNKNOWN;" for i in doubtful),
+        f"return {verdict};",
+    ]
+
+
+def _usual_test(usual: Usual, index: int, argument: Parameter, mentioned: set[str]) -> str:
+    value = f"&args[{index}]"
+    if argument.plain_type in ("Scalar", "Scalar?") and argument.name in mentioned:
+        return _or_none(index, argument, f"is_small_number({value}, leader)")
+    if argument not in usual.typed:
+        return _tag_test(index, argument)
+    dtypes = (
+        hex(usual.fixed[argument.name]) if argument.name in usual.fixed else "dtype_bit(leader)"
+    )
+    if argument.is_list:
+        test = f"holds_tensors_of({value}, {dtypes}, {+argument.has_optional_items})"
+    elif argument.name in usual.may_be_wrapped:
+        test = f"is_alike_or_wrapped({value}, leader)"
+    elif argument.name in usual.fixed:
+        test = f"is_plain_among(plain_dtype({value}, {kind_of(argument)}), {dtypes})"
+    else:
+        test = f"(leader && plain_dtype({value}, {kind_of(argument)}) == leader)"
+    return _or_none(index, argument, test)
+
+
+def _quick_rule(row: Row, conditions: list[Condition], otherwise: str) -> list[str] | None:
+    schema, lines = row.schema, dtype_lines(row)
+    usual = usual_calls(schema, conditions)
+    if usual is None or len(left_open := usual.left_open(conditions)) > _MOST_LEFT_OPEN:
+        return None
+    lines = [(rules, when) for rules, when in lines if usual.left_open([when])]
+    rules = lines[0][0] if len(lines) == 1 and not lines[0][1] else None
+    cases = [
+        case
+        for case in usual.at_each_dtype()
+        if set(case.left_open(conditions)) <= set(left_open)
+        and [line for line in dtype_lines(row) if case.left_open([line[1]])] == lines
+    ]
+    body = Body(schema)
+    for condition in left_open:
+        test = body.test(condition)
+        body.statements.append(f"if (RARELY({test})) goto unusual;")
+    known = [usual.possible(rule) for rule in rules or ()]
+    if known and all(dtypes.bit_count() == 1 and dtypes != NONE for dtypes in known):
+        for i, (rule, dtypes) in enumerate(zip(rules or (), known, strict=True)):
+            follows = all(c.possible(rule) == c.dtype for c in cases if c.dtype & FLOAT)
+            cases = [c for c in cases if c.possible(rule) == (c.dtype if follows else dtypes)]
+            body.statements.append(f"dtypes[{i}] = {'leader' if follows else members(dtypes)[0]};")
+    else:
+        doubtful = body.assign_all(lines)
+        body.statements += [f"if (RARELY(!dtypes[{i}])) goto unusual;" for i in doubtful]
+    mentioned = {
+        word
+        for fact in ("dtype", *_STATUSES)
+        for word in re.findall(r"\w+", " ".join(row.lines(fact)))
+    }
+    place = schema.positions[usual.leader.name]
+    reader = "first_" if usual.leader.is_list else "optional_" * usual.leader.is_optional
+    tests = [
+        f"is_plain_among(leader, {sum(case.dtype for case in cases):#x})",
+        *(
+            _usual_test(usual, i, argument, mentioned)
+            for i, argument in enumerate(schema.arguments)
+            if i != place or argument.is_list
+        ),
+    ]
+    if usual.leader.plain_type == "Tensor" and mentioned & {"promote", "wrapped"}:
+        tests.append(f"!is_wrapped(&args[{place}])")
+    return [
+        f"const uint64_t leader = {reader}plain_dtype(&args[{place}], {kind_of(usual.leader)});",
+        f"if (RARELY(!({' && '.join(tests)}))) goto unusual;",
+        *body.statements,
+        "return TYPING_ACCEPTED;",
+        f"unusual: return {otherwise}(args, default_dtype, dtypes);",
     ]
 
 
 def _is_much_used(row: Row, table: Table) -> bool:
-    """Such a row has its conditions inline: several times as fast, and as large."""
+    """Such a row's rule is compiled for speed, and any other's for size."""
     functional = table.rows.get(row.schema.key.replace("_.", ".").removesuffix("_"), row)
     return bool({"core", "maybe_aliasing_or_mutating"} & set(functional.words("tags")))
 
 
-class _Functions:
-    """Rows whose rules come to the same code share a function."""
+class _Writer:
+    """Rules and conditions that come to the same code are compiled once."""
 
     def __init__(self) -> None:
-        self.names: dict[str, str] = {}
+        self.functions: dict[str, str] = {}
         self.hot: set[str] = set()
-        self.condition_numbers: dict[str, int] = {}
-        self.lists = Pool("uint16_t")
+        self.tests: dict[str, int] = {}
+        self.texts = Strings()
+        self.conditions = Pool("condition")
+        self.conditions.add(["{0}"])
 
-    def name(self, body: list[str]) -> str:
-        return self.names.setdefault(_block(body), f"aten_typing_{len(self.names)}")
+    def _function(self, statements: list[str]) -> str:
+        return self.functions.setdefault(_block(statements), f"aten_typing_{len(self.functions)}")
 
-    def _listed(self, row: Row) -> int:
-        entries = []
-        for text, rejection in verdicts(row):
-            code = _block(condition_body(row.schema, text))
-            number = self.condition_numbers.setdefault(code, len(self.condition_numbers) + 1)
-            entries.append(str(number) if rejection else f"CONDITION_DECLINES + {number}")
-        return self.lists.add([*entries, 0])
+    def _condition(self, row: Row, text: str, status: str) -> str:
+        body = Body(row.schema)
+        test = body.test(parse_condition(text))
+        number = self.tests.setdefault(
+            _block([*body.statements, f"return {test};"]), len(self.tests)
+        )
+        return c_struct([self.texts.add(text), number, status])
 
-    def add(self, row: Row, is_much_used: bool) -> str:
-        if is_much_used or not verdicts(row):
-            name = self.name(_body(row, with_conditions=True))
-            self.hot |= {name} if is_much_used else set()
-            return name
-        unconditional = self.name(_body(row, with_conditions=False))
-        operands = f"args, default_dtype, dtypes, {unconditional}, lists + {self._listed(row)}"
-        return self.name([f"return type_with_conditions({operands});"])
+    def add(self, row: Row, is_much_used: bool) -> tuple[str, int]:
+        """The row's typing rule, and where its conditions start."""
+        facts = [(text, status) for fact, status in _STATUSES.items() for text in row.lines(fact)]
+        name = self._function(_whole_rule(row, "TYPING_UNUSUAL" if facts else "TYPING_ACCEPTED"))
+        if (facts or is_much_used) and not row.schema.outs:
+            quick = _quick_rule(row, [parse_condition(text) for text, _ in facts], name)
+            name = self._function(quick) if quick else name
+        self.hot |= {name} if is_much_used else set()
+        return name, self.conditions.add([*(self._condition(row, *fact) for fact in facts), "{0}"])
 
     def source(self) -> str:
-        cases = [f"case {number}: {code}" for code, number in self.condition_numbers.items()]
-        functions = [
-            f"{'' if name in self.hot else _COLD}int {name}({_PARAMETERS})\n{body}"
-            for body, name in self.names.items()
-        ]
         return "\n".join(
             [
-                *(f'#include "rules/{header}.h"' for header in _HEADERS),
-                f"__attribute__((unused)) {self.lists.source('lists')}",
-                f"{_COLD}static bool condition_holds(unsigned number, {_INPUTS})",
-                "{\n(void)args, (void)default_dtype;\nswitch (number) {",
-                *cases,
+                '#include "rules/argument_tags.h"\n#include "rules/conditions.h"',
+                '#include "rules/usual_calls.h"\n',
+                f"const char aten_condition_texts[] =\n{self.texts.source()};",
+                self.conditions.source("aten_conditions").removeprefix("static "),
+                f"{_COLD}bool aten_condition_holds(unsigned test, {_INPUTS})",
+                "{\n(void)args, (void)default_dtype;\nswitch (test) {",
+                *(f"case {number}: {code}" for code, number in self.tests.items()),
                 "}\nreturn false;\n}\n",
-                *functions,
+                *(
+                    f"{'' if name in self.hot else _COLD}int {name}({_PARAMETERS})\n{body}"
+                    for body, name in self.functions.items()
+                ),
             ]
         )
 
 
 def typing_source(table: Table) -> tuple[str, str]:
     """The source and its header. Raises ValueError, naming the operator, for unreadable facts."""
-    functions = _Functions()
+    writer = _Writer()
     macros = []
     for index, row in enumerate(table.ordered_rows()):
         try:
-            name = functions.add(row, _is_much_used(row, table)) if row.lines("dtype") else "NULL"
+            name, start = (
+                writer.add(row, _is_much_used(row, table)) if row.lines("dtype") else ("NULL", 0)
+            )
         except ValueError as error:
             raise ValueError(f"{row.schema.key}: {error}") from None
-        macros.append(f"#define {typing_macro(index)} {name}\n")
-    declarations = [f"typing_rule {name};\n" for name in functions.names.values()]
-    return functions.source(), "".join(declarations + macros)
+        macros.append(
+            f"#define {typing_macro(index)} {name}\n#define {conditions_macro(index)} {start}\n"
+        )
+    declarations = [f"typing_rule {name};\n" for name in writer.functions.values()]
+    return writer.source(), "".join(declarations + macros)

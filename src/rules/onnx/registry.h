@@ -56,10 +56,10 @@ static inline size_t onnx_input_count(const tinfer_op *op)
     return count;
 }
 
-/* The inputs, then the outputs. They take the place of a row's conditions. */
+/* The inputs, then the outputs. */
 static inline const onnx_formal *onnx_formals(const tinfer_op *op)
 {
-    return &onnx_registry.formals[op->conditions];
+    return &onnx_registry.formals[op->formals];
 }
 
 static inline const onnx_type_set *allowed_types(const onnx_formal *formal)
