@@ -57,10 +57,14 @@ COLD static tinfer_status check_odd_parameter(rule_call *call, tensor parameter,
     return require_expandable(call, parameter, DIMS(channels));
 }
 
-static inline bool is_plain_parameter(optional_tensor parameter, tinfer_dim channels)
+static inline bool are_plain(const optional_tensor parameters[4], tinfer_dim channels)
 {
-    return !parameter ||
-           (parameter->rank == 1 && parameter->sizes[0] == channels && parameter->strides[0] == 1);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        if (parameters[i] && (parameters[i]->rank != 1 || parameters[i]->sizes[0] != channels ||
+                              parameters[i]->strides[0] != 1))
+            return false;
+    return true;
 }
 
 COLD static tinfer_status output_oddly_normalized(rule_call *call, tensor input,
@@ -86,24 +90,20 @@ static tinfer_status output_normalized(rule_call *call, tensor input,
     REQUIRE(!parameters[2] == !parameters[3] && (training || parameters[2]),
             "expected both running_mean and running_var, or in training neither");
     REQUIRE(!training || !is_empty(input), "expected {a} to have elements in training", ARG(input));
-    for (int i = 0; i < 4; i++)
-        if (UNLIKELY(!is_plain_parameter(parameters[i], input->sizes[1])))
-            return output_oddly_normalized(call, input, parameters, training);
+    if (UNLIKELY(!are_plain(parameters, input->sizes[1])))
+        return output_oddly_normalized(call, input, parameters, training);
     return output_images_like(call, input, normalizes_channels_last(call, input, true));
 }
 
-ALWAYS_INLINE tinfer_status output_vector(rule_call *call, tinfer_dim length)
+static tinfer_status output_vector(rule_call *call, tinfer_dim length)
 {
     draft result;
 
     TRY(begin_draft(call, 1, &result));
     result.sizes[0] = length;
-    if (length == 0) {
-        result.strides[0] = 1;
-        push_fresh(call, result, 0);
-        return TINFER_OK;
-    }
-    return finish_contiguous(call, result);
+    result.strides[0] = 1;
+    push_fresh(call, result, dim_mul(call, length, item_size(call->dtypes[0])));
+    return TINFER_OK;
 }
 
 /* The statistics are empty outside training. `reserves` adds the buffer that only cuDNN fills, and
@@ -174,6 +174,8 @@ SYMBOLIC_RULE batch_normalization_layer(rule_call *call, tensor input, optional_
     if (UNLIKELY(is_empty(input)))
         return output_empty_normalized(call, input, parameters);
     TRY(require_rank_at_least(call, input, 2));
+    if (LIKELY(are_plain(parameters, input->sizes[1]) && mean && variance))
+        return output_images_like(call, input, normalizes_channels_last(call, input, true));
     TRY(require_one_per_channel(call, input, parameters));
     return output_normalized(call, input, parameters, training);
 }

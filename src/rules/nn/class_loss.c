@@ -85,7 +85,7 @@ SYMBOLIC_RULE likelihood_loss_gradient(rule_call *call, tensor grad, tensor self
     TRY(check_flat_scores(call, self, target, weight, MAX_RANK));
     TRY(require_one_element(call, total));
     TRY(check_loss_gradient(call, grad, target, reduction == REDUCE_NONE && self->rank == 2));
-    return output_images_like(call, self, false);
+    return output_contiguous(call, sizes_of(self));
 }
 
 SYMBOLIC_RULE image_likelihood_loss_gradient(rule_call *call, tensor grad, tensor self,

@@ -38,7 +38,7 @@ SYMBOLIC_RULE layer_normalization(rule_call *call, tensor input, int_list normal
                                   bool with_statistics)
 {
     TRY(check_layer(call, input, normalized, weight, bias));
-    TRY(output_images_like(call, input, false));
+    TRY(output_contiguous(call, sizes_of(input)));
     if (!with_statistics)
         return TINFER_OK;
     TRY(output_reduced(call, input, last_dims(input, normalized), true));

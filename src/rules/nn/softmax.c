@@ -9,10 +9,12 @@ enum { MASK_POSITIONS, MASK_KEY_PADDING, MASK_EVERYTHING };
 HOT_RULE softmax_along(rule_call *call, tensor self, int64_t dim, bool half_to_float)
 {
     int wrapped;
+    draft result;
 
     REQUIRE(!half_to_float, "half_to_float is not supported on CPU");
     TRY(wrap_dim(call, dim, self->rank, &wrapped));
-    return output_images_like(call, self, false);
+    TRY(begin_draft_like(call, self, &result));
+    return finish_contiguous(call, result);
 }
 
 SYMBOLIC_RULE softmax_gradient(rule_call *call, tensor grad, tensor output, int64_t dim,

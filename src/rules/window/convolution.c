@@ -29,28 +29,27 @@ ALWAYS_INLINE bool fill_plane_sizes(tensor input, tensor weight, convolution_set
     return sizes[2] && sizes[3];
 }
 
-
 SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
                           int_list stride, int_list padding, int_list dilation, bool transposed,
                           int_list output_padding, tinfer_dim groups)
 {
     const convolution_settings settings = {stride,         padding, dilation,
                                            output_padding, groups,  transposed};
-    draft result;
+    tinfer_dim sizes[4];
 
-    TRY(begin_draft(call, input->rank, &result));
-    if (LIKELY(fill_plane_sizes(input, weight, settings, result.sizes) &&
-               (!bias || (bias->rank == 1 && bias->sizes[0] == weight->sizes[0])))) {
+    if (LIKELY(fill_plane_sizes(input, weight, settings, sizes) &&
+               (!bias || (bias->rank == 1 && bias->sizes[0] == sizes[1])))) {
         if (is_surely_channels_first(input) && is_surely_channels_first(weight))
-            return finish_contiguous(call, (draft){result.sizes, result.strides, 4});
-        /* Every 2-d kernel keeps this layout, whatever the weight's is. */
-if (is_surely_channels_last(call, input) && (groups == 1 || (input->sizes[2] > 1 && result.sizes[2] > 1)))
-            return finish_channels_last(call, result);
+            return output_planes(call, sizes, false);
+        /* Every 2-d kernel keeps this layout, unless its groups are too small to show it. */
+        if ((is_surely_channels_last(call, input) ||
+             (groups == 1 && is_surely_channels_last(call, weight))) &&
+            (groups == 1 || (input->sizes[2] > 1 && sizes[2] > 1)))
+            return output_planes(call, sizes, true);
     }
-    return finish_convolution(
+    return output_convolved(
         call, input, weight, bias,
-        &(convolution_settings){stride, padding, dilation, output_padding, groups, transposed},
-        result);
+        &(convolution_settings){stride, padding, dilation, output_padding, groups, transposed});
 }
 
 static tinfer_status zero_gradients(rule_call *call, tensor input, tensor weight,
@@ -95,7 +94,8 @@ SYMBOLIC_RULE convolution_gradients(rule_call *call, tensor grad, tensor input, 
     if (UNLIKELY(input->sizes[0] == 0 || input->sizes[1] == 0))
         return zero_gradients(call, input, weight, bias_sizes, wanted);
     for (int i = 0; i < grad->rank; i++)
-        TRY(require_size(call, grad, i, sizes[i]));
+        if (UNLIKELY(grad->sizes[i] != sizes[i]))
+            TRY(require_size(call, grad, i, sizes[i]));
 
     layout = layout_of_convolution(call, input, weight, &settings, sizes);
     TRY(flag_at(wanted, 0) ? output_images_like(call, input, layout.grad_input)

@@ -23,9 +23,9 @@ tinfer_status convolved_sizes(rule_call *call, tensor input, tensor weight,
 tinfer_status transposed_size(rule_call *call, tinfer_dim size, window sliding, tinfer_dim extra,
                               tinfer_dim *convolved);
 
-/* Fills and finishes a draft of the input's rank. */
-tinfer_status finish_convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
-                                 const convolution_settings *settings, draft result);
+/* convolution, for operands of any kind. */
+tinfer_status output_convolved(rule_call *call, tensor input, tensor weight, optional_tensor bias,
+                               const convolution_settings *settings);
 
 /* These two take operands that passed those checks, and an input that has elements. */
 bool convolves_with_onednn(rule_call *call, tensor input, tensor weight,

@@ -112,9 +112,12 @@ static tinfer_status finish_without_kernel(rule_call *call, tensor input, tensor
     return finish_contiguous(call, result);
 }
 
-tinfer_status finish_convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
-                                 const convolution_settings *settings, draft result)
+tinfer_status output_convolved(rule_call *call, tensor input, tensor weight, optional_tensor bias,
+                               const convolution_settings *settings)
 {
+    draft result;
+
+    TRY(begin_draft(call, input->rank, &result));
     TRY(convolved_sizes(call, input, weight, settings, result.sizes));
     if (bias)
         TRY(require_sizes(call, bias, DIMS(result.sizes[1])));

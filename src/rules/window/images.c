@@ -1,5 +1,8 @@
 #include "rules/window/images.h"
 
+/* Four sizes of this many bits, times an item size, cannot overflow. */
+enum { PLANE_BITS = 14 };
+
 bool has_channels_last_strides(rule_call *call, tensor self)
 {
     const tinfer_dim *sizes = self->sizes, *strides = self->strides;
@@ -18,23 +21,28 @@ bool has_channels_last_strides(rule_call *call, tensor self)
     return suggested_format(call, self) != TINFER_CONTIGUOUS_FORMAT;
 }
 
-tinfer_status finish_channels_last(rule_call *call, draft filled)
+tinfer_status output_planes(rule_call *call, const tinfer_dim sizes[4], bool channels_last)
 {
-    tinfer_dim step = filled.sizes[1], bytes = 0;
-    bool plain = step > 0;
-    dim_order order;
+    const tinfer_dim batch = sizes[0], channels = sizes[1], height = sizes[2], width = sizes[3];
+    tinfer_dim item, elements;
+    draft result;
 
-    filled.strides[1] = 1;
-    for (int i = filled.rank - 1; plain && i > 0; i--) {
-        int dim = i == 1 ? 0 : i;
-
-        filled.strides[dim] = step;
-        plain = filled.sizes[dim] > 0 && !__builtin_mul_overflow(step, filled.sizes[dim], &step);
-    }
-    if (LIKELY(plain && !__builtin_mul_overflow(step, item_size(call->dtypes[0]), &bytes))) {
-        push_fresh(call, filled, bytes);
-        return TINFER_OK;
-    }
-    channels_last_order(filled.rank, order);
-    return output_in_order(call, INTS(filled.sizes, filled.rank), order);
+    if (UNLIKELY((((uint64_t)batch - 1) | ((uint64_t)channels - 1) | ((uint64_t)height - 1) |
+                  ((uint64_t)width - 1)) >>
+                 PLANE_BITS))
+        return output_in_format(call, INTS(sizes, 4),
+                                channels_last ? TINFER_CHANNELS_LAST : TINFER_CONTIGUOUS_FORMAT);
+    item = channels * height * width;
+    elements = batch * item;
+    TRY(begin_draft(call, 4, &result));
+    result.sizes[0] = batch;
+    result.sizes[1] = channels;
+    result.sizes[2] = height;
+    result.sizes[3] = width;
+    result.strides[0] = item;
+    result.strides[1] = channels_last ? 1 : height * width;
+    result.strides[2] = channels_last ? width * channels : width;
+    result.strides[3] = channels_last ? channels : 1;
+    push_fresh(call, result, elements * item_size(call->dtypes[0]));
+    return TINFER_OK;
 }

@@ -132,7 +132,9 @@ ALWAYS_INLINE bool is_surely_channels_last(rule_call *call, tensor self)
 {
     const tinfer_dim *sizes = self->sizes, *strides = self->strides;
 
-    return self->rank == 4 && !call->symbols && strides[1] == 1 && strides[3] == sizes[1] && strides[2] == sizes[3] * strides[3] && strides[0] == sizes[2] * strides[2] && strides[0] > 1 && sizes[0];
+    return self->rank == 4 && !call->symbols && strides[1] == 1 && strides[3] == sizes[1] &&
+           strides[2] == sizes[3] * strides[3] && strides[0] == sizes[2] * strides[2] &&
+           strides[0] > 1 && sizes[0];
 }
 
 ALWAYS_INLINE bool looks_channels_last(rule_call *call, tensor self)
@@ -153,15 +155,11 @@ ALWAYS_INLINE bool is_channels_last_batch(rule_call *call, tensor self, int64_t 
     return self->rank == space + 2 && looks_channels_last(call, self);
 }
 
-tinfer_status finish_channels_last(rule_call *call, draft filled);
-
-ALWAYS_INLINE tinfer_status finish_images(rule_call *call, draft filled, bool channels_last)
-{
-    return channels_last ? finish_channels_last(call, filled) : finish_contiguous(call, filled);
-}
+/* A new [N,C,H,W], which models ask for more than any other rank. */
+tinfer_status output_planes(rule_call *call, const tinfer_dim sizes[4], bool channels_last);
 
 /* A draft that starts with the sizes of `self`. */
-ALWAYS_INLINE tinfer_status begin_draft_like(rule_call *call, tensor self, draft *begun)
+static inline tinfer_status begin_draft_like(rule_call *call, tensor self, draft *begun)
 {
     TRY(begin_draft(call, self->rank, begun));
     for (int i = 0; i < begun->rank; i++)
@@ -181,12 +179,27 @@ ALWAYS_INLINE tinfer_status begin_resized_draft(rule_call *call, tensor self, in
     return TINFER_OK;
 }
 
-ALWAYS_INLINE tinfer_status output_images_like(rule_call *call, tensor self, bool channels_last)
+static inline tinfer_status output_images(rule_call *call, int_list sizes, bool channels_last)
 {
-    draft result;
+    dim_order order;
 
-    TRY(begin_draft_like(call, self, &result));
-    return finish_images(call, result, channels_last);
+    if (sizes.count == 4)
+        return output_planes(call, sizes.items, channels_last);
+    if (!channels_last)
+        return output_contiguous(call, sizes);
+    channels_last_order(sizes.count, order);
+    return output_in_order(call, sizes, order);
+}
+
+static inline tinfer_status output_images_like(rule_call *call, tensor self, bool channels_last)
+{
+    return output_images(call, sizes_of(self), channels_last);
+}
+
+static inline tinfer_status finish_images(rule_call *call, draft filled, bool channels_last)
+{
+    return channels_last ? output_images(call, INTS(filled.sizes, filled.rank), true)
+                         : finish_contiguous(call, filled);
 }
 
 #endif

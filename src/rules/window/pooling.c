@@ -90,16 +90,16 @@ static bool is_unbatched_channels_last(rule_call *call, tensor self)
     return !is_contiguous(call, self) && is_contiguous_in(call, &batched, TINFER_CHANNELS_LAST_3D);
 }
 
-COLD static tinfer_status finish_unbatched_volume(rule_call *call, tensor self, tensor read,
-                                                  draft result)
+COLD static tinfer_status output_unbatched_volume(rule_call *call, tensor self, tensor read,
+                                                  int_list sizes)
 {
     static const dim_order channels_first_dim = {0, 3, 2, 1};
 
     REQUIRE(!suggests_channels_last(call, self) && !suggests_channels_last(call, read),
             "3-d max pooling does not take the 2-d channels-last format");
     if (!is_unbatched_channels_last(call, read))
-        return finish_contiguous(call, result);
-    return output_in_order(call, INTS(result.sizes, 4), channels_first_dim);
+        return output_contiguous(call, sizes);
+    return output_in_order(call, sizes, channels_first_dim);
 }
 
 /* The channels-last kernel counts places in an integer as narrow as the elements. */
@@ -120,28 +120,27 @@ COLD static tinfer_status check_narrow_indices(rule_call *call, tensor self, int
 }
 
 /* `read` is the tensor whose values the kernel reads. */
-ALWAYS_INLINE tinfer_status finish_maxima(rule_call *call, tensor self, tensor read, int64_t space,
-                                          draft result)
+static inline tinfer_status output_maxima(rule_call *call, tensor self, tensor read, int64_t space,
+                                          int_list sizes)
 {
     if (UNLIKELY(space == 3 && self->rank == 4))
-        return finish_unbatched_volume(call, self, read, result);
-    return finish_images(call, result, is_channels_last_batch(call, self, space));
+        return output_unbatched_volume(call, self, read, sizes);
+    return output_images(call, sizes, is_channels_last_batch(call, self, space));
 }
 
 HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel, int_list stride,
                      int_list padding, int_list dilation, bool ceil_mode, bool with_indices)
 {
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
-    draft result;
+    tinfer_dim sizes[MAX_IMAGE_RANK];
 
-    TRY(begin_draft(call, self->rank, &result));
-    TRY(pooled_sizes(call, self, pool, result.sizes));
+    TRY(pooled_sizes(call, self, pool, sizes));
     /* max_pool1d has a kernel of its own, which is used while no gradient is needed. */
     if (space == 1 && !with_indices)
-        return finish_contiguous(call, result);
+        return output_contiguous(call, INTS(sizes, self->rank));
     if (UNLIKELY(dtype_in(self->dtype, DTYPE_BIT(U8) | DTYPE_BIT(I8) | DTYPE_BIT(I16))))
         TRY(check_narrow_indices(call, self, space));
-    TRY(finish_maxima(call, self, self, space, result));
+    TRY(output_maxima(call, self, self, space, INTS(sizes, self->rank)));
     return with_indices ? output_twin(call) : TINFER_OK;
 }
 
@@ -151,7 +150,6 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
 {
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     tinfer_dim sizes[MAX_IMAGE_RANK];
-    draft result;
 
     /* The 3-d kernel follows the indices, and never looks at the window. */
     if (space == 3) {
@@ -164,8 +162,7 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
         TRY(require_sizes(call, grad, INTS(sizes, self->rank)));
     }
     TRY(require_sizes(call, indices, sizes_of(grad)));
-    TRY(begin_draft_like(call, self, &result));
-    return finish_maxima(call, self, grad, space, result);
+    return output_maxima(call, self, grad, space, sizes_of(self));
 }
 
 RULE quantized_max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel,
