@@ -157,7 +157,7 @@ SYMBOLIC_RULE indexed(rule_call *call, tensor self, tensor_list indices)
     return output_in_order(call, sizes_of(&source), order);
 }
 
-/* One value under one mask becomes masked_fill, which is not as strict about the ranks. */
+/* One value under one mask becomes masked_fill, which takes any rank and dtype of value. */
 static bool fills_under_mask(rule_call *call, tensor_list indices, tensor values, int *place)
 {
     int given = 0;
@@ -184,6 +184,8 @@ SYMBOLIC_RULE index_written(rule_call *call, tensor self, tensor_list indices, t
         TRY(require_mask_fits(call, self, place, tensor_at(indices, place)));
         return output_like(call, self, NO_FORMAT);
     }
+    REQUIRE(values->dtype == self->dtype, "expected {a} to be {t}, as {a} is, but got {t}",
+            ARG(values), self->dtype, ARG(self), values->dtype);
     TRY(walk_of(call, self, indices, &chosen, &walk));
     TRY(require_rank_between(call, values, 0, walk.rank));
     for (int i = 0, added = walk.rank - values->rank; i < values->rank; i++)

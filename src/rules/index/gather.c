@@ -91,6 +91,8 @@ SYMBOLIC_RULE taken_along(rule_call *call, tensor self, tensor indices, optional
         LET(places, viewed(call, indices, DIMS(-1)));
         return gathered(call, elements, 0, places);
     }
+    REQUIRE(indices->dtype == TINFER_I64, "expected {a} to be i64 along a dim, but got {t}",
+            ARG(indices), indices->dtype);
     TRY(require_rank(call, indices, self->rank));
     TRY(wrap_real_dim(call, self, dim.value, &axis));
     LET(elements, broadcast_beside(call, self, indices, axis));

@@ -34,6 +34,9 @@ SYMBOLIC_RULE restrided_as(rule_call *call, tensor self, tensor other)
 /* _reshape_alias trusts its caller to stay within the storage. */
 SYMBOLIC_RULE restrided_unchecked(rule_call *call, tensor self, int_list sizes, int_list strides)
 {
+    for (int i = 0; i < strides.count; i++)
+        if (dim_less(call, strides.items[i], 0))
+            return decline(call, "the kernel lets the negative stride {} pass", strides.items[i]);
     return laid_over(call, self, sizes, strides, self->offset);
 }
 
