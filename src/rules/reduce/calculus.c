@@ -1,4 +1,5 @@
 /* Differences, gradients and integrals of sampled functions. */
+#include "rules/dtype_vocabulary.h"
 #include "rules/pointwise/iterator.h"
 #include "rules/reduce/reduce.h"
 #include "rules/view/view.h"
@@ -107,6 +108,23 @@ static tinfer_status output_gradient(rule_call *call, tensor self, int dim,
     return output_extended(call, inner, dim, edge, edge);
 }
 
+/* Each item of a list of spacings promotes its own gradient alone, so the result has no one dtype.
+ */
+static tinfer_status promote_gradient(rule_call *call, tensor self, any_value spacing)
+{
+    tinfer_dtype dtype = rule_float(self->dtype, call->default_dtype);
+
+    if (spacing->tag == TINFER_TENSOR)
+        dtype =
+            promote_types(self->dtype, rule_float(spacing->as.tensor->dtype, call->default_dtype));
+    else if (spacing->tag == TINFER_COMPLEX)
+        dtype = complex_dtype_of(dtype);
+    REQUIRE(dtype, "cannot promote {t} with its spacing", self->dtype);
+    set_output_dtype(call, last_output(call), dtype);
+    call->dtypes[0] = TINFER_DTYPE_UNKNOWN;
+    return TINFER_OK;
+}
+
 /* `spacing` is None, a number, or a list of numbers or of coordinates with an item for each dim. */
 RULE sampled_gradients(rule_call *call, tensor self, any_value spacing, int_list dims,
                        int64_t edge_order)
@@ -127,6 +145,8 @@ RULE sampled_gradients(rule_call *call, tensor self, any_value spacing, int_list
         TRY(wrap_dim(call, dims.given ? dims.items[i] : i, self->rank, &along));
         TRY(output_gradient(call, self, along, uneven ? spacing->as.items[i].as.tensor : NULL,
                             edge_order));
+        if (listed)
+            TRY(promote_gradient(call, self, &spacing->as.items[i]));
     }
     return TINFER_OK;
 }
@@ -162,8 +182,16 @@ RULE trapezoid_sum(rule_call *call, tensor y, optional_tensor x, int64_t dim, bo
 
     TRY(require_rank_at_least(call, y, 1));
     TRY(wrap_dim(call, dim, y->rank, &along));
-    if (!cumulative && y->sizes[along] == 0)
+    /* No samples give zeros of their own dtype, which the table cannot tell from an empty batch. */
+    if (!cumulative && y->sizes[along] == 0) {
+        call->dtypes[0] = y->dtype;
         return output_reduced(call, y, DIM_BIT(along), false);
+    }
+    if (x)
+        call->dtypes[0] = rule_float(promote_types(y->dtype, x->dtype), call->default_dtype);
+    else if (!cumulative)
+        call->dtypes[0] = rule_float(y->dtype, call->default_dtype);
+    REQUIRE(!x || call->dtypes[0], "cannot promote {t} with {t}", y->dtype, x->dtype);
     TRY(trapezoid_sizes(call, y, x, along, &sizes));
     LET(areas, output_contiguous(call, shape_sizes(&sizes)));
     return output_reduced(call, areas, cumulative ? 0 : DIM_BIT(along), false);
