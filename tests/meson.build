@@ -7,6 +7,7 @@ if not criterion_dep.found()
 endif
 
 test_includes = include_directories('.')
+tests_folder = '-DTESTS_FOLDER="@0@"'.format(meson.current_source_dir())
 test_support = files('support/expect.c', 'support/values.c')
 
 core_tests = files(
@@ -16,7 +17,11 @@ core_tests = files(
   'notation/calls.c',
   'notation/limits.c',
   'notation/values.c',
+  'onnx/nodes.c',
+  'onnx/registry.c',
+  'symbols/assumptions.c',
   'symbols/expressions.c',
+  'symbols/twins.c',
   'types/dtypes.c',
   'types/values.c',
 )
@@ -27,6 +32,7 @@ test(
   executable(
     'test_core',
     core_tests + test_support,
+    c_args: tests_folder,
     include_directories: test_includes,
     dependencies: [tinfer_dep, criterion_dep, math_dep, dependency('threads')],
     build_by_default: false,

@@ -180,16 +180,19 @@ static tinfer_status count_trips(walk *state, tinfer_dim limit, bool runs_to_lim
 static tinfer_status run_loop(repetition *repeated)
 {
     static const tinfer_value one = {TINFER_INT, 0, {1}};
-    static const tinfer_tensor iteration = {.dtype = TINFER_I64};
     static const tinfer_tensor always = {.dtype = TINFER_B8, .contents = &one};
     const control_node *at = repeated->at;
     walk *state = at->state;
     size_t given = at->node->n_input, count = given > 2 ? given : 2;
     tinfer_dim limit = given ? scalar_in(at->inputs[0]) : TINFER_DIM_UNKNOWN, trips;
-    tinfer_value *inputs;
+    tinfer_value *inputs, number = tinfer_symint(0);
+    tinfer_tensor iteration = {.dtype = TINFER_I64, .contents = &number};
     int64_t least, most;
     bool runs_to_limit;
 
+    tinfer_dim_bounds(state->context, limit, &least, &most);
+    TRY(tinfer_dim_symbol(state->context, NULL, 0, most > 0 ? most - 1 : 0, &number.as.integer,
+                          state->error));
     ALLOCATE(inputs, &state->scratch, count);
     for (size_t i = 0; i < count; i++)
         inputs[i] = i < given && at->inputs[i].tag ? at->inputs[i] : tinfer_tensor_value(&always);

@@ -17,7 +17,7 @@ static bool is_dense_in_order(rule_call *call, tensor self, const dim_order orde
     for (int i = 0; i < self->rank; i++) {
         tinfer_dim size = self->sizes[order[i]];
 
-        if (self->strides[order[i]] != step && !dim_equal(call, size, 1))
+        if (breaks_run(call, self, order[i], step))
             return false;
         step = dim_mul(call, step, size);
     }
@@ -74,7 +74,7 @@ memory_format suggested_format(rule_call *call, tensor self)
         if (size == 0 || dim_less(call, stride, least))
             return TINFER_CONTIGUOUS_FORMAT;
         /* [N,1,1,1] with equal strides fits both formats, and counts as contiguous. */
-        if (order[i] == 0 && least == self->strides[1])
+        if (order[i] == 0 && dim_equal(call, least, self->strides[1]))
             return TINFER_CONTIGUOUS_FORMAT;
         least = dim_mul(call, stride, size);
     }

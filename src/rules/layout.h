@@ -8,12 +8,20 @@
 /* A dimension order lists the dims from the innermost to the outermost. */
 typedef uint8_t dim_order[MAX_RANK];
 
+/* Whether a dim that counts has another stride than `step`. With symbols, the last test records
+ * that the two were taken to differ. */
+ALWAYS_INLINE bool breaks_run(rule_call *call, tensor self, int dim, tinfer_dim step)
+{
+    return self->strides[dim] != step && !dim_equal(call, self->sizes[dim], 1) &&
+           !dim_equal(call, self->strides[dim], step);
+}
+
 static inline bool is_contiguous(rule_call *call, tensor self)
 {
     tinfer_dim step = 1;
 
     for (int i = self->rank - 1; i >= 0; i--) {
-        if (self->strides[i] != step && !dim_equal(call, self->sizes[i], 1))
+        if (breaks_run(call, self, i, step))
             return is_empty(self);
         step = dim_mul(call, step, self->sizes[i]);
     }

@@ -1,4 +1,7 @@
 fuzz_targets = {'engine': [tinfer_dep], 'notation': [tinfer_dep], 'schema': [tinfer_dep]}
+if 'tinfer-onnx' in libraries
+  fuzz_targets += {'onnx': [tinfer_dep, declare_dependency(link_with: libtinfer_onnx)]}
+endif
 
 # These link only in the build that scripts/sanitize makes.
 fuzz_support = static_library(

@@ -1,5 +1,9 @@
 memory_tests = files('allocations.c', 'core.c')
 memory_dependencies = [criterion_dep, math_dep]
+if 'tinfer-onnx' in libraries
+  memory_tests += files('onnx.c')
+  memory_dependencies += protobuf_dep
+endif
 
 wrapped = []
 foreach function : ['malloc', 'calloc', 'realloc', 'strdup', 'free']
@@ -15,6 +19,7 @@ test(
   executable(
     'test_memory',
     memory_tests + test_support,
+    c_args: tests_folder,
     include_directories: [test_includes, public_includes],
     dependencies: memory_dependencies,
     link_with: linked,

@@ -15,7 +15,7 @@ static tinfer_status require_exactly(rule_call *call, optional_tensor self, int_
 {
     bool may_broadcast;
 
-    if (!self || same_sizes(call, sizes_of(self), sizes))
+    if (!self)
         return TINFER_OK;
     may_broadcast = self->rank != sizes.count;
     for (int i = 0; !may_broadcast && i < sizes.count; i++)
@@ -129,7 +129,8 @@ static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
 {
     tinfer_dim hidden = states[0]->sizes[2], width = states[1]->sizes[2];
     tinfer_dim cells = dim_mul(call, layers, directions);
-    int per_cell = 2 + 2 * has_biases + (hidden != width);
+    bool projects = !dim_equal(call, hidden, width);
+    int per_cell = 2 + 2 * has_biases + projects;
 
     TRY(require_at_least(call, layers, 1, "num_layers"));
     TRY(require_size(call, states[0], 0, cells));
@@ -140,7 +141,7 @@ static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
         const cell weights = {tensor_at(parameters, i), tensor_at(parameters, i + 1),
                               has_biases ? tensor_at(parameters, i + 2) : NULL,
                               has_biases ? tensor_at(parameters, i + 3) : NULL,
-                              hidden != width ? tensor_at(parameters, i + per_cell - 1) : NULL};
+                              projects ? tensor_at(parameters, i + per_cell - 1) : NULL};
 
         TRY(check_cell(call, weights, gates,
                        i < per_cell * directions ? size_at(input, -1)
@@ -152,9 +153,10 @@ static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
 
 /* The input is [time,batch,features], with `batch_first` a transposed one, or with `batch_sizes`
  * the [steps,features] of packed sequences. */
-RULE recurrent_layers(rule_call *call, int64_t gates, tensor input, optional_tensor batch_sizes,
-                      any_value state, tensor_list parameters, bool has_biases, int64_t layers,
-                      double dropout, bool training, bool bidirectional, bool batch_first)
+SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
+                               optional_tensor batch_sizes, any_value state, tensor_list parameters,
+                               bool has_biases, int64_t layers, double dropout, bool training,
+                               bool bidirectional, bool batch_first)
 {
     static const dim_order time_outermost = {2, 0, 1};
     int directions = 1 + bidirectional;

@@ -46,13 +46,23 @@ tinfer_dim less_indicator(rule_call *call, tinfer_dim left, tinfer_dim right)
     return apply(call, TINFER_DIM_LESSER, positive_part(call, minus(call, right, left)), 1);
 }
 
+static bool is_indicator(rule_call *call, tinfer_dim dim)
+{
+    range bounds = dim_range(call->symbols, dim);
+
+    return bounds.least >= 0 && bounds.most <= 1;
+}
+
 static tinfer_dim difference_indicator(rule_call *call, tinfer_dim left, tinfer_dim right)
 {
     verdict equal = judge_equal(call->symbols, left, right);
 
     if (equal != VERDICT_OPEN)
         return equal == VERDICT_NO;
-    return apply(call, TINFER_DIM_ADD, less_indicator(call, left, right),
+    if (is_indicator(call, left) && is_indicator(call, right))
+        return minus(call, apply(call, TINFER_DIM_GREATER, left, right),
+                     apply(call, TINFER_DIM_LESSER, left, right));
+    return apply(call, TINFER_DIM_GREATER, less_indicator(call, left, right),
                  less_indicator(call, right, left));
 }
 

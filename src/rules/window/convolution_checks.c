@@ -60,7 +60,8 @@ static tinfer_status check_transposed_result(rule_call *call, tensor input, tens
 {
     TRY(require_filled_from(call, weight, 1));
     for (int i = 2; i < input->rank; i++)
-        REQUIRE(sizes[i] != 0 || convolves_with_onednn(call, input, weight, settings),
+        REQUIRE(!dim_equal(call, sizes[i], 0) ||
+                    convolves_with_onednn(call, input, weight, settings),
                 "the padding leaves no element at dim {}", i);
     return TINFER_OK;
 }

@@ -40,10 +40,21 @@ typedef struct equation {
     int64_t value;
 } equation;
 
+/* a*b == a*c says no more than b == c, if a is not 0. */
+static void cancel_positive_factors(symbol_table *symbols, polynomial *difference)
+{
+    term common = polynomial_common_term(difference, difference->terms[0]);
+
+    for (int i = 0; i < term_degree(&common); i++)
+        if (difference->count > 1 && dim_range(symbols, atom_dim(common.factors[i])).least > 0)
+            polynomial_divide_by_term(difference, (term){1, {common.factors[i]}});
+}
+
 /* Leaves the equation of an open verdict in `open`, broken if there is none. */
 static verdict prove_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right, equation *open)
 {
     scaling scaled;
+    range bounds;
 
     if (left == right && is_known(symbols, left))
         return VERDICT_YES;
@@ -53,6 +64,10 @@ static verdict prove_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim ri
         return VERDICT_YES;
     if (!subtract(symbols, left, right, &open->core))
         return VERDICT_OPEN;
+    cancel_positive_factors(symbols, &open->core);
+    bounds = polynomial_range(symbols, &open->core);
+    if (bounds.least == bounds.most)
+        return bounds.least ? VERDICT_NO : VERDICT_YES;
     scaled = reduce_to_core(&open->core);
     open->value = -scaled.constant / scaled.scale;
     return scaled.constant % scaled.scale ? VERDICT_NO : VERDICT_OPEN;

@@ -1,0 +1,68 @@
+#include "support/values.h"
+
+#include <string.h>
+
+static const char *assumptions_in(const tinfer_context *context)
+{
+    static char line[1024];
+    size_t length = 0;
+
+    *line = '\0';
+    for (size_t i = 0; i < tinfer_assumption_count(context); i++) {
+        if (i)
+            line[length++] = ';';
+        length += tinfer_assumption_format(context, tinfer_assumption_get(context, i),
+                                           line + length, sizeof line - length);
+    }
+    return line;
+}
+
+static void expect_assuming(const char *call, const char *result, const char *assumptions)
+{
+    tinfer_assumptions_keep(test_context(), 0);
+    cr_expect_str_eq(answer_in(test_context(), call), result);
+    cr_expect(!strcmp(assumptions_in(test_context()), assumptions),
+              "%s\n  expected: %s\n  got:      %s", call, assumptions,
+              assumptions_in(test_context()));
+}
+
+Test(assumptions, are_what_a_rule_could_not_prove)
+{
+    expect_assuming("linear(f32[batch,seq,64], f32[10,64])", "f32[batch,seq,10]", "");
+    expect_assuming("mm(f32[a,b], f32[c,d])", "f32[a,d]", "b == c");
+    expect_assuming("mm(f32[a,2*b], f32[64,d])", "f32[a,d]", "b == 32");
+    expect_assuming("narrow(f32[512], 0, 0, seq)", "f32[seq]@self", "seq <= 512");
+    expect_assuming("add(f32[seq], f32[min(seq,512)])", "f32[seq]", "seq <= 512");
+    expect_assuming("squeeze(f32[a])", "f32[a]@self", "a != 1");
+    expect_assuming("view(f32[a,b], [a,c,d])", "f32[a,c,d]@self", "b == c*d");
+    expect_assuming("onnx::Conv(f32[1,1,a//2], f32[1,1,3])", "f32[1,1,a//2-2]", "6 <= a");
+}
+
+Test(assumptions, hold_for_later_calls_until_they_are_dropped)
+{
+    tinfer_context *context = test_context();
+
+    answer_in(context, "narrow(f32[512], 0, 0, seq)");
+    answer_in(context, "mm(f32[2,k], f32[64,2])");
+    cr_expect_str_eq(written(parsed("min(seq,600)")), "seq");
+    cr_expect(strstr(answer_in(context, "mm(f32[2,k], f32[32,2])"), "error: "));
+    tinfer_assumptions_keep(context, 1);
+    cr_expect_str_eq(answer_in(context, "mm(f32[2,k], f32[32,2])"), "f32[2,2]");
+    cr_expect_str_eq(assumptions_in(context), "seq <= 512;k == 32");
+    tinfer_assumptions_keep(context, 0);
+    cr_expect_str_eq(written(parsed("min(seq,600)")), "min(seq,600)");
+    cr_expect_eq(tinfer_assumption_get(context, 0).left, 0);
+}
+
+Test(assumptions, are_not_left_by_a_call_that_fails)
+{
+    cr_expect(strstr(answer_in(test_context(), "bmm(f32[a,2,3], f32[b,4,5])"), "error: "));
+    cr_expect_eq(tinfer_assumption_count(test_context()), 0);
+}
+
+Test(assumptions, are_not_made_where_they_cannot_hold)
+{
+    expect_error("mm(f32[2,2*a], f32[7,2])", "2*a");
+    expect_error("mm(f32[2,a], f32[a+b,2])", "a+b");
+    expect_no_rule("unbind(f32[a])");
+}
