@@ -35,9 +35,11 @@ Test(index, values_broadcast_to_what_is_indexed)
     expect_error("index_put(f32[4,5], [i64[3]], f32[2,5])", "size 3 at dim 0");
 }
 
-Test(index, one_value_under_one_mask_may_have_any_rank)
+Test(index, one_value_under_one_mask_may_have_any_rank_and_dtype)
 {
     expect("index_put(f32[4], [b8[4]], f32[1,1,1])", "f32[4]");
+    expect("index_put(f32[4], [b8[4]], i64[])", "f32[4]");
+    expect_error("index_put(f32[4], [b8[4]], i64[], True)", "i64");
     expect_error("index_put(f32[4], [b8[4]], f32[1,1,1], True)", "rank 1 or less");
 }
 

@@ -99,6 +99,7 @@ Test(view_copy, diagonals_make_matrices)
     expect("tril(f32[2,3][1,2])", "f32[2,3]");
     expect_error("triu(f32[3])", "rank 2 or more");
     expect_error("triu_(f32[2,3,4,2][12,4,1,0])", "overlap");
+    expect("triu_(f32[2,3,4,2][24,8,1,0])", "f32[2,3,4,2][24,8,1,0]@self");
     expect("diag_embed(f32[2,3], -1, 0, 2)", "f32[4,2,4]");
     expect("diag(f32[3], 2)", "f32[5,5]");
     expect("diag(f32[3,4], 2)", "f32[2]");

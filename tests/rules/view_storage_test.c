@@ -42,6 +42,7 @@ Test(view_storage, as_strided_stays_within_the_storage)
     expect_error("as_strided(f32[6], [2], [1], -1)", "offset of 0 or more");
     expect("slice_inverse(f32[2]+1, f32[3])", "f32[3]@self");
     expect("_reshape_alias(f32[2,3], [7, 7], [7, 1])", "f32[7,7]@self");
+    expect_no_rule("_reshape_alias(f32[], [1], [-1])");
 }
 
 Test(view_storage, resize_keeps_the_strides_only_with_the_sizes)
