@@ -74,7 +74,8 @@ def _model(least_nodes: int) -> onnx.ModelProto:
 
 def _peer(model: bytes) -> bytes:
     """What onnx.shape_inference.infer_shapes calls, without its parsing of the result."""
-    return onnx.shape_inference.C.infer_shapes(model, False, False, True)  # type: ignore[attr-defined]
+    inferred: bytes = onnx.shape_inference.C.infer_shapes(model, False, False, True)  # type: ignore[attr-defined]
+    return inferred
 
 
 def _seconds(infer: Callable[[bytes], bytes], model: bytes) -> float:

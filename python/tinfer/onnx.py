@@ -32,7 +32,7 @@ Dims = Mapping[str, int] | None
 CustomOps = Mapping[str, tuple[str, str]] | None
 
 
-class InferenceError(onnx.shape_inference.InferenceError, ValueError):  # type: ignore[misc]
+class InferenceError(onnx.shape_inference.InferenceError, ValueError):
     """The model is malformed or over a limit; in strict mode, also that it has a conflict."""
 
 
@@ -104,7 +104,9 @@ class _Inference:
         for name, size in dims.items():
             if "\0" in name or not -(2**63) <= size < 2**63:
                 raise InferenceError(f"cannot bind {name!r} to {size}")
-        bindings = (_Binding * len(dims))(*((name.encode(), size) for name, size in dims.items()))
+        bindings = (_Binding * len(dims))(
+            *(_Binding(name.encode(), size) for name, size in dims.items())
+        )
         self.check(
             library.tinfer_onnx_infer(
                 self.context, data, len(data), bindings, len(dims), byref(self.model), error

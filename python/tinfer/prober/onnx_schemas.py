@@ -92,7 +92,7 @@ def table_text() -> str:
         defs.get_all_schemas_with_history(), key=lambda s: (s.domain, s.name, s.since_version)
     )
     lines = [f"# ONNX {onnx.__version__}, written by tinfer.prober.onnx_schemas", FORMAT]
-    for domain, (_, newest) in sorted(defs.C.schema_version_map().items()):  # type: ignore[attr-defined]
+    for domain, (_, newest) in sorted(defs.C.schema_version_map().items()):
         if any(schema.domain == domain for schema in schemas):
             lines.append(f"opset {domain or 'ai.onnx'} {newest}")
     for schema in schemas:

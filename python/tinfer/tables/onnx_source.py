@@ -222,7 +222,9 @@ def onnx_source(
     table: OnnxTable, families: dict[str, list[str]], bindings: dict[str, list[OnnxBinding]]
 ) -> str:
     _check_names(table, bindings)
-    writer, rows, tables = _RowWriter(families), [], []
+    writer = _RowWriter(families)
+    rows: list[str] = []
+    tables = []
     for number, domain in enumerate(table.opsets):
         schemas = [schema for schema in table.schemas if schema.domain == domain]
         tables.append(
