@@ -20,9 +20,9 @@ static tinfer_status output_with_last_dim(rule_call *call, tensor input, int kep
 static tinfer_status read_labels(rule_call *call, any_value integers, any_value strings,
                                  tinfer_dim *count, tinfer_dtype *dtype)
 {
-    REQUIRE(!integers->length != !strings->length, "expected labels as either ints or strings");
     *count = integers->length + strings->length;
     *dtype = strings->length ? TINFER_STR : TINFER_I64;
+    REQUIRE(!integers->length != !strings->length, "expected labels as either ints or strings");
     return TINFER_OK;
 }
 
