@@ -1,4 +1,4 @@
-memory_tests = files('allocations.c', 'core.c')
+memory_tests = files('allocations.c', 'core.c', 'lazy.c', '../tensor/machine.c')
 memory_dependencies = [criterion_dep, math_dep]
 if 'tinfer-onnx' in libraries
   memory_tests += files('onnx.c')
