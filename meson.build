@@ -65,10 +65,13 @@ subdir('src/cli')
 subdir('python/tinfer/prober/learning')
 subdir('packaging')
 subdir('tests')
+if not meson.is_subproject()
+  subdir('examples')
+endif
 subdir('bench')
 
 # All that scripts/tinfer and scripts/python need, without the tests, examples and benchmarks.
-product = [tinfer_command, prober_bridge]
+product = [tinfer_command, prober_bridge] + torch_products
 foreach _, built : libraries
   product += built
 endforeach

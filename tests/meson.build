@@ -22,6 +22,9 @@ core_tests = files(
   'symbols/assumptions.c',
   'symbols/expressions.c',
   'symbols/twins.c',
+  'tensor/machine.c',
+  'tensor/order.c',
+  'tensor/tensors.c',
   'types/dtypes.c',
   'types/values.c',
 )
@@ -40,5 +43,8 @@ test(
   timeout: 300,
 )
 
+if has_torch
+  subdir('torch')
+endif
 subdir('memory')
 subdir('fuzz')

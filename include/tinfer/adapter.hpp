@@ -95,9 +95,9 @@ private:
 /* A tensor of this dtype, geometry and flags on `storage`, and on that storage's device. */
 at::Tensor make_tensor(c10::Storage storage, const tinfer_tensor &described);
 
-/* The IValues for all the arguments of a call, as a callback or an executor gets them. Tensors are
- * made on the storages that `storage_of` gives, wrapped numbers on the CPU, and each device
- * argument becomes `device`. */
+/* The IValues for all the arguments of a call, as a callback, an executor or tinfer_call_parse
+ * gives them. Tensors are made on the storages that `storage_of` gives, wrapped numbers on the CPU,
+ * and each device argument becomes `device`. */
 c10::Stack make_stack(const c10::OperatorHandle &handle, const tinfer_value *args,
                       c10::Device device,
                       c10::function_ref<c10::Storage(const tinfer_tensor &)> storage_of);

@@ -18,4 +18,33 @@ TINFER_API tinfer_status tinfer_torch_meta_fallback(void *user, tinfer_context *
  * the process. A second call does nothing. */
 TINFER_API tinfer_status tinfer_torch_register_meta_kernels(tinfer_error *error);
 
+/* A static executor that runs calls on libtorch's CPU kernels. Its buffers are c10::StorageImpls,
+ * and its generators c10::GeneratorImpls.
+ *
+ * It checks each result against the promise. Another dtype or size fails the call. Other strides
+ * are mended by a copy, with one of libtorch's warnings. */
+TINFER_API const tinfer_executor *tinfer_torch_executor(void);
+
+/* A buffer for that executor with a copy of `bytes`, for a trace to own; null when memory runs out.
+ */
+TINFER_API void *tinfer_torch_buffer_create(const void *bytes, size_t size);
+TINFER_API const void *tinfer_torch_buffer_data(const void *buffer);
+
+/* Makes libtorch's PrivateUse1 the device "delayed", for the rest of the process. Call it before
+ * other threads use libtorch, and before the first backward pass. A second call does nothing. */
+TINFER_API tinfer_status tinfer_delayed_register(tinfer_error *error);
+
+/* The device's trace, to flush, limit or print but not to free; null until it is registered. */
+TINFER_API tinfer_trace *tinfer_delayed_trace(void);
+
+typedef enum tinfer_delayed_counter {
+    TINFER_DELAYED_RULE = 0,     /* calls that a rule answered */
+    TINFER_DELAYED_FALLBACK = 1, /* calls that the meta device answered */
+    TINFER_DELAYED_EAGER = 2, /* calls that had to run at once, copies to and from the CPU aside */
+    TINFER_DELAYED_EXECUTED = 3 /* pending calls that have run */
+} tinfer_delayed_counter;
+
+/* Since the device was registered; 0 for an unknown counter. */
+TINFER_API uint64_t tinfer_delayed_count(tinfer_delayed_counter counter);
+
 #endif

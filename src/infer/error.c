@@ -102,7 +102,8 @@ static void write_hole(text *out, const tinfer_context *context, const tinfer_er
     case 'a':
         text_string(out, error->op && number >= 0 && number < error->op->argument_count
                              ? op_string(error->op, op_parameter(error->op, (size_t)number)->name)
-                             : "an intermediate result");
+                         : error->op ? "an intermediate result"
+                                     : "the tensor");
         break;
     case 't':
         write_dtype(out, number);

@@ -96,7 +96,12 @@ C10_ALWAYS_INLINE at::Tensor new_tensor(c10::Storage &&storage, c10::DispatchKey
                                                                c10::scalarTypeToTypeMeta(dtype));
     c10::TensorImpl &impl = *made.unsafeGetTensorImpl();
 
-    impl.set_sizes_and_strides(sizes_of(described), strides_of(described), described.offset);
+    if (C10_LIKELY(described.strides)) {
+        impl.set_sizes_and_strides(sizes_of(described), strides_of(described), described.offset);
+    } else {
+        impl.set_sizes_contiguous(sizes_of(described));
+        impl.set_storage_offset(described.offset);
+    }
     set_flags(impl, described);
     return made;
 }

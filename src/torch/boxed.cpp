@@ -4,9 +4,7 @@
 #include "torch/describe.hpp"
 
 #include <ATen/EmptyTensor.h>
-#include <ATen/PythonTorchFunctionTLS.h>
 #include <ATen/ScalarOps.h>
-#include <c10/util/ScopeExit.h>
 
 namespace tinfer
 {
@@ -15,11 +13,15 @@ namespace
 
 using StorageOf = c10::function_ref<c10::Storage(const tinfer_tensor &)>;
 
+at::Tensor wrapped_number(tinfer_value number)
+{
+    return at::native::wrapped_scalar_tensor(plain_ivalue(number, c10::kCPU).toScalar());
+}
+
 c10::IValue tensor_ivalue(const tinfer_tensor &tensor, StorageOf storage_of)
 {
     if (tensor.flags & TINFER_TENSOR_WRAPPED_NUMBER && tensor.contents)
-        return at::native::wrapped_scalar_tensor(
-            plain_ivalue(*tensor.contents, c10::kCPU).toScalar());
+        return wrapped_number(*tensor.contents);
 
     at::Tensor made = make_tensor(storage_of(tensor), tensor);
 
@@ -36,6 +38,8 @@ c10::IValue ivalue(tinfer_value value, c10::TypePtr type, c10::Device device, St
         return device;
     if (value.tag == TINFER_TENSOR)
         return tensor_ivalue(*value.as.tensor, storage_of);
+    if (value.tag != TINFER_NONE && type->kind() == c10::TypeKind::TensorType)
+        return wrapped_number(value);
     if (value.tag != TINFER_LIST || type->kind() != c10::TypeKind::ListType)
         return plain_ivalue(value, device);
 
@@ -49,10 +53,14 @@ c10::IValue ivalue(tinfer_value value, c10::TypePtr type, c10::Device device, St
 
 size_t bytes_of(const tinfer_tensor &tensor)
 {
-    return std::max<size_t>(tensor.storage_bytes,
-                            at::detail::computeStorageNbytes(
-                                sizes_of(tensor), strides_of(tensor),
-                                c10::elementSize(scalar_type_of(tensor.dtype)), tensor.offset));
+    size_t item = c10::elementSize(scalar_type_of(tensor.dtype));
+
+    return std::max<size_t>(
+        tensor.storage_bytes,
+        tensor.strides
+            ? at::detail::computeStorageNbytes(sizes_of(tensor), strides_of(tensor), item,
+                                               tensor.offset)
+            : at::detail::computeStorageNbytesContiguous(sizes_of(tensor), item, tensor.offset));
 }
 
 tinfer_status report(tinfer_error *error, tinfer_status status, const char *message)
@@ -116,8 +124,7 @@ c10::Stack make_stack(const c10::OperatorHandle &handle, const tinfer_value *arg
     std::unordered_map<const void *, c10::Storage> shared;
 
     return make_stack(handle, args, device, [&](const tinfer_tensor &tensor) {
-        c10::Storage made(c10::Storage::use_byte_size_t(), static_cast<int64_t>(bytes_of(tensor)),
-                          c10::GetAllocator(device.type()), true);
+        c10::Storage made = new_storage(device.type(), bytes_of(tensor));
 
         if (!tensor.storage)
             return made;
@@ -130,26 +137,34 @@ c10::Stack make_stack(const c10::OperatorHandle &handle, const tinfer_value *arg
     });
 }
 
-void call_kernel(const c10::OperatorHandle &handle, c10::Stack &stack, tinfer_dtype default_dtype)
+BareKernels::BareKernels(c10::ScalarType default_dtype)
+    : keys_(c10::DispatchKeySet(c10::DispatchKey::BackendSelect),
+            c10::default_excluded_set | c10::autograd_dispatch_keyset_with_ADInplaceOrView),
+      functions_before_(at::impl::PythonTorchFunctionTLS::get_disabled_state())
 {
-    using at::impl::PythonTorchFunctionTLS;
-    const c10::impl::ForceDispatchKeyGuard keys(
-        c10::DispatchKeySet(c10::DispatchKey::BackendSelect),
-        c10::default_excluded_set | c10::autograd_dispatch_keyset_with_ADInplaceOrView);
-    const c10::AutoGradMode no_gradients(false);
-    const auto functions_before = PythonTorchFunctionTLS::get_disabled_state();
-    const caffe2::TypeMeta dtype_before = c10::get_default_dtype();
-    const c10::ScalarType dtype = scalar_type_of(default_dtype);
-    const auto restore = c10::make_scope_exit([&] {
-        PythonTorchFunctionTLS::set_disabled_state(functions_before);
-        if (dtype != dtype_before)
-            c10::set_default_dtype(dtype_before);
-    });
+    at::impl::PythonTorchFunctionTLS::set_disabled_state(at::impl::ALL_DISABLED);
+    if (default_dtype != c10::get_default_dtype_as_scalartype()) {
+        dtype_before_ = c10::get_default_dtype();
+        c10::set_default_dtype(c10::scalarTypeToTypeMeta(default_dtype));
+    }
+}
 
-    PythonTorchFunctionTLS::set_disabled_state(at::impl::ALL_DISABLED);
-    if (dtype != dtype_before)
-        c10::set_default_dtype(c10::scalarTypeToTypeMeta(dtype));
-    handle.callBoxed(stack);
+BareKernels::~BareKernels()
+{
+    at::impl::PythonTorchFunctionTLS::set_disabled_state(functions_before_);
+    if (dtype_before_)
+        c10::set_default_dtype(*dtype_before_);
+}
+
+std::vector<c10::OperatorHandle> aten_handles()
+{
+    c10::Dispatcher &dispatcher = c10::Dispatcher::singleton();
+    std::vector<c10::OperatorHandle> handles;
+
+    for (const c10::OperatorName &name : dispatcher.getAllOpNames())
+        if (auto handle = dispatcher.findSchema(name); handle && name.getNamespace() == "aten")
+            handles.push_back(*handle);
+    return handles;
 }
 
 void register_kernel(const c10::OperatorHandle &handle, c10::DispatchKey key,

@@ -2,13 +2,28 @@
 #ifndef TINFER_TORCH_BOXED_HPP
 #define TINFER_TORCH_BOXED_HPP
 
+#include <ATen/PythonTorchFunctionTLS.h>
+#include <c10/core/GradMode.h>
 #include <tinfer/adapter.hpp>
 
 namespace tinfer
 {
 
-/* Runs the bare kernel: the caller's autograd, autocast and Python modes do not see it. */
-void call_kernel(const c10::OperatorHandle &handle, c10::Stack &stack, tinfer_dtype default_dtype);
+/* While it lives, the thread's autograd, autocast and Python modes do not see its calls. */
+class BareKernels
+{
+public:
+    explicit BareKernels(c10::ScalarType default_dtype = c10::get_default_dtype_as_scalartype());
+    ~BareKernels();
+
+private:
+    c10::impl::ForceDispatchKeyGuard keys_;
+    c10::AutoGradMode no_gradients_{false};
+    at::impl::TorchFunctionDisabledState functions_before_;
+    std::optional<caffe2::TypeMeta> dtype_before_;
+};
+
+std::vector<c10::OperatorHandle> aten_handles();
 
 /* For the rest of the process. */
 void register_kernel(const c10::OperatorHandle &handle, c10::DispatchKey key,
@@ -26,6 +41,23 @@ tinfer_status report_exception(tinfer_error *error) noexcept;
 
 /* A number, string or other value that is neither tensor nor list. */
 c10::IValue plain_ivalue(tinfer_value value, c10::Device device);
+
+inline c10::Storage new_storage(c10::DeviceType device, size_t bytes)
+{
+    return {c10::Storage::use_byte_size_t(), static_cast<int64_t>(bytes), c10::GetAllocator(device),
+            true};
+}
+
+/* The CPU storage that a buffer of tinfer_torch_executor is, grown to at least `bytes`. */
+c10::Storage buffer_storage(const void *buffer, size_t bytes);
+
+/* Whether the storage of a kernel's result can become a buffer. A kernel may return what it keeps,
+ * two views of one new storage, or zeros without memory. */
+inline bool can_give_away(const at::Tensor &real)
+{
+    return real.use_count() == 1 && real.storage().use_count() == 1 && real.storage().resizable() &&
+           !real._is_zerotensor();
+}
 
 void set_geometry(c10::TensorImpl &impl, const tinfer_tensor &described);
 

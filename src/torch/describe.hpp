@@ -27,6 +27,8 @@ template <class Format, class... Args> std::string formatted(Format format, Args
         size_t length = format(args..., text.data(), text.size() + 1);
         bool fits = length <= text.size();
 
+        if (length == SIZE_MAX)
+            throw std::bad_alloc();
         text.resize(length);
         if (fits)
             return text;

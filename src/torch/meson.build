@@ -1,5 +1,12 @@
 has_torch = false
-torch_python = find_program(get_option('torch_python'), required: get_option('torch'))
+torch_products = []
+if get_option('torch').disabled()
+  subdir_done()
+endif
+torch_python = find_program(
+  get_option('wheel') ? wheel_python.full_path() : get_option('torch_python'),
+  required: get_option('torch'),
+)
 if not torch_python.found()
   subdir_done()
 endif
@@ -36,6 +43,11 @@ libtinfer_torch = shared_library(
   files(
     'adapter.cpp',
     'boxed.cpp',
+    'delayed/device.cpp',
+    'delayed/dispatch.cpp',
+    'delayed/kernels.cpp',
+    'delayed/random.cpp',
+    'executor.cpp',
     'meta.cpp',
     'operators.cpp',
   ),
@@ -47,3 +59,5 @@ libtinfer_torch = shared_library(
 )
 libraries += {'tinfer-torch': libtinfer_torch}
 tinfer_torch_dep = declare_dependency(link_with: libtinfer_torch, dependencies: [tinfer_dep, libtorch_dep])
+
+subdir('python')

@@ -160,10 +160,11 @@ tinfer_status ask_meta_device(tinfer_context *context, const tinfer_op *op,
 
     Silence silence;
     const c10::WarningUtils::WarningHandlerGuard quiet(&silence);
+    const BareKernels bare(scalar_type_of(tinfer_context_default_dtype(context)));
     const c10::Stack inputs = make_stack(*handle, args, c10::kMeta);
     c10::Stack stack = inputs;
 
-    call_kernel(*handle, stack, tinfer_context_default_dtype(context));
+    handle->callBoxed(stack);
     return MetaOutputs(inputs, args, result).add(handle->schema(), stack);
 }
 
@@ -171,8 +172,7 @@ class MetaBackend final : public Backend
 {
     c10::Storage allocate(const tinfer_output &output) override
     {
-        return {c10::Storage::use_byte_size_t(), output.tensor.storage_bytes,
-                c10::GetAllocator(c10::kMeta), true};
+        return new_storage(c10::kMeta, output.tensor.storage_bytes);
     }
 
     void grow(const c10::Storage &storage, size_t bytes) override
@@ -235,17 +235,15 @@ bool wants_meta_kernel(const c10::OperatorHandle &handle)
 
 void register_meta_kernels()
 {
-    for (const tinfer_op *op = tinfer_op_next(nullptr, nullptr); op;
-         op = tinfer_op_next(nullptr, op)) {
-        std::optional<c10::OperatorHandle> handle = find_handle(op);
+    for (const c10::OperatorHandle &handle : aten_handles()) {
         std::optional<c10::SafeKernelFunction> composite;
 
-        if (!handle || !wants_meta_kernel(*handle))
+        if (!wants_meta_kernel(handle))
             continue;
-        if (is_explicit_composite(*handle))
-            composite.emplace(handle->getComputedKernelForDispatchKey(c10::DispatchKey::Meta));
+        if (is_explicit_composite(handle))
+            composite.emplace(handle.getComputedKernelForDispatchKey(c10::DispatchKey::Meta));
         register_kernel(
-            *handle, c10::DispatchKey::Meta,
+            handle, c10::DispatchKey::Meta,
             c10::BoxedKernel::makeFromFunctor(std::make_unique<MetaKernel>(std::move(composite))));
     }
 }

@@ -1,0 +1,20 @@
+python = import('python').find_installation(torch_python.full_path(), pure: false)
+python_dep = python.dependency(required: false, include_type: 'system')
+if not python_dep.found()
+  subdir_done()
+endif
+
+torch_products += python.extension_module(
+  '_torch',
+  files('infer.cpp', 'module.cpp', 'spec.cpp'),
+  include_directories: private_includes,
+  dependencies: [
+    tinfer_torch_dep,
+    python_dep,
+    cxx.find_library('torch_python', dirs: torch_library_dir),
+  ],
+  gnu_symbol_visibility: 'hidden',
+  subdir: 'tinfer',
+  install: get_option('wheel'),
+  install_rpath: '$ORIGIN',
+)

@@ -1,0 +1,287 @@
+#include "torch/python/spec.hpp"
+
+#include "torch/describe.hpp"
+
+#include <pybind11/stl.h>
+#include <torch/csrc/Device.h>
+#include <torch/csrc/Dtype.h>
+#include <torch/csrc/DynamicTypes.h>
+#include <torch/csrc/Exceptions.h>
+
+namespace tinfer::python
+{
+namespace
+{
+
+/* The sizes and then the strides follow it, as the object's items. */
+struct Spec {
+    PyVarObject head;
+    tinfer_tensor tensor;
+    const char *alias;
+    bool is_argument;
+};
+
+PyTypeObject *spec_type;
+
+const Spec &spec_of(PyObject *object)
+{
+    return *reinterpret_cast<const Spec *>(object);
+}
+
+py::tuple tuple_of(c10::IntArrayRef dims)
+{
+    py::tuple tuple(dims.size());
+
+    for (size_t i = 0; i < dims.size(); i++)
+        tuple[i] = dims[i];
+    return tuple;
+}
+
+py::object size(const Spec &spec)
+{
+    return tuple_of(sizes_of(spec.tensor));
+}
+
+py::object strides(const Spec &spec)
+{
+    return tuple_of(strides_of(spec.tensor));
+}
+
+py::object storage_offset(const Spec &spec)
+{
+    return py::int_(spec.tensor.offset);
+}
+
+py::object storage_size(const Spec &spec)
+{
+    return py::int_(spec.tensor.storage_bytes);
+}
+
+py::object dtype(const Spec &spec)
+{
+    return dtype_object(spec.tensor.dtype);
+}
+
+py::object device(const Spec &spec)
+{
+    return owned(THPDevice_New(device_of(spec.tensor.device)));
+}
+
+py::object alias(const Spec &spec)
+{
+    return py::cast(spec.alias);
+}
+
+py::object is_argument(const Spec &spec)
+{
+    return py::bool_(spec.is_argument);
+}
+
+template <int flag> py::object has_flag(const Spec &spec)
+{
+    return py::bool_(spec.tensor.flags & flag);
+}
+
+/* The keywords of both TensorSpec and _make_wrapper_subclass, in the former's order. */
+const char *keywords[] = {"size",   "dtype",        "strides", "storage_offset",
+                          "device", "storage_size", nullptr};
+
+py::object keys(const Spec &)
+{
+    return py::tuple(py::cast(std::vector<std::string>(keywords, std::end(keywords) - 1)));
+}
+
+py::object reduced(const Spec &spec)
+{
+    return py::make_tuple(py::handle(reinterpret_cast<PyObject *>(spec_type)),
+                          py::make_tuple(size(spec), dtype(spec), strides(spec),
+                                         storage_offset(spec), device(spec), storage_size(spec)));
+}
+
+py::object text(const Spec &spec)
+{
+    return py::str(formatted(tinfer_value_format, nullptr, tinfer_tensor_value(&spec.tensor)) +
+                   (spec.alias ? std::string("@") + spec.alias : ""));
+}
+
+/* Fits a getter, a method without arguments and a unary slot. */
+template <py::object (*read)(const Spec &), class... Unused>
+PyObject *reader(PyObject *self, Unused...)
+{
+    HANDLE_TH_ERRORS
+    return read(spec_of(self)).release().ptr();
+    END_HANDLE_TH_ERRORS
+}
+
+PyObject *item(PyObject *self, PyObject *key)
+{
+    HANDLE_TH_ERRORS
+    if (keys(spec_of(self)).contains(py::handle(key)))
+        return PyObject_GetAttr(self, key);
+    PyErr_SetObject(PyExc_KeyError, key);
+    return nullptr;
+    END_HANDLE_TH_ERRORS
+}
+
+PyObject *compare(PyObject *self, PyObject *other, int comparison)
+{
+    if (!spec_tensor(other) || (comparison != Py_EQ && comparison != Py_NE))
+        Py_RETURN_NOTIMPLEMENTED;
+    return PyBool_FromLong(tinfer_value_equal(tinfer_tensor_value(spec_tensor(self)),
+                                              tinfer_tensor_value(spec_tensor(other))) ==
+                           (comparison == Py_EQ));
+}
+
+Py_hash_t hash(PyObject *self)
+{
+    return static_cast<Py_hash_t>(tinfer_value_hash(tinfer_tensor_value(spec_tensor(self))) >> 1);
+}
+
+std::vector<tinfer_dim> dims_argument(py::handle dims)
+{
+    std::vector<tinfer_dim> read;
+
+    for (py::handle dim : dims) {
+        read.push_back(PyLong_AsLongLong(dim.ptr()));
+        if (PyErr_Occurred())
+            throw py::error_already_set();
+        TORCH_CHECK_VALUE(read.back() >= 0, "a size or stride cannot be ", read.back());
+    }
+    return read;
+}
+
+/* The engine checks the descriptor and fills in what was left out, on the way to an alias of it. */
+py::object completed_spec(const tinfer_tensor &given)
+{
+    static const tinfer_op *const op = tinfer_op_find(nullptr, "aten", "alias", nullptr, 0);
+    Memory memory;
+    tinfer_result result;
+
+    if (infer_in(memory, nullptr, op, tinfer_tensor_value(&given), result) != TINFER_OK) {
+        result.error.op = nullptr;
+        C10_THROW_ERROR(ValueError, message_of(result.error));
+    }
+    return new_spec(op, {result.outputs->tensor, TINFER_OUTPUT_FRESH, 0, 0, 0, nullptr});
+}
+
+PyObject *construct(PyTypeObject *, PyObject *args, PyObject *kwargs)
+{
+    HANDLE_TH_ERRORS
+    PyObject *sizes = nullptr, *type = Py_None, *steps = Py_None, *place = Py_None;
+    long long offset = 0, bytes = 0;
+
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|OOLOL:TensorSpec",
+                                     const_cast<char **>(keywords), &sizes, &type, &steps, &offset,
+                                     &place, &bytes))
+        return nullptr;
+    TORCH_CHECK_TYPE(type == Py_None || THPDtype_Check(type), "dtype must be a torch.dtype");
+
+    std::vector<tinfer_dim> size_list = dims_argument(sizes), stride_list;
+
+    if (steps != Py_None) {
+        stride_list = dims_argument(steps);
+        TORCH_CHECK_VALUE(stride_list.size() == size_list.size(), "there are ", size_list.size(),
+                          " sizes and ", stride_list.size(), " strides");
+    }
+    return completed_spec(
+               {dtype_of(type == Py_None ? c10::get_default_dtype_as_scalartype()
+                                         : reinterpret_cast<THPDtype *>(type)->scalar_type),
+                0, place == Py_None ? tinfer_device{} : device_argument(place),
+                static_cast<int32_t>(size_list.size()), size_list.data(),
+                stride_list.empty() ? nullptr : stride_list.data(), offset, bytes, nullptr,
+                nullptr})
+        .release()
+        .ptr();
+    END_HANDLE_TH_ERRORS
+}
+
+template <py::object (*read)(const Spec &)> PyGetSetDef attribute(const char *name)
+{
+    return {name, reader<read, void *>, nullptr, nullptr, nullptr};
+}
+
+template <class Function> PyType_Slot slot(int number, Function *function)
+{
+    return {number, reinterpret_cast<void *>(function)};
+}
+
+} // namespace
+
+py::object make_spec_type()
+{
+    static PyGetSetDef attributes[] = {attribute<size>("size"),
+                                       attribute<size>("shape"),
+                                       attribute<strides>("strides"),
+                                       attribute<storage_offset>("storage_offset"),
+                                       attribute<storage_size>("storage_size"),
+                                       attribute<dtype>("dtype"),
+                                       attribute<device>("device"),
+                                       attribute<alias>("alias"),
+                                       attribute<is_argument>("is_argument"),
+                                       attribute<has_flag<TINFER_TENSOR_CONJUGATE>>("is_conj"),
+                                       attribute<has_flag<TINFER_TENSOR_NEGATIVE>>("is_neg"),
+                                       {}};
+    static PyMethodDef methods[] = {
+        {"keys", reader<keys, PyObject *>, METH_NOARGS, nullptr},
+        {"__reduce__", reader<reduced, PyObject *>, METH_NOARGS, nullptr},
+        {}};
+    static char documentation[] =
+        "A tensor without contents. `**spec` gives the keywords of _make_wrapper_subclass.";
+    PyType_Slot slots[] = {slot(Py_tp_new, construct),
+                           slot(
+                               Py_tp_repr, +[](PyObject *self) { return reader<text>(self); }),
+                           slot(Py_tp_richcompare, compare),
+                           slot(Py_tp_hash, hash),
+                           slot(Py_mp_subscript, item),
+                           slot(Py_tp_getset, attributes),
+                           slot(Py_tp_methods, methods),
+                           slot(Py_tp_doc, documentation),
+                           {}};
+    PyType_Spec definition = {"tinfer.TensorSpec", sizeof(Spec), sizeof(tinfer_dim),
+                              Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};
+    py::object type = owned(PyType_FromSpec(&definition));
+
+    spec_type = reinterpret_cast<PyTypeObject *>(type.inc_ref().ptr());
+    return type;
+}
+
+py::object new_spec(const tinfer_op *op, const tinfer_output &output)
+{
+    const tinfer_tensor &given = output.tensor;
+    py::object made = owned(PyType_GenericAlloc(spec_type, 2 * given.rank));
+    Spec &spec = *reinterpret_cast<Spec *>(made.ptr());
+    auto *dims = reinterpret_cast<tinfer_dim *>(&spec + 1);
+
+    std::copy_n(given.sizes, given.rank, dims);
+    std::copy_n(given.strides, given.rank, dims + given.rank);
+    spec.tensor = given;
+    spec.tensor.flags &= ~TINFER_TENSOR_WRAPPED_NUMBER;
+    spec.tensor.sizes = dims;
+    spec.tensor.strides = dims + given.rank;
+    spec.tensor.storage = spec.tensor.contents = nullptr;
+    if (output.kind != TINFER_OUTPUT_FRESH)
+        spec.alias = tinfer_op_argument(op, output.argument).name;
+    spec.is_argument = output.kind == TINFER_OUTPUT_ARGUMENT;
+    return made;
+}
+
+const tinfer_tensor *spec_tensor(py::handle object)
+{
+    return Py_TYPE(object.ptr()) == spec_type ? &spec_of(object.ptr()).tensor : nullptr;
+}
+
+py::object dtype_object(tinfer_dtype dtype)
+{
+    return py::reinterpret_borrow<py::object>(
+        reinterpret_cast<PyObject *>(torch::getTHPDtype(scalar_type_of(dtype))));
+}
+
+tinfer_device device_argument(py::handle object)
+{
+    if (THPDevice_Check(object.ptr()))
+        return device_of(reinterpret_cast<THPDevice *>(object.ptr())->device);
+    TORCH_CHECK_TYPE(PyUnicode_Check(object.ptr()), "a device must be a torch.device or its name");
+    return device_of(c10::Device(object.cast<std::string>()));
+}
+
+} // namespace tinfer::python

@@ -1,0 +1,358 @@
+"""The delayed device: when kernels run, and that PyTorch's everyday tools work on it."""
+
+import copy
+import gc
+import io
+import pickle
+import random
+from contextlib import contextmanager
+
+import pytest
+import torch
+from torch import nn
+from torch.utils.checkpoint import checkpoint
+
+from tinfer import backend
+
+pytestmark = pytest.mark.filterwarnings("error:.*was promised")
+
+
+@pytest.fixture(autouse=True)
+def empty_trace():
+    gc.collect()
+    torch.manual_seed(0)
+    backend.flush()
+
+
+@contextmanager
+def counting(**expected):
+    before = backend.stats()
+    yield
+    assert {name: backend.stats()[name] - before[name] for name in expected} == expected
+
+
+def delayed(data, **options):
+    return torch.tensor(data, device="delayed", **options)
+
+
+def assert_same_on_both(program):
+    results = []
+    for device in "cpu", "delayed":
+        torch.manual_seed(0)
+        results.append(program(device))
+    torch.testing.assert_close(results[1], results[0], check_device=False)
+
+
+def test_no_kernel_runs_until_a_value_is_asked_for():
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as recording:
+        with counting(rule=4, fallback=0, eager=0, executed=0):
+            x = torch.full((2, 3), 2.0, device="delayed")
+            product = (x @ x.t()).exp()
+        assert (product.shape, product.dtype, product.device.type) == ((2, 2), x.dtype, "delayed")
+    assert [event.name for event in recording.events()].count("aten::exp") == 1
+
+    with counting(executed=3):
+        assert product.log().sum().numel() == 1
+        torch.testing.assert_close(product.cpu(), torch.full((2, 2), 12.0).exp())
+
+
+def test_unused_results_never_run():
+    x = delayed([1.0, 2.0])
+    with counting(executed=1):
+        x.exp().sin_().cos()
+        kept, wanted = x.neg(), x + 1
+        assert wanted.tolist() == [2, 3]
+    assert backend.pending() == 1
+    del kept
+    with counting(executed=0):
+        backend.flush()
+
+
+def test_an_invalid_call_fails_at_once_and_records_nothing():
+    x = delayed([[1.0, 2.0]])
+    with pytest.raises(RuntimeError, match="aten::mm"):
+        x @ x
+    with pytest.raises(NotImplementedError, match="no kernel"):
+        x & x
+    with pytest.raises(RuntimeError, match="expected other on the device"):
+        x + torch.ones(2)
+    with pytest.raises(RuntimeError, match="no device delayed:1"):
+        torch.ones(1, device="delayed:1")
+    with pytest.raises(NotImplementedError, match="sparse"):
+        x.to_sparse()
+    assert backend.pending() == 0
+
+
+def test_a_kernels_failure_names_its_operator_and_spares_the_rest():
+    table = delayed([[1.0], [2.0]])
+    lost = nn.functional.embedding(delayed([5]), table) + 1
+    table.mul_(2)
+    assert table.tolist() == [[2], [4]]
+    with pytest.raises(RuntimeError, match="aten::embedding: index out of range"):
+        lost.cpu()
+
+
+def test_what_depends_on_contents_runs_at_once():
+    x = delayed([0.0, 3.0, 0.0, 5.0]) * 2
+    unrelated = x.exp()
+    with counting(eager=1, executed=1):
+        places = x.nonzero()
+    assert (places.device.type, places.tolist()) == ("delayed", [[1], [3]])
+    assert x[x > 0].tolist() == [6, 10]
+    assert x.max().item() == 10
+    assert torch.equal(x, x.clone())
+    assert unrelated.shape == (4,)
+
+    out = torch.zeros(1, 1, dtype=torch.long, device="delayed")
+    before = out + 7
+    assert torch.nonzero(x, out=out.resize_(0)) is out
+    assert (out.tolist(), before.tolist()) == ([[1], [3]], [[7]])
+    with pytest.raises(RuntimeError, match="single nonzero value"):
+        torch._assert_async(x[0])
+
+
+def test_cpu_arguments_are_taken_as_they_were():
+    x, scale, index, source = (
+        delayed([1.0, 2.0]),
+        torch.tensor(3.0),
+        torch.tensor([1]),
+        torch.ones(2),
+    )
+    results = [x * scale, x[index], torch.empty_like(x).copy_(source), source.to("delayed")]
+    for changed in scale, index, source:
+        changed.zero_()
+    assert [result.tolist() for result in results] == [[3, 6], [2], [1, 1], [1, 1]]
+
+
+def test_the_state_at_flush_changes_no_result():
+    x = delayed([[1, 2]])
+    half, product = x / 2, x.float() @ x.float().t()
+    torch.set_default_dtype(torch.float64)
+    try:
+        wide = x / 3
+        with torch.autocast("cpu"), torch.inference_mode(), torch.device("delayed"):
+            assert [half.cpu().dtype, product.cpu().dtype] == [torch.float32] * 2
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert wide.tolist() == [[1 / 3, 2 / 3]]
+
+
+def test_a_limit_flushes_and_the_trace_prints():
+    x = delayed([1.0]).neg()
+    assert backend.trace().startswith("aten::neg(f32[1])  # f32[1]; writes s")
+    assert backend.trace(graphviz=True).startswith("digraph")
+    backend.set_limit(2)
+    try:
+        with counting(executed=3):
+            x = x.neg().neg()
+    finally:
+        backend.set_limit(100_000)
+    with pytest.raises(ValueError, match="-1"):
+        backend.set_limit(-1)
+
+
+def test_models_copy_save_and_print():
+    model = nn.Sequential(nn.Linear(2, 2), nn.BatchNorm1d(2), nn.Linear(2, 2))
+    model[2].weight = model[0].weight
+    expected = copy.deepcopy(model.state_dict())
+    model.to("delayed")
+    assert model[2].weight is model[0].weight
+
+    twin, saved = copy.deepcopy(model), io.BytesIO()
+    torch.save(model.state_dict(), saved)
+    pickled = pickle.dumps(model.state_dict())
+    model(torch.randn(4, 2, device="delayed"))
+    nn.init.zeros_(model[0].weight)
+    saved.seek(0)
+    model.load_state_dict(loaded := torch.load(saved))
+    assert loaded["0.bias"].device.type == "delayed"
+    for state in twin.state_dict(), model.state_dict(), pickle.loads(pickled):
+        torch.testing.assert_close(state, expected, check_device=False)
+    assert repr(delayed([1.5, 2.0]) * 2) == "tensor([3., 4.], device='delayed:0')"
+
+
+def test_storages_are_shared_replaced_and_grown():
+    def program(device):
+        x = torch.arange(6.0, device=device)
+        tail = torch.empty(0, device=device).set_(x.untyped_storage(), 2, (2, 2))
+        same = torch.empty(0, device=device).set_(x)
+        copied = copy.deepcopy([x, tail])
+        x.resize_(8)[6:] = 9
+        tail.neg_()
+        copied[1].mul_(10)
+        x.data.add_(1)
+        return x, tail, same, copied, x.clone().set_(), same.is_set_to(x[:6])
+
+    assert_same_on_both(program)
+
+
+@pytest.mark.parametrize("optimizer", ["SGD", "Adam", "AdamW", "RMSprop", "Adagrad", "LBFGS"])
+def test_optimizers(optimizer):
+    def program(device):
+        model = nn.Linear(3, 2).to(device)
+        steps = getattr(torch.optim, optimizer)(model.parameters(), lr=0.01)
+        x = torch.randn(5, 3, device=device)
+
+        def loss():
+            steps.zero_grad()
+            value = model(x).square().mean()
+            value.backward()
+            nn.utils.clip_grad_norm_(model.parameters(), 0.5)
+            return value
+
+        return [steps.step(loss) for _ in range(3)], model.state_dict()
+
+    assert_same_on_both(program)
+
+
+def test_gradients_of_gradients_and_across_devices():
+    def program(device):
+        x = torch.randn(3, dtype=torch.complex64, requires_grad=True)
+        y = x.to(device).conj().mul(2j).abs()
+        (slope,) = torch.autograd.grad(y.sign().mul(y.pow(3)).sum(), x, create_graph=True)
+        slope.abs().sum().backward()
+        return slope, x.grad
+
+    assert_same_on_both(program)
+
+
+def test_layers_that_take_other_paths_on_a_device():
+    def program(device):
+        x = torch.randn(3, 4, 8).to(device)
+        packed = nn.utils.rnn.pack_padded_sequence(x, [4, 2, 1], batch_first=True)
+        unpacked = nn.utils.rnn.pad_packed_sequence(nn.GRU(8, 2, bias=False).to(device)(packed)[0])
+        layer = nn.TransformerEncoderLayer(8, 2, 8, batch_first=True)
+        padding = torch.tensor([[False, False, True, True]] * 3, device=device)
+        with torch.no_grad():
+            encoder = nn.TransformerEncoder(layer, 1).eval().to(device)
+            return unpacked, encoder(x, src_key_padding_mask=padding)[:, :2]
+
+    with pytest.warns(UserWarning, match="nested"):
+        assert_same_on_both(program)
+
+
+def test_a_seeded_run_draws_the_numbers_of_the_cpu():
+    def program(device):
+        drawn = [torch.randn(3, device=device), torch.rand(2), torch.randperm(5, device=device)]
+        torch.rand(7, device=device)
+        state = torch.get_rng_state()
+        drawn += [nn.functional.dropout(torch.ones(6, 20, device=device).t())]
+        torch.set_rng_state(state)
+        drawn += [torch.randint(9, (4,), device=device)]
+        drawn += [torch.rand(2, device=device, generator=torch.default_generator)]
+        drawn += [torch.multinomial(torch.ones(9, device=device), 3)]
+        drawn += [torch.rand(2, generator=torch.default_generator.clone_state())]
+        drawn += [torch.empty(3, device=device).exponential_()]
+        torch.manual_seed(5)
+        own = torch.Generator().manual_seed(2)
+        drawn += [torch.randn(2, device=device, generator=own), torch.randn(2, generator=own)]
+        return [*drawn, torch.randn(2, device=device)][::-1]
+
+    assert_same_on_both(program)
+
+
+@pytest.mark.parametrize("use_reentrant", [False, True])
+def test_a_checkpoint_draws_its_dropout_again(use_reentrant):
+    def program(device):
+        x = torch.randn(30, device=device, requires_grad=True)
+        y = checkpoint(lambda x: nn.functional.dropout(x).sin(), x, use_reentrant=use_reentrant)
+        nn.functional.dropout(y).sum().backward()
+        return x.grad, torch.rand(2, device=device)
+
+    assert_same_on_both(program)
+
+
+@pytest.fixture
+def custom_op():
+    """Defines an operator that doubles its argument, with a meta kernel or none."""
+    with torch.library._scoped_library("demo", "DEF") as library:
+
+        def define(meta, kernel=lambda x: x * 2):
+            library.define("twice(Tensor x) -> Tensor")
+            library.impl("twice", kernel, "CPU")
+            if meta:
+                library.impl("twice", meta, "Meta")
+            return torch.ops.demo.twice
+
+        yield define
+
+
+def test_a_custom_op_waits_when_it_has_a_meta_kernel(custom_op):
+    twice, x = custom_op(torch.empty_like), delayed([1.0, 2.0])
+    with counting(fallback=1, eager=0, executed=0):
+        y = twice(x)
+    assert y.tolist() == [2, 4]
+
+
+def test_a_custom_op_runs_at_once_when_it_has_none(custom_op):
+    twice, x = custom_op(None), delayed([1.0, 2.0])
+    with counting(fallback=0, eager=1):
+        assert twice(x).tolist() == [2, 4]
+
+
+def test_a_broken_promise_of_sizes_fails(custom_op):
+    y = custom_op(lambda x: x.new_empty(3))(delayed([1.0, 2.0]))
+    with pytest.raises(RuntimeError, match=r"twice: the kernel gave f32\[2\] where f32\[3\] was"):
+        y.cpu()
+
+
+def test_a_broken_promise_of_strides_is_mended(custom_op):
+    y = custom_op(lambda x: x.new_empty(x.shape))(delayed([[1.0, 2.0], [3.0, 4.0]]).t())
+    with pytest.warns(UserWarning, match=r"f32\[2,2\]\[1,2\] where f32\[2,2\] was promised"):
+        backend.flush()
+    assert y.view(4).tolist() == [2, 6, 4, 8]
+
+
+def test_a_broken_promise_of_a_new_tensor_is_mended(custom_op):
+    x = delayed([1.0, 2.0])
+    y = custom_op(torch.empty_like, kernel=lambda x: x)(x).neg_()
+    with pytest.warns(UserWarning, match="an alias where a new tensor was promised"):
+        backend.flush()
+    assert (x.tolist(), y.tolist()) == ([1, 2], [-1, -2])
+
+
+def unless_aliased(write):
+    """Kernels do not define what a write gives when its source overlaps it in part."""
+    return lambda x, y, n: write(x, y.clone() if torch._C._is_alias_of(x, y) else y)
+
+
+STEPS = [
+    lambda x, y, n: x + y,
+    lambda x, y, n: (x @ y).tanh(),
+    lambda x, y, n: x.t(),
+    lambda x, y, n: x.t_(),
+    lambda x, y, n: x.detach(),
+    lambda x, y, n: x.reshape(16).view(4, 4),
+    lambda x, y, n: x.contiguous(),
+    lambda x, y, n: x.sort(n % 2)[0],
+    lambda x, y, n: torch.cat([x, y], 1)[:, n : n + 4],
+    lambda x, y, n: torch.rand_like(x),
+    lambda x, y, n: x.uniform_(),
+    lambda x, y, n: (x[n].zero_(), y)[1],
+    lambda x, y, n: (x.diagonal(n - 1).add_(1), x)[1],
+    lambda x, y, n: (x.chunk(2, 1)[n % 2].neg_(), x)[1],
+    lambda x, y, n: (torch._foreach_mul_([x, y], 0.5), y)[1],
+    lambda x, y, n: x.masked_scatter(y > 0, x[x == x]),
+    lambda x, y, n: torch.mul(x, y, out=x.new_empty(0)).sin_(),
+    unless_aliased(lambda x, y: x.sub_(y)),
+    unless_aliased(lambda x, y: torch.cos(y, out=x)),
+    unless_aliased(lambda x, y: (x[1:3].copy_(y[:, :2].t()), x)[1]),
+]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_random_program_matches_eager(seed):
+    def program(device):
+        choose = random.Random(seed)
+        slots, seen = [torch.randn(4, 4, device=device) for _ in range(5)], []
+        for _ in range(150):
+            step, x, y = choose.choice(STEPS), choose.choice(slots), choose.choice(slots)
+            result = step(x, y, choose.randrange(4))
+            seen.append((result.stride(), result.storage_offset()))
+            if choose.random() < 0.7:
+                slots[choose.randrange(5)] = result
+            if choose.random() < 0.05:
+                seen.append(choose.choice(slots).to("cpu", copy=True))
+        return seen, slots
+
+    assert_same_on_both(program)

@@ -1,0 +1,56 @@
+"""The programs in examples/, but for infer.c, which the tests of installing run."""
+
+import os
+import runpy
+import subprocess
+from pathlib import Path
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def lines_of(program):
+    path = Path(os.environ["TINFER_BUILD_DIR"]) / "examples" / program
+    return subprocess.run([path], capture_output=True, text=True, check=True).stdout.splitlines()
+
+
+def test_the_lazy_trace_runs_one_call_of_three():
+    assert lines_of("lazy") == [
+        "aten::add.Tensor(f32[2], f32[2])  # f32[2]; writes s2; reads s1",
+        "aten::mul.Tensor(f32[2], f32[2])  # f32[2]; writes s3; reads s1",
+        "running mul",
+        "9 16",
+    ]
+
+
+def test_a_backend_on_the_adapter_alone():
+    *calls, tensor, error = lines_of("backend")
+    assert [call.split(" -> ")[1] for call in calls] == [
+        "f32[8,3,32,32][3072,1,96,3]",
+        "f32[16,3,5,5]",
+        "f32[8,16,28,28][12544,1,448,16]",
+        "f32[8,16,28,28][12544,1,448,16]@self",
+        "f32[8,16]",
+        "f32[0]",
+        "f32[16,8][1,16]@self",
+        "f32[8,8]@out",
+    ]
+    assert tensor == "[8, 8] on sketch:0"
+    assert error.startswith("aten::mm: ")
+
+
+def test_a_net_trains_without_python():
+    on_cpu, on_device, counts = lines_of("train")
+    losses = [float(loss) for loss in on_device.removeprefix("delayed:").split()]
+    assert on_cpu.split()[1:] == on_device.split()[1:]
+    assert losses[-1] < losses[0] / 10
+    assert counts.endswith(f"fallback 0, eager {len(losses)}")
+
+
+def test_a_tensor_subclass(capsys):
+    runpy.run_path(str(EXAMPLES / "subclass.py"))
+    described, error, *ran, value = capsys.readouterr().out.splitlines()
+    assert described == "torch.float32 (3, 2) (1, 3) torch.int64"
+    assert error.startswith("aten::add.Tensor: ")
+    assert "running aten.max.dim" in ran
+    assert "running aten.sum.default" not in ran
+    assert value == "2.5"
