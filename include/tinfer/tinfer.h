@@ -9,6 +9,7 @@
 #include <tinfer/context.h>
 #include <tinfer/dtype.h>
 #include <tinfer/infer.h>
+#include <tinfer/lazy.h>
 #include <tinfer/notation.h>
 #include <tinfer/onnx_ops.h>
 #include <tinfer/op.h>

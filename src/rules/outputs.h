@@ -129,7 +129,9 @@ ALWAYS_INLINE bool finish_if_packed(rule_call *call, tensor self, draft begun)
         if (UNLIKELY(strides[i] != step))
             return false;
         begun.strides[i] = step;
-        step *= begun.sizes[i] = sizes[i];
+        begun.sizes[i] = sizes[i];
+        /* Only an intermediate result can wrap, and its overflow is already noted. */
+        step = (tinfer_dim)((uint64_t)step * (uint64_t)sizes[i]);
     }
     if (UNLIKELY(!step || __builtin_mul_overflow(step, item_size(call->dtypes[0]), &step)))
         return false;

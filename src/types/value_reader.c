@@ -7,6 +7,7 @@
 #include "types/number_text.h"
 #include "types/result_type.h"
 #include "types/string_text.h"
+#include "types/symbols/bounds.h"
 
 enum { SHORT_LIST = 8, MAX_DEVICE_INDEX = 127 };
 
@@ -115,7 +116,8 @@ static bool read_extent(scanner *in, const char *what, tinfer_dim *dim)
 
     if (!read_dim(in, dim))
         return false;
-    if (*dim >= 0 || *dim < TINFER_DIM_MIN)
+    if (*dim >= 0 || *dim == TINFER_DIM_UNKNOWN ||
+        (*dim < TINFER_DIM_MIN && dim_range(*in->symbols, *dim).most >= 0))
         return true;
     in->at = start;
     return scanner_fail(in, TINFER_INVALID, "a tensor's %s cannot be negative", what);

@@ -72,6 +72,14 @@ Test(memory, measuring_a_long_result)
     fail_each_allocation(answer_source);
 }
 
+Test(memory, symbolic_sizes)
+{
+    source = "conv2d(f32[batch,3,2*height+1,min(width,64)], f32[8,channels,3,3], None, 2)";
+    fail_each_allocation(answer_source);
+    source = "view(f32[batch,seq,heads*16], [batch,-1,4,max(seq,past)//2])";
+    fail_each_allocation(answer_source);
+}
+
 /* Enough of them for the hash table to grow. */
 static tinfer_status register_operators(void)
 {

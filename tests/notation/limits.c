@@ -79,6 +79,7 @@ Test(limits, no_count_overflows)
     expect("empty.memory_format([2305843009213693951])", "f32[2305843009213693951]");
     expect_error("empty.memory_format([2305843009213693952])", "overflow");
     expect_error("neg(f32[4294967296,4294967296])", "overflows 64 bits");
+    expect_error("fft_hfftn(f32[5,6,7], [2305843009213693951])", "overflow");
     expect_error("neg(f32[3][4611686018427387904])", "too large");
     expect_error("add.Tensor(f32[4294967296,1], f32[4294967296])", "overflow");
 }

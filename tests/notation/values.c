@@ -144,6 +144,7 @@ Test(notation, a_refusal_names_the_column_and_the_cause)
     expect_refusal("f32[2,3", "column 8: expected ',' or ']', but the text ends");
     expect_refusal("f32[2 3]", "column 7: expected ',' or ']', got '3]'");
     expect_refusal("f32[-2]", "column 5: a tensor's size cannot be negative");
+    expect_refusal("f32[-m-n]", "size cannot be negative");
     expect_refusal("f32[2][-1]", "stride cannot be negative");
     expect_refusal("f32[2,3][1]", "a tensor of rank 2 needs as many strides, not 1");
     expect_refusal("f32[*][1]", "unknown rank cannot have strides");
