@@ -51,6 +51,8 @@ Test(norm, paired_points_broadcast)
     expect("dist(f32[3,1], f32[4])", "f32[]");
     expect_error("dist(f32[3], f32[4])", "broadcast");
     expect("pairwise_distance(f32[5,1,3], f32[4,3], 2.0, 1e-06, True)", "f32[5,4,1]");
+    expect_error("pairwise_distance(f32[1099511627776,1,2][0,0,1], f32[1099511627776,2][0,1])",
+                 "overflow");
     expect("cosine_similarity(f32[5,1], f32[5,3])", "f32[5]");
     expect_error("cosine_similarity(f32[5,3], f32[5,3], 1, -1.0)", "eps");
     expect("linalg_vecdot(f32[2,1], f32[4])", "f32[2]");

@@ -37,7 +37,8 @@ ALWAYS_INLINE bool finish_changed(rule_call *call, tensor self, dim_change chang
             first[2 * j * rank + place] = size;
             first[(2 * j + 1) * rank + place] = step;
         }
-        step *= size;
+        if (UNLIKELY(__builtin_mul_overflow(step, size, &step)))
+            return false;
     }
     if (UNLIKELY((uint64_t)step - 1 >= INT64_MAX / LARGEST_ITEM))
         return false;
