@@ -105,7 +105,9 @@ static tinfer_status write_to(rule_call *call, tinfer_output *output, target wri
                !same_sizes(call, sizes_of(before), sizes_of(&output->tensor))) {
         return resize_target(call, output, written);
     }
-    if (!has_trait(written, TRAIT_MAY_OVERLAP) && output->kind != TINFER_OUTPUT_ARGUMENT)
+    /* In place, a family that gives self itself says that the kernel writes nothing. */
+    if (!has_trait(written, TRAIT_MAY_OVERLAP) &&
+        (op->form == FORM_OUT || output->kind != TINFER_OUTPUT_ARGUMENT))
         TRY(require_no_overlap(call, before));
     REQUIRE(!has_trait(written, TRAIT_CONTIGUOUS_ONLY) || is_contiguous(call, before),
             "expected {a} to be contiguous", ARG(before));

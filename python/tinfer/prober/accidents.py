@@ -2,30 +2,41 @@
 
 import re
 
-from tinfer.prober.calls import Call
+from tinfer.prober.calls import Call, Tensor
+from tinfer.prober.outcomes import Outcome, Output
 
 # Errors that come from what the prober put into the tensors.
 _ABOUT_CONTENTS = re.compile(
     r"positive.definite|singular|ill-conditioned|failed to converge|ZeroDivision|is zero|"
     r"invalid multinomial|probability tensor|not finite|non-finite|negative integer powers|"
     r"elements of (input|target) should be|without overflow|allocated size|Invalid output_size|"
-    r"Target -?\d+ is out of bounds|index >= 0 &&"
+    r"Target -?\d+ is out of bounds|index >= 0 &&|offsets\[|must be between `quant_min`"
 )
+_HOLDING_SIZES = ("batch_sizes", "lengths", "input_lengths", "target_lengths")
 _ABOUT_MASKS = re.compile(r"shape mismatch|Number of elements of source")
 
 # Kernels that take their arguments' sizes on trust, and read or write out of bounds.
 _UNCHECKED = re.compile(
     r"(pool|pad|sampler|batch_norm|ctc_loss|flash_attention|softmax|glu|nll_loss2d)\w*_backward|"
-    r"batch_norm|_weight_norm|_fused_(ada|sgd)|^lstm$|_nnpack|_transform_bias_rescale_qkv"
+    r"batch_norm|_weight_norm|_fused_(ada|sgd)|^lstm$|_nnpack|_transform_bias_rescale_qkv|"
+    r"fractional_max_pool|mkldnn_rnn_layer|_sobol_engine|_slow_conv2d_backward|^slow_conv3d"
 )
 _CONVOLUTION = re.compile(r"conv(olution|_transpose\dd|\dd)")
 
 
 def may_come_from_contents(call: Call, error: str) -> bool:
     tensors = call.tensors()
+    if any(isinstance(call.named().get(name), Tensor) for name in _HOLDING_SIZES):
+        return True
     if any(tensor.dtype in ("b8", "u8") for tensor in tensors) and _ABOUT_MASKS.search(error):
         return True
     return any(t.contents is not None for t in tensors) or bool(_ABOUT_CONTENTS.search(error))
+
+
+def has_negative_size(outcome: Outcome) -> bool:
+    """A few kernels make such a tensor when another of its sizes is 0."""
+    outputs = (result for result in outcome.returns if isinstance(result, Output))
+    return any(size < 0 for output in outputs for size in output.as_argument().sizes)
 
 
 def is_unchecked(call: Call) -> bool:

@@ -108,15 +108,16 @@ def _with_strided_results(trials: list[_Trial], place: int) -> Iterator[_Trial]:
             return
 
 
-def _out_traits(trials: list[_Trial], place: int) -> Iterator[str]:
+def _out_traits(trials: list[_Trial], place: int, is_generated: bool) -> Iterator[str]:
     few = trials[:_CALLS_PER_VOTE]
     # An out= of one element too, since a few kernels broadcast it with their inputs.
     resizings = (_emptied, lambda out: dense(out.dtype, [1]))
     if _most(all(trial.outcome(change).rejected for change in resizings) for trial in few):
         yield "never-resized"
         return
-    strided = list(_with_strided_results(trials, place))
-    if _most(trial.ends_contiguous(_emptied) for trial in strided):
+    strided = [] if is_generated else list(_with_strided_results(trials, place))
+    # PyTorch's generated out= forms all resize and copy, which some show only for odd arguments.
+    if is_generated or _most(trial.ends_contiguous(_emptied) for trial in strided):
         yield "resized-contiguous"
     elif _most(trial.ends_contiguous(_enlarged) for trial in strided):
         yield "reused-contiguous"
@@ -128,12 +129,15 @@ def _out_traits(trials: list[_Trial], place: int) -> Iterator[str]:
 
 def write_traits(key: str, samples: list[Call]) -> dict[str, list[str]]:
     """The facts of a row, each with the targets that it holds for. Use this in a task."""
-    if not samples or torch.Tag.inplace_view in overload(key).tags:
+    tags = overload(key).tags
+    if not samples or torch.Tag.inplace_view in tags:
         return {}
     names: dict[str, list[str]] = {trait: [] for trait in WRITE_TRAITS}
     for place, target in enumerate(samples[0].schema.targets):
         trials = _trials(samples, target.name)
-        traits = list(_out_traits(trials, place)) if target.is_out else []
+        traits = (
+            list(_out_traits(trials, place, torch.Tag.generated in tags)) if target.is_out else []
+        )
         few = [] if "always-restrided" in traits else trials[:_CALLS_PER_VOTE]
         if _most(trial.outcome(with_gaps).rejected for trial in few):
             traits.append("contiguous-only")
