@@ -39,8 +39,10 @@ TINFER_API size_t tinfer_onnx_note_count(const tinfer_onnx_model *model);
 TINFER_API tinfer_onnx_note tinfer_onnx_note_get(const tinfer_onnx_model *model, size_t index);
 
 /* Serializes the model, with its value_info and the types of its outputs filled in, and nothing
- * else lost. The bytes belong to the model. */
-TINFER_API tinfer_status tinfer_onnx_model_write(tinfer_onnx_model *model, const void **bytes,
-                                                 size_t *size, tinfer_error *error);
+ * else lost. `*size` is set also with TINFER_BUFFER_TOO_SMALL, so a first call with a null buffer
+ * and no capacity tells how much it takes. */
+TINFER_API tinfer_status tinfer_onnx_model_write(tinfer_onnx_model *model, void *buffer,
+                                                 size_t capacity, size_t *size,
+                                                 tinfer_error *error);
 
 #endif

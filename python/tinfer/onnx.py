@@ -9,13 +9,17 @@ from contextlib import contextmanager
 from ctypes import (
     CDLL,
     POINTER,
+    PYFUNCTYPE,
     Structure,
     byref,
     c_char_p,
     c_int,
     c_int64,
     c_size_t,
+    c_ssize_t,
     c_void_p,
+    py_object,
+    pythonapi,
     string_at,
 )
 from functools import cache
@@ -30,6 +34,11 @@ __all__ = ["InferenceError", "infer_bytes", "infer_shapes", "infer_shapes_path",
 
 Dims = Mapping[str, int] | None
 CustomOps = Mapping[str, tuple[str, str]] | None
+
+# Bytes that C may fill before anything reads them, which saves a copy of all the weights.
+_unfilled_bytes = PYFUNCTYPE(py_object, c_char_p, c_ssize_t)(
+    ("PyBytes_FromStringAndSize", pythonapi)
+)
 
 
 class InferenceError(onnx.shape_inference.InferenceError, ValueError):
@@ -68,7 +77,7 @@ def _library() -> CDLL:
         "context_register": (c_int, pointer, c_char_p, POINTER(_Rules), pointer, pointer),
         "onnx_infer": (c_int, pointer, c_char_p, size, pointer, size, pointer, pointer),
         "onnx_model_free": (None, pointer),
-        "onnx_model_write": (c_int, pointer, pointer, pointer, pointer),
+        "onnx_model_write": (c_int, pointer, c_char_p, size, pointer, pointer),
         "onnx_value_count": (size, pointer),
         "onnx_value_get": (_NamedValue, pointer, size),
         "onnx_note_count": (size, pointer),
@@ -121,13 +130,12 @@ class _Inference:
             warnings.warn(note.text.decode(errors="replace"), stacklevel=5)
 
     def written(self) -> bytes:
-        data, size = c_void_p(), c_size_t()
-        self.check(
-            _library().tinfer_onnx_model_write(
-                self.model, byref(data), byref(size), byref(self.error)
-            )
-        )
-        return string_at(data, size.value)
+        write, size, error = _library().tinfer_onnx_model_write, c_size_t(), byref(self.error)
+        status = write(self.model, None, 0, byref(size), error)
+        self.check(Status.OK if status == Status.BUFFER_TOO_SMALL else status)
+        data: bytes = _unfilled_bytes(None, size.value)
+        self.check(write(self.model, data, size, byref(size), error))
+        return data
 
     def type_text(self, type_: Value) -> str:
         if type_.tag in (Tag.LIST, Tag.TUPLE):

@@ -171,15 +171,20 @@ static int complain_of(onnx_run *run, const char *path, const tinfer_error *erro
     return complain("%s: %s", path, run->text.bytes);
 }
 
+/* The model's own bytes are done with, and their buffer is nearly large enough. */
 static int write_model(onnx_run *run)
 {
+    text_buffer *written = &run->text;
     tinfer_error error;
-    const void *bytes;
-    size_t size;
+    tinfer_status status;
 
-    if (tinfer_onnx_model_write(run->model, &bytes, &size, &error) != TINFER_OK)
+    do
+        status = tinfer_onnx_model_write(run->model, written->bytes, written->capacity,
+                                         &written->length, &error);
+    while (status == TINFER_BUFFER_TOO_SMALL && grow_to_fit(written));
+    if (status != TINFER_OK)
         return complain_of(run, run->output_path, &error);
-    return replace_file(run->output_path, bytes, size);
+    return replace_file(run->output_path, written->bytes, written->length);
 }
 
 /* The file comes before the listing, whose reader may well stop early. */

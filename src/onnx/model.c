@@ -7,8 +7,7 @@ struct tinfer_onnx_model {
     Wire__Model *message;
     frame top;
     scope values;
-    bool is_annotated;
-    byte_string written;
+    size_t written_size; /* 0 until the graph is annotated */
 };
 
 static tinfer_status take_bindings(walk *state, const tinfer_binding *bindings, size_t count)
@@ -125,19 +124,23 @@ tinfer_onnx_note tinfer_onnx_note_get(const tinfer_onnx_model *model, size_t ind
 }
 
 /* After a failure the graph may be half annotated, which a second attempt builds on. */
-tinfer_status tinfer_onnx_model_write(tinfer_onnx_model *model, const void **bytes, size_t *size,
-                                      tinfer_error *error)
+tinfer_status tinfer_onnx_model_write(tinfer_onnx_model *model, void *buffer, size_t capacity,
+                                      size_t *size, tinfer_error *error)
 {
     walk *state = &model->state;
 
     state->error = error;
     state->memory.ran_out = state->scratch.ran_out = false;
-    if (!model->is_annotated)
+    if (!model->written_size) {
         TRY(annotate_graph(state, &model->values, model->message->graph));
-    model->is_annotated = true;
-    if (!model->written.data)
-        TRY(pack(state, &state->memory, model->message, &model->written));
-    *bytes = model->written.data;
-    *size = model->written.len;
+        model->written_size = wire__model__get_packed_size(model->message);
+    }
+    *size = model->written_size;
+    if (*size > MAX_MODEL_BYTES)
+        return fail_walk(state, TINFER_OVER_LIMIT,
+                         "with its types, the model is over protobuf's limit of 2 GiB");
+    if (*size > capacity)
+        return fail_walk(state, TINFER_BUFFER_TOO_SMALL, "the model takes {d} bytes", *size);
+    wire__model__pack(model->message, buffer);
     return TINFER_OK;
 }

@@ -37,9 +37,6 @@ tinfer_status pack(walk *state, arena *memory, const void *message, byte_string 
     size_t length = protobuf_c_message_get_packed_size(message);
     uint8_t *packed;
 
-    if (length > MAX_MODEL_BYTES)
-        return fail_walk(state, TINFER_OVER_LIMIT,
-                         "with its types, the model is over protobuf's limit of 2 GiB");
     ALLOCATE(packed, memory, length);
     *bytes = (byte_string){protobuf_c_message_pack(message, packed), packed};
     return TINFER_OK;

@@ -1,6 +1,7 @@
 /* The reader, the walk and the writer of ONNX models. */
 #include "fuzz/checks.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <tinfer/onnx.h>
 
@@ -24,12 +25,16 @@ static void check_reads_back(tinfer_onnx_model *model)
 {
     tinfer_context *context = new_context();
     tinfer_onnx_model *again = NULL;
-    const void *bytes = NULL;
     size_t size = 0;
 
-    if (tinfer_onnx_model_write(model, &bytes, &size, NULL) == TINFER_OK &&
-        tinfer_onnx_infer(context, bytes, size, NULL, 0, &again, NULL) == TINFER_OK)
-        CHECK(tinfer_onnx_value_count(again) == tinfer_onnx_value_count(model));
+    if (tinfer_onnx_model_write(model, NULL, 0, &size, NULL) == TINFER_BUFFER_TOO_SMALL) {
+        void *bytes = malloc(size);
+
+        CHECK(tinfer_onnx_model_write(model, bytes, size, &size, NULL) == TINFER_OK);
+        if (tinfer_onnx_infer(context, bytes, size, NULL, 0, &again, NULL) == TINFER_OK)
+            CHECK(tinfer_onnx_value_count(again) == tinfer_onnx_value_count(model));
+        free(bytes);
+    }
     tinfer_onnx_model_free(again);
     tinfer_context_free(context);
 }

@@ -109,6 +109,7 @@ static expression *add(symbol_table *symbols, const key *added, size_t body_byte
 
 typedef struct measure {
     int weight, depth;
+    const char *first_name;
 } measure;
 
 static void measure_part(const symbol_table *symbols, tinfer_dim dim, measure *whole)
@@ -118,6 +119,8 @@ static void measure_part(const symbol_table *symbols, tinfer_dim dim, measure *w
     whole->weight += part ? part->weight : 1;
     if (part && part->depth > whole->depth)
         whole->depth = part->depth;
+    if (part && (!whole->first_name || strcmp(part->first_name, whole->first_name) < 0))
+        whole->first_name = part->first_name;
 }
 
 static tinfer_dim intern(symbol_table *symbols, const key *sought, size_t body_bytes, measure size)
@@ -130,6 +133,7 @@ static tinfer_dim intern(symbol_table *symbols, const key *sought, size_t body_b
         return TINFER_DIM_UNKNOWN;
     found->weight = size.weight;
     found->depth = size.depth;
+    found->first_name = size.first_name ? size.first_name : "";
     found->term_count = (int)(body_bytes / sizeof(term));
     return atom_dim(found->number);
 }
@@ -165,7 +169,7 @@ expression *find_sum(const symbol_table *symbols, const polynomial *sum)
 
 tinfer_dim intern_sum(symbol_table *symbols, const polynomial *sum)
 {
-    measure size = {0, 0};
+    measure size = {0};
     key sought;
 
     if (polynomial_is_number(sum) && is_number(polynomial_constant(sum)))
@@ -185,7 +189,7 @@ tinfer_dim intern_sum(symbol_table *symbols, const polynomial *sum)
 tinfer_dim intern_atom(symbol_table *symbols, expression_kind kind, tinfer_dim left,
                        tinfer_dim right)
 {
-    measure size = {0, 0};
+    measure size = {0};
     key sought;
 
     if (!is_known(symbols, left) || !is_known(symbols, right))
@@ -226,6 +230,7 @@ tinfer_dim named_symbol(symbol_table *symbols, const char *name, size_t length, 
         symbol = add(symbols, &sought, length + 1);
         if (!symbol)
             return TINFER_DIM_UNKNOWN;
+        symbol->first_name = name_of(symbol);
         symbol->declared =
             (range){within_symbol_bounds(bounds.least), within_symbol_bounds(bounds.most)};
     }

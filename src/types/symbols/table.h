@@ -23,8 +23,9 @@ typedef enum expression_kind { SUM, SYMBOL, QUOTIENT, MINIMUM, MAXIMUM } express
 typedef struct expression {
     UT_hash_handle hh;
     atom number;
-    int weight, depth; /* the count of leaves, and the nesting of atoms */
-    range declared;    /* of a symbol */
+    int weight, depth;      /* the count of leaves, and the nesting of atoms */
+    const char *first_name; /* in the alphabet, of its symbols */
+    range declared;         /* of a symbol */
     range assumed;
     size_t last_fact; /* from 1 */
     range known;      /* worked out from the above, and good for one generation */

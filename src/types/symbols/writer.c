@@ -5,11 +5,18 @@
 #include "types/symbols/table.h"
 #include "types/value.h"
 
-static int compare_dims(const symbol_table *symbols, tinfer_dim left, tinfer_dim right);
-
 static int compare_numbers(int64_t left, int64_t right)
 {
     return (left > right) - (left < right);
+}
+
+/* By their first names, with numbers last; then in the order of interning. */
+static int compare_dims(const symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    const expression *one = expression_of(symbols, left), *other = expression_of(symbols, right);
+    int order = one && other ? strcmp(one->first_name, other->first_name) : 0;
+
+    return order ? order : compare_numbers(left, right);
 }
 
 static void sort_factors(const symbol_table *symbols, term *sorted)
@@ -56,32 +63,6 @@ static void sort_terms(const symbol_table *symbols, polynomial *sum)
     memmove(&sum->terms[place + 1], &sum->terms[place],
             (size_t)(sum->count++ - place) * sizeof(term));
     sum->terms[place] = (term){.coefficient = constant};
-}
-
-/* The first name in a dim, or "~" for a number, decides; then the order of interning. */
-static const char *first_name(const symbol_table *symbols, tinfer_dim dim)
-{
-    const expression *found = expression_of(symbols, dim);
-    const char *first = "~";
-
-    if (!found || found->kind == SYMBOL)
-        return found ? name_of(found) : first;
-    for (int i = 0; i < (found->kind == SUM ? found->term_count * MAX_FACTORS : 2); i++) {
-        const char *name = first_name(
-            symbols, found->kind == SUM
-                         ? atom_dim(terms_of(found)[i / MAX_FACTORS].factors[i % MAX_FACTORS])
-                         : found->body[i]);
-
-        first = strcmp(name, first) < 0 ? name : first;
-    }
-    return first;
-}
-
-static int compare_dims(const symbol_table *symbols, tinfer_dim left, tinfer_dim right)
-{
-    int order = strcmp(first_name(symbols, left), first_name(symbols, right));
-
-    return order ? order : compare_numbers(left, right);
 }
 
 static void write_name(text *out, const char *name)
