@@ -90,7 +90,7 @@ tinfer_status tinfer_infer_dtypes(tinfer_context *context, const tinfer_op *op,
                                   const tinfer_value *args, size_t count, tinfer_dtype *dtypes,
                                   tinfer_error *error)
 {
-    if (LIKELY(count == op->argument_count && op->typing && !(op->flags & OP_ITEMWISE))) {
+    if (LIKELY(count == op->argument_count && op->typing && !(op->flags & OP_TYPED_BY_SHAPE))) {
         int verdict = op->typing(args, context_or_default(context)->default_dtype, dtypes);
 
         if (accepts(verdict, op, args, context_or_default(context)->default_dtype))

@@ -222,3 +222,33 @@ double measure_numel(const tinfer_value *tensors)
             count += element_count(tensors->as.items[i].as.tensor);
     return count;
 }
+
+bool has_sizes_of(const tinfer_value *tensor, const tinfer_value *other)
+{
+    bool is_tensor = other->tag == TINFER_TENSOR;
+
+    if (measure_rank(tensor) != (is_tensor ? measure_rank(other) : measure_length(other)))
+        return false;
+    for (int32_t i = 0; i < tensor->as.tensor->rank; i++)
+        if (tensor->as.tensor->sizes[i] !=
+            (is_tensor ? other->as.tensor->sizes : other->as.integers)[i])
+            return false;
+    return true;
+}
+
+bool has_dense_strides(const tinfer_value *tensor)
+{
+    if (!(measure_numel(tensor) > 0) || !tensor->as.tensor->strides)
+        return true;
+
+    const tinfer_tensor *given = tensor->as.tensor;
+    double step = 1;
+    for (int32_t i = given->rank - 1; i >= 0; i--) {
+        if (given->sizes[i] < 0 || given->strides[i] < 0)
+            return true;
+        if (given->sizes[i] != 1 && (double)given->strides[i] != step)
+            return false;
+        step *= (double)given->sizes[i];
+    }
+    return true;
+}

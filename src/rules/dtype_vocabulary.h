@@ -194,6 +194,12 @@ PURE double measure_length(const tinfer_value *list);
 PURE double measure_rank(const tinfer_value *tensor);
 PURE double measure_size(const tinfer_value *tensor, double dim);
 
+/* False where there is no tensor. `other` is a tensor or a list of sizes. */
+PURE bool has_sizes_of(const tinfer_value *tensor, const tinfer_value *other);
+
+/* As Tensor::is_contiguous. True where there is no tensor, or not all is known of it. */
+PURE bool has_dense_strides(const tinfer_value *tensor);
+
 /* Summed over a list. A symbolic size counts as 2, so as neither empty nor single. */
 PURE double measure_numel(const tinfer_value *tensors);
 

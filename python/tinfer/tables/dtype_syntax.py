@@ -23,7 +23,8 @@ UNARY_RULES = (
 )
 OPERANDS = "operands"  # in a condition: all the tensor and dtype arguments
 UNDECIDED = "_"  # in a `dtype` line: a later line gives this return's rule
-ITEMWISE = "itemwise"
+ITEMWISE = "itemwise"  # each item of a list has the dtype that another operator gives it
+BY_SHAPE = "by_shape"  # the shape rule gives the dtype
 NOTHING = "nothing"  # the `dtype` line of an operator with no returns
 
 

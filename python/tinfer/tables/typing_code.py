@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from tinfer.tables.dtype_sets import DTYPE_NUMBERS
 from tinfer.tables.dtype_syntax import (
+    BY_SHAPE,
     ITEMWISE,
     NOTHING,
     OPERANDS,
@@ -141,6 +142,10 @@ class Body:
                 return f"measure_value({self.argument(term)})"
             case "wrapped", (tensor,):
                 return f"is_wrapped({self.argument(tensor)})"
+            case "contiguous", (tensor,):
+                return f"has_dense_strides({self.argument(tensor)})"
+            case "same_sizes", (tensor, other):
+                return f"has_sizes_of({self.argument(tensor)}, {self.argument(other)})"
             case "rank" | "numel" | "length", (operand,):
                 return f"measure_{term.name}({self.argument(operand)})"
             case "size" | "item", (operand, index):
@@ -183,7 +188,7 @@ class Body:
             rule = rules[index]
             if rule == Term(UNDECIDED):
                 continue
-            dtype = "0" if rule == Term(ITEMWISE) else self.dtype(rule)
+            dtype = "0" if rule in (Term(ITEMWISE), Term(BY_SHAPE)) else self.dtype(rule)
             if condition:
                 choices += f"{self.test(condition)} ? {dtype} : "
                 continue

@@ -22,7 +22,7 @@ from tinfer.prober.calls import (
     tensors_in,
 )
 from tinfer.prober.relatives import functional_form
-from tinfer.prober.reshaping import resized
+from tinfer.prober.reshaping import resized, with_gaps
 from tinfer.prober.schemas import overload
 from tinfer.prober.variety import diverse
 from tinfer.tables.schema import Parameter, Schema
@@ -67,6 +67,8 @@ def _alternatives(parameter: Parameter, value: Value, call: Call) -> Iterator[Va
             yield from map(Name, MEMORY_FORMATS[:2])
         case "Tensor" if value is None:
             yield from call.tensors()[:3]
+            for like in call.tensors()[:1]:
+                yield from (dense(like.dtype, sizes) for sizes in (like.sizes[1:2], (1, 1)))
         case "Tensor?[]" if value and isinstance(value[0], Tensor) and call.tensors()[0].rank:
             size = call.tensors()[0].sizes[0]
             chosen = tuple(place < value[0].numel for place in range(size))
@@ -117,11 +119,12 @@ def _is_pointwise(schema: Schema) -> bool:
     return torch.Tag.pointwise in overload(functional_form(schema.key) or schema.key).tags
 
 
-def _unequal_shapes(call: Call) -> Iterator[Call]:
+def _odd_geometries(call: Call) -> Iterator[Call]:
     """Not for internal kernels, which trust their callers and would write out of bounds."""
     is_internal = re.search(r"^_[^_]|backward", call.schema.name)
     if is_internal and not _is_pointwise(call.schema):
         return
+    yield call.replace(**{p.name: map_tensors(call[p.name], with_gaps) for p in call.schema.inputs})
     inputs = [p.name for p in call.schema.inputs if any(tensors_in(call[p.name]))]
     for count in (1, 2) if len(inputs) <= 4 else (1,):
         for names in itertools.combinations(inputs, count):
@@ -140,11 +143,12 @@ def _other_options(call: Call) -> Iterator[Call]:
             yield call.replace(**{parameter.name: other})
 
 
-def with_wrapped_numbers(call: Call) -> Iterator[tuple[str, Call]]:
+def with_wrapped_numbers(call: Call, only_zero_dimensional: bool = False) -> Iterator[tuple[str, Call]]:
     """Each argument that might be a number, and the call in which it is."""
     for parameter in call.schema.arguments:
         value = call[parameter.name]
-        if isinstance(value, Tensor) and parameter.is_tensor and not parameter.is_written:
+        is_input = isinstance(value, Tensor) and parameter.is_tensor and not parameter.is_written
+        if is_input and not (only_zero_dimensional and value.rank):
             number = {"b": True, "i": 2, "u": 2}.get(value.dtype.replace("bf", "f")[0], 2.5)
             yield parameter.name, call.replace(**{parameter.name: number})
 
@@ -160,15 +164,23 @@ def _is_small(call: Call) -> bool:
     return all(tensor.storage_numel <= _LARGEST_NUMEL for tensor in call.tensors())
 
 
-def candidate_bases(samples: list[Call]) -> list[Call]:
-    """The samples come first. Any of the others may be invalid."""
-    chosen = diverse(list(filter(_is_small, samples)) or samples[:2], _SAMPLES)
+def chosen_samples(samples: list[Call]) -> tuple[list[Call], list[Call]]:
+    """A few that differ much, and the others that are small enough."""
+    small = list(filter(_is_small, samples)) or samples[:2]
+    chosen = diverse(small, _SAMPLES)
+    return chosen, [call for call in small if call not in chosen]
+
+
+def variants(call: Call) -> list[Call]:
+    """Any of them may be invalid."""
+    return [*_other_options(call), *_other_shapes(call), *_odd_geometries(call)]
+
+
+def first_bases(chosen: list[Call]) -> list[Call]:
     ordinary = [call for call in chosen if all(t.numel > 1 for t in call.tensors())] or chosen
     fullest = max(ordinary, key=lambda call: sum(value is not None for value in call.args))
     calls = list(chosen)
-    for call in dict.fromkeys((chosen[0], fullest)):
-        calls += (*_other_options(call), *_other_shapes(call), *_unequal_shapes(call))
     if takes_numbers(fullest.schema):
         scalar = _all_reshaped(fullest, lambda _: ())
         calls += (call for each in (fullest, scalar) for _, call in with_wrapped_numbers(each))
-    return list(dict.fromkeys(calls))
+    return calls + [other for call in dict.fromkeys((chosen[0], fullest)) for other in variants(call)]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tinfer.native import Tag
-from tinfer.prober.calls import Tensor, Value, tensors_in
+from tinfer.prober.calls import Tensor, Value, dense_strides, tensors_in
 from tinfer.prober.learning import bridge
 from tinfer.prober.learning.bridge import DTYPE_SLOTS, Dtypes, Flags
 from tinfer.prober.learning.domain import EVERYDAY
@@ -34,16 +34,31 @@ def _number(value: Value) -> float:
     return value if isinstance(value, int | float) else math.nan
 
 
+def _sizes(value: Value) -> tuple[int, ...] | None:
+    """Those of a tensor or a wrapped number, or a list itself."""
+    if isinstance(value, Tensor):
+        return value.sizes
+    return value if value is None or isinstance(value, tuple) else ()
+
+
+def _is_contiguous(tensor: Tensor) -> bool:
+    steps = zip(tensor.sizes, tensor.strides, dense_strides(tensor.sizes), strict=True)
+    return not tensor.numel or all(size == 1 or step == dense for size, step, dense in steps)
+
+
 def quantity(term: Term, named: dict[str, Value]) -> float:
     """As the `measure_` functions of src/rules/dtype_vocabulary.c."""
     if not term.operands:
         return _number(named[term.name]) if term.name in named else int(term.name)
     value = named[term.operands[0].name]
-    is_wrapped = isinstance(value, int | float | complex)
-    sizes = value.sizes if isinstance(value, Tensor) else () if is_wrapped else None
+    sizes = None if isinstance(value, tuple) else _sizes(value)
     match term.name:
         case "wrapped":
-            return is_wrapped
+            return isinstance(value, int | float | complex)
+        case "contiguous":
+            return not isinstance(value, Tensor) or _is_contiguous(value)
+        case "same_sizes":
+            return sizes is not None and sizes == _sizes(named[term.operands[1].name])
         case "length" if isinstance(value, tuple):
             return len(value)
         case "numel" if isinstance(value, tuple):
@@ -172,14 +187,22 @@ class Batch:
         column, table = self.measures.table(literal)
         return table.take(self.rows[:, column])
 
+    def _among(self, dtypes: list[int]) -> Flags:
+        """For each dtype slot of each row."""
+        table = np.zeros(DTYPE_SLOTS, np.bool_)
+        table[dtypes] = True
+        return table[self.rows[:, [slot.column for slot in self.space.dtype_slots]]]
+
+    def has_any(self, dtypes: list[int]) -> Flags:
+        return np.asarray(self._among(dtypes).any(axis=1))
+
     def is_everyday(self) -> Flags:
-        """Whether a call has only everyday dtypes, and no empty tensor."""
-        is_full = np.array([all(t.numel for t in base.tensors()) for base in self.space.bases])
-        everyday = np.zeros(DTYPE_SLOTS, np.bool_)
-        everyday[[0, *EVERYDAY]] = True
-        columns = [slot.column for slot in self.space.dtype_slots]
-        holds: Flags = is_full[self.rows[:, BASE]] & everyday[self.rows[:, columns]].all(axis=1)
-        return holds
+        """Whether a call has only everyday dtypes, and elements in its first tensor."""
+        is_full = np.array([all(t.numel for t in base.tensors()[:1]) for base in self.space.bases])
+        return np.asarray(is_full[self.rows[:, BASE]] & self._among([0, *EVERYDAY]).all(axis=1))
+
+    def is_base(self) -> Flags:
+        return np.asarray((self.rows == self.space.own[self.rows[:, BASE]]).all(axis=1))
 
     def is_like_base(self) -> Flags:
         """Whether the tensors that share a dtype in a call's base do so in the call."""

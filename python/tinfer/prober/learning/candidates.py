@@ -69,8 +69,8 @@ class Candidates:
         optional = [Term(p.name) for p in self._tensors if p.is_optional and not p.is_list]
         required = [term for term in self._inputs if term not in optional]
         main = [term for term in required if not term.name.startswith("grad")][:1]
-        groups = (optional, optional + main, optional[:1] + main) if optional else ()
-        return {_apply("either", *group): 0.9 for group in groups if 1 < len(group) < 8}
+        groups = [(optional, 0.9), (optional + main, 0.9), *(([o, *main], 1.0) for o in optional)]
+        return {_apply("either", *group): cost for group, cost in groups if 1 < len(group) < 8}
 
     @cached_property
     def _promotions(self) -> Costed:
@@ -126,7 +126,7 @@ class Candidates:
 
     @cached_property
     def condition_terms(self) -> Costed:
-        plain = self._arguments | self._first_present | self._promotions | {DEFAULT: 1.0}
+        plain = self._arguments | self._first_present | self._promotions | {DEFAULT: 3.0}
         if len(self._space.dtype_slots) > _FEW_SLOTS:
             return _cheapest_first((term, cost) for term, cost in plain.items() if cost < 1.35)
         derived = _wrapped_in(_UNARY_COSTS, self._cores)
@@ -212,6 +212,11 @@ class Candidates:
                 yield Measure(_apply("wrapped", name), "==", True), 3.0
                 yield from equal(rank, [0], 3.0) + equal(numel, [1], 3.5)
                 yield Measure(numel, "<", 2), 3.6
+                yield Measure(_apply("contiguous", name), "==", True), 4.5
+                for other in self._space.schema.arguments[self._space.schema.positions[name.name] + 1 :][:2]:
+                    is_shape = other.plain_type == "int[]" and other.name in ("size", "shape")
+                    if is_shape or (other.plain_type == "Tensor" and not other.is_out):
+                        yield Measure(_apply("same_sizes", name, Term(other.name)), "==", True), 4.8
                 yield from equal(rank, [1, 2], 5.0)
                 yield from ((Measure(rank, "<", most), 5.0) for most in (2, 3, 4, 5))
                 dims = [(Term("dim"), 4.0)] * ("dim" in self._space.schema.positions)
@@ -226,7 +231,7 @@ class Candidates:
                     yield Measure(_apply("item", name, Term(str(index))), "==", True), 2.5
                 yield Measure(name, "==", False), 2.6
             case "str":
-                modes = sorted({value for value in values if value is not None})
+                modes = sorted({value for value in values if value and value.isidentifier()})
                 yield from ((Measure(name, "==", mode), 2.2) for mode in modes)
             case "int" | "float" | "Scalar" | "int[]":
                 is_choice = parameter.name in ("reduction", "mode", "p", "ord", "n", "exponent")
@@ -256,7 +261,4 @@ class Candidates:
 
 
 def _opposite(measure: Measure) -> Measure:
-    is_flag = isinstance(measure.value, bool) and not measure.term.operands
-    if is_flag and measure.value:
-        return Measure(measure.term, "!=", True)
     return Measure(measure.term, "!=" if measure.operator == "==" else ">=", measure.value)

@@ -26,7 +26,7 @@ def _widened(call: Call) -> Call:
 
 
 class Evidence:
-    def __init__(self, space: Space):
+    def __init__(self, space: Space, earlier: "Evidence | None" = None):
         self._space = space
         self._kernel = Kernel(space)
         self._known: dict[bytes, Observation] = {}
@@ -36,6 +36,12 @@ class Evidence:
         self._scalar_columns = [slot.column for slot in space.scalar_slots]
         self._own: list[list[int]] = space.own.tolist()
         self.observations: list[Observation] = []
+        if earlier:
+            self._known, self._crashing = earlier._known, earlier._crashing
+            self._rows, self.observations = earlier._rows, earlier.observations
+
+    def forget_from(self, count: int) -> None:
+        del self._rows[count:], self.observations[count:]
 
     @property
     def rows(self) -> Rows:

@@ -1,153 +1,140 @@
-"""Sweeps an operator's dtypes, then tests and mends a theory until the kernel bears it out."""
+"""Learns the dtype facts of one overload from its samples."""
 
-from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from tinfer.prober.calls import Call
-from tinfer.prober.learning.bases import candidate_bases, takes_numbers, with_wrapped_numbers
-from tinfer.prober.learning.batch import Batch, Measures
-from tinfer.prober.learning.candidates import Candidates
+from tinfer.prober.learning import bases
 from tinfer.prober.learning.domain import EXOTIC_FAMILIES
-from tinfer.prober.learning.evidence import Evidence
+from tinfer.prober.learning.inquiry import Inquiry
 from tinfer.prober.learning.kernel import Kernel, Verdict
-from tinfer.prober.learning.probes import Probes
-from tinfer.prober.learning.space import Rows, Space
-from tinfer.prober.learning.theory import Theorist, Theory
+from tinfer.prober.learning.space import BASE, MOST_BASES, Space
+from tinfer.prober.learning.theory import Theory
 from tinfer.prober.relatives import FOREACH
+from tinfer.prober.reshaping import with_dtype
 from tinfer.tables.dtype_sets import EVERYTHING, describe_set, parse_set
-from tinfer.tables.dtype_syntax import ITEMWISE, OPERANDS
+from tinfer.tables.dtype_syntax import BY_SHAPE, ITEMWISE, OPERANDS, Measure
 
-_FEW_SLOTS = 3
-_THOROUGH_BASES = 8
-_PAIRED_BASES = 2
-_MOST_ROUNDS = 8
-_MOST_EFFORT = 250_000
-_POOL = 2500
-_ACCEPTANCES_TESTED = 300
-_TESTS_PER_CONDITION = 30
+_BORDERS_EXPLORED = 3
+_BASES_AT_BORDERS = 48
+# An exotic family is tried on an overload with at most so many dtypes, and may add so many lines.
+_EXOTIC_SLOTS = 3
+_EXOTIC_LINES = 3
 
 
-def _valid(calls: list[Call]) -> list[Call]:
-    space = Space(calls)
-    kernel = Kernel(space)
-    pairs = zip(space.bases, space.own.tolist(), strict=True)
-    return [call for call, row in pairs if kernel.observe(row).verdict is Verdict.ACCEPTED]
+def _accepted(calls: list[Call]) -> Iterator[Call]:
+    for start in range(0, len(calls), MOST_BASES):
+        space = Space(calls[start : start + MOST_BASES])
+        kernel = Kernel(space)
+        for call, row in zip(space.bases, space.own.tolist(), strict=True):
+            if kernel.observe(row).verdict is Verdict.ACCEPTED:
+                yield call
 
 
-def _fails_near(theory: Theory, base: Call) -> bool:
-    space = Space([base])
-    evidence = Evidence(space)
-    evidence.gather(Probes(space).telling(0))
-    batch = Batch(space, Measures(space), evidence.rows)
-    return bool(theory.mistakes(batch, evidence.observations).any())
+def _valid(candidates: Iterable[Call]) -> list[Call]:
+    """Some modes of an operator take only complex or only integer tensors."""
+    calls = list(dict.fromkeys(candidates))
+    valid = dict.fromkeys(_accepted(calls))
+    for dtype in ("c64", "i64"):
+        retyped = {with_dtype(call, "f32", dtype): call for call in calls if call not in valid}
+        found = list(_accepted([call for call, old in retyped.items() if call != old]))
+        mended = {retyped[call] for call in found}
+        calls = [call for call in calls if call not in mended]
+        valid |= dict.fromkeys(found)
+    return list(valid)
 
 
-class Learner:
-    def __init__(self, bases: list[Call]):
-        self._space = space = Space(bases)
-        self._measures = Measures(space)
-        self._candidates = Candidates(space, self._measures)
-        self._probes = Probes(space)
-        self.evidence = Evidence(space)
-        self._untried = 0
-        self._weighted_bases: list[int] = []
+def _border_bases(inquiry: Inquiry, theory: Theory) -> list[Call]:
+    """Variants of calls on the rarer side of each measure that the theory speaks of: that measure
+    may only happen to go with the true cause."""
+    measures = [each for line in theory.conditions() for each in line if isinstance(each, Measure)]
+    near = []
+    for column, holds in map(inquiry.measures.table, measures):
+        if column == BASE:
+            near.append(int(np.argmax(holds if 2 * holds.sum() < len(holds) else ~holds)))
+    known = inquiry.space.bases
+    calls = (known[base] for base in list(dict.fromkeys(near))[:_BORDERS_EXPLORED])
+    found = _valid(other for call in calls for other in bases.variants(call) if other not in known)
+    room = min(_BASES_AT_BORDERS, MOST_BASES - len(known), len(found))
+    return [found[i * len(found) // room] for i in range(room)]
 
-    def _batch(self, rows: Rows) -> Batch:
-        return Batch(self._space, self._measures, rows)
 
-    def _choose_dtypes(self) -> None:
-        for family, dtypes in EXOTIC_FAMILIES.items():
-            rows = self._probes.uniform(0, dtypes[:3]).tolist()
-            in_samples = set(dtypes) & set(self._space.own[:, self._probes.columns].flat)
-            slots = len(self._space.dtype_slots)
-            verdicts = (self.evidence.peek(row).verdict for row in rows)
-            if in_samples or slots < 2 or (slots <= _FEW_SLOTS and Verdict.ACCEPTED in verdicts):
-                self._probes.dtypes += dtypes
-            else:
-                self._untried |= parse_set(family)
+def _own_families(inquiry: Inquiry) -> list[str]:
+    own = set(inquiry.space.own[:, inquiry.probes.columns].flat)
+    return [family for family, dtypes in EXOTIC_FAMILIES.items() if own & set(dtypes)]
 
-    def _sweep(self) -> None:
-        """Bases that treat a few dtypes alike probably take one path, so one of them will do."""
-        alike = defaultdict(list)
-        self.evidence.gather(self._space.own)
-        for base in range(len(self._space.bases)):
-            observations = self.evidence.gather(self._probes.telling(base))
-            alike[tuple((each.verdict, each.dtypes) for each in observations)].append(base)
-        for place, bases in enumerate(alike.values()):
-            if place < _THOROUGH_BASES:
-                self.evidence.gather(self._probes.thorough(bases[0], place < _PAIRED_BASES))
-            self._weighted_bases += bases * max(1, len(self._space.bases) // len(bases) // 2)
 
-    def _tests(self, theory: Theory) -> Rows:
-        """Untried rows in which a single claim of the theory decides."""
-        accepted = [each.verdict is Verdict.ACCEPTED for each in self.evidence.observations]
-        rows = self._probes.neighbours(self.evidence.rows[accepted], self._weighted_bases, _POOL)
-        batch = self._batch(self.evidence.untried(rows))
-        rejecting = theory.rejecting(batch)
-        objections = rejecting.sum(axis=0)
-        passing = (objections == 0) & ~theory.is_erratic(batch)
-        chosen = np.zeros(len(batch), np.bool_)
-        chosen[np.flatnonzero(passing)[:_ACCEPTANCES_TESTED]] = True
-        claims = [holds & (objections == 1) for holds in rejecting]
-        for rule in theory.results:
-            claims.append(passing & rule.is_disputed(batch))
-            claims += (passing & batch.satisfies(condition) for _, condition in rule.exceptions)
-        for claim in claims:
-            chosen[np.flatnonzero(claim)[:_TESTS_PER_CONDITION]] = True
-        return batch.rows[chosen]
+def _swept(calls: list[Call], swept: list[int], earlier: Inquiry | None = None) -> Inquiry:
+    inquiry = Inquiry(calls, earlier)
+    for family in _own_families(inquiry):
+        inquiry.probes.dtypes += EXOTIC_FAMILIES[family]
+    inquiry.sweep(swept)
+    return inquiry
 
-    def _theory(self, earlier: Theory) -> Theory:
-        batch = self._batch(self.evidence.rows)
-        return Theorist(batch, self.evidence.observations, self._candidates, earlier).theory()
 
-    def _is_refuted(self, theory: Theory) -> bool:
-        known = len(self.evidence.observations)
-        self.evidence.gather(self._tests(theory))
-        batch = self._batch(self.evidence.rows[known:])
-        return bool(theory.mistakes(batch, self.evidence.observations[known:]).any())
+def investigate(samples: list[Call]) -> tuple[Inquiry, Theory]:
+    chosen, others = bases.chosen_samples(samples)
+    calls = _valid(bases.first_bases(chosen))[: MOST_BASES - _BASES_AT_BORDERS]
+    swept = list(range(len(calls)))
+    calls += [call for call in others if call not in calls][: (MOST_BASES - len(calls)) // 3]
+    inquiry = _swept(calls, swept)
+    theory = inquiry.theory()
+    if more := _border_bases(inquiry, theory):
+        swept += range(len(calls), len(calls) + len(more))
+        inquiry = _swept(calls + more, swept, inquiry)
+        theory = inquiry.theory(theory)
+    return inquiry, inquiry.settled(theory)
 
-    def _sensitive_to_wrapping(self, theory: Theory) -> list[str]:
-        """The arguments for which the theory fails if a number is given in place of a tensor."""
-        calls: dict[str, Call] = {}
-        for base in self._space.bases:
-            for name, call in with_wrapped_numbers(base):
-                if not base[name].rank:
-                    calls.setdefault(name, call)
-        return [name for name, call in calls.items() if _fails_near(theory, call)]
 
-    def _limits(self, theory: Theory) -> list[str]:
-        """The calls of which nothing was learned."""
-        lines = []
-        if self._untried:
-            lines.append(f"{OPERANDS} is {describe_set(self._untried, EVERYTHING ^ self._untried)}")
-        for slot in self._space.dtype_slots:
-            is_absent = not self._space.own[:, slot.column].any()
-            if is_absent and slot.parameter.plain_type == "Tensor?":
-                lines.append(f"{slot.parameter.name} != None")
-        if not takes_numbers(self._space.schema):
-            lines += (f"wrapped({name}) == True" for name in self._sensitive_to_wrapping(theory))
-        return lines
+def _may_take(inquiry: Inquiry, dtypes: list[int]) -> bool:
+    slots = len(inquiry.space.dtype_slots)
+    rows = inquiry.probes.uniform(0, dtypes[:3]).tolist()
+    verdicts = (inquiry.evidence.peek(row).verdict for row in rows)
+    return slots == 1 or (slots <= _EXOTIC_SLOTS and Verdict.ACCEPTED in verdicts)
 
-    def learn(self) -> dict[str, list[str]]:
-        self._choose_dtypes()
-        self._sweep()
-        theory = self._theory(Theory())
-        effort = theory.effort
-        for self.rounds in range(_MOST_ROUNDS):
-            if effort > _MOST_EFFORT or self.evidence.is_perilous or not self._is_refuted(theory):
-                break
-            theory = self._theory(theory)
-            effort += theory.effort
-        facts = theory.facts()
-        if "" in facts["erratic"]:
-            return {"missing": ["no rule fits"]}
-        facts["unknown"] = self._limits(theory)
-        return {fact: lines for fact, lines in facts.items() if lines}
+
+def _with_exotic_dtypes(inquiry: Inquiry, theory: Theory) -> tuple[Theory, int]:
+    """Also gives the set of dtypes that stay unknown."""
+    unknown = 0
+    for family, dtypes in EXOTIC_FAMILIES.items():
+        if inquiry.space.dtype_slots and family not in _own_families(inquiry):
+            wider = _may_take(inquiry, dtypes) and inquiry.extended(theory, dtypes, _EXOTIC_LINES)
+            theory = wider or theory
+            unknown |= 0 if wider else parse_set(family)
+    return theory, unknown
+
+
+def _sensitive_to_wrapping(space: Space, theory: Theory) -> Iterator[str]:
+    """The arguments for which the theory fails if a number is given in place of a tensor."""
+    calls: dict[str, Call] = {}
+    for base in [] if bases.takes_numbers(space.schema) else space.bases:
+        for name, call in bases.with_wrapped_numbers(base, only_zero_dimensional=True):
+            calls.setdefault(name, call)
+    for name, call in calls.items():
+        inquiry = Inquiry([call])
+        if inquiry.refutes(theory, inquiry.probes.telling(0)):
+            yield name
+
+
+def _unknown_lines(space: Space, theory: Theory, dtypes: int) -> Iterator[str]:
+    if dtypes:
+        yield f"{OPERANDS} is {describe_set(dtypes, EVERYTHING ^ dtypes)}"
+    for slot in space.dtype_slots:
+        if slot.parameter.plain_type == "Tensor?" and not space.own[:, slot.column].any():
+            yield f"{slot.parameter.name} != None"
+    yield from (f"wrapped({name}) == True" for name in _sensitive_to_wrapping(space, theory))
 
 
 def dtype_facts(samples: list[Call]) -> dict[str, list[str]]:
     """Use this in a task of `run_tasks`."""
     if samples[0].op.startswith(FOREACH):
         return {"dtype": [ITEMWISE]}
-    return Learner(_valid(candidate_bases(samples))).learn()
+    if "equation" in samples[0].schema.positions:  # it chooses the kernels, so no list could do
+        return {"dtype": [BY_SHAPE]}
+    inquiry, theory = investigate(samples)
+    if () in theory.erratic:
+        return {"missing": ["no rule fits"]}
+    theory, unknown_dtypes = _with_exotic_dtypes(inquiry, theory)
+    unknown = list(_unknown_lines(inquiry.space, theory, unknown_dtypes))
+    return {fact: lines for fact, lines in (theory.facts() | {"unknown": unknown}).items() if lines}

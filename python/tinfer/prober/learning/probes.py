@@ -19,10 +19,14 @@ from tinfer.prober.learning.domain import (
     numbers_of,
 )
 from tinfer.prober.learning.space import BASE, DEFAULT, Role, Rows, Space
+from tinfer.tables.dtype_sets import DTYPE_NUMBERS
 
 _USUAL_CHOICES = range(1, 1 + len(USUAL_NUMBERS))
 _ALL_CHOICES = range(1, 1 + len(USUAL_NUMBERS) + len(ODD_NUMBERS))
 _STRANGERS = numbers_of("f64 i16 c64")
+_MIXED = numbers_of("f32 f64 f16 bf16 c32 c64 c128 i32 i64 u8 b8")
+_MOST_MIXED = 7
+_PARTNERS = {DTYPE_NUMBERS["f32"]: numbers_of("bf16 f64"), DTYPE_NUMBERS["i64"]: numbers_of("i32")}
 
 
 def _varied(rows: Rows, columns: Sequence[int], choices: Sequence[int]) -> Rows:
@@ -68,10 +72,8 @@ class Probes:
         return self._joined(parts)
 
     def thorough(self, base: int, in_pairs: bool) -> Rows:
-        own = self._own(base)
         uniform = self.uniform(base, self.dtypes)
-        parts = [_varied(own, group, self.dtypes) for group in self.groups(base)]
-        parts += self._singles(own, self.dtypes)
+        parts = [self.everywhere(base, self.dtypes)]
         parts += [_varied(uniform, [column], [0]) for column in self._options]
         parts.append(_varied(self.uniform(base, TELLING[::2]), [DEFAULT], DEFAULTS))
         for column in self._scalar_columns:
@@ -82,6 +84,28 @@ class Probes:
             parts += self._pairs(base, uniform)
         return self._joined(parts)
 
+    def everywhere(self, base: int, dtypes: Sequence[int]) -> Rows:
+        """These dtypes in each slot and in each group."""
+        own = self._own(base)
+        parts = [_varied(own, group, dtypes) for group in self.groups(base)]
+        return self._joined(parts + self._singles(own, dtypes))
+
+    def _mixtures(self, base: int) -> list[Rows]:
+        """Valid calls may differ from the base in many slots, as those of mixed precision do."""
+        own, groups = self._own(base), self.groups(base)
+        parts = [
+            _varied(_varied(own, first, _MIXED), second, _MIXED)
+            for first, second in itertools.combinations(groups[:3], 2)
+        ]
+        for group in filter(None, groups):
+            columns = group[:_MOST_MIXED]
+            subsets = np.array(list(itertools.product((False, True), repeat=len(columns))))
+            for dtype in _PARTNERS.get(int(own[0, group[0]]), []) if len(group) > 2 else []:
+                rows = np.repeat(own, len(subsets), axis=0)
+                rows[:, columns] = np.where(subsets, dtype, own[:, columns])
+                parts.append(rows)
+        return parts
+
     def _pairs(self, base: int, uniform: Rows) -> list[Rows]:
         own = self._own(base)
         used = [column for column in self.columns if own[0, column] or column in self._options]
@@ -89,7 +113,7 @@ class Probes:
         if len(used) == 2:
             return [*parts, _varied(_varied(own, used[:1], PAIRED), used[1:], PAIRED)]
         few = EVERYDAY if len(used) <= 4 else TELLING[:5]
-        parts += self._singles(self.uniform(base, few), few)
+        parts += self._singles(self.uniform(base, few), few) + self._mixtures(base)
         for first, second in itertools.combinations(used[:4], 2):
             parts.append(_varied(own, [first, second], PAIRED))
         return parts

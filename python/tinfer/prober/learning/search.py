@@ -20,6 +20,7 @@ from tinfer.tables.dtype_syntax import Condition, Literal, Measure, Member, Term
 
 _MOST_LITERALS = 5
 _BEAM_WIDTH = 5
+_MANY_ATOMS = 250
 _MEMBER_COST = 1.8
 _LINE_COST = 5.0
 
@@ -124,7 +125,8 @@ class Search:
 
     def _score(self, bits: int, cost: float, goal: Goal) -> float:
         share = (bits & goal.cluster).bit_count() / goal.cluster.bit_count()
-        share += 0.25 * (bits & goal.wanted).bit_count() / goal.wanted.bit_count()
+        share += 0.05 * (share == 1)
+        share += 0.05 * (bits & goal.wanted).bit_count() / goal.wanted.bit_count()
         return share**4 / (_LINE_COST + cost) * (0.9 if bits & goal.shunned else 1)
 
     def _best_atoms(self, atoms: list[_Atom], goal: Goal) -> tuple[_Atom, ...]:
@@ -164,7 +166,7 @@ class Search:
             ranked = sorted(unfinished.values(), key=lambda item: -item[0])
             if not ranked:
                 break
-            beam = [start for _, start in ranked[:_BEAM_WIDTH]]
+            beam = [start for _, start in ranked[: _BEAM_WIDTH if len(atoms) < _MANY_ATOMS else 2]]
         return best or beam[0]
 
     def _without_needless(self, atoms: tuple[_Atom, ...], goal: Goal) -> tuple[_Atom, ...]:

@@ -24,7 +24,7 @@ from tinfer.tables.schema import Parameter, Schema
 
 Rows = NDArray[np.uint8]
 BASE, DEFAULT, FIRST_SLOT = range(3)
-MOST_BASES = 160
+MOST_BASES = 150  # so that their Scalars too can be numbered in a byte
 
 
 class Role(Enum):
@@ -76,7 +76,7 @@ def _standing(part: list[Value]) -> int:
 
 class Space:
     def __init__(self, bases: list[Call]):
-        self.bases = bases[:MOST_BASES]
+        self.bases = bases
         self.schema = bases[0].schema
         self.slots = _slots(self.schema)
         self.scalar_slots = [slot for slot in self.slots if slot.role is Role.SCALAR]
