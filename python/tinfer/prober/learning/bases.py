@@ -143,7 +143,9 @@ def _other_options(call: Call) -> Iterator[Call]:
             yield call.replace(**{parameter.name: other})
 
 
-def with_wrapped_numbers(call: Call, only_zero_dimensional: bool = False) -> Iterator[tuple[str, Call]]:
+def with_wrapped_numbers(
+    call: Call, only_zero_dimensional: bool = False
+) -> Iterator[tuple[str, Call]]:
     """Each argument that might be a number, and the call in which it is."""
     for parameter in call.schema.arguments:
         value = call[parameter.name]
@@ -183,4 +185,6 @@ def first_bases(chosen: list[Call]) -> list[Call]:
     if takes_numbers(fullest.schema):
         scalar = _all_reshaped(fullest, lambda _: ())
         calls += (call for each in (fullest, scalar) for _, call in with_wrapped_numbers(each))
-    return calls + [other for call in dict.fromkeys((chosen[0], fullest)) for other in variants(call)]
+    return calls + [
+        other for call in dict.fromkeys((chosen[0], fullest)) for other in variants(call)
+    ]

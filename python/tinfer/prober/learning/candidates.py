@@ -24,6 +24,8 @@ _UNARY_COSTS = {
 _RESULT_UNARY_COSTS = {"bool_unless_byte": 1, "number": 1, "quantized": 1.5, "underlying": 1.5}
 _PAIRED_OPERANDS = 4
 _FEW_SLOTS = 6
+# Numbers that choose a kernel.
+_CHOICES = ("reduction", "mode", "p", "ord", "n", "exponent", "k", "edge_order", "padding_mode")
 
 
 def _apply(name: str, *operands: Term) -> Term:
@@ -213,7 +215,9 @@ class Candidates:
                 yield from equal(rank, [0], 3.0) + equal(numel, [1], 3.5)
                 yield Measure(numel, "<", 2), 3.6
                 yield Measure(_apply("contiguous", name), "==", True), 4.5
-                for other in self._space.schema.arguments[self._space.schema.positions[name.name] + 1 :][:2]:
+                for other in self._space.schema.arguments[
+                    self._space.schema.positions[name.name] + 1 :
+                ][:2]:
                     is_shape = other.plain_type == "int[]" and other.name in ("size", "shape")
                     if is_shape or (other.plain_type == "Tensor" and not other.is_out):
                         yield Measure(_apply("same_sizes", name, Term(other.name)), "==", True), 4.8
@@ -234,11 +238,16 @@ class Candidates:
                 modes = sorted({value for value in values if value and value.isidentifier()})
                 yield from ((Measure(name, "==", mode), 2.2) for mode in modes)
             case "int" | "float" | "Scalar" | "int[]":
-                is_choice = parameter.name in ("reduction", "mode", "p", "ord", "n", "exponent")
-                cost = 3.0 if is_choice else 6.0 if "dim" in parameter.name else 4.0
-                yield from equal(name, [0, 1, 2], cost) + equal(name, [-1, 3], cost + 1)
-                yield from equal(name, [math.inf, -math.inf, 0.5, -0.5, -2], cost + 1)
-                yield from ((Measure(name, "<", most), cost + most / 2) for most in (0, 1, 2, 3))
+                is_choice = parameter.name in _CHOICES
+                cost = 3.0 if is_choice else 6.0 if "dim" in parameter.name else 4.5
+                yield from [*equal(name, [0, 1], cost), (Measure(name, "<", 0), cost)]
+                if parameter.base == "int" and not parameter.is_list:
+                    yield Measure(name, "<", 2), cost + 1
+                if is_choice:
+                    yield from equal(
+                        name, [2, -1, 3, math.inf, -math.inf, 0.5, -0.5, -2], cost + 0.5
+                    )
+                    yield from ((Measure(name, "<", most), cost + 1) for most in (1, 2, 3))
 
     @cached_property
     def measures(self) -> list[tuple[Measure, float]]:

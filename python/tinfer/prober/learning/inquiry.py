@@ -46,7 +46,8 @@ class Inquiry:
         self.evidence.gather(self.space.own)
         for base in bases:
             observations = self.evidence.gather(self.probes.telling(base))
-            alike[tuple((each.verdict, each.dtypes) for each in observations)].append(base)
+            own = frozenset(self.space.own[base, self.probes.columns].tolist())
+            alike[own, *((each.verdict, each.dtypes) for each in observations)].append(base)
         self._paths = list(alike.values())
         leaders = [path[0] for path in self._paths]
         fullest = max(bases, key=lambda base: np.count_nonzero(self.space.own[base, FIRST_SLOT:]))

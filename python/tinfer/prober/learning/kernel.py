@@ -33,7 +33,7 @@ _PARTICULARS = re.compile(
 # size. Whether its shape then fits is for the shape rule to say.
 _ABOUT_SHAPES = re.compile(
     r"shape of the mask|shape mismatch|too many indices|must be divisible by|"
-    r"stride\(-1\) must be 1|cannot be 0 to view|out of bounds for storage|cannot be broadcast|ntensor >="
+    r"stride\(-1\) must be 1|cannot be 0 to view|out of bounds for|cannot be broadcast|ntensor >="
 )
 
 

@@ -16,6 +16,7 @@ from tinfer.prober.reshaping import with_dtype
 from tinfer.tables.dtype_sets import EVERYTHING, describe_set, parse_set
 from tinfer.tables.dtype_syntax import BY_SHAPE, ITEMWISE, OPERANDS, Measure
 
+_BORDER_SLOTS = 7
 _BORDERS_EXPLORED = 3
 _BASES_AT_BORDERS = 48
 # An exotic family is tried on an overload with at most so many dtypes, and may add so many lines.
@@ -80,7 +81,7 @@ def investigate(samples: list[Call]) -> tuple[Inquiry, Theory]:
     calls += [call for call in others if call not in calls][: (MOST_BASES - len(calls)) // 3]
     inquiry = _swept(calls, swept)
     theory = inquiry.theory()
-    if more := _border_bases(inquiry, theory):
+    if len(inquiry.space.slots) <= _BORDER_SLOTS and (more := _border_bases(inquiry, theory)):
         swept += range(len(calls), len(calls) + len(more))
         inquiry = _swept(calls + more, swept, inquiry)
         theory = inquiry.theory(theory)

@@ -23,7 +23,7 @@ from tinfer.tables.dtype_sets import DTYPE_NUMBERS
 
 _USUAL_CHOICES = range(1, 1 + len(USUAL_NUMBERS))
 _ALL_CHOICES = range(1, 1 + len(USUAL_NUMBERS) + len(ODD_NUMBERS))
-_STRANGERS = numbers_of("f64 i16 c64")
+_STRANGERS = numbers_of("f64 i32 c64")
 _MIXED = numbers_of("f32 f64 f16 bf16 c32 c64 c128 i32 i64 u8 b8")
 _MOST_MIXED = 7
 _PARTNERS = {DTYPE_NUMBERS["f32"]: numbers_of("bf16 f64"), DTYPE_NUMBERS["i64"]: numbers_of("i32")}

@@ -52,6 +52,7 @@ class Goal:
 class Finding:
     condition: Condition
     bits: int  # where it holds, which is in barred calls too when nothing tells them apart
+    cost: float = 0
 
 
 def _common(atoms: tuple[_Atom, ...], bits: int) -> int:
@@ -204,4 +205,6 @@ class Search:
         atoms = self._widened(self._without_needless(atoms, goal), goal)
         literals = self._written(atoms, goal)
         condition = tuple(sorted(literals, key=lambda literal: isinstance(literal, Measure)))
-        return Finding(condition, bits_of(self._batch.satisfies(condition)))
+        return Finding(
+            condition, bits_of(self._batch.satisfies(condition)), sum(a.cost for a in atoms)
+        )

@@ -22,6 +22,7 @@ _RIVALS = 6
 _RIVAL_MARGIN = 1.6
 _MOST_EXCEPTIONS = 5
 _MOST_CONDITIONS = 14
+_MOST_COST = 14
 _MOST_DOUBTS = 3  # before more valid calls are given up to keep the list short
 # How many calls a condition of each length must explain, or it is taken for a coincidence.
 _SUPPORT = (None, 1, 1, 3, 10, 30)
@@ -34,7 +35,8 @@ class TooIntricateError(Exception):
 def _is_credible(finding: Finding, explained: int, barred: int) -> bool:
     needed = _SUPPORT[len(finding.condition)]
     support = (finding.bits & explained).bit_count()
-    return needed is not None and support >= needed and not finding.bits & barred
+    is_plausible = needed is not None and support >= needed and finding.cost <= _MOST_COST
+    return is_plausible and not finding.bits & barred
 
 
 def _agreement(dtypes: Dtypes, seen: Dtypes) -> int:
@@ -172,7 +174,13 @@ class Theorist:
                 fitting.append(term)
         if fitting:
             return ResultRule(fitting[0], rivals=fitting[1:])
-        return self._with_exceptions(terms, fits, needed)
+        rule = self._with_exceptions(terms, fits, needed)
+        if len(rule.exceptions) > 1:
+            # Better to decline some unusual calls than to explain them at length.
+            usual = needed & bits_of(self._batch.is_everyday())
+            plain = self._with_exceptions(terms, fits, usual) if usual else rule
+            return min(rule, plain, key=lambda each: len(each.exceptions))
+        return rule
 
     def _with_exceptions(self, terms: Costed, fits: dict[Term, int], needed: int) -> ResultRule:
         def best_for(calls: int) -> Term:
