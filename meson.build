@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false'],
+  default_options: ['c_std=c11', 'warning_level=2', 'optimization=2', 'debug=false'],
 )
 
 cc = meson.get_compiler('c')

@@ -9,7 +9,13 @@ endif
 
 alias_target(
   'benchmarks',
-  executable('timings', bench_sources, dependencies: bench_dependencies, build_by_default: false),
+  executable(
+    'timings',
+    bench_sources,
+    dependencies: bench_dependencies,
+    override_options: cpp_options,
+    build_by_default: false,
+  ),
   executable(
     'allocations',
     files('allocations.c', 'calls.c', 'ours.c'),

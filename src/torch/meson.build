@@ -1,5 +1,6 @@
 has_torch = false
 torch_products = []
+cpp_options = []
 if get_option('torch').disabled()
   subdir_done()
 endif
@@ -20,6 +21,8 @@ if not torch_feature.allowed() or not add_languages('cpp', required: torch_featu
   subdir_done()
 endif
 has_torch = true
+# Meson passes over a default option when C++ joins a folder that is already configured.
+cpp_options = ['cpp_std=c++20']
 
 cxx = meson.get_compiler('cpp')
 torch_folders = located.stdout().strip().split('\n')
@@ -53,6 +56,7 @@ libtinfer_torch = shared_library(
   ),
   include_directories: private_includes,
   dependencies: [tinfer_dep, libtorch_dep],
+  override_options: cpp_options,
   link_args: ['-Wl,--version-script,' + meson.current_source_dir() / 'exports.map', '-Wl,-Bsymbolic-functions'],
   link_depends: 'exports.map',
   kwargs: library_options,

@@ -5,6 +5,7 @@ test(
     files('adapter.cpp', 'executor.c', 'fallback.c') + test_support,
     include_directories: test_includes,
     dependencies: [tinfer_torch_dep, criterion_dep, math_dep],
+    override_options: cpp_options,
     build_by_default: false,
   ),
   env: {'OMP_NUM_THREADS': '1'},
