@@ -21,7 +21,8 @@ static bool flash_takes_mask(rule_call *call, tensor mask, tensor query, tensor 
     return true;
 }
 
-static bool flash_takes_heads(rule_call *call, tensor query, tensor key, tensor value, bool shares_heads)
+static bool flash_takes_heads(rule_call *call, tensor query, tensor key, tensor value,
+                              bool shares_heads)
 {
     if (query->rank != HEADED_RANK || key->rank != HEADED_RANK || value->rank != HEADED_RANK ||
         !dim_equal(call, query->sizes[BATCH], key->sizes[BATCH]) ||
@@ -29,15 +30,19 @@ static bool flash_takes_heads(rule_call *call, tensor query, tensor key, tensor 
         !dim_equal(call, key->sizes[HEADS], value->sizes[HEADS]))
         return false;
     return dim_equal(call, query->sizes[HEADS], key->sizes[HEADS]) ||
-           (shares_heads && key->sizes[HEADS] != 0 && dim_equal(call, dim_mod(call, query->sizes[HEADS], key->sizes[HEADS]), 0));
+           (shares_heads && key->sizes[HEADS] != 0 &&
+            dim_equal(call, dim_mod(call, query->sizes[HEADS], key->sizes[HEADS]), 0));
 }
 
 static bool flash_takes_rows(rule_call *call, tensor self, tensor query)
 {
-    return self->strides[FEATURES] == 1 && dim_equal(call, self->sizes[FEATURES], query->sizes[FEATURES]);
+    return self->strides[FEATURES] == 1 &&
+           dim_equal(call, self->sizes[FEATURES], query->sizes[FEATURES]);
 }
 
-static tinfer_status choose_flash(rule_call *call, tensor query, tensor key, tensor value, optional_tensor mask, double dropout, bool shares_heads, bool *flash)
+static tinfer_status choose_flash(rule_call *call, tensor query, tensor key, tensor value,
+                                  optional_tensor mask, double dropout, bool shares_heads,
+                                  bool *flash)
 {
     *flash = false;
     if (dropout > 0 || !flash_takes_heads(call, query, key, value, shares_heads))
@@ -45,25 +50,30 @@ static tinfer_status choose_flash(rule_call *call, tensor query, tensor key, ten
     /* The test of the mask fails on a vector, which the other kernel would have taken. */
     if (mask)
         TRY(require_rank_at_least(call, mask, 2));
-    *flash = (!mask || flash_takes_mask(call, mask, query, key)) && query->sizes[LENGTH] != 0 && key->sizes[LENGTH] != 0 &&
-             query->strides[FEATURES] == 1 && flash_takes_rows(call, key, query) && flash_takes_rows(call, value, query) &&
+    *flash = (!mask || flash_takes_mask(call, mask, query, key)) && query->sizes[LENGTH] != 0 &&
+             key->sizes[LENGTH] != 0 && query->strides[FEATURES] == 1 &&
+             flash_takes_rows(call, key, query) && flash_takes_rows(call, value, query) &&
              dtype_in(query->dtype, STANDARD_FLOATING_DTYPES);
     return TINFER_OK;
 }
 
-/* A query is mostly contiguous, or so with its heads and length swapped, and then its strides stay. */
+/* A query is mostly contiguous, or so with its heads and length swapped, and then its strides stay.
+ */
 static tinfer_status output_like_query(rule_call *call, tensor query)
 {
     const tinfer_dim *sizes = query->sizes, *strides = query->strides;
     int inner = strides[HEADS] == sizes[FEATURES] ? HEADS : LENGTH, outer = HEADS + LENGTH - inner;
     draft result;
 
-    if (call->symbols || strides[FEATURES] != 1 || strides[inner] != sizes[FEATURES] || strides[outer] != sizes[inner] * strides[inner] || strides[BATCH] != sizes[outer] * strides[outer])
+    if (call->symbols || strides[FEATURES] != 1 || strides[inner] != sizes[FEATURES] ||
+        strides[outer] != sizes[inner] * strides[inner] ||
+        strides[BATCH] != sizes[outer] * strides[outer])
         return output_like(call, query, NO_FORMAT);
     TRY(begin_draft_like(call, query, &result));
     for (int i = 0; i < HEADED_RANK; i++)
         result.strides[i] = strides[i];
-    push_fresh(call, result, dim_mul(call, sizes[BATCH] * strides[BATCH], item_size(call->dtypes[0])));
+    push_fresh(call, result,
+               dim_mul(call, sizes[BATCH] * strides[BATCH], item_size(call->dtypes[0])));
     return TINFER_OK;
 }
 
@@ -177,7 +187,7 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
     TRY(choose_flash(call, query, key, value, mask, dropout, shares_heads, &flash));
     if (flash) {
         REQUIRE(dropout == 0, "expected dropout_p to be 0 or more, but got {f}", REAL(dropout));
-return output_like_query(call, query);
+        return output_like_query(call, query);
     }
     REQUIRE(!(dropout > 1), "expected dropout_p to be at most 1, but got {f}", REAL(dropout));
     return attend_by_products(call, query, key, value, mask, causal, shares_heads, true);
@@ -188,7 +198,7 @@ RULE attention_kernel_choice(rule_call *call, tensor query, tensor key, tensor v
 {
     bool flash;
 
-TRY(choose_flash(call, query, key, value, mask, dropout, shares_heads, &flash));
+    TRY(choose_flash(call, query, key, value, mask, dropout, shares_heads, &flash));
 
     return output_value(call, tinfer_int(flash ? FLASH_KERNEL : MATH_KERNEL));
 }

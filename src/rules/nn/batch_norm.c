@@ -227,9 +227,9 @@ SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor
     TRY(require_sizes(call, grad, sizes_of(input)));
     TRY(check_parameter(call, weight, input->sizes[1]));
     if (saved_mean)
-        TRY(require_rank_between(call, saved_mean, 0, 1));
+        TRY(require_rank(call, saved_mean, 1));
     if (saved_deviation)
-        TRY(require_rank_between(call, saved_deviation, 0, 1));
+        TRY(require_rank(call, saved_deviation, 1));
     fast_kernel = !is_channels_first(input) && is_contiguous_in_some_format(call, grad) &&
                   suggests_channels_last(call, grad) == suggests_channels_last(call, input);
     if (flag_at(wanted, 0))

@@ -77,6 +77,8 @@ RULE binary_cross_entropy(rule_call *call, optional_tensor grad, tensor self, te
     }
     if (weight)
         TRY(require_expandable(call, weight, sizes_of(self)));
+    if (out && reduction != REDUCE_NONE && reduction != REDUCE_MEAN && reduction != REDUCE_SUM)
+        return output_same(call, out);
     TRY(output_like(call, self, NO_FORMAT));
     return reduce_loss(call, reduction);
 }

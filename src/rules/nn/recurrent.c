@@ -5,6 +5,9 @@
 
 enum { GRU_GATES = 3, LSTM_GATES = 4 };
 
+/* As ideep::rnn_kind numbers it. */
+enum { ONEDNN_LSTM = 2 };
+
 typedef struct cell {
     tensor input_weight, hidden_weight;
     optional_tensor input_bias, hidden_bias, projection;
@@ -180,15 +183,17 @@ SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
             "expected dropout to be in [0, 1], but got {f}", REAL(dropout));
     TRY(begin_resized_draft(call, input, DIMS(dim_mul(call, states[0]->sizes[2], directions)),
                             &result));
-    TRY(batch_first ? output_in_order(call, INTS(result.sizes, 3), time_outermost)
-                    : finish_contiguous(call, result));
+    TRY(batch_first && !batch_sizes ? output_in_order(call, INTS(result.sizes, 3), time_outermost)
+                                    : finish_contiguous(call, result));
     TRY(output_contiguous(call, sizes_of(states[0])));
     return gates == LSTM_GATES ? output_contiguous(call, sizes_of(states[1])) : TINFER_OK;
 }
 
 static tinfer_status check_lstm_layer(rule_call *call, tensor input, cell weights, tensor hidden,
-                                      tensor memory, tinfer_dim width)
+                                      tensor memory, tinfer_dim width, int64_t mode)
 {
+    if (mode != ONEDNN_LSTM)
+        return decline(call, "only the LSTM mode has a rule, not {}", mode);
     TRY(require_rank(call, input, 3));
     TRY(require_filled_from(call, input, 0));
     TRY(require_exactly(call, hidden, DIMS(input->sizes[1], width)));
@@ -199,10 +204,10 @@ static tinfer_status check_lstm_layer(rule_call *call, tensor input, cell weight
 /* One direction of one layer. oneDNN alone knows the size of the workspace, which is undefined
  * while gradients are off. */
 RULE onednn_lstm_layer(rule_call *call, tensor input, tensor input_weight, tensor hidden_weight,
-                       tensor hidden, tensor memory, int64_t width)
+                       tensor hidden, tensor memory, int64_t width, int64_t mode)
 {
     TRY(check_lstm_layer(call, input, (cell){input_weight, hidden_weight, NULL, NULL, NULL}, hidden,
-                         memory, width));
+                         memory, width, mode));
     TRY(output_contiguous(call, DIMS(input->sizes[0], input->sizes[1], width)));
     TRY(output_contiguous(call, sizes_of(hidden)));
     TRY(output_contiguous(call, sizes_of(memory)));
@@ -211,7 +216,7 @@ RULE onednn_lstm_layer(rule_call *call, tensor input, tensor input_weight, tenso
 
 RULE onednn_lstm_layer_gradients(rule_call *call, tensor input, tensor input_weight,
                                  tensor hidden_weight, tensor hidden, tensor memory, int64_t width,
-                                 optional_tensor grad, optional_tensor hidden_grad,
+                                 int64_t mode, optional_tensor grad, optional_tensor hidden_grad,
                                  optional_tensor memory_grad)
 {
     const int_list bias = sizes_between(input_weight, 0, input_weight->rank > 0);
@@ -222,7 +227,7 @@ RULE onednn_lstm_layer_gradients(rule_call *call, tensor input, tensor input_wei
 
     if (any_grad)
         TRY(check_lstm_layer(call, input, (cell){input_weight, hidden_weight, NULL, NULL, NULL},
-                             hidden, memory, width));
+                             hidden, memory, width, mode));
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
         TRY(any_grad ? output_contiguous(call, sizes[i]) : output_undefined(call));
     return TINFER_OK;

@@ -41,7 +41,7 @@ RULE masked_softmax(rule_call *call, tensor self, tensor mask, optional_int dim,
     } else {
         TRY(require_sizes(
             call, mask, DIMS(self->sizes[kind.value == MASK_KEY_PADDING ? 0 : 2], self->sizes[2])));
-        if (mask->sizes[1] != 1)
+        if (kind.value == MASK_POSITIONS && mask->sizes[1] != 1)
             TRY(require_same_size(call, mask, 1, self, 3));
     }
     TRY(wrap_dim(call, dim.given ? dim.value : -1, self->rank, &wrapped));

@@ -78,9 +78,8 @@ RULE fractional_pooling(rule_call *call, int64_t space, tensor self, int_list ke
     for (int i = 0; i < space; i++) {
         tinfer_dim available = self->sizes[channel_dim + 1 + i];
 
-        TRY(require_at_least(call, kernel.items[i], 1, "kernel_size"));
         /* The 3-d kernel leaves one element to spare. */
-        REQUIRE(dim_add(call, size.items[i], kernel.items[i] - (space == 2)) <= available,
+        REQUIRE(dim_add(call, size.items[i], kernel.items[i]) <= available + (space == 2),
                 "{} windows of size {} do not fit in size {}", size.items[i], kernel.items[i],
                 available);
     }

@@ -108,7 +108,8 @@ convolution_layout layout_of_convolution(rule_call *call, tensor input, tensor w
 
     if (is_surely_channels_first(input) && is_surely_channels_first(weight))
         return (convolution_layout){false, false, false};
-    if (is_surely_channels_last(call, weight) && (settings->groups == 1 || convolves_with_onednn(call, input, weight, settings)))
+    if (is_surely_channels_last(call, weight) &&
+        (settings->groups == 1 || convolves_with_onednn(call, input, weight, settings)))
         return (convolution_layout){true, true, true};
     describe(&images, input);
     describe(&filters, weight);

@@ -39,8 +39,11 @@ static tinfer_status check_plain_operands(rule_call *call, int64_t space, tensor
     if (weight->rank != 2)
         TRY(require_rank(call, weight, (int)space + 2));
     TRY(require_filled_from(call, weight, 0));
-    taken = dim_div(call, product_of(call, sizes_between(weight, 1, weight->rank)),
-                    product_of(call, kernel));
+    /* The 3-d kernel trusts kernel_size, and compares the channels alone. */
+    taken = space == 3 && weight->rank != 2
+                ? weight->sizes[1]
+                : dim_div(call, product_of(call, sizes_between(weight, 1, weight->rank)),
+                          product_of(call, kernel));
     if (space == 3 && input->sizes[1] >= weight->sizes[1] && input->sizes[1] / weight->sizes[1] > 1)
         taken = dim_mul(call, taken, input->sizes[1] / weight->sizes[1]);
     return input->sizes[1] == 0 ? TINFER_OK : require_size(call, input, 1, taken);
@@ -91,7 +94,8 @@ static tinfer_status slow_kernel_sizes(rule_call *call, int64_t space, tensor in
             *slot = window_count(call, size, sliding, false);
         else
             TRY(count_windows(call, size, sliding, false, slot));
-REQUIRE(!settings->transposed || *slot != 0, "the padding leaves no element of {a}", ARG(input));
+        REQUIRE(!settings->transposed || *slot != 0, "the padding leaves no element of {a}",
+                ARG(input));
     }
     return TINFER_OK;
 }

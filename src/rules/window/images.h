@@ -107,6 +107,8 @@ static inline tinfer_status require_filled_from(rule_call *call, tensor self, in
 
 static inline tinfer_status require_image_rank(rule_call *call, tensor self, int64_t space)
 {
+    REQUIRE(space >= 1 && space <= MAX_SPACE, "expected 1 to {} dims of space, but got {}",
+            MAX_SPACE, space);
     return require_rank_between(call, self, (int)space + 1, (int)space + 2);
 }
 

@@ -59,8 +59,8 @@ SYMBOLIC_RULE constant_padding(rule_call *call, tensor self, int_list padding)
 static tinfer_status begin_edge_draft(rule_call *call, int64_t space, tensor self, int_list padding,
                                       bool reflects, draft *begun)
 {
-    TRY(require_length(call, padding, 2 * space, "padding"));
     TRY(require_image_rank(call, self, space));
+    TRY(require_length(call, padding, 2 * space, "padding"));
     TRY(begin_padded_draft(call, self, padding, begun));
     for (int i = self->rank - (int)space; reflects && i < self->rank; i++) {
         sides added = sides_at(self, padding, i);
@@ -105,7 +105,7 @@ SYMBOLIC_RULE circular_padding(rule_call *call, tensor self, int_list padding)
     draft result;
 
     TRY(begin_padded_draft(call, self, padding, &result));
-    TRY(require_image_rank(call, self, padding.count / 2));
+    TRY(require_rank_between(call, self, padding.count / 2 + 1, padding.count / 2 + 2));
     for (int i = self->rank - padding.count / 2; i < self->rank; i++) {
         sides added = sides_at(self, padding, i);
 

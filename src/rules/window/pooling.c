@@ -10,6 +10,19 @@ typedef struct pooling {
     bool ceil_mode;
 } pooling;
 
+static inline int_list stride_of(pooling pool)
+{
+    return pool.stride.count ? pool.stride : pool.kernel;
+}
+
+static window pooling_window(pooling pool, int dim)
+{
+    tinfer_dim padding = setting_at(pool.padding, dim);
+
+    return (window){setting_at(pool.kernel, dim), setting_at(stride_of(pool), dim),
+                    setting_at(pool.dilation, dim), padding, padding};
+}
+
 /* The kernels keep their settings in an `int`. */
 static bool fits_kernel(window sliding)
 {
@@ -17,32 +30,34 @@ static bool fits_kernel(window sliding)
            sliding.dilation <= INT32_MAX;
 }
 
-__attribute__((noinline)) static tinfer_status checked_sizes(rule_call *call, tensor self,
-                                                             pooling pool, tinfer_dim *sizes)
+static tinfer_status check_pooling(rule_call *call, tensor self, pooling pool)
 {
-    int first = self->rank - pool.space;
-
-    if (!pool.stride.count)
-        pool.stride = pool.kernel;
+    TRY(require_images(call, self, pool.space));
     TRY(require_setting(call, pool.kernel, pool.space, "kernel_size"));
-    TRY(require_setting(call, pool.stride, pool.space, "stride"));
+    TRY(require_setting(call, stride_of(pool), pool.space, "stride"));
     TRY(require_setting(call, pool.padding, pool.space, "padding"));
     TRY(require_setting(call, pool.dilation, pool.space, "dilation"));
-    TRY(require_images(call, self, pool.space));
-    sizes[0] = self->sizes[0];
-    sizes[first - 1] = self->sizes[first - 1];
     for (int i = 0; i < pool.space; i++) {
-        tinfer_dim padding = setting_at(pool.padding, i);
-        window sliding = {setting_at(pool.kernel, i), setting_at(pool.stride, i),
-                          setting_at(pool.dilation, i), padding, padding};
+        window sliding = pooling_window(pool, i);
 
         TRY(require_valid_window(call, sliding));
         REQUIRE(fits_kernel(sliding), "expected kernel_size, stride and dilation to fit 32 bits");
-        REQUIRE(padding <= sliding.kernel / 2,
+        REQUIRE(sliding.before <= sliding.kernel / 2,
                 "expected padding to be at most half the kernel size {}, but got {}",
-                sliding.kernel, padding);
-        TRY(count_windows(call, self->sizes[first + i], sliding, pool.ceil_mode,
-                          &sizes[first + i]));
+                sliding.kernel, sliding.before);
+    }
+    return TINFER_OK;
+}
+
+__attribute__((noinline)) static tinfer_status checked_sizes(rule_call *call, tensor self,
+                                                             pooling pool, tinfer_dim *sizes)
+{
+    TRY(check_pooling(call, self, pool));
+    for (int i = 0, first = self->rank - pool.space; i < self->rank; i++) {
+        sizes[i] = self->sizes[i];
+        if (i >= first)
+            TRY(count_windows(call, sizes[i], pooling_window(pool, i - first), pool.ceil_mode,
+                              &sizes[i]));
     }
     return TINFER_OK;
 }
@@ -50,8 +65,7 @@ __attribute__((noinline)) static tinfer_status checked_sizes(rule_call *call, te
 /* The same for a small valid window on a batch of planes. False for any other. */
 ALWAYS_INLINE bool fill_pooled_planes(tensor self, pooling pool, tinfer_dim *sizes)
 {
-    if (!pool.stride.count)
-        pool.stride = pool.kernel;
+    pool.stride = stride_of(pool);
     if (pool.space != 2 || self->rank != 4 || pool.ceil_mode || self->sizes[1] == 0 ||
         !is_plane_setting(pool.kernel) || !is_plane_setting(pool.stride) ||
         !is_plane_setting(pool.padding) || !is_plane_setting(pool.dilation))
@@ -151,9 +165,9 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     tinfer_dim sizes[MAX_IMAGE_RANK];
 
-    /* The 3-d kernel follows the indices, and never looks at the window. */
+    /* The 3-d kernel follows the indices, and does not ask whether the window fits. */
     if (space == 3) {
-        TRY(require_images(call, self, space));
+        TRY(check_pooling(call, self, pool));
         TRY(require_rank(call, grad, self->rank));
         for (int i = 0; i < self->rank - 3; i++)
             TRY(require_same_size(call, self, i, grad, i));
@@ -172,7 +186,7 @@ RULE quantized_max_pooling(rule_call *call, int64_t space, tensor self, int_list
     draft result;
 
     TRY(require_length(call, kernel, space, "kernel_size"));
-    TRY(require_length(call, stride.count ? stride : kernel, space, "stride"));
+    TRY(require_length(call, stride_of(pool), space, "stride"));
     TRY(require_length(call, padding, space, "padding"));
     TRY(require_length(call, dilation, space, "dilation"));
     if (space == 3)

@@ -78,7 +78,7 @@ SYMBOLIC_RULE upsampling_gradient(rule_call *call, int64_t space, tensor grad, i
 static tinfer_status begin_sampled_draft(rule_call *call, optional_int space, tensor input,
                                          tensor grid, int64_t interpolation, draft *begun)
 {
-    TRY(space.given ? require_rank(call, input, (int)space.value + 2)
+    TRY(space.given ? require_rank(call, input, space.value == 2 ? 4 : 5)
                     : require_rank_between(call, input, 4, 5));
     TRY(require_rank(call, grid, input->rank));
     TRY(require_same_size(call, input, 0, grid, 0));
