@@ -34,6 +34,7 @@ Test(layers, slopes)
     expect("rrelu(f32[2,3][1,2])", "f32[2,3]");
     expect_error("rrelu(f32[2,3], 0.5, 0.25)", "lower");
     expect("rrelu_with_noise_functional(f32[2,3][1,2], f32[2,3])", "(f32[2,3][1,2], f32[2,3])");
+    expect("rrelu_with_noise.out(f32[2,3][1,2], f32[2,3], out=f32[0])", "f32[2,3][1,2]@out");
     expect("rrelu_with_noise_backward(f32[2,3], f32[2,3], f32[2,3][1,2], 0.1, 0.3, True, False)",
            "f32[2,3][1,2]");
     expect("rrelu_with_noise_backward(f32[2,3], f32[2,3][1,2], f32[2,3], 0.1, 0.3, False, False)",
@@ -118,6 +119,10 @@ Test(layers, cells)
     expect("_thnn_differentiable_lstm_cell_backward(None, None, f32[2,20], f32[2,20], None, None, "
            "f32[2,5], f32[2,5])",
            "(None, None, None, None, None)");
+    expect("mkldnn_rnn_layer_backward(f32[5,2,3], f32[16,3], f32[16,4], f32[16], f32[16], "
+           "f32[2,4], f32[2,4], f32[5,2,4], f32[2,4], f32[2,4], f32[5,2,4], None, None, False, 2, "
+           "4, 1, True, True, False, [], False, u8[65536])",
+           "(f32[5,2,3], f32[16,3], f32[16,4], f32[16], f32[16], f32[2,4], f32[2,4])");
 }
 
 Test(layers, recurrent_layers)

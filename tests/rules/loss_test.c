@@ -35,6 +35,7 @@ Test(loss, binary_cross_entropy)
     expect("binary_cross_entropy(f32[3,4][1,3], f32[3,1,4], f32[4], 0)", "f32[3,4][1,3]");
     expect_error("binary_cross_entropy(f32[3,4], f32[3,5])", "target");
     expect("binary_cross_entropy_backward(f32[], f32[3,4][1,3], f32[3,4])", "f32[3,4][1,3]");
+    expect("binary_cross_entropy.out(f32[3,4], f32[3,4], out=f32[0])", "f32[]@out");
     expect("binary_cross_entropy_with_logits(f32[3,4], f32[3,4][1,3], f32[4], f32[4], 0)",
            "f32[3,4][1,3]");
     expect_error("binary_cross_entropy_with_logits(f32[3,4], f32[4])", "self");

@@ -30,7 +30,7 @@ Test(normalization, batch_layouts)
     expect("native_batch_norm_backward(f32[2,3,4,6], f32[2,3,4,6][72,1,18,3], f32[3], None, None, "
            "f32[3], f32[3], True, 0.01, [True,True,False])",
            "(f32[2,3,4,6][72,1,18,3], f32[3], None)");
-    expect("_batch_norm_impl_index_backward(0, f32[2,3], f32[2,3], f32[3], None, None, f32[3], "
+    expect("_batch_norm_impl_index_backward(0, f32[2,3], f32[2,3], f32[3], f32[3], f32[3], f32[3], "
            "f32[3], True, 0.01, [False,True,True], u8[0])",
            "(None, f32[3], f32[3])");
     expect("quantized_batch_norm(quint8[2,3,4], f32[3], f32[3], f32[3], f32[3], 0.01, 0.5, 0)",

@@ -98,13 +98,13 @@ RULE random_slope(rule_call *call, tensor self, optional_tensor noise, scalar_va
     return output_like(call, noise, NO_FORMAT);
 }
 
-/* In training the out= form is written to as it is. */
-RULE random_slope_into(rule_call *call, tensor self, tensor noise, scalar_value lower,
-                       scalar_value upper, bool training, tensor out)
+/* In training the out= form is written to as it is, and otherwise it is leaky_relu's. */
+RULE random_slope_into(rule_call *call, tensor self, tensor noise, bool training, tensor out)
 {
+    TRY(require_sizes(call, noise, sizes_of(self)));
     if (training && !same_sizes(call, sizes_of(out), sizes_of(self)))
         return decline(call, "the kernel does not resize {a}", ARG(out));
-    return random_slope(call, self, noise, lower, upper, false);
+    return unary(call, self);
 }
 
 RULE random_slope_gradient(rule_call *call, tensor grad, tensor self, tensor noise,
