@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double short_turn = 0.001, long_turn = 0.02;
+/* A thread's own clock leaves out the time in which other programs run. */
+static const turns short_turn = {0.001, CLOCK_THREAD_CPUTIME_ID};
+static const turns long_turn = {0.02, CLOCK_THREAD_CPUTIME_ID};
+static const turns shared_turn = {0.05, CLOCK_MONOTONIC};
 
 static const char *text_of(call made)
 {
@@ -126,6 +129,6 @@ int main(int count, char **paths)
     for (int times = 4; times <= 40; times += 12)
         time_growth(growth, "cat of length", "cat([%s], 1)", "f32[8,64]", times);
     compare(cJSON_AddArrayToObject(figures, "threads"), "all the micro calls",
-            (const contender[]){full_answers(micro), on_two_threads(micro)}, 2, long_turn);
+            (const contender[]){full_answers(micro), on_two_threads(micro)}, 2, shared_turn);
     return puts(cJSON_Print(figures)) < 0;
 }

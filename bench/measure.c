@@ -2,27 +2,26 @@
 
 #include <cJSON.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { TURNS = 21 };
 
-static double seconds_for(const contender *timed, long repeats)
+static double seconds_for(const contender *timed, long repeats, clockid_t clock)
 {
     struct timespec start, end;
 
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    clock_gettime(clock, &start);
     timed->run(timed, repeats);
-    clock_gettime(CLOCK_MONOTONIC, &end);
+    clock_gettime(clock, &end);
     return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
 }
 
-static long repeats_filling(const contender *timed, double seconds)
+static long repeats_filling(const contender *timed, double seconds, clockid_t clock)
 {
     long repeats = 1;
     double taken;
 
     timed->run(timed, 1);
-    while ((taken = seconds_for(timed, repeats)) < seconds / 4)
+    while ((taken = seconds_for(timed, repeats, clock)) < seconds / 4)
         repeats *= 2;
     return 1 + (long)((double)repeats * seconds / taken);
 }
@@ -42,19 +41,19 @@ static void add_summary(cJSON *summary, double *times)
                             (times[3 * TURNS / 4] - times[TURNS / 4]) / times[TURNS / 2]);
 }
 
-void compare(cJSON *group, const char *name, const contender *contenders, size_t count,
-             double seconds_a_turn)
+void compare(cJSON *group, const char *name, const contender *contenders, size_t count, turns taken)
 {
     cJSON *entry = cJSON_CreateObject();
     double times[MAX_CONTENDERS][TURNS];
     long repeats[MAX_CONTENDERS];
 
     for (size_t i = 0; i < count; i++)
-        repeats[i] = contenders[i].run ? repeats_filling(&contenders[i], seconds_a_turn) : 0;
+        repeats[i] =
+            contenders[i].run ? repeats_filling(&contenders[i], taken.seconds, taken.clock) : 0;
     for (int turn = 0; turn < TURNS; turn++)
         for (size_t i = 0; i < count; i++)
             if (repeats[i])
-                times[i][turn] = 1e9 * seconds_for(&contenders[i], repeats[i]) /
+                times[i][turn] = 1e9 * seconds_for(&contenders[i], repeats[i], taken.clock) /
                                  ((double)repeats[i] * (double)contenders[i].calls.count);
     cJSON_AddStringToObject(entry, "name", name);
     cJSON_AddNumberToObject(entry, "calls", (double)contenders->calls.count);

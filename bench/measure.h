@@ -4,6 +4,8 @@
 
 #include "calls.h"
 
+#include <time.h>
+
 struct cJSON;
 
 /* `run` makes all the calls, in order, `repeats` times. A null one takes no part. */
@@ -14,11 +16,16 @@ typedef struct contender {
     void *state;
 } contender;
 
+typedef struct turns {
+    double seconds;
+    clockid_t clock;
+} turns;
+
 enum { MAX_CONTENDERS = 8 };
 
 /* Appends to the array `group` an object with `name`, and for each contender its median time for a
  * call in nanoseconds and its spread: the interquartile range over the median. */
 void compare(struct cJSON *group, const char *name, const contender *contenders, size_t count,
-             double seconds_a_turn);
+             turns taken);
 
 #endif

@@ -86,6 +86,17 @@ static inline bool is_empty(tensor self)
     return false;
 }
 
+/* Unlike same_sizes, this assumes nothing of symbols, and so suits a short cut. */
+static inline bool identical_dims(int_list left, int_list right)
+{
+    if (left.count != right.count)
+        return false;
+    for (int i = 0; i < left.count; i++)
+        if (left.items[i] != right.items[i])
+            return false;
+    return true;
+}
+
 static inline bool same_sizes(rule_call *call, int_list left, int_list right)
 {
     if (left.count != right.count)

@@ -12,6 +12,9 @@ static double dtype_property(tinfer_dtype dtype, tinfer_dtype_property property)
 
 static tinfer_status require_representable(rule_call *call, tinfer_dtype dtype, double number)
 {
+    if (number >= 0 && number <= (dtype == TINFER_B8 ? 1 : INT8_MAX))
+        return TINFER_OK;
+
     double least = dtype == TINFER_B8 ? 0 : dtype_property(dtype, TINFER_PROPERTY_MIN);
     double most = dtype == TINFER_B8 ? 1 : dtype_property(dtype, TINFER_PROPERTY_MAX);
 

@@ -53,8 +53,8 @@ HOT_RULE likelihood_loss(rule_call *call, tensor self, tensor target, optional_t
     return output_likelihood(call, self, target, reduction, with_total);
 }
 
-SYMBOLIC_RULE image_likelihood_loss(rule_call *call, tensor self, tensor target,
-                                    optional_tensor weight, int64_t reduction, bool with_total)
+HOT_RULE image_likelihood_loss(rule_call *call, tensor self, tensor target, optional_tensor weight,
+                               int64_t reduction, bool with_total)
 {
     TRY(require_rank(call, self, 4));
     TRY(check_spatial_scores(call, self, target, weight));

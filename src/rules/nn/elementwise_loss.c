@@ -40,6 +40,8 @@ RULE huber_loss(rule_call *call, tensor self, tensor target, int64_t reduction, 
 
 SYMBOLIC_RULE difference_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target)
 {
+    if (!grad->rank && identical_dims(sizes_of(self), sizes_of(target)))
+        return output_contiguous(call, sizes_of(self));
     LET(zeros, output_contiguous(call, sizes_of(self)));
     return output_elementwise_like(call, zeros, (const tensor[]){self, target, grad}, 3);
 }
@@ -60,27 +62,35 @@ RULE soft_margin_loss_gradient(rule_call *call, tensor grad, tensor self, tensor
 }
 
 /* The kernel lines its operands up without their dims of size 1. */
-RULE binary_cross_entropy(rule_call *call, optional_tensor grad, tensor self, tensor target,
-                          optional_tensor weight, int64_t reduction, optional_tensor out)
+static COLD tinfer_status require_lined_up(rule_call *call, optional_tensor grad, tensor self,
+                                           tensor target)
 {
     const tensor operands[] = {self, target, grad};
     shape joint;
 
-    if (out && (weight || reduction == REDUCE_NONE) &&
-        !same_sizes(call, sizes_of(out), sizes_of(self)))
-        return decline(call, "the kernel resizes a view of {a}, and not the tensor itself",
-                       ARG(out));
     joint.rank = 0;
     for (int i = 0; i < (grad ? 3 : 2); i++) {
         LET(squeezed_operand, squeezed(call, operands[i], NO_LIST));
         TRY(broadcast_into(call, &joint, sizes_of(squeezed_operand), operands[i]));
     }
+    return TINFER_OK;
+}
+
+HOT_RULE binary_cross_entropy(rule_call *call, optional_tensor grad, tensor self, tensor target,
+                              optional_tensor weight, int64_t reduction, optional_tensor out)
+{
+    if (out && (weight || reduction == REDUCE_NONE) &&
+        !same_sizes(call, sizes_of(out), sizes_of(self)))
+        return decline(call, "the kernel resizes a view of {a}, and not the tensor itself",
+                       ARG(out));
+    if ((grad && grad->rank) || !identical_dims(sizes_of(self), sizes_of(target)))
+        TRY(require_lined_up(call, grad, self, target));
     if (weight)
         TRY(require_expandable(call, weight, sizes_of(self)));
-    if (out && reduction != REDUCE_NONE && reduction != REDUCE_MEAN && reduction != REDUCE_SUM)
-        return output_same(call, out);
-    TRY(output_like(call, self, NO_FORMAT));
-    return reduce_loss(call, reduction);
+    if (reduction == REDUCE_MEAN || reduction == REDUCE_SUM)
+        return output_one_number(call);
+    return out && reduction != REDUCE_NONE ? output_same(call, out)
+                                           : output_like(call, self, NO_FORMAT);
 }
 
 /* All is written into 1 - target. */

@@ -27,13 +27,25 @@ SYMBOLIC_RULE gated_unit_gradient(rule_call *call, tensor grad, tensor self, int
     return output_contiguous(call, sizes_of(self));
 }
 
-RULE gated_unit_tangent(rule_call *call, tensor result, tensor self, tensor tangent, int64_t dim)
+static bool is_half_along(tensor half, tensor whole, int dim)
+{
+    bool fits = half->rank == whole->rank;
+
+    for (int i = 0; fits && i < half->rank; i++)
+        fits = whole->sizes[i] >= 0 && half->sizes[i] == whole->sizes[i] >> (i == dim);
+    return fits;
+}
+
+SYMBOLIC_RULE gated_unit_tangent(rule_call *call, tensor result, tensor self, tensor tangent,
+                                 int64_t dim)
 {
     int wrapped;
 
     TRY(require_rank_at_least(call, result, 1));
     TRY(wrap_dim(call, dim, self->rank, &wrapped));
     TRY(require_rank_at_least(call, result, wrapped + 1));
+    if (identical_dims(sizes_of(self), sizes_of(tangent)) && is_half_along(result, self, wrapped))
+        return output_like(call, result, NO_FORMAT);
     LET(gate, narrowed(call, self, wrapped, result->sizes[wrapped], result->sizes[wrapped]));
     LET(gate_tangent,
         narrowed(call, tangent, wrapped, result->sizes[wrapped], result->sizes[wrapped]));

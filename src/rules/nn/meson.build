@@ -1,9 +1,8 @@
-hot_sources += files('class_loss.c', 'softmax.c')
+hot_sources += files('elementwise_loss.c', 'class_loss.c', 'softmax.c')
 family_sources += files(
   'attention.c',
   'batch_norm.c',
   'dropout.c',
-  'elementwise_loss.c',
   'gates.c',
   'layer_norm.c',
   'recurrent.c',

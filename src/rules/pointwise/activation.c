@@ -65,7 +65,7 @@ RULE log_sigmoid_with_buffer(rule_call *call, tensor self)
     return contiguous_like(call, self);
 }
 
-RULE log_sigmoid_gradient(rule_call *call, tensor grad, tensor self, tensor buffer)
+SYMBOLIC_RULE log_sigmoid_gradient(rule_call *call, tensor grad, tensor self, tensor buffer)
 {
     return output_elementwise_like(call, grad, (const tensor[]){self, buffer, grad}, 3);
 }

@@ -41,16 +41,6 @@ static bool all_contiguous_in(rule_call *call, const tensor *operands, int count
     return true;
 }
 
-static bool dims_match(int_list left, int_list right)
-{
-    if (left.count != right.count)
-        return false;
-    for (int i = 0; i < left.count; i++)
-        if (left.items[i] != right.items[i])
-            return false;
-    return true;
-}
-
 static tinfer_status output_in_iterator_layout(rule_call *call, int_list sizes,
                                                const tensor *operands, int count)
 {
@@ -58,8 +48,9 @@ static tinfer_status output_in_iterator_layout(rule_call *call, int_list sizes,
     dim_order order;
 
     for (int i = 1; i < count; i++) {
-        same_shape = same_shape && dims_match(sizes_of(operands[0]), sizes_of(operands[i]));
-        same_strides = same_strides && dims_match(strides_of(operands[0]), strides_of(operands[i]));
+        same_shape = same_shape && identical_dims(sizes_of(operands[0]), sizes_of(operands[i]));
+        same_strides =
+            same_strides && identical_dims(strides_of(operands[0]), strides_of(operands[i]));
     }
     /* The iterator's short cuts, which differ from its sorting in the strides of dims of size 1. */
     if (same_shape) {
@@ -97,6 +88,14 @@ tinfer_status output_elementwise(rule_call *call, const tensor *operands, int co
 tinfer_status output_elementwise_like(rule_call *call, tensor model, const tensor *operands,
                                       int count)
 {
+    bool all_fit = true, one_fills = false;
+
+    for (int i = 0; i < count && all_fit; i++) {
+        all_fit = !operands[i]->rank || identical_dims(sizes_of(operands[i]), sizes_of(model));
+        one_fills |= operands[i]->rank == model->rank;
+    }
+    if (all_fit && one_fills)
+        return output_like(call, model, NO_FORMAT);
     LET(joint, output_elementwise(call, operands, count, CAST_NONE));
     return same_sizes(call, sizes_of(joint), sizes_of(model)) ? output_like(call, model, NO_FORMAT)
                                                               : output_same(call, joint);
