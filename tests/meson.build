@@ -14,6 +14,8 @@ core_tests = files(
   'custom/rules.c',
   'custom/schemas.c',
   'custom/threads.c',
+  'engine/fallback.c',
+  'engine/results.c',
   'notation/calls.c',
   'notation/limits.c',
   'notation/values.c',
