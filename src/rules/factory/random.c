@@ -142,8 +142,9 @@ RULE draw_for_pairs(rule_call *call, tensor self, tensor second, optional_tensor
                                    third ? 3 : 2);
 }
 
-RULE sobol_draw(rule_call *call, tensor quasi, tinfer_dim n, tinfer_dim dimension)
+RULE sobol_draw(rule_call *call, tensor quasi, tinfer_dim n, tensor state, tinfer_dim dimension)
 {
+    TRY(require_rank_at_least(call, state, 2));
     TRY(output_contiguous(call, DIMS(n, dimension)));
     return contiguous_like(call, quasi);
 }

@@ -67,5 +67,8 @@ RULE log_sigmoid_with_buffer(rule_call *call, tensor self)
 
 SYMBOLIC_RULE log_sigmoid_gradient(rule_call *call, tensor grad, tensor self, tensor buffer)
 {
-    return output_elementwise_like(call, grad, (const tensor[]){self, buffer, grad}, 3);
+    const tensor operands[] = {self, buffer, grad};
+
+    return out_argument(call) ? output_elementwise(call, operands, 3, CAST_NONE)
+                              : output_elementwise_like(call, grad, operands, 3);
 }
