@@ -53,4 +53,21 @@ static inline bool holds_list(const tinfer_value *value, parameter_kind kind, bo
     return true;
 }
 
+/* A signature has a byte for each argument: its kind, with these flags. */
+enum {
+    SIGNATURE_KIND = 15,
+    SIGNATURE_LIST = 16,
+    SIGNATURE_OPTIONAL = 32,
+    SIGNATURE_OPTIONAL_ITEMS = 64,
+    SIGNATURE_END = 128
+};
+
+bool holds_signature(const tinfer_value *args, const uint8_t *signature);
+
+#define HOLDS_SIGNATURE(args, ...)                                                                 \
+    __extension__({                                                                                \
+        static const uint8_t signature[] = {__VA_ARGS__, SIGNATURE_END};                           \
+        holds_signature(args, signature);                                                          \
+    })
+
 #endif

@@ -1,4 +1,5 @@
 core_sources += files(
+  'argument_tags.c',
   'call.c',
   'dims.c',
   'dtype_rule.c',

@@ -52,8 +52,22 @@ def _tag_test(index: int, argument: Parameter) -> str:
     return _or_none(index, argument, f"holds_kind({value}, {kind})")
 
 
-def _whole_rule(row: Row, verdict: str) -> list[str]:
+def _signature_test(arguments: tuple[Parameter, ...]) -> str:
+    """Smaller than the tests of each argument, and slower."""
+    codes = [
+        kind_of(argument).replace("SYMINT", "INT")
+        + " | SIGNATURE_LIST" * argument.is_list
+        + " | SIGNATURE_OPTIONAL" * argument.is_optional
+        + " | SIGNATURE_OPTIONAL_ITEMS" * argument.has_optional_items
+        for argument in arguments
+    ]
+    return f"HOLDS_SIGNATURE(args, {', '.join(codes)})"
+
+
+def _whole_rule(row: Row, verdict: str, is_much_used: bool) -> list[str]:
     tests = [_tag_test(i, argument) for i, argument in enumerate(row.schema.arguments)]
+    if len(tests) > 1 and not is_much_used:
+        tests = [_signature_test(row.schema.arguments)]
     body = Body(row.schema)
     doubtful = body.assign_all(dtype_lines(row))
     return [
@@ -168,7 +182,8 @@ class _Writer:
     def add(self, row: Row, is_much_used: bool) -> tuple[str, int]:
         """The row's typing rule, and where its conditions start."""
         facts = [(text, status) for fact, status in _STATUSES.items() for text in row.lines(fact)]
-        name = self._function(_whole_rule(row, "TYPING_UNUSUAL" if facts else "TYPING_ACCEPTED"))
+        verdict = "TYPING_UNUSUAL" if facts else "TYPING_ACCEPTED"
+        name = self._function(_whole_rule(row, verdict, is_much_used))
         if (facts or is_much_used) and not row.schema.outs:
             quick = _quick_rule(row, [parse_condition(text) for text, _ in facts], name)
             name = self._function(quick) if quick else name
