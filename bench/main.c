@@ -109,6 +109,19 @@ static void time_growth(cJSON *group, const char *name, const char *pattern, con
             short_turn);
 }
 
+/* As a first program would make the call: with no strides, and no default given. */
+static void time_terse_call(cJSON *group)
+{
+    call made = parse_call("add.Tensor(i32[2,3], f32[3])");
+    call_list one = alone(&made, true);
+    const contender pair[] = {full_answers(one), rival(BOXED_META, one, PEER_AGREES)};
+
+    made.count = 2;
+    for (size_t i = 0; i < made.count; i++)
+        ((tinfer_tensor *)made.args[i].as.tensor)->strides = NULL;
+    compare(group, "add of two dtypes, tersely", pair, 2, short_turn);
+}
+
 int main(int count, char **paths)
 {
     cJSON *figures = cJSON_CreateObject(), *growth;
@@ -123,6 +136,7 @@ int main(int count, char **paths)
               true);
     if (count == 5)
         time_trace(figures, read_calls(paths[4]));
+    time_terse_call(cJSON_AddArrayToObject(figures, "terse"));
     growth = cJSON_AddArrayToObject(figures, "growth");
     for (int times = 4; times <= 40; times += 12)
         time_growth(growth, "add at rank", "add.Tensor(f32[%s], f32[%s])", "2", times);

@@ -12,6 +12,7 @@ _TITLES = {
     "micro": "One call, again and again",
     "trace": "Recorded training steps",
     "lazy_shapes": "Beside Lazy Tensor Core's shape functions",
+    "terse": "With strides and defaults left out",
     "errors": "Invalid calls",
     "growth": "Growth with rank and list length",
     "threads": "One thread and two",

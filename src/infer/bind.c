@@ -185,8 +185,8 @@ bool is_fully_known(rule_call *call, tensor given)
 {
     binder binding = {.call = call};
 
-    if (check_tensor(&binding, given) != TINFER_OK || binding.has ||
-        (given->rank && !given->strides))
+    if ((given->rank && !given->strides) || check_tensor(&binding, given) != TINFER_OK ||
+        binding.has)
         return false;
     note_device(call, given->device);
     return true;
@@ -220,9 +220,7 @@ static tinfer_status wrap_number(rule_call *call, tinfer_value *value)
     if (!wrapped)
         return TINFER_BUFFER_TOO_SMALL;
     wrapped->number = *value;
-    wrapped->tensor = (tinfer_tensor){.dtype = number_dtype(value->tag),
-                                      .flags = TINFER_TENSOR_WRAPPED_NUMBER,
-                                      .contents = &wrapped->number};
+    wrapped->tensor = wrapped_number(&wrapped->number);
     *value = tinfer_tensor_value(&wrapped->tensor);
     return TINFER_OK;
 }

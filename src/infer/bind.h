@@ -3,6 +3,7 @@
 #define TINFER_INFER_BIND_H
 
 #include "rules/call.h"
+#include "types/result_type.h"
 
 /* How well a value suits a parameter; overloads are chosen by this. */
 typedef enum argument_fit {
@@ -19,6 +20,13 @@ enum { HAS_SYMBOLS = 1, HAS_UNKNOWN_DIMS = 2, HAS_UNKNOWN_RANK = 4 };
 /* Replaces the call's `count` arguments by a full set with the schema's types and with strides,
  * or rejects them. Also sets the call's device. */
 tinfer_status bind_arguments(rule_call *call, size_t count, unsigned *has);
+
+static inline tinfer_tensor wrapped_number(const tinfer_value *number)
+{
+    return (tinfer_tensor){.dtype = number_dtype(number->tag),
+                           .flags = TINFER_TENSOR_WRAPPED_NUMBER,
+                           .contents = number};
+}
 
 /* Whether a tensor passes the checks of binding, needs nothing filled in, and has numbers for all
  * its dims. If so, this notes its device. */

@@ -6,8 +6,8 @@ tinfer_status start_again(short_call *begun)
 {
     const rule_call *call = &begun->call;
 
-    return infer_generally(begun->context, call->op, call->args, call->op->argument_count,
-                           call->result);
+    return infer_completing(begun->context, call->op, call->args, call->op->argument_count,
+                            call->result);
 }
 
 tinfer_status end_any_form(short_call *begun, tinfer_status status)
@@ -83,7 +83,7 @@ tinfer_status tinfer_infer(tinfer_context *context, const tinfer_op *op, const t
 {
     if (LIKELY(count == op->argument_count && op->entry))
         return op->entry(context, op, args, result);
-    return infer_generally(context, op, args, count, result);
+    return infer_completing(context, op, args, count, result);
 }
 
 tinfer_status tinfer_infer_dtypes(tinfer_context *context, const tinfer_op *op,

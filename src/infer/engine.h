@@ -47,6 +47,8 @@ static inline tinfer_status end_call(rule_call *call, tinfer_source source, tinf
 }
 
 /* These take any arguments at all, and any operator. */
+tinfer_status infer_completing(tinfer_context *context, const tinfer_op *op,
+                               const tinfer_value *args, size_t count, tinfer_result *result);
 tinfer_status infer_generally(tinfer_context *context, const tinfer_op *op,
                               const tinfer_value *args, size_t count, tinfer_result *result);
 tinfer_status infer_dtypes_generally(tinfer_context *context, const tinfer_op *op,

@@ -193,9 +193,9 @@ static tinfer_status answer_dtypes(typed_call *typed, tinfer_dtype *dtypes)
     void *user = NULL;
     tinfer_callback *callback =
         call->op->flags & OP_CUSTOM ? custom_op_callback(call->op, &user) : NULL;
-    tinfer_status status = callback                        ? ask_callback(typed, callback, user)
+    tinfer_status status = callback ? ask_callback(typed, callback, user)
                            : call->op->flags & OP_TYPED_BY_SHAPE ? apply_rules(typed)
-                                                           : apply_dtype_rule(typed);
+                                                                 : apply_dtype_rule(typed);
 
     if (status != TINFER_OK && status != TINFER_DATA_DEPENDENT)
         return status;

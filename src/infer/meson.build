@@ -3,6 +3,7 @@ core_sources += files(
   'binding_reader.c',
   'call_reader.c',
   'call_writer.c',
+  'completion.c',
   'context.c',
   'custom.c',
   'draft.c',

@@ -142,10 +142,10 @@ RULE fake_quantized(rule_call *call, tensor self, int64_t least, int64_t most,
 }
 
 RULE fake_quantized_with_tensors(rule_call *call, tensor self, tensor scale, tensor zero_point,
- int64_t least, int64_t most, optional_tensor enabled)
+                                 int64_t least, int64_t most, optional_tensor enabled)
 {
     if (enabled)
- TRY(require_one_element(call, enabled));
+        TRY(require_one_element(call, enabled));
     TRY(require_one_element(call, scale));
     TRY(require_one_element(call, zero_point));
     return fake_quantized(call, self, least, most, NO_INT);
