@@ -35,9 +35,12 @@ Test(einsum, a_path_orders_the_products)
 Test(einsum, each_step_has_its_own_dtype_rule)
 {
     expect("einsum(\"ij->i\", [i16[2,3]])", "i64[2]");
+    expect("einsum(\"i,j\", [i16[2], f64[3]])", "f64[2,3]");
     expect("einsum(\"ij,jk\", [i16[2,3], i16[3,4]])", "i16[2,4]");
+    expect("einsum(\"ij,jk->k\", [i16[2,3], i64[3,4]])", "i64[4]");
     expect_error("einsum(\"ij,jk->k\", [i16[2,3], i16[3,4]])", "i64 with i16");
     expect_error("einsum(\"ij,jk\", [b8[2,3], b8[3,4]])", "b8");
+    expect("einsum(\"ij,jk\", [f32[2,0], f64[0,4]])", "f64[2,4]");
 }
 
 Test(einsum, bad_equations)

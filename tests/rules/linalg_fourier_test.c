@@ -60,6 +60,7 @@ Test(fourier, short_time_spectra)
 {
     expect("stft(f32[40], 8, None, None, None, False, None, True)", "c64[5,17][1,5]");
     expect("stft(f32[3,40][1,3], 8, 4, 6, f32[6], False, False, False)", "f32[3,8,9,2][16,2,48,1]");
+    expect("stft(c64[3,40], 8)", "c64[3,8,17][136,1,8]");
     expect("stft.center(f32[3,40], 8, None, None, None, True, \"reflect\", False, None, True)",
            "c64[3,5,21][105,1,5]");
     expect("stft.center(f32[3,40][1,3], 8, None, 4, None, False, \"constant\", False, None, True, "

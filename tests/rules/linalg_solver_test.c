@@ -44,6 +44,9 @@ Test(solver, the_driver_chooses_the_outputs_of_lstsq)
            "(f32[3,2][1,5], f32[?], i64[], f32[3])");
     expect_error("linalg_lstsq(f32[5,3], f32[5,2], driver=\"qr\")", "driver");
     expect_error("linalg_lstsq(f32[5,3], f32[4,2])", "size 4");
+    expect("linalg_lstsq.out(f32[5,3], f32[5,2], solution=f32[0], residuals=f32[7], rank=i64[], "
+           "singular_values=f32[9])",
+           "(f32[3,2][1,5]@solution, f32[7]@residuals, i64[]@rank, f32[9]@singular_values)");
     expect("linalg_lstsq.out(f32[5,3], f32[5,2], solution=f32[1], residuals=f32[7], rank=i64[], "
            "singular_values=f32[9])",
            "(f32[3,2]@solution, f32[0]@residuals, i64[]@rank, f32[0]@singular_values)");

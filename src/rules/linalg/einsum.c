@@ -31,6 +31,9 @@ static tinfer_status output_aligned(rule_call *call, contraction *work, tensor o
     dim_order axes;
     draft view;
 
+    if (dtype_in(operand->dtype, QUANTIZED_DTYPES | BITS_DTYPES | SUB_BYTE_INTEGER_DTYPES |
+                                     DTYPE_BIT(F4E2M1FN_X2) | ~TORCH_DTYPES))
+        return decline(call, "{t} has no rule", operand->dtype);
     TRY(read_term(call, &work->equation, operand, axes));
     TRY(begin_draft(call, work->equation.axes, &view));
     for (int axis = 0; axis < view.rank; axis++)
