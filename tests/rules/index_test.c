@@ -72,7 +72,8 @@ Test(index, an_element_index_fits_within_the_other_dims)
 Test(index, take_and_put)
 {
     expect("take_along_dim(f32[1,5], i64[4,2], 1)", "f32[4,2]");
-    expect("take_along_dim(f32[4,5], i64[2,3])", "f32[6]");
+    expect("take_along_dim(f32[4,5], i32[2,3])", "f32[6]");
+    expect_error("take_along_dim(f32[4,5], i32[4,3], 1)", "i64");
     expect_error("take_along_dim(f32[4,5][1,4], i64[3])", "no view");
     expect("take(f32[4], i64[2,3][1,2])", "f32[2,3]");
     expect("take.out(f32[4], i64[2,3][1,2], out=f32[0])", "f32[2,3][1,2]@out");
@@ -130,6 +131,7 @@ Test(index, masks_and_nonzeros)
     expect("masked_select_backward(f32[6], f32[2,3][1,2], b8[3])", "f32[2,3][1,2]");
     expect("masked_scatter(f32[3], b8[2,1], f32[6])", "f32[2,3]");
     expect("masked_scatter_backward(f32[2,3], b8[3], [7])", "f32[7]");
+    expect_no_rule("masked_scatter_backward(f32[], b8[], [-1, 5])");
     expect("nonzero(f32[2,3])", "i64[?,2]");
     expect("nonzero_numpy(f32[2,3])", "[i64[?], i64[?]]");
     expect("nonzero_numpy(f32[])", "[i64[?]]");

@@ -114,6 +114,8 @@ Test(view, sum_to_size_undoes_expand)
     expect("sum_to_size(f32[2,3,4], [3, 1])", "f32[3,1]");
     expect("sum_to_size(f32[2,3][1,2], [2, 3])", "f32[2,3][1,2]@self");
     expect("sum_to_size(f32[], [])", "f32[]");
+    expect("sum_to_size(i32[2,3], [2, 3])", "i32[2,3]@self");
+    expect("sum_to_size(i32[2,3], [3])", "i64[3]");
     expect_error("sum_to_size(f32[2,3], [2])", "size 2 at dim 1");
 }
 

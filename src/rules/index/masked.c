@@ -18,6 +18,9 @@ SYMBOLIC_RULE mask_selection_gradient(rule_call *call, tensor self, tensor mask)
 SYMBOLIC_RULE mask_scatter_gradient(rule_call *call, tensor gradient, tensor mask, int_list sizes)
 {
     LET(joint, contiguous_broadcast(call, gradient, mask));
+    for (int i = 0; i < sizes.count; i++)
+        if (sizes.items[i] == -1)
+            return decline(call, "the size -1 depends on the contents of {a}", ARG(mask));
     return output_contiguous(call, sizes);
 }
 
