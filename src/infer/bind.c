@@ -173,6 +173,10 @@ static tinfer_status check_tensor(binder *binding, tensor given)
         binding->has |= HAS_UNKNOWN_DIMS;
     for (int i = 0; i < given->rank; i++) {
         TRY(note_dim(binding, given->sizes[i], "size"));
+        /* Rules count on it, so it is assumed of a size such as 3-n. */
+        REQUIRE(!call->symbols || given->sizes[i] >= 0 || given->sizes[i] == TINFER_DIM_UNKNOWN ||
+                    must_be_at_most(call, 0, given->sizes[i]),
+                "{a} has the negative size {}", binding->index, given->sizes[i]);
         if (given->strides)
             TRY(note_dim(binding, given->strides[i], "stride"));
     }

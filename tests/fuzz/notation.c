@@ -66,8 +66,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tinfer_error error;
 
     if (tinfer_call_parse(context, (const char *)data, size, &op, &args, &error) == TINFER_OK) {
-        check_call(context, op, args->as.items, args->length);
+        /* First, since what inference assumes changes how expressions are read. */
         check_call_reads_back(context, op, args);
+        check_call(context, op, args->as.items, args->length);
     } else {
         check_error(context, &error);
     }
