@@ -1,5 +1,6 @@
 core_tests += files(
   'convolution_test.c',
+  'dtype_vocabulary_test.c',
   'index_embedding_test.c',
   'index_test.c',
   'layers_test.c',

@@ -1,0 +1,155 @@
+"""The learner of dtype facts, and the command that makes a table."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from tinfer.prober.learning.kernel import Verdict
+from tinfer.prober.learning.learner import dtype_facts, investigate
+from tinfer.prober.learning.space import DEFAULT
+from tinfer.prober.learning.tidying import merged, shortened
+from tinfer.prober.library import library, read_call
+from tinfer.prober.samples import Samples, default_work_folder
+from tinfer.prober.workers import run_tasks
+from tinfer.tables.dtype_sets import DTYPE_NAMES
+from tinfer.tables.dtype_syntax import format_condition, parse_condition
+from tinfer.tables.survey import differences
+from tinfer.tables.table import read_table, write_table
+
+RELEASE = ".".join(torch.__version__.split(".")[:2])
+TABLE = Path(__file__).parents[2] / f"src/rules/tables/torch-{RELEASE}.table"
+REGENERATED = """abs. add.Tensor add.out argmax. bitwise_and_.Tensor cat. cumsum. div.Tensor_mode
+    einsum eq.Scalar flip.out full. gather. index.Tensor item linalg_eig. max.dim mm.
+    native_layer_norm. _foreach_add.List _nested_tensor_size. t_copy. where.self""".split()
+
+needs_table = pytest.mark.skipif(not TABLE.exists(), reason="no table ships for this PyTorch")
+
+
+def in_worker(function, *arguments):
+    [(_, result)] = run_tasks(lambda _: function(*arguments), [0])
+    return result
+
+
+def learned(*calls):
+    return in_worker(dtype_facts, [read_call(call) for call in calls])
+
+
+def prober(*arguments):
+    command = [sys.executable, "-m", "tinfer.prober", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("call", "rule"),
+    [
+        ("sin(f32[3])", "float(self)"),
+        ("abs(f32[3])", "real(self)"),
+        ("mul.Tensor(f32[3], f32[3])", "promote(self, other)"),
+        ("atan2(f32[3], f32[3])", "float(promote(self, other))"),
+        ("sum(f32[3])", "either(dtype, long(self))"),
+        ("any(f32[3])", "bool_unless_byte(self)"),
+        ("max.dim(f32[3], 0)", "self, i64"),
+        ("ones([2])", "either(dtype, default)"),
+        ("cat([f32[2], f32[3]])", "promote(tensors)"),
+        ("item(f32[1])", "number(self)"),
+        ("int_repr(quint8[2])", "underlying(self)"),
+    ],
+)
+def test_one_sample_is_enough_to_find_the_rule(call, rule):
+    assert learned(call)["dtype"] == [rule]
+
+
+@pytest.mark.parametrize(
+    ("call", "fact", "condition"),
+    [
+        ("mm(f32[2,3], f32[3,4])", "invalid", "mat2 differs from self"),
+        ("sin.out(f32[3], out=f32[3])", "invalid", "float(self) cannot cast to out"),
+        ("add.Tensor(f32[3], f32[3])", "invalid", "alpha overflows promote(self, other)"),
+        ("gather(f32[3], 0, i64[2])", "invalid", "index is not i32|i64 and numel(index) != 0"),
+        ("gelu(f32[3])", "no-kernel", "self is not float|qint8|quint8|qint32"),
+        ("sin(f32[3])", "unknown", "wrapped(self) == True"),
+    ],
+)
+def test_what_a_kernel_rejects_becomes_a_condition(call, fact, condition):
+    assert condition in learned(call)[fact]
+
+
+def test_a_flag_can_choose_the_rule():
+    assert learned("bucketize.Tensor(f32[3], f32[2])")["dtype"] == [
+        "i32 when out_int32 == True",
+        "i64",
+    ]
+
+
+def test_conditions_are_tidied():
+    lines = ["x is int and n < 0", "x is b8 and n < 0", "x is none|c32 and y is f32", "x is none"]
+    conditions = merged([parse_condition(line) for line in lines])
+    assert list(map(format_condition, shortened(conditions, conditions))) == [
+        "x is int|b8 and n < 0",
+        "x is c32 and y is f32",
+        "x is none",
+    ]
+
+
+def disagreements(samples):
+    """The built library against each call that the learner saw."""
+    inquiry, _ = investigate(samples)
+    rows, observations = inquiry.evidence.rows.tolist(), inquiry.evidence.observations
+    found = []
+    for row, seen in list(zip(rows, observations, strict=True))[::3]:
+        call = inquiry.space.call(row)
+        answer = library().ask(call, DTYPE_NAMES[row[DEFAULT]])
+        is_right = answer.ok and answer.dtypes == tuple(DTYPE_NAMES[each] for each in seen.dtypes)
+        if not (is_right if seen.verdict is Verdict.ACCEPTED else answer.rejected):
+            found.append(f"{call}: {answer}")
+    return found
+
+
+@pytest.mark.parametrize("key", ["add.out", "addcdiv", "argmin", "sum_to_size", "where.self"])
+def test_the_generated_code_agrees_with_what_the_learner_saw(key):
+    samples = Samples(keys=[key])
+    assert in_worker(lambda: disagreements(samples[key])) == []
+
+
+@needs_table
+def test_rows_regenerate_as_they_are_in_the_table(tmp_path):
+    table = read_table(TABLE)
+    for key in (pattern.rstrip(".") for pattern in REGENERATED):
+        table.rows[key].facts.clear()
+    write_table(table, tmp_path / "table")
+
+    options = ("--table", tmp_path / "table", "--reports", tmp_path, "--no-check", "--jobs", 2)
+    done = prober(*REGENERATED, *options)
+    assert done.returncode == 0, done.stderr
+    assert list(differences(read_table(TABLE), read_table(tmp_path / "table"))) == []
+
+
+@needs_table
+def test_a_run_is_resumed_and_reports_crashes(tmp_path):
+    work = tmp_path / "work"
+    Samples(keys=["native_batch_norm"])
+    for captures in default_work_folder().glob(f"opinfo-*{torch.__version__}"):
+        shutil.copytree(captures, work / captures.name)
+    options = ("native_batch_norm.", "--table", tmp_path / "table", "--work", work, "--no-check")
+    assert prober(*options).returncode == 0
+    [kept] = work.glob("rows-*/native_batch_norm.pickle")
+    first = kept.stat().st_mtime_ns, (tmp_path / "table").read_bytes()
+
+    assert prober(*options, "--resume").returncode == 0
+    assert (kept.stat().st_mtime_ns, (tmp_path / "table").read_bytes()) == first
+    crashes = (work / "reports/incidents.calls").read_text().splitlines()
+    assert "# crash: SIGSEGV" in crashes[0]
+    assert read_call(crashes[0].partition("#")[0]).op == "native_batch_norm"
+
+
+def test_a_table_of_another_pytorch_is_not_mixed_with(tmp_path):
+    path = tmp_path / "table"
+    path.write_text("tinfer typing table 1\ntorch 1.0.0\n")
+    done = prober("sin", "--table", path, "--no-check")
+    assert done.returncode == 1
+    assert "is for PyTorch 1.0.0" in done.stderr
+    assert path.read_text() == "tinfer typing table 1\ntorch 1.0.0\n"
