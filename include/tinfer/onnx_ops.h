@@ -13,6 +13,9 @@
  *   ("optional", TYPE)
  *   ("map", KEY_DTYPE, TYPE)
  *
+ * An output's contents may be a tuple of two dims: its first element, and the step between the
+ * rest.
+ *
  * Inference changes the context, as it makes symbols for data-dependent sizes; with a null context
  * those sizes are unknown. Every string here is static. */
 #ifndef TINFER_ONNX_OPS_H

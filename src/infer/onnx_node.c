@@ -27,7 +27,7 @@ static tinfer_status check_tensor(rule_call *call, int index, tensor given)
     for (int i = 0; i < given->rank; i++)
         REQUIRE(given->sizes[i] >= 0 || !is_number(given->sizes[i]), "{a} has the negative size {}",
                 index, given->sizes[i]);
-    if (given->contents) {
+    if (has_elements(given)) {
         tinfer_value contents = *given->contents;
 
         REQUIRE(known_element_count(given) ==

@@ -49,6 +49,20 @@ tinfer_status add_value(walk *state, scope *within, byte_string name, graph_valu
     return TINFER_OK;
 }
 
+/* So that the limit on steps bounds memory too. */
+static size_t steps_to_keep(tinfer_value type)
+{
+    size_t steps = 0;
+
+    if (type.tag == TINFER_TENSOR)
+        return ((size_t)(type.as.tensor->rank + 1) / 2 +
+                (type.as.tensor->contents ? type.as.tensor->contents->length : 0)) /
+               4;
+    for (uint32_t i = 0; holds_items(type) && i < type.length; i++)
+        steps += 1 + steps_to_keep(type.as.items[i]);
+    return steps;
+}
+
 /* Without strides, a tensor counts as contiguous for custom operators. */
 tinfer_status set_type(walk *state, graph_value *value, tinfer_value type)
 {
@@ -62,6 +76,7 @@ tinfer_status set_type(walk *state, graph_value *value, tinfer_value type)
                                 .contents = type.as.tensor->contents};
         type.as.tensor = &plain;
     }
+    TRY(spend(state, steps_to_keep(type)));
     copy = tinfer_value_copy(type);
     if (!copy)
         return out_of_memory(state);

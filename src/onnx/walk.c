@@ -47,10 +47,10 @@ tinfer_status spend(walk *state, size_t steps)
     state->steps_left -= (int64_t)steps;
     if (state->steps_left >= 0)
         return TINFER_OK;
-    return fail_walk(
-        state, TINFER_OVER_LIMIT,
-        "the model's functions and loops unfold past the limit of {d} more steps than it has bytes",
-        (size_t)MAX_EXTRA_STEPS);
+    return fail_walk(state, TINFER_OVER_LIMIT,
+                     "the model's functions, loops and types unfold past the limit of {d} more "
+                     "steps than it has bytes",
+                     (size_t)MAX_EXTRA_STEPS);
 }
 
 static size_t room_in(const line *out)

@@ -48,7 +48,7 @@ Test(onnx_nodes, unknown_sizes)
     expect("onnx::ReduceSum(f32[2,3,4], i64[1], keepdims=0)", "f32[?,?]");
     expect("onnx::Concat([f32[?,2], f32[3,?]], axis=1)", "f32[3,?]");
     expect("onnx::Resize(f32[n,3], None, f32[2]{1.0,0.7})", "f32[n,2]");
-    expect("onnx::Resize(f32[n], None, f32[1]{0.7})", "f32[?]");
+    expect("onnx::Resize(f32[n], None, f32[1]{0.123456})", "f32[?]");
     expect("onnx::Gemm(f32[*], f32[3,4], transB=1)", "f32[?,3]");
 }
 

@@ -136,12 +136,18 @@ INTEGER_STEPS = [
             "e = Div(c, d) r = Floor(e)",
             "e = Mul(c, half) r = Ceil(e)",
             "e = Mul(c, half) f = Sub(e, d) r = Max(f, half)",
+            "e = Cast<to = 1>(five) f = Div(c, e) g = Add(f, d) r = Ceil(g)",
+            "e = Constant<value_float = 0.7>() r = Mul(e, c)",
+            "e = Range(none, d, unit) f = Gather(e, last) r = Sub(f, c)",
             "e = Neg(half) r = Div(c, e)",
             "e = Reciprocal(half) f = Pow(c, e) r = Round(f)",
             "e = Sqrt(half) f = Div(e, half) g = Round(f) r = Add(c, g)",
             "e = Less(c, half) r = Where(e, c, d)",
         ]
     ),
+    "c = Add(a, b) d = Range(a, c, one) e = Sub(nine, d) f = Mul(e, five) v = Gather(f, last)",
+    "c = Range(first, b, one) d = Unsqueeze(c, first) e = Add(d, a) v = ReduceMax<keepdims = 0>(e)",
+    "c = ConstantOfShape<value = float[1] {1}>(b) d = NonZero(c) v = Shape<start = 1>(d)",
     "v = Mod<fmod = 1>(a, b)",
     "c = Neg(b) v = Div(a, c)",
     "c = Squeeze(b) v = Clip(a, , c)",
@@ -159,7 +165,8 @@ def test_contents_against_the_reference_implementation(steps):
     model = model_of(
         f"""g (float[n] x, float[m] other) => (float[?] shown)
            <int64[1] five = {{5}}, int64[1] nine = {{9}}, int64[1] large = {{200}},
-            float[1] half = {{0.5}}, int64 axis = {{0}}, int64[1] first = {{0}}> {{
+            float[1] half = {{0.5}}, int64 axis = {{0}}, int64[1] first = {{0}},
+            int64[1] one = {{1}}, int64[1] last = {{-1}}, float none = {{0}}, float unit = {{1}}> {{
             n = Shape(x) a = Sub(n, five) b = Shape(other)
             {steps}
             size = Add(v, large) shown = ConstantOfShape(size)
@@ -167,6 +174,16 @@ def test_contents_against_the_reference_implementation(steps):
     )
     bindings = [{"n": n, "m": m} for n in (1, 4, 5, 8, 12) for m in (1, 3, 4)]
     assert_true_to_the_reference(model, bindings)
+
+
+@pytest.mark.parametrize("scale", [0.7, 0.1, 0.2, 1 / 3, 2 / 3, 1.1, 0.3, 0.9, 1.7, 0.6])
+def test_a_scaled_size_is_that_of_single_precision_or_unknown(scale):
+    text = f"g (float[n] x) => (float[?] y) <float[1] s = {{{scale}}}> {{ y = Resize(x, , s) }}"
+    size, n = types_in(text)["y"][4:-1], np.arange(1, 50_000)
+    if size != "?" or scale in (0.7, 0.1, 1 / 3):
+        assert (
+            eval(size, {"n": n}) == (n.astype(np.float32) * np.float32(scale)).astype(int)
+        ).all()
 
 
 def test_named_sizes_can_be_bound():

@@ -1,6 +1,6 @@
 #include "rules/onnx/contents.h"
 
-#include "rules/onnx/folding.h"
+#include "rules/onnx/progressions.h"
 
 void *reserve_or_note(rule_call *call, size_t bytes)
 {
@@ -26,15 +26,9 @@ int64_t known_element_count(loose_tensor self)
     return self->rank < 0 ? -1 : count;
 }
 
-static bool is_fraction(tinfer_value element)
-{
-    return element.tag == TINFER_TUPLE && element.length == 2 &&
-           element.as.items[0].tag == TINFER_SYMINT && element.as.items[1].tag == TINFER_SYMINT;
-}
-
 tinfer_value element_at(loose_tensor self, int64_t index)
 {
-    tinfer_value element = self->contents ? *self->contents : UNKNOWN_ELEMENT;
+    tinfer_value element = has_elements(self) ? *self->contents : UNKNOWN_ELEMENT;
     bool is_real = is_floating(self->dtype);
 
     if (holds_integers(element))
@@ -47,8 +41,8 @@ tinfer_value element_at(loose_tensor self, int64_t index)
     if (element.tag == TINFER_INT || element.tag == TINFER_BOOL || element.tag == TINFER_SYMINT)
         return is_real ? tinfer_double((double)element.as.integer)
                        : tinfer_int(clamped_to_dim(element.as.integer));
-    return is_real && (element.tag == TINFER_DOUBLE || is_fraction(element)) ? element
-                                                                             : UNKNOWN_ELEMENT;
+    return is_real && (element.tag == TINFER_DOUBLE || is_pair_of_dims(element)) ? element
+                                                                                 : UNKNOWN_ELEMENT;
 }
 
 tinfer_value sole_element(loose_tensor self)
@@ -60,7 +54,7 @@ tinfer_value broadcast_element(tensor self, tensor whole, int64_t index)
 {
     int64_t place = 0, step = 1;
 
-    for (int i = 1; self->contents && i <= self->rank; i++) {
+    for (int i = 1; has_elements(self) && i <= self->rank; i++) {
         if (size_at(self, -i) != 1)
             place += index % size_at(whole, -i) * step;
         index /= size_at(whole, -i);
@@ -94,7 +88,8 @@ void copy_contents(rule_call *call, loose_tensor source)
 {
     tinfer_value *elements;
 
-    if (!source->contents ||
+    set_progression(call, progression_of(source));
+    if (!has_elements(source) ||
         known_element_count(source) != known_element_count(&last_output(call)->tensor))
         return;
     for (int i = 0, count = begin_contents(call, &elements); i < count; i++)

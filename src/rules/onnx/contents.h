@@ -20,6 +20,19 @@ static inline tinfer_value dim_element(tinfer_dim dim)
     return is_number(dim) ? tinfer_int(dim) : tinfer_symint(dim);
 }
 
+static inline bool is_pair_of_dims(tinfer_value value)
+{
+    return value.tag == TINFER_TUPLE && value.length == 2 &&
+           value.as.items[0].tag == TINFER_SYMINT && value.as.items[1].tag == TINFER_SYMINT;
+}
+
+/* Whether the contents give each element, in which case the sizes are numbers. A tuple is a
+ * progression instead. */
+static inline bool has_elements(loose_tensor self)
+{
+    return self->contents && self->contents->tag != TINFER_TUPLE;
+}
+
 /* Null, with a note, when the result has no room. */
 void *reserve_or_note(rule_call *call, size_t bytes);
 

@@ -1,5 +1,5 @@
 /* Operators whose results have the shape of an input, or the broadcast of several. */
-#include "rules/onnx/folding.h"
+#include "rules/onnx/progressions.h"
 
 ONNX_RULE onnx_identity(rule_call *call, any_value input)
 {
@@ -35,7 +35,8 @@ ONNX_RULE onnx_unary(rule_call *call, tensor input, fold operation)
     tinfer_value *elements;
 
     TRY(output_sizes_of(call, input));
-    for (int i = 0, count = input->contents ? begin_contents(call, &elements) : 0; i < count; i++)
+    for (int i = 0, count = has_elements(input) ? begin_contents(call, &elements) : 0; i < count;
+         i++)
         elements[i] = fold_one(call, operation, element_at(input, i), input->dtype);
     return TINFER_OK;
 }
@@ -46,8 +47,10 @@ ONNX_RULE onnx_converted(rule_call *call, tensor input)
     tinfer_value *elements;
 
     TRY(output_sizes_of(call, input));
-    for (int i = 0, count = input->contents ? begin_contents(call, &elements) : 0; i < count; i++)
+    for (int i = 0, count = has_elements(input) ? begin_contents(call, &elements) : 0; i < count;
+         i++)
         elements[i] = cast_element(call, element_at(input, i), call->dtypes[0]);
+    set_progression(call, progression_of(input));
     return TINFER_OK;
 }
 
@@ -71,7 +74,7 @@ ONNX_RULE onnx_variadic(rule_call *call, tensor_list operands, fold operation)
     sizes.rank = 0;
     for (int i = 0; i < operands.count; i++) {
         TRY(broadcast_into(call, &sizes, sizes_of(tensor_at(operands, i)), tensor_at(operands, i)));
-        folds &= tensor_at(operands, i)->contents != NULL;
+        folds &= has_elements(tensor_at(operands, i));
     }
     TRY(output_sizes(call, shape_sizes(&sizes)));
     for (int i = 0, count = folds ? begin_contents(call, &elements) : 0; i < count; i++) {
@@ -89,7 +92,9 @@ ONNX_RULE onnx_binary(rule_call *call, tensor left, tensor right, fold operation
 {
     const tinfer_value operands[] = {tinfer_tensor_value(left), tinfer_tensor_value(right)};
 
-    return onnx_variadic(call, (tensor_list){operands, 2}, operation);
+    TRY(onnx_variadic(call, (tensor_list){operands, 2}, operation));
+    fold_progression(call, operation, left, right);
+    return TINFER_OK;
 }
 
 ONNX_RULE onnx_mod(rule_call *call, tensor left, tensor right, bool fmod)
@@ -109,8 +114,8 @@ ONNX_RULE onnx_where(rule_call *call, tensor condition, tensor if_true, tensor i
 
     TRY(onnx_variadic(call, (tensor_list){operands, 3}, FOLD_NOTHING));
     whole = &last_output(call)->tensor;
-    for (int i = 0, count = condition->contents ? begin_contents(call, &elements) : 0; i < count;
-         i++)
+    for (int i = 0, count = has_elements(condition) ? begin_contents(call, &elements) : 0;
+         i < count; i++)
         elements[i] = choose_element(call, broadcast_element(condition, whole, i),
                                      broadcast_element(if_true, whole, i),
                                      broadcast_element(if_false, whole, i), call->dtypes[0]);
@@ -122,7 +127,8 @@ ONNX_RULE onnx_clip(rule_call *call, tensor input, optional_tensor min, optional
     tinfer_value *elements;
 
     TRY(output_sizes_of(call, input));
-    for (int i = 0, count = input->contents ? begin_contents(call, &elements) : 0; i < count; i++) {
+    for (int i = 0, count = has_elements(input) ? begin_contents(call, &elements) : 0; i < count;
+         i++) {
         elements[i] = element_at(input, i);
         if (min)
             elements[i] = fold_two(call, FOLD_MAX, elements[i], sole_element(min), input->dtype);

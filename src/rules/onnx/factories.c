@@ -1,5 +1,5 @@
 /* Operators that make a tensor from attributes and numbers. */
-#include "rules/onnx/folding.h"
+#include "rules/onnx/progressions.h"
 
 #include <math.h>
 
@@ -34,14 +34,15 @@ ONNX_RULE onnx_constant(rule_call *call, any_value dense, any_value sparse, any_
 
 ONNX_RULE onnx_constant_of_shape(rule_call *call, int_list sizes, optional_tensor value)
 {
-    tinfer_value *elements;
+    tinfer_value *elements, fill = value ? sole_element(value) : tinfer_double(0);
 
     call->dtypes[0] = value ? value->dtype : TINFER_F32;
     if (sizes.count < 0)
         return TINFER_OK;
     TRY(output_sizes(call, sizes));
     for (int i = 0, count = begin_contents(call, &elements); i < count; i++)
-        elements[i] = value ? sole_element(value) : tinfer_double(0);
+        elements[i] = fill;
+    set_progression(call, (progression){exact_integer(call, fill), 0});
     return TINFER_OK;
 }
 
@@ -75,6 +76,7 @@ ONNX_RULE onnx_range(rule_call *call, loose_tensor start, loose_tensor limit, lo
     for (int i = 0, count = is_floating(dtype) ? 0 : begin_contents(call, &elements); i < count;
          i++)
         elements[i] = i ? fold_two(call, FOLD_ADD, elements[i - 1], step, dtype) : first;
+    set_progression(call, (progression){exact_integer(call, first), exact_integer(call, step)});
     return TINFER_OK;
 }
 

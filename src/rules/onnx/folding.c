@@ -37,13 +37,19 @@ static tinfer_dim positive_part(rule_call *call, tinfer_dim dim)
     return apply(call, TINFER_DIM_GREATER, dim, 0);
 }
 
-tinfer_dim less_indicator(rule_call *call, tinfer_dim left, tinfer_dim right)
+/* 1 if left < right, else 0. */
+static tinfer_dim less_indicator(rule_call *call, tinfer_dim left, tinfer_dim right)
 {
     verdict reverse = judge_at_most(call->symbols, right, left);
 
     if (reverse != VERDICT_OPEN)
         return reverse == VERDICT_NO;
     return apply(call, TINFER_DIM_LESSER, positive_part(call, minus(call, right, left)), 1);
+}
+
+tinfer_dim counted_from_start(rule_call *call, tinfer_dim index, tinfer_dim size)
+{
+    return apply(call, TINFER_DIM_ADD, index, times(call, size, less_indicator(call, index, 0)));
 }
 
 static bool is_indicator(rule_call *call, tinfer_dim dim)
@@ -194,12 +200,38 @@ static tinfer_value fraction_element(rule_call *call, fraction number)
     return tinfer_tuple(parts, 2);
 }
 
+/* Adding an integer to a rounded number moves it past no other integer. */
+static bool can_fold(fold operation, fraction a, fraction b)
+{
+    if (operation == FOLD_POW)
+        return a.denominator == 1 && b.denominator == 1;
+    if (is_exact(a) && is_exact(b))
+        return true;
+    return (operation == FOLD_ADD || operation == FOLD_SUB) &&
+           (a.denominator == 1 || b.denominator == 1) && a.denominator > 0 && b.denominator > 0 &&
+           a.denominator * b.denominator <= FINEST_EXACT_PART;
+}
+
+/* A scale such as 0.7f is so near to 7/10 that a product which should be whole is rounded to just
+ * that. Not every one is: then the product is unknown. */
+static tinfer_value scale_size(rule_call *call, tinfer_dim size, double scale, tinfer_dtype dtype)
+{
+    double tolerance = dtype == TINFER_F32 ? 0x1p-25 : 0x1p-54;
+
+    for (int parts = 1; parts <= FINEST_EXACT_PART && fabs(scale) < FINEST_EXACT_PART; parts++) {
+        double whole = round(scale * parts);
+
+        if (fabs(fma(scale, parts, -whole)) <= fabs(whole) * tolerance)
+            return fraction_element(call, (fraction){times(call, size, (int64_t)whole), parts});
+    }
+    return UNKNOWN_ELEMENT;
+}
+
 static tinfer_value fold_fractions(rule_call *call, fold operation, fraction a, fraction b)
 {
     tinfer_dim common, left, right;
 
-    if (!is_exact(a) || !is_exact(b) ||
-        (operation == FOLD_POW && a.denominator * b.denominator > 1))
+    if (!can_fold(operation, a, b))
         return UNKNOWN_ELEMENT;
     if (operation == FOLD_MUL)
         return fraction_element(
@@ -231,6 +263,11 @@ tinfer_value fold_two(rule_call *call, fold operation, tinfer_value left, tinfer
     else if ((left.tag == TINFER_DOUBLE || left.tag == TINFER_INT) &&
              (right.tag == TINFER_DOUBLE || right.tag == TINFER_INT))
         result = tinfer_double(fold_reals(operation, scalar_real(&left), scalar_real(&right)));
+    else if (operation == FOLD_MUL && left.tag == TINFER_DOUBLE)
+        return fold_two(call, operation, right, left, dtype);
+    else if (operation == FOLD_MUL && left.tag == TINFER_SYMINT && right.tag == TINFER_DOUBLE &&
+             !is_exact(fraction_of(right)))
+        result = scale_size(call, left.as.integer, right.as.real, dtype);
     else
         result = fold_fractions(call, operation, fraction_of(left), fraction_of(right));
     return cast_element(call, result, dtype);

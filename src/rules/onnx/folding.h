@@ -44,7 +44,7 @@ tinfer_value cast_element(rule_call *call, tinfer_value element, tinfer_dtype dt
 tinfer_value choose_element(rule_call *call, tinfer_value condition, tinfer_value if_true,
                             tinfer_value if_false, tinfer_dtype dtype);
 
-/* 1 if left < right, else 0. */
-tinfer_dim less_indicator(rule_call *call, tinfer_dim left, tinfer_dim right);
+/* A negative index counts from the end, also where symbols leave its sign open. */
+tinfer_dim counted_from_start(rule_call *call, tinfer_dim index, tinfer_dim size);
 
 #endif

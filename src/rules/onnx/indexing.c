@@ -1,5 +1,5 @@
 /* Operators that pick elements by index, by a mask or by their values. */
-#include "rules/onnx/folding.h"
+#include "rules/onnx/progressions.h"
 
 /* Counted from the start; -1 if it is not a number. */
 static tinfer_status read_index(rule_call *call, tensor indices, int64_t place, tinfer_dim size,
@@ -16,6 +16,19 @@ static tinfer_status read_index(rule_call *call, tensor indices, int64_t place, 
     return TINFER_OK;
 }
 
+static void gather_progression(rule_call *call, tensor data, tensor indices, int dim)
+{
+    tinfer_dim size = data->sizes[dim];
+    tinfer_value *elements;
+
+    for (int i = 0; i < data->rank; i++)
+        if (i != dim && data->sizes[i] != 1)
+            return;
+    for (int i = 0, count = begin_contents(call, &elements); i < count; i++)
+        elements[i] = progression_element(
+            call, data, counted_from_start(call, integer_of(call, element_at(indices, i)), size));
+}
+
 ONNX_RULE onnx_gather(rule_call *call, tensor data, tensor indices, int64_t axis)
 {
     int64_t steps[MAX_RANK], picks = known_element_count(indices), index;
@@ -28,8 +41,12 @@ ONNX_RULE onnx_gather(rule_call *call, tensor data, tensor indices, int64_t axis
     shape_append(&sizes, sizes_of(indices));
     shape_append(&sizes, sizes_between(data, dim + 1, data->rank));
     TRY(output_sizes(call, shape_sizes(&sizes)));
-    if (!data->contents || !indices->contents)
+    if (!data->contents || !has_elements(indices))
         return TINFER_OK;
+    if (!has_elements(data)) {
+        gather_progression(call, data, indices, dim);
+        return TINFER_OK;
+    }
     element_steps(data, steps);
     for (int i = 0, count = begin_contents(call, &elements); i < count; i++) {
         int64_t row = i / steps[dim] / picks * data->sizes[dim];
@@ -78,7 +95,8 @@ ONNX_RULE onnx_scatter_nd(rule_call *call, tensor data, any_value indices, loose
     int size;
 
     TRY(output_sizes_of(call, data));
-    if (!data->contents || data->rank != 1 || !(is_none(reduction) || string_is(reduction, "none")))
+    if (!has_elements(data) || data->rank != 1 ||
+        !(is_none(reduction) || string_is(reduction, "none")))
         return TINFER_OK;
     places = as_onnx_ints(call, indices);
     if (!are_all_numbers(places) || places.count != count)
@@ -126,8 +144,11 @@ static tinfer_dim elements_if_known(rule_call *call, loose_tensor self)
 /* Among the first `most` elements. */
 static tinfer_dim nonzero_count(rule_call *call, loose_tensor self, tinfer_dim most)
 {
-    tinfer_dim count = self->contents && is_number(most) ? 0 : UNKNOWN;
+    tinfer_dim count = has_elements(self) && is_number(most) ? 0 : UNKNOWN;
+    progression rising = progression_of(self);
 
+    if (rising.step == 0 && is_number(rising.first))
+        return rising.first ? most : 0;
     for (int64_t i = 0; count != UNKNOWN && i < most; i++)
         count = dim_add(call, count, cast_element(call, element_at(self, i), TINFER_B8).as.integer);
     return count == UNKNOWN ? fresh_size(call, 0, most) : count;
@@ -140,7 +161,7 @@ ONNX_RULE onnx_nonzero(rule_call *call, loose_tensor input)
     tinfer_value *elements;
 
     TRY(output_sizes(call, DIMS(input->rank > 0 ? input->rank : UNKNOWN, count)));
-    if (input->rank != 1 || !input->contents || !begin_contents(call, &elements))
+    if (input->rank != 1 || !has_elements(input) || !begin_contents(call, &elements))
         return TINFER_OK;
     for (int i = 0; i < count; i++)
         elements[i] = UNKNOWN_ELEMENT;
@@ -186,7 +207,7 @@ static tinfer_dim slices_match(rule_call *call, tensor input, int64_t size, int6
 static tinfer_dim distinct_count(rule_call *call, tensor input, tinfer_dim size, tinfer_dim step)
 {
     bool is_small =
-        input->contents && known_element_count(input) <= MAX_CONTENTS && size <= MAX_CONTENTS;
+        has_elements(input) && known_element_count(input) <= MAX_CONTENTS && size <= MAX_CONTENTS;
     int64_t count = 0;
 
     for (int64_t i = 0; is_small && i < size; i++) {

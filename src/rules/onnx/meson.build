@@ -11,7 +11,7 @@ onnx_families = files(
   'slicing.c',
   'windows.c',
 )
-core_sources += onnx_families + files('contents.c', 'folding.c', 'onnx_rule.c')
+core_sources += onnx_families + files('contents.c', 'folding.c', 'onnx_rule.c', 'progressions.c')
 core_sources += custom_target(
   'onnx_rows',
   input: ['../tables/onnx-1.22.table', 'onnx.bind', onnx_families],

@@ -17,7 +17,7 @@ int_list as_onnx_ints(rule_call *call, any_value value)
 
     if (is_none(value) || value->tag == TINFER_INT)
         return as_int_list(value);
-    if (count < 0 || (is_tensor && !value->as.tensor->contents && count > MAX_CONTENTS))
+    if (count < 0 || (is_tensor && !has_elements(value->as.tensor) && count > MAX_CONTENTS))
         return INTS(NULL, -1);
     items = reserve_or_note(call, (size_t)count * sizeof *items);
     for (int i = 0; items && i < count; i++)

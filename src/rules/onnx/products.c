@@ -1,8 +1,22 @@
 /* Reductions and products of matrices. */
 #include "rules/linalg/equation.h"
 #include "rules/linalg/matmul.h"
-#include "rules/onnx/folding.h"
+#include "rules/onnx/progressions.h"
 #include "rules/reduce/reduce.h"
+#include "types/symbols/bounds.h"
+
+/* Its least and greatest elements are at its ends. */
+static void reduce_progression(rule_call *call, tensor data, fold operation)
+{
+    tinfer_dim last = dim_sub(call, element_count(call, data), 1);
+    tinfer_value *result;
+
+    if ((operation == FOLD_MIN || operation == FOLD_MAX) &&
+        proves_at_most(call->symbols, 0, last) &&
+        known_element_count(&last_output(call)->tensor) == 1 && begin_contents(call, &result))
+        *result = fold_two(call, operation, progression_element(call, data, 0),
+                           progression_element(call, data, last), data->dtype);
+}
 
 ONNX_RULE onnx_reduce(rule_call *call, tensor data, int_list axes, bool keep_dims,
                       bool none_means_none, fold operation)
@@ -20,7 +34,9 @@ ONNX_RULE onnx_reduce(rule_call *call, tensor data, int_list axes, bool keep_dim
         reduced |= DIM_BIT(dim);
     }
     TRY(output_reduced(call, data, reduced, keep_dims));
-    if (operation == FOLD_NOTHING || !data->contents || count < 1 ||
+    if (data->contents && !has_elements(data))
+        reduce_progression(call, data, operation);
+    if (operation == FOLD_NOTHING || !has_elements(data) || count < 1 ||
         known_element_count(&last_output(call)->tensor) != 1 || !begin_contents(call, &result))
         return TINFER_OK;
     *result = element_at(data, 0);
@@ -39,7 +55,7 @@ ONNX_RULE onnx_running(rule_call *call, tensor input, tinfer_dim axis, bool excl
     if (is_number(axis))
         TRY(wrap_axis(call, axis, input->rank, &dim));
     TRY(output_sizes_of(call, input));
-    if (!input->contents || input->rank != 1 || exclusive || reverse)
+    if (!has_elements(input) || input->rank != 1 || exclusive || reverse)
         return TINFER_OK;
     for (int i = 0, count = begin_contents(call, &elements); i < count; i++)
         elements[i] =

@@ -147,17 +147,17 @@ ONNX_RULE onnx_transpose(rule_call *call, loose_tensor data, int_list perm)
         return output_unknown_sizes(call, perm.given ? perm.count : -1);
     TRY(require_length(call, perm, "perm", data->rank));
     TRY(wrap_axes(call, perm, data->rank, data->rank, order));
-    if (data->contents)
+    if (has_elements(data))
         element_steps(data, own_steps);
     sizes.rank = 0;
     for (int i = 0; i < data->rank; i++) {
         int source = order[perm.given ? i : data->rank - 1 - i];
 
         shape_push(&sizes, data->sizes[source]);
-        steps[i] = data->contents ? own_steps[source] : 0;
+        steps[i] = has_elements(data) ? own_steps[source] : 0;
     }
     TRY(output_sizes(call, shape_sizes(&sizes)));
-    if (data->contents)
+    if (has_elements(data))
         copy_strided_contents(call, data, 0, steps);
     return TINFER_OK;
 }
@@ -172,7 +172,8 @@ ONNX_RULE onnx_expand(rule_call *call, tensor input, int_list sizes)
     shape_set(&joint, sizes);
     TRY(broadcast_into(call, &joint, sizes_of(input), input));
     TRY(output_sizes(call, shape_sizes(&joint)));
-    for (int i = 0, count = input->contents ? begin_contents(call, &elements) : 0; i < count; i++)
+    for (int i = 0, count = has_elements(input) ? begin_contents(call, &elements) : 0; i < count;
+         i++)
         elements[i] = broadcast_element(input, &last_output(call)->tensor, i);
     return TINFER_OK;
 }
@@ -187,7 +188,7 @@ ONNX_RULE onnx_tile(rule_call *call, tensor input, int_list repeats)
     for (int i = 0; i < input->rank; i++)
         shape_push(&sizes, dim_mul(call, input->sizes[i], item_or(repeats, i, 1)));
     TRY(output_sizes(call, shape_sizes(&sizes)));
-    if (input->contents && input->rank == 1)
+    if (has_elements(input) && input->rank == 1)
         for (int i = 0, count = begin_contents(call, &elements); i < count; i++)
             elements[i] = element_at(input, i % input->sizes[0]);
     return TINFER_OK;

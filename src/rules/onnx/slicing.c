@@ -14,7 +14,7 @@ static void concatenate_contents(rule_call *call, tensor_list inputs, int dim)
     for (int i = 0; i < inputs.count; i++) {
         if (known_element_count(tensor_at(inputs, i)) < 0)
             return;
-        has_any |= tensor_at(inputs, i)->contents != NULL;
+        has_any |= has_elements(tensor_at(inputs, i));
     }
     if (!has_any || !begin_contents(call, &elements))
         return;
@@ -58,7 +58,7 @@ static tinfer_status output_part(rule_call *call, tensor input, int dim, tinfer_
     int64_t steps[MAX_RANK];
 
     TRY(output_resized(call, input, dim, size));
-    if (input->contents && start >= 0 && size >= 0 && size <= input->sizes[dim] - start) {
+    if (has_elements(input) && start >= 0 && size >= 0 && size <= input->sizes[dim] - start) {
         element_steps(input, steps);
         copy_strided_contents(call, input, start * steps[dim], steps);
     }
@@ -97,8 +97,7 @@ ONNX_RULE onnx_split(rule_call *call, tensor input, int_list sizes, optional_int
     return TINFER_OK;
 }
 
-/* Counts a negative index from the end, also where symbols leave its sign open. Exporters write "to
- * the end" as the greatest 32-bit or 64-bit number. */
+/* Exporters write "to the end" as the greatest 32-bit or 64-bit number. */
 static tinfer_dim clamped_index(rule_call *call, tinfer_dim index, tinfer_dim size,
                                 tinfer_dim least, tinfer_dim most)
 {
@@ -106,7 +105,7 @@ static tinfer_dim clamped_index(rule_call *call, tinfer_dim index, tinfer_dim si
         return most;
     if (is_number(index) && index <= -INT32_MAX && must_be_at_most(call, size, -index - 1))
         return dim_min(call, least, most);
-    index = dim_add(call, index, dim_mul(call, size, less_indicator(call, index, 0)));
+    index = counted_from_start(call, index, size);
     return dim_min(call, dim_max(call, index, least), most);
 }
 
@@ -132,7 +131,7 @@ ONNX_RULE onnx_slice(rule_call *call, tensor data, int_list starts, int_list end
 {
     int count = axes.given ? axes.count : starts.count;
     int64_t element_step[MAX_RANK], first = 0;
-    bool keeps_contents = data->contents;
+    bool keeps_contents = has_elements(data);
     dim_order dims;
     shape sizes;
 
