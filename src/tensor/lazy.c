@@ -11,9 +11,16 @@
 struct tinfer_lazy {
     tinfer_tensor described; /* first, so that an argument leads back to its lazy tensor */
     atomic_size_t references;
-    tinfer_dim *dims; /* the sizes, then the strides */
+    tinfer_dim *dims; /* the sizes, then the strides: `first_dims`, until the rank grows */
     int32_t room;     /* the rank that `dims` can take */
+    tinfer_dim first_dims[];
 };
+
+static void free_dims(tinfer_lazy *lazy)
+{
+    if (lazy->dims != lazy->first_dims)
+        free(lazy->dims);
+}
 
 static bool make_room(tinfer_lazy *lazy, int32_t rank)
 {
@@ -22,9 +29,11 @@ static bool make_room(tinfer_lazy *lazy, int32_t rank)
 
     if (rank <= lazy->room)
         return true;
-    dims = realloc(lazy->dims, 2 * (size_t)rank * sizeof *dims);
+    dims = malloc(2 * (size_t)rank * sizeof *dims);
     if (!dims)
         return false;
+    memcpy(dims, lazy->dims, 2 * kept * sizeof *dims);
+    free_dims(lazy);
     lazy->room = rank;
     lazy->described.sizes = lazy->dims = dims;
     lazy->described.strides = dims + kept;
@@ -34,37 +43,38 @@ static bool make_room(tinfer_lazy *lazy, int32_t rank)
 static void free_lazy(tinfer_lazy *lazy)
 {
     if (lazy)
-        free(lazy->dims);
+        free_dims(lazy);
     free(lazy);
 }
 
 static tinfer_lazy *new_lazy(int32_t rank)
 {
-    tinfer_lazy *lazy = calloc(1, sizeof *lazy);
+    tinfer_lazy *lazy =
+        malloc(sizeof *lazy + 2 * (size_t)(rank > 0 ? rank : 0) * sizeof(tinfer_dim));
 
-    if (lazy && make_room(lazy, rank)) {
+    if (lazy) {
         atomic_init(&lazy->references, 1);
-        return lazy;
+        lazy->dims = lazy->first_dims;
+        lazy->room = rank;
     }
-    free_lazy(lazy);
-    return NULL;
+    return lazy;
 }
 
-/* `given` may point into the tensor's own dims only where it leaves them as they are. */
 static void set_descriptor(tinfer_lazy *lazy, const tinfer_tensor *given)
 {
-    size_t rank = (size_t)given->rank;
     tinfer_storage *storage = storage_of(given);
 
+    for (int i = 0; i < given->rank; i++) {
+        lazy->dims[i] = given->sizes[i];
+        lazy->dims[given->rank + i] = given->strides[i];
+    }
     lazy->described = *given;
-    lazy->described.contents = NULL;
     lazy->described.flags &= ~TINFER_TENSOR_WRAPPED_NUMBER;
-    lazy->described.sizes =
-        rank ? memmove(lazy->dims, given->sizes, rank * sizeof(tinfer_dim)) : NULL;
-    lazy->described.strides =
-        rank ? memmove(lazy->dims + rank, given->strides, rank * sizeof(tinfer_dim)) : NULL;
+    lazy->described.sizes = lazy->dims;
+    lazy->described.strides = lazy->dims + given->rank;
+    lazy->described.contents = NULL;
     if (storage->bytes < given->storage_bytes)
-        storage->bytes = given->storage_bytes;
+        atomic_store_explicit(&storage->bytes, given->storage_bytes, memory_order_relaxed);
 }
 
 /* A result, with as much memory as it turns out to need. */

@@ -6,23 +6,23 @@
 /* Kept in a tensor's flags, beside the public ones. */
 enum { PACKED_STRIDES = 32, PACKED_CONTENTS = 64 };
 
-static void pack_bytes(packer *out, const void *bytes, size_t count)
+static inline void pack_bytes(packer *out, const void *bytes, size_t count)
 {
-    if (out->bytes && count)
-        memcpy(out->bytes + out->length, bytes, count);
-    out->length += count;
+    size_t length = out->length;
+
+    if (count && length + count <= out->capacity)
+        memcpy(out->bytes + length, bytes, count);
+    out->length = length + count;
 }
 
 /* Seven bits to a byte, with the sign in the lowest so that -1 is short too. */
-static void pack_number(packer *out, int64_t number)
+static inline void pack_number(packer *out, int64_t number)
 {
     uint64_t bits = (uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0);
 
-    do {
-        unsigned char byte = (bits & 127) | (bits > 127 ? 128 : 0);
-
-        pack_bytes(out, &byte, 1);
-    } while (bits >>= 7);
+    for (; bits > 127; bits >>= 7)
+        pack_bytes(out, &(unsigned char){(unsigned char)(bits | 128)}, 1);
+    pack_bytes(out, &(unsigned char){(unsigned char)bits}, 1);
 }
 
 static void pack_numbers(packer *out, const int64_t *numbers, size_t count)

@@ -6,7 +6,8 @@
 #include "tensor/trace.h"
 
 typedef struct packer {
-    unsigned char *bytes; /* null: only count */
+    unsigned char *bytes;
+    size_t capacity; /* what does not fit is only counted */
     size_t length, unpacked_bytes;
 } packer;
 

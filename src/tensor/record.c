@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <utlist.h>
 
 /* These update their running statistics, though their schemas do not say so. */
 static const struct undeclared_writer {
@@ -39,6 +38,7 @@ typedef struct recording {
     tinfer_result *result;
     size_t fresh_count, tensor_count;
     bool writes;
+    packer packed; /* at first into a buffer that most calls fit */
 } recording;
 
 static tinfer_status refuse(recording *record, tinfer_status status, const char *reason)
@@ -126,21 +126,20 @@ static pending_call *allocate_call(recording *record)
 {
     size_t most_accesses =
         record->fresh_count + record->tensor_count + tinfer_op_is_random(record->step.op);
-    packer measured = {0};
     pending_call *call;
 
     for (size_t i = 0; i < record->result->count; i++) {
         tinfer_output *output = &record->result->outputs[i];
 
         if (output->kind == TINFER_OUTPUT_FRESH &&
-            !(output->tensor.storage = calloc(1, sizeof(tinfer_storage))))
+            !(output->tensor.storage = malloc(sizeof(tinfer_storage))))
             return NULL;
     }
-    pack_call(&measured, &record->step);
-    call = malloc(sizeof *call + most_accesses * sizeof(storage_access) + measured.length);
+    pack_call(&record->packed, &record->step);
+    call = malloc(sizeof *call + most_accesses * sizeof(storage_access) + record->packed.length);
     if (call)
         *call = (pending_call){.op = record->step.op,
-                               .unpacked_bytes = measured.unpacked_bytes,
+                               .unpacked_bytes = record->packed.unpacked_bytes,
                                .default_dtype = record->step.default_dtype};
     return call;
 }
@@ -175,6 +174,16 @@ static void add_argument_accesses(const recording *record, pending_call *call, b
     }
 }
 
+static void keep_values(const recording *record, unsigned char *bytes)
+{
+    size_t length = record->packed.length;
+
+    if (length <= record->packed.capacity)
+        memcpy(bytes, record->packed.bytes, length);
+    else
+        pack_call(&(packer){.bytes = bytes, .capacity = length}, &record->step);
+}
+
 static void link_call(const recording *record, pending_call *call)
 {
     tinfer_trace *trace = record->trace;
@@ -193,10 +202,8 @@ static void link_call(const recording *record, pending_call *call)
         add_access(call, trace->generator_state);
     call->wanted_writes = call->write_count = call->access_count;
     add_argument_accesses(record, call, false);
-    pack_call(&(packer){.bytes = (unsigned char *)packed_values(call)}, &record->step);
-    call->number = trace->call_count++;
-    DL_APPEND(trace->pending, call);
-    atomic_fetch_add_explicit(&trace->pending_count, 1, memory_order_relaxed);
+    keep_values(record, (unsigned char *)packed_values(call));
+    enter_pending_list(trace, call);
 }
 
 static tinfer_status record_call(recording *record)
@@ -228,10 +235,12 @@ tinfer_status tinfer_trace_record(tinfer_trace *trace, const tinfer_op *op,
                                   const tinfer_value *args, tinfer_dtype default_dtype,
                                   tinfer_result *result)
 {
+    unsigned char nearby[512];
     recording record = {
         .trace = trace,
         .step = {op, args, op->argument_count, result->outputs, result->count, NULL, default_dtype},
-        .result = result};
+        .result = result,
+        .packed = {.bytes = nearby, .capacity = sizeof nearby}};
     tinfer_status status = record_call(&record);
 
     result->error.op = op;

@@ -26,10 +26,23 @@ static void free_storage(tinfer_storage *storage)
     free(storage);
 }
 
+/* Only the lock's owner writes the count, so this takes no atomic addition. */
+static void set_pending_count(tinfer_trace *trace, size_t count)
+{
+    atomic_store_explicit(&trace->pending_count, count, memory_order_relaxed);
+}
+
+void enter_pending_list(tinfer_trace *trace, pending_call *call)
+{
+    call->number = trace->call_count++;
+    DL_APPEND(trace->pending, call);
+    set_pending_count(trace, tinfer_trace_pending(trace) + 1);
+}
+
 static void leave_pending_list(tinfer_trace *trace, pending_call *call)
 {
     DL_DELETE(trace->pending, call);
-    atomic_fetch_sub_explicit(&trace->pending_count, 1, memory_order_relaxed);
+    set_pending_count(trace, tinfer_trace_pending(trace) - 1);
 }
 
 /* Nobody holds the storage, and its list has a new end: nothing will see a write there. */
@@ -126,16 +139,14 @@ void unlock_trace(tinfer_trace *trace)
 
 void adopt_storage(tinfer_trace *trace, tinfer_storage *storage)
 {
-    storage->trace = trace;
-    storage->number = trace->storage_count++;
-    storage->held = true;
-    atomic_init(&storage->holders, 1);
+    *storage = (tinfer_storage){
+        .trace = trace, .number = trace->storage_count++, .holders = 1, .held = true};
     atomic_fetch_add(&trace->held_storages, 1);
 }
 
 tinfer_status tinfer_storage_create(tinfer_trace *trace, void *buffer, tinfer_storage **storage)
 {
-    tinfer_storage *made = calloc(1, sizeof *made);
+    tinfer_storage *made = malloc(sizeof *made);
     tinfer_status status = made ? lock_trace(trace, NULL) : TINFER_NO_MEMORY;
 
     *storage = NULL;
@@ -187,7 +198,7 @@ tinfer_status tinfer_trace_create(tinfer_context *context, const tinfer_executor
                                   tinfer_trace **trace)
 {
     tinfer_trace *made = calloc(1, sizeof *made);
-    tinfer_storage *generator_state = calloc(1, sizeof *generator_state);
+    tinfer_storage *generator_state = malloc(sizeof *generator_state);
 
     *trace = NULL;
     if (!made || !generator_state || !init_checked_lock(&made->lock)) {

@@ -112,8 +112,10 @@ void unlock_trace(tinfer_trace *trace);
 
 /* All that follow need the lock. */
 
-/* Makes a zeroed block a storage that the caller holds. */
+/* Makes a new block a storage that the caller holds. */
 void adopt_storage(tinfer_trace *trace, tinfer_storage *storage);
+
+void enter_pending_list(tinfer_trace *trace, pending_call *call);
 
 /* Takes a call that has run out of the trace, and frees what only it needed. */
 void retire_call(tinfer_trace *trace, pending_call *call);
