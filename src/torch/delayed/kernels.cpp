@@ -52,6 +52,19 @@ void can_become(const c10::OperatorHandle &, c10::Stack *stack)
         self.unsafeGetTensorImpl()->has_compatible_shallow_copy_type(from.key_set()));
 }
 
+/* Mixtures of experts count their tokens with this, and take any device to have it for integers. */
+void histogram(const c10::OperatorHandle &handle, c10::Stack *stack)
+{
+    c10::IValue &self = torch::jit::peek(*stack, 0, 4);
+    c10::ScalarType dtype = self.toTensor().scalar_type();
+
+    if (!c10::isIntegralType(dtype, false))
+        return dispatch(handle, stack);
+    self = self.toTensor().to(c10::kDouble);
+    dispatch(handle, stack);
+    stack->back() = stack->back().toTensor().to(dtype);
+}
+
 /* This keeps nn.TransformerEncoder from turning its input into a nested tensor. */
 void deny_left_aligned(const c10::OperatorHandle &, c10::Stack *stack)
 {
@@ -157,6 +170,7 @@ void register_kernels()
     take<use_cpu_kernel>("aten::set_", "source_Storage");
     take<use_cpu_kernel>("aten::set_", "source_Tensor");
     take<use_cpu_kernel>("aten::is_set_to", "");
+    take<histogram>("aten::histc", "");
     take<ignore_stream>("aten::record_stream", "");
     take<deny_left_aligned>("aten::_nested_tensor_from_mask_left_aligned", "");
     for (auto key : {c10::DispatchKey::PrivateUse1, c10::DispatchKey::AutogradPrivateUse1}) {
