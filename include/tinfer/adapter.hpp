@@ -9,7 +9,6 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <c10/util/FunctionRef.h>
-#include <memory_resource>
 #include <tinfer/tinfer.h>
 
 #pragma GCC visibility push(default)
@@ -42,7 +41,37 @@ public:
     virtual void grow(const c10::Storage &storage, size_t bytes) = 0;
 };
 
+/* These two are the library's own. */
 struct Operator;
+
+class Memory
+{
+public:
+    Memory() = default;
+    Memory(const Memory &) = delete;
+    Memory &operator=(const Memory &) = delete;
+
+    /* Uninitialised, and valid as long as the Memory. */
+    template <class Item> Item *take(size_t count = 1)
+    {
+        static_assert(sizeof(Item) % 8 == 0 && alignof(Item) <= 8);
+        size_t bytes = count * sizeof(Item);
+
+        if (C10_UNLIKELY(bytes > sizeof nearby_ - used_))
+            return static_cast<Item *>(take_from_heap(bytes));
+        return reinterpret_cast<Item *>(nearby_ + std::exchange(used_, used_ + bytes));
+    }
+
+private:
+    C10_NOINLINE void *take_from_heap(size_t bytes)
+    {
+        return heap_.emplace_back(std::make_unique<char[]>(bytes)).get();
+    }
+
+    std::vector<std::unique_ptr<char[]>> heap_;
+    size_t used_ = 0;
+    alignas(8) char nearby_[2 * TINFER_RESULT_BYTES];
+};
 
 /* One call, whose arguments are on top of a stack. It borrows them, with their sizes and strides.
  */
@@ -88,8 +117,7 @@ private:
     c10::ArrayRef<tinfer_value> args_;
     bool described_;
     tinfer_result result_;
-    std::pmr::monotonic_buffer_resource memory_;
-    alignas(std::max_align_t) char first_memory_[2 * TINFER_RESULT_BYTES];
+    Memory memory_;
 };
 
 /* A tensor of this dtype, geometry and flags on `storage`, and on that storage's device. */

@@ -3,6 +3,8 @@
 #include "torch/describe.hpp"
 #include "torch/operators.hpp"
 
+#include <c10/util/strides.h>
+
 namespace tinfer
 {
 namespace
@@ -61,7 +63,7 @@ bool describe_list(c10::ArrayRef<c10::IValue> items, const Operator::Argument &w
                    Memory &memory, tinfer_value &value)
 {
     if (wanted.holds_ints) {
-        int64_t *numbers = allocate<int64_t>(memory, items.size());
+        int64_t *numbers = memory.take<int64_t>(items.size());
 
         value = tinfer_int_list(numbers, items.size());
         for (const c10::IValue &item : items) {
@@ -72,7 +74,7 @@ bool describe_list(c10::ArrayRef<c10::IValue> items, const Operator::Argument &w
         return true;
     }
 
-    tinfer_value *described = allocate<tinfer_value>(memory, items.size());
+    tinfer_value *described = memory.take<tinfer_value>(items.size());
 
     value = tinfer_list(described, items.size());
     for (const c10::IValue &item : items)
@@ -81,37 +83,86 @@ bool describe_list(c10::ArrayRef<c10::IValue> items, const Operator::Argument &w
     return true;
 }
 
-void set_flags(c10::TensorImpl &impl, const tinfer_tensor &described)
+/* It adds nothing to a TensorImpl but a quicker start. set_sizes_and_strides would check what the
+ * engine has checked, and work out flags that a new contiguous tensor already has. */
+class DescribedImpl final : public c10::TensorImpl
 {
-    if (C10_LIKELY(!described.flags && !impl.is_conj() && !impl.is_neg()))
-        return;
-    impl._set_conj(described.flags & TINFER_TENSOR_CONJUGATE);
-    impl._set_neg(described.flags & TINFER_TENSOR_NEGATIVE);
-}
+public:
+    C10_ALWAYS_INLINE DescribedImpl(c10::Storage &&storage, c10::DispatchKeySet keys,
+                                    const tinfer_tensor &described)
+        : TensorImpl(std::move(storage), keys,
+                     c10::scalarTypeToTypeMeta(scalar_type_of(described.dtype)))
+    {
+        uint64_t elements = 1;
+        bool is_plain = true;
+
+        sizes_and_strides_.resize(described.rank);
+
+        int64_t *sizes = sizes_and_strides_.sizes_data(),
+                *strides = sizes_and_strides_.strides_data();
+
+        for (int i = described.rank - 1; i >= 0; i--) {
+            sizes[i] = described.sizes[i];
+            strides[i] = described.strides[i];
+            is_plain &= strides[i] == static_cast<int64_t>(elements);
+            elements *= sizes[i];
+        }
+        numel_ = static_cast<int64_t>(elements);
+        storage_offset_ = described.offset;
+        /* With a size of 1, a contiguous image may be channels-last too. */
+        if (!is_plain ||
+            ((described.rank == 4 || described.rank == 5) &&
+             std::any_of(sizes, sizes + described.rank, [](auto size) { return size <= 1; })))
+            refresh_contiguous();
+        if (C10_UNLIKELY(described.flags || is_conj() || is_neg())) {
+            _set_conj(described.flags & TINFER_TENSOR_CONJUGATE);
+            _set_neg(described.flags & TINFER_TENSOR_NEGATIVE);
+        }
+    }
+};
 
 C10_ALWAYS_INLINE at::Tensor new_tensor(c10::Storage &&storage, c10::DispatchKeySet keys,
-                                        c10::ScalarType dtype, const tinfer_tensor &described)
+                                        const tinfer_tensor &described)
 {
-    at::Tensor made = at::detail::make_tensor<c10::TensorImpl>(std::move(storage), keys,
-                                                               c10::scalarTypeToTypeMeta(dtype));
-    c10::TensorImpl &impl = *made.unsafeGetTensorImpl();
-
-    if (C10_LIKELY(described.strides)) {
-        impl.set_sizes_and_strides(sizes_of(described), strides_of(described), described.offset);
-    } else {
-        impl.set_sizes_contiguous(sizes_of(described));
-        impl.set_storage_offset(described.offset);
-    }
-    set_flags(impl, described);
-    return made;
+    return at::Tensor(
+        c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>::unsafe_steal_from_new(
+            new DescribedImpl(std::move(storage), keys, described)));
 }
 
-c10::IValue returned_item(const tinfer_output &output, const c10::IValue *args, Backend &backend)
+C10_ALWAYS_INLINE c10::DispatchKeySet dense_keys(const c10::Storage &storage)
 {
-    const tinfer_tensor &described = output.tensor;
+    switch (storage.device_type()) {
+#define DENSE_KEYS(backend, unused)                                                                \
+    case c10::DeviceType::backend:                                                                 \
+        return c10::DispatchKeySet(c10::DispatchKey::backend);
+        C10_FORALL_BACKEND_DEVICE_TYPES(DENSE_KEYS, unused)
+#undef DENSE_KEYS
+    default:
+        C10_THROW_ERROR(NotImplementedError, "this device has no dense tensors");
+    }
+}
 
-    if (output.kind == TINFER_OUTPUT_FRESH)
-        return make_tensor(backend.allocate(output), described);
+/* An unchanged geometry is left alone, since some tensors (x.data, x.detach()) forbid changes. */
+void update_argument(const at::Tensor &argument, const tinfer_tensor &after, Backend &backend)
+{
+    c10::TensorImpl &impl = *argument.unsafeGetTensorImpl();
+
+    if (static_cast<size_t>(after.storage_bytes) > impl.unsafe_storage().nbytes())
+        backend.grow(impl.unsafe_storage(), after.storage_bytes);
+    if (impl.sizes() != sizes_of(after) || impl.strides() != strides_of(after) ||
+        impl.storage_offset() != after.offset)
+        impl.set_sizes_and_strides(sizes_of(after), strides_of(after), after.offset);
+}
+
+C10_ALWAYS_INLINE c10::IValue returned_item(const tinfer_output &output, const c10::IValue *args,
+                                            Backend &backend)
+{
+    if (output.kind == TINFER_OUTPUT_FRESH) {
+        c10::Storage storage = backend.allocate(output);
+        c10::DispatchKeySet keys = dense_keys(storage);
+
+        return new_tensor(std::move(storage), keys, output.tensor);
+    }
     if (output.kind == TINFER_OUTPUT_UNDEFINED)
         return at::Tensor();
     if (output.kind == TINFER_OUTPUT_VALUE)
@@ -120,21 +171,30 @@ c10::IValue returned_item(const tinfer_output &output, const c10::IValue *args, 
     const at::Tensor &base = aliased_argument(args, output);
 
     if (output.kind == TINFER_OUTPUT_VIEW)
-        return new_tensor(c10::Storage(base.storage()), base.key_set(),
-                          scalar_type_of(described.dtype), described);
-    if (static_cast<size_t>(described.storage_bytes) > base.storage().nbytes())
-        backend.grow(base.storage(), described.storage_bytes);
-    set_geometry(*base.unsafeGetTensorImpl(), described);
+        return new_tensor(c10::Storage(base.unsafeGetTensorImpl()->unsafe_storage()),
+                          base.key_set(), output.tensor);
+    update_argument(base, output.tensor, backend);
     return base;
 }
 
-c10::Stack returns_of(const Operator &known, const tinfer_result &result, const c10::IValue *args,
-                      Backend &backend)
+void pop_arguments(c10::Stack &stack, size_t count)
 {
-    c10::Stack returns;
+    while (count--)
+        stack.pop_back();
+}
 
-    for (const c10::TypePtr &item_type : known.return_item_types)
-        returns.push_back(item_type ? c10::impl::GenericList(item_type) : c10::IValue());
+[[gnu::flatten, gnu::noinline]] void return_many(const Operator &known, const tinfer_result &result,
+                                                 c10::Stack &stack, Backend &backend)
+{
+    const c10::IValue *args = stack.data() + stack.size() - known.arguments.size();
+    c10::SmallVector<c10::IValue, 4> returns;
+
+    for (const c10::TypePtr &item_type : known.return_item_types) {
+        if (item_type)
+            returns.emplace_back(c10::impl::GenericList(item_type));
+        else
+            returns.emplace_back();
+    }
     for (const tinfer_output &output : c10::ArrayRef(result.outputs, result.count)) {
         c10::IValue item = returned_item(output, args, backend);
 
@@ -143,9 +203,10 @@ c10::Stack returns_of(const Operator &known, const tinfer_result &result, const 
         if (known.return_item_types[output.return_index] && !item.isList())
             returns[output.return_index].toList().push_back(std::move(item));
         else
-            returns[output.return_index] = std::move(item);
+            returns[output.return_index].swap(item);
     }
-    return returns;
+    pop_arguments(stack, known.arguments.size());
+    std::move(returns.begin(), returns.end(), std::back_inserter(stack));
 }
 
 /* Such a tensor needs a quantizer, of which a descriptor tells nothing. */
@@ -172,27 +233,30 @@ C10_NOINLINE tinfer_status decline(tinfer_result &result, const tinfer_op *op, c
 
 } // namespace
 
-/* An unchanged geometry is left alone, since some tensors (x.data, x.detach()) forbid changes. */
-void set_geometry(c10::TensorImpl &impl, const tinfer_tensor &described)
-{
-    if (impl.sizes() != sizes_of(described) || impl.strides() != strides_of(described) ||
-        impl.storage_offset() != described.offset)
-        impl.set_sizes_and_strides(sizes_of(described), strides_of(described), described.offset);
-}
-
 at::Tensor make_tensor(c10::Storage storage, const tinfer_tensor &described)
 {
     c10::ScalarType dtype = scalar_type_of(described.dtype);
-    c10::DispatchKeySet keys(c10::computeDispatchKey(dtype, c10::kStrided, storage.device()));
+    c10::DispatchKeySet keys = dense_keys(storage);
 
     TORCH_CHECK_NOT_IMPLEMENTED(!c10::isQIntType(dtype),
                                 "a quantized tensor cannot be made from a descriptor");
-    return new_tensor(std::move(storage), keys, dtype, described);
+    TORCH_CHECK_NOT_IMPLEMENTED(described.rank >= 0 &&
+                                    !(described.flags & TINFER_TENSOR_STRIDES_UNKNOWN) &&
+                                    std::all_of(described.sizes, described.sizes + described.rank,
+                                                [](tinfer_dim size) { return size >= 0; }),
+                                "a tensor needs sizes and strides that are known");
+    if (described.strides)
+        return new_tensor(std::move(storage), keys, described);
+
+    c10::DimVector strides = c10::contiguous_strides(sizes_of(described));
+    tinfer_tensor completed = described;
+
+    completed.strides = strides.data();
+    return new_tensor(std::move(storage), keys, completed);
 }
 
 Call::Call(const c10::OperatorHandle &handle, c10::Stack &stack)
-    : known_(known_operator(handle)), stack_(stack), op_(known_.op), described_(op_ != nullptr),
-      memory_(first_memory_, sizeof first_memory_)
+    : known_(known_operator(handle)), stack_(stack), op_(known_.op)
 {
     size_t count = known_.arguments.size();
 
@@ -200,14 +264,16 @@ Call::Call(const c10::OperatorHandle &handle, c10::Stack &stack)
                 " arguments, but the stack holds ", stack.size());
 
     const c10::IValue *given = stack.data() + stack.size() - count;
-    tinfer_value *values = allocate<tinfer_value>(memory_, count);
+    tinfer_value *values = memory_.take<tinfer_value>(count);
+    const Operator::Argument *wanted = known_.arguments.data();
+    bool described = op_ != nullptr;
 
-    for (size_t i = 0; i < count && described_; i++)
-        described_ =
-            given[i].isList()
-                ? describe_list(given[i].toListRef(), known_.arguments[i], memory_, values[i])
-                : describe_item(given[i], known_.arguments[i], memory_, values[i]);
-    args_ = {values, described_ ? count : 0};
+    for (size_t i = 0; i < count && described; i++)
+        described = given[i].isList()
+                        ? describe_list(given[i].toListRef(), wanted[i], memory_, values[i])
+                        : describe_item(given[i], wanted[i], memory_, values[i]);
+    described_ = described;
+    args_ = {values, described ? count : 0};
 }
 
 tinfer_status Call::infer(tinfer_context *context)
@@ -234,23 +300,17 @@ void Call::raise() const
     tinfer::raise(result_.error);
 }
 
-void Call::finish(Backend &backend)
+/* Flattened, since the small functions of IValue and intrusive_ptr are much of its time. */
+[[gnu::flatten]] void Call::finish(Backend &backend)
 {
-    size_t first = stack_.size() - args_.size();
-    const c10::IValue *args = stack_.data() + first;
+    if (C10_UNLIKELY(!known_.returns_one_item || result_.count != 1))
+        return return_many(known_, result_, stack_, backend);
 
-    if (C10_LIKELY(known_.returns_one_item && result_.count == 1)) {
-        c10::IValue returned = returned_item(*result_.outputs, args, backend);
+    c10::IValue returned =
+        returned_item(*result_.outputs, stack_.data() + stack_.size() - args_.size(), backend);
 
-        torch::jit::drop(stack_, args_.size());
-        stack_.push_back(std::move(returned));
-        return;
-    }
-
-    c10::Stack returns = returns_of(known_, result_, args, backend);
-
-    torch::jit::drop(stack_, args_.size());
-    std::move(returns.begin(), returns.end(), std::back_inserter(stack_));
+    pop_arguments(stack_, args_.size());
+    stack_.push_back(std::move(returned));
 }
 
 } // namespace tinfer

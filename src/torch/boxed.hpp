@@ -59,8 +59,6 @@ inline bool can_give_away(const at::Tensor &real)
            !real._is_zerotensor();
 }
 
-void set_geometry(c10::TensorImpl &impl, const tinfer_tensor &described);
-
 /* Calls visit(value, place, item) for each of the values, or for the items of those that are lists.
  */
 template <class Visit> void for_each_item(c10::ArrayRef<c10::IValue> values, Visit visit)

@@ -3,20 +3,10 @@
 #ifndef TINFER_TORCH_DESCRIBE_HPP
 #define TINFER_TORCH_DESCRIBE_HPP
 
-#include <ATen/core/TensorBase.h>
-#include <memory_resource>
-#include <tinfer/tinfer.h>
+#include <tinfer/adapter.hpp>
 
 namespace tinfer
 {
-
-using Memory = std::pmr::monotonic_buffer_resource;
-
-template <class Item> Item *allocate(Memory &memory, size_t count = 1)
-{
-    return static_cast<Item *>(
-        memory.allocate(std::max<size_t>(count, 1) * sizeof(Item), alignof(Item)));
-}
 
 /* The whole text of one of the `_format` functions. */
 template <class Format, class... Args> std::string formatted(Format format, Args... args)
@@ -53,12 +43,19 @@ inline tinfer_dtype dtype_of(c10::ScalarType type)
     return dtypes_by_scalar_type[static_cast<uint8_t>(type)];
 }
 
-inline c10::ScalarType scalar_type_of(tinfer_dtype dtype)
-{
-    int type = tinfer_dtype_to_torch(dtype);
+inline const auto scalar_types_by_dtype = [] {
+    std::array<int8_t, 256> types{};
 
-    TORCH_CHECK_NOT_IMPLEMENTED(type >= 0, "PyTorch has no dtype ",
-                                tinfer_dtype_name(dtype, TINFER_NAME_NOTATION));
+    for (size_t i = 0; i < types.size(); i++)
+        types[i] = static_cast<int8_t>(tinfer_dtype_to_torch(static_cast<tinfer_dtype>(i)));
+    return types;
+}();
+
+C10_ALWAYS_INLINE c10::ScalarType scalar_type_of(tinfer_dtype dtype)
+{
+    int8_t type = scalar_types_by_dtype[dtype];
+
+    TORCH_CHECK_NOT_IMPLEMENTED(type >= 0, "PyTorch has no such dtype");
     return static_cast<c10::ScalarType>(type);
 }
 
@@ -85,7 +82,7 @@ inline c10::IntArrayRef strides_of(const tinfer_tensor &tensor)
 
 inline tinfer_value complex_value(c10::complex<double> number, Memory &memory)
 {
-    return tinfer_complex_value(new (allocate<tinfer_complex>(memory))
+    return tinfer_complex_value(new (memory.take<tinfer_complex>())
                                     tinfer_complex{number.real(), number.imag()});
 }
 
@@ -93,7 +90,7 @@ inline tinfer_value complex_value(c10::complex<double> number, Memory &memory)
 inline const tinfer_value *wrapped_contents(const c10::TensorImpl &impl, Memory &memory)
 {
     const void *data = impl.is_cpu() ? impl.data() : nullptr;
-    tinfer_value *number = allocate<tinfer_value>(memory);
+    tinfer_value *number = memory.take<tinfer_value>();
 
     if (data && impl.dtype() == c10::kDouble)
         *number = tinfer_double(*static_cast<const double *>(data));
@@ -108,9 +105,9 @@ inline const tinfer_value *wrapped_contents(const c10::TensorImpl &impl, Memory 
     return number;
 }
 
-inline bool is_dense(const c10::TensorImpl &impl)
+C10_ALWAYS_INLINE bool is_dense(const c10::TensorImpl &impl)
 {
-    return impl.has_storage() && !impl.is_nested() && !impl.has_symbolic_sizes_strides();
+    return impl.unsafe_storage() && !impl.is_nested() && !impl.has_symbolic_sizes_strides();
 }
 
 /* Borrows the sizes and strides of a tensor that is_dense. */
@@ -135,16 +132,17 @@ C10_ALWAYS_INLINE tinfer_tensor describe(const c10::TensorImpl &impl, Memory &me
 
 C10_ALWAYS_INLINE tinfer_value tensor_value(const c10::TensorImpl &impl, Memory &memory)
 {
-    return tinfer_tensor_value(new (allocate<tinfer_tensor>(memory))
+    return tinfer_tensor_value(new (memory.take<tinfer_tensor>())
                                    tinfer_tensor(describe(impl, memory)));
 }
 
 /* As tinfer_infer, with as much memory for the result as it needs. */
-inline tinfer_status infer_in(Memory &memory, tinfer_context *context, const tinfer_op *op,
-                              c10::ArrayRef<tinfer_value> args, tinfer_result &result)
+C10_ALWAYS_INLINE tinfer_status infer_in(Memory &memory, tinfer_context *context,
+                                         const tinfer_op *op, c10::ArrayRef<tinfer_value> args,
+                                         tinfer_result &result)
 {
     for (size_t bytes = TINFER_RESULT_BYTES;; bytes = result.needed) {
-        tinfer_result_init(&result, memory.allocate(bytes), bytes);
+        tinfer_result_init(&result, memory.take<int64_t>(bytes / sizeof(int64_t) + 1), bytes);
 
         tinfer_status status = tinfer_infer(context, op, args.data(), args.size(), &result);
 

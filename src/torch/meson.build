@@ -54,14 +54,21 @@ libtinfer_torch = shared_library(
     'meta.cpp',
     'operators.cpp',
   ),
+  cpp_args: ['-fno-plt', '-fno-tree-vectorize'],
   include_directories: private_includes,
   dependencies: [tinfer_dep, libtorch_dep],
   override_options: cpp_options,
-  link_args: ['-Wl,--version-script,' + meson.current_source_dir() / 'exports.map', '-Wl,-Bsymbolic-functions'],
+  link_args: [
+    '-Wl,--version-script,' + meson.current_source_dir() / 'exports.map',
+    '-Wl,-Bsymbolic-functions',
+  ],
   link_depends: 'exports.map',
   kwargs: library_options,
 )
 libraries += {'tinfer-torch': libtinfer_torch}
-tinfer_torch_dep = declare_dependency(link_with: libtinfer_torch, dependencies: [tinfer_dep, libtorch_dep])
+tinfer_torch_dep = declare_dependency(
+  link_with: libtinfer_torch,
+  dependencies: [tinfer_dep, libtorch_dep],
+)
 
 subdir('python')

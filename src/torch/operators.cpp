@@ -91,7 +91,7 @@ Operator *read_operator(const c10::OperatorHandle &handle)
     return known.release();
 }
 
-/* Operators are never freed, since pending calls and `recent` may point to them. */
+/* Operators are never freed, since pending calls and `recent_operators` may point to them. */
 class Registry final : public c10::OpRegistrationListener
 {
 public:
@@ -122,32 +122,15 @@ private:
     std::unordered_map<const c10::OperatorName *, Operator *> operators_;
 };
 
-C10_NOINLINE const Operator &find_in_registry(const c10::OperatorHandle &handle)
+} // namespace
+
+const Operator &find_in_registry(const c10::OperatorHandle &handle)
 {
     static auto *const registry = new Registry;
     [[maybe_unused]] static auto *const listening = new c10::RegistrationHandleRAII(
         c10::Dispatcher::singleton().addRegistrationListener(std::unique_ptr<Registry>(registry)));
 
     return registry->find(handle);
-}
-
-constexpr int recent_bits = 14;
-std::atomic<const Operator *> recent[1 << recent_bits];
-
-} // namespace
-
-const Operator &known_operator(const c10::OperatorHandle &handle)
-{
-    const c10::OperatorName *identity = &handle.operator_name();
-    auto &slot = recent[reinterpret_cast<uintptr_t>(identity) * UINT64_C(0x9e3779b97f4a7c15) >>
-                        (64 - recent_bits)];
-    const Operator *known = slot.load(std::memory_order_acquire);
-
-    if (C10_UNLIKELY(!known || known->identity.load(std::memory_order_relaxed) != identity)) {
-        known = &find_in_registry(handle);
-        slot.store(known, std::memory_order_release);
-    }
-    return *known;
 }
 
 const tinfer_op *find_op(const c10::OperatorHandle &handle)

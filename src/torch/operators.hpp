@@ -23,13 +23,32 @@ struct Operator {
     std::vector<c10::TypePtr> return_item_types; /* null for a return that is no list */
 };
 
-const Operator &known_operator(const c10::OperatorHandle &handle);
+const Operator &find_in_registry(const c10::OperatorHandle &handle);
+
+/* What the registry last gave for each hash of a handle, so that a call takes no lock. */
+constexpr int recent_operator_bits = 14;
+inline std::atomic<const Operator *> recent_operators[1 << recent_operator_bits];
+
+C10_ALWAYS_INLINE const Operator &known_operator(const c10::OperatorHandle &handle)
+{
+    const c10::OperatorName *identity = &handle.operator_name();
+    auto &slot =
+        recent_operators[reinterpret_cast<uintptr_t>(identity) * UINT64_C(0x9e3779b97f4a7c15) >>
+                         (64 - recent_operator_bits)];
+    const Operator *known = slot.load(std::memory_order_acquire);
+
+    if (C10_UNLIKELY(!known || known->identity.load(std::memory_order_relaxed) != identity)) {
+        known = &find_in_registry(handle);
+        slot.store(known, std::memory_order_release);
+    }
+    return *known;
+}
 
 /* A context for each default dtype, alike in all else and never freed. */
 class Contexts
 {
 public:
-    explicit Contexts(void (*configure)(tinfer_context *));
+    C10_NOINLINE explicit Contexts(void (*configure)(tinfer_context *));
     tinfer_context *current() const;
 
 private:

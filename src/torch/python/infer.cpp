@@ -123,8 +123,7 @@ public:
         return read_rare(object, wanted);
     }
 
-    alignas(std::max_align_t) char first_memory[2 * TINFER_RESULT_BYTES];
-    Memory memory{first_memory, sizeof first_memory};
+    Memory memory;
 
 private:
     tinfer_value read_tensor(PyObject *object)
@@ -153,7 +152,7 @@ private:
         /* A copy, where reading an item might run Python code that changes the list. */
         py::object items = owned(PySequence_Tuple(list));
         size_t count = PyTuple_GET_SIZE(items.ptr());
-        tinfer_value *values = allocate<tinfer_value>(memory, count);
+        tinfer_value *values = memory.take<tinfer_value>(count);
         bool all_ints = wanted != Wanted::tensor;
 
         kept_.push_back(items);
@@ -164,7 +163,7 @@ private:
         if (!all_ints)
             return tinfer_list(values, count);
 
-        int64_t *numbers = allocate<int64_t>(memory, count);
+        int64_t *numbers = memory.take<int64_t>(count);
 
         std::transform(values, values + count, numbers, [](auto item) { return item.as.integer; });
         return tinfer_int_list(numbers, count);
@@ -228,8 +227,8 @@ struct Arguments {
 c10::ArrayRef<tinfer_value> bind(const Signature &signature, const Arguments &given, Values &values)
 {
     size_t count = signature.parameters.size();
-    tinfer_value *bound = allocate<tinfer_value>(values.memory, count);
-    PyObject **objects = allocate<PyObject *>(values.memory, count);
+    tinfer_value *bound = values.memory.take<tinfer_value>(count);
+    PyObject **objects = values.memory.take<PyObject *>(count);
 
     if (given.positional.size() > signature.positional_count)
         signature.reject("too many arguments by position: it takes ",
