@@ -113,7 +113,7 @@ struct tinfer_op {
     uint8_t device_argument;            /* or NO_ARGUMENT */
     uint8_t layout_argument;            /* or NO_ARGUMENT */
     uint8_t first_target, target_count; /* the arguments that the results are written to */
-    uint32_t traits;                    /* in `indices`, a set for each target; or 0 for none */
+    uint16_t traits;                    /* in `indices`, a set for each target; or 0 for none */
     uint16_t version;
     uint32_t parameters; /* in `indices`: the arguments, then the returns */
     union {
