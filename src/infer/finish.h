@@ -25,12 +25,4 @@ static inline size_t output_count(const rule_call *call)
     return (size_t)(call->next_output - call->result->outputs);
 }
 
-/* The memory of dropped outputs is not used again, so that the bytes in use at the end of a call
- * are the most that it needed. */
-static inline void drop_outputs_from(rule_call *call, tinfer_output *first)
-{
-    call->unused -= (size_t)(call->next_output - first) * sizeof *first;
-    call->next_output = first;
-}
-
 #endif

@@ -48,6 +48,14 @@ static inline tinfer_output *last_output(rule_call *call)
     return call->next_output - 1;
 }
 
+/* The memory of dropped outputs is not used again, so that the bytes in use at the end of a call
+ * are the most that it needed. */
+static inline void drop_outputs_from(rule_call *call, tinfer_output *first)
+{
+    call->unused -= (size_t)(call->next_output - first) * sizeof *first;
+    call->next_output = first;
+}
+
 /* A new tensor starts with the first return's dtype, and a view with its base's. This changes the
  * dtype of an intermediate result that needs another, or of a list's item. */
 void set_output_dtype(rule_call *call, tinfer_output *output, tinfer_dtype dtype);

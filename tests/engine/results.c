@@ -88,17 +88,23 @@ Test(results, outputs_go_to_the_device_of_the_tensors_or_the_chosen_one)
     cr_expect_eq(first_output()->tensor.device.type, 0);
 }
 
-Test(results, too_small_a_buffer_tells_the_size_that_serves)
+static size_t outputs_at_second_try(const char *call)
 {
-    const tinfer_value *args = args_of("unbind.int(f32[1000,3])");
+    const tinfer_value *args = args_of(call);
     char *enough;
 
     cr_assert_eq(infer_in(NULL), TINFER_BUFFER_TOO_SMALL);
     enough = malloc(result.needed + 1);
     tinfer_result_init(&result, enough + 1, result.needed);
     cr_expect_eq(tinfer_infer(NULL, op, args, parsed->length, &result), TINFER_OK);
-    cr_expect_eq(result.count, 1000);
     free(enough);
+    return result.count;
+}
+
+Test(results, too_small_a_buffer_tells_the_size_that_serves)
+{
+    cr_expect_eq(outputs_at_second_try("unbind.int(f32[1000,3])"), 1000);
+    cr_expect_eq(outputs_at_second_try("onnx::SplitToSequence(f32[63,2], i64[]{2})"), 1);
 }
 
 Test(results, every_buffer_size_gives_the_answer_or_asks_for_more)

@@ -143,7 +143,7 @@ static tinfer_status gather_outputs(rule_call *call)
     }
     TRY(output_items(call, items, count));
     *first = *last_output(call);
-    call->next_output = first + 1;
+    drop_outputs_from(call, first + 1);
     return TINFER_OK;
 }
 
