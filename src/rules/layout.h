@@ -53,14 +53,6 @@ static inline bool is_expanded(rule_call *call, tensor self)
     return false;
 }
 
-/* As at::assert_no_internal_overlap, which catches only expanded tensors. */
-static inline tinfer_status require_no_overlap(rule_call *call, tensor self)
-{
-    REQUIRE(!is_expanded(call, self),
-            "cannot write to {a}: it is expanded, so its elements overlap", ARG(self));
-    return TINFER_OK;
-}
-
 /* The bytes that a storage needs to hold this geometry, offset included. */
 tinfer_dim bytes_spanned(rule_call *call, tensor self);
 

@@ -1,6 +1,7 @@
 core_sources += files(
   'argument_tags.c',
   'call.c',
+  'checks.c',
   'dims.c',
   'dtype_rule.c',
   'dtype_vocabulary.c',

@@ -4,7 +4,7 @@
 #ifndef TINFER_RULES_OUTPUTS_H
 #define TINFER_RULES_OUTPUTS_H
 
-#include "rules/layout.h"
+#include "rules/checks.h"
 #include "types/dtype.h"
 
 /* New tensors. */

@@ -1,24 +1,5 @@
 #include "rules/shape.h"
 
-tinfer_status require_sizes(rule_call *call, tensor self, int_list sizes)
-{
-    TRY(require_rank(call, self, sizes.count));
-    for (int i = 0; i < sizes.count; i++)
-        TRY(require_size(call, self, i, sizes.items[i]));
-    return TINFER_OK;
-}
-
-tinfer_status require_expandable(rule_call *call, tensor self, int_list sizes)
-{
-    int added = sizes.count - self->rank;
-
-    TRY(require_rank_between(call, self, 0, sizes.count));
-    for (int i = 0; i < self->rank; i++)
-        if (self->sizes[i] != 1)
-            TRY(require_size(call, self, i, sizes.items[added + i]));
-    return TINFER_OK;
-}
-
 tinfer_status broadcast_into(rule_call *call, shape *built, int_list sizes, tensor owner)
 {
     int added = sizes.count - built->rank;

@@ -1,4 +1,4 @@
-/* Reading, building and checking lists of sizes. */
+/* Reading and building lists of sizes, and naming their dims. */
 #ifndef TINFER_RULES_SHAPE_H
 #define TINFER_RULES_SHAPE_H
 
@@ -129,58 +129,6 @@ static inline tinfer_status wrap_dims(rule_call *call, int_list dims, int rank, 
     }
     return TINFER_OK;
 }
-
-static inline tinfer_status require_rank(rule_call *call, tensor self, int rank)
-{
-    REQUIRE(self->rank == rank, "expected {a} to have rank {}, but got {}", ARG(self), rank,
-            self->rank);
-    return TINFER_OK;
-}
-
-static inline tinfer_status require_rank_between(rule_call *call, tensor self, int least, int most)
-{
-    REQUIRE(self->rank >= least, "expected {a} to have rank {} or more, but got {}", ARG(self),
-            least, self->rank);
-    REQUIRE(self->rank <= most, "expected {a} to have rank {} or less, but got {}", ARG(self), most,
-            self->rank);
-    return TINFER_OK;
-}
-
-static inline tinfer_status require_rank_at_least(rule_call *call, tensor self, int least)
-{
-    return require_rank_between(call, self, least, MAX_RANK);
-}
-
-/* In these two, a dim may be negative, and is known to be in range. */
-static inline tinfer_status require_size(rule_call *call, tensor self, int dim, tinfer_dim size)
-{
-    REQUIRE(must_equal(call, size_at(self, dim), size),
-            "expected {a} to have size {} at dim {}, but got {}", ARG(self), size, dim,
-            size_at(self, dim));
-    return TINFER_OK;
-}
-
-static inline tinfer_status require_same_size(rule_call *call, tensor left, int left_dim,
-                                              tensor right, int right_dim)
-{
-    REQUIRE(must_equal(call, size_at(left, left_dim), size_at(right, right_dim)),
-            "expected size {} of {a} at dim {} to match size {} of {a} at dim {}",
-            size_at(right, right_dim), ARG(right), right_dim, size_at(left, left_dim), ARG(left),
-            left_dim);
-    return TINFER_OK;
-}
-
-static inline tinfer_status require_one_element(rule_call *call, tensor self)
-{
-    REQUIRE(must_equal(call, element_count(call, self), 1),
-            "expected {a} to have one element, but got {}", ARG(self), element_count(call, self));
-    return TINFER_OK;
-}
-
-tinfer_status require_sizes(rule_call *call, tensor self, int_list sizes);
-
-/* That `self` can be expanded to `sizes`. */
-tinfer_status require_expandable(rule_call *call, tensor self, int_list sizes);
 
 /* Broadcasts `sizes` into `built`. They belong to `owner`, which an error names. */
 tinfer_status broadcast_into(rule_call *call, shape *built, int_list sizes, tensor owner);

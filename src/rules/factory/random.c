@@ -32,15 +32,9 @@ RULE uniform_draw(rule_call *call, tensor self, double from, double to)
     return output_like(call, self, NO_FORMAT);
 }
 
-static tinfer_status require_deviation(rule_call *call, double deviation)
-{
-    REQUIRE(deviation >= 0, "expected std to be 0 or more, but got {f}", REAL(deviation));
-    return TINFER_OK;
-}
-
 RULE normal_draw(rule_call *call, tensor self, double deviation)
 {
-    TRY(require_deviation(call, deviation));
+    TRY(require_not_negative(call, deviation, "std"));
     return output_like(call, self, NO_FORMAT);
 }
 
@@ -49,13 +43,13 @@ RULE normal_draw_around(rule_call *call, tensor mean, double deviation)
 {
     optional_tensor out = out_argument(call);
 
-    TRY(require_deviation(call, deviation));
+    TRY(require_not_negative(call, deviation, "std"));
     return contiguous_broadcast(call, mean, out ? out : mean);
 }
 
 RULE new_normal_draw(rule_call *call, int_list sizes, double deviation)
 {
-    TRY(require_deviation(call, deviation));
+    TRY(require_not_negative(call, deviation, "std"));
     return output_contiguous(call, sizes);
 }
 
@@ -74,7 +68,7 @@ RULE geometric_draw(rule_call *call, tensor self, double p)
 
 SYMBOLIC_RULE bernoulli_draw(rule_call *call, tensor self, double p, memory_format format)
 {
-    REQUIRE(p >= 0 && p <= 1, "expected p in [0, 1], but got {f}", REAL(p));
+    TRY(require_probability(call, p, "p"));
     return output_like(call, self, format);
 }
 
@@ -91,9 +85,7 @@ static tinfer_status require_integer_bounds(rule_call *call, int64_t low, option
     tensor drawn = &last_output(call)->tensor;
 
     REQUIRE(!high.given || low < high.value,
-            "expected a low bound below the high one, but got {} "
-            "and {}",
-            low, high.value);
+            "expected a low bound below the high one, but got {} and {}", low, high.value);
     if (is_empty(drawn))
         return TINFER_OK;
     TRY(require_representable(call, call->dtypes[0], (double)low));
@@ -125,7 +117,7 @@ RULE random_permutation(rule_call *call, tinfer_dim n)
 {
     tinfer_dtype dtype = call->dtypes[0];
 
-    REQUIRE(n >= 0, "expected n to be 0 or more, but got {}", n);
+    TRY(require_at_least(call, n, 0, "n"));
     TRY(require_representable(call, dtype, (double)dim_max(call, n - 1, 0)));
     if (is_floating(dtype) && dtype != TINFER_BF16)
         REQUIRE(n - 1 <= INT64_C(2) << (int)dtype_property(dtype, TINFER_PROPERTY_MANTISSA_BITS),

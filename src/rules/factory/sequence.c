@@ -81,7 +81,7 @@ RULE spaced_points(rule_call *call, tinfer_dim steps, optional_tensor start, opt
         TRY(require_rank(call, start, 0));
     if (end)
         TRY(require_rank(call, end, 0));
-    REQUIRE(steps >= 0, "expected steps to be 0 or more, but got {}", steps);
+    TRY(require_at_least(call, steps, 0, "steps"));
     return output_sequence(call, steps);
 }
 

@@ -52,8 +52,7 @@ SYMBOLIC_RULE sorted_places(rule_call *call, tensor boundaries, optional_tensor 
         return output_contiguous(call, NO_DIMS);
     if (boundaries->rank > 1)
         TRY(require_rank(call, values, boundaries->rank));
-    for (int i = 0; i < boundaries->rank - 1; i++)
-        TRY(require_same_size(call, boundaries, i, values, i));
+    TRY(require_same_leading_sizes(call, boundaries, values, boundaries->rank - 1));
     return output_contiguous(call, sizes_of(values));
 }
 

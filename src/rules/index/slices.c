@@ -141,8 +141,7 @@ static tinfer_status repeat_total(rule_call *call, tensor repeats, tinfer_dim co
         return TINFER_OK;
     TRY(known_integers(call, repeats, &known));
     if (!known.given) {
-        REQUIRE(must_be_at_most(call, 0, output_size.value),
-                "expected output_size to be 0 or more, but got {}", output_size.value);
+        TRY(require_at_least(call, output_size.value, 0, "output_size"));
         REQUIRE(size_along(repeats, 0) != 1 ||
                     must_equal(call, dim_mod(call, output_size.value, count), 0),
                 "expected output_size to be a multiple of {}, but got {}", count,

@@ -1,7 +1,6 @@
 /* Triangular and orthogonal factors, and what is computed from them. */
 #include "rules/linalg/matrices.h"
 #include "rules/pointwise/iterator.h"
-#include "rules/reduce/checks.h"
 #include "rules/view/view.h"
 
 static tinfer_status output_info(rule_call *call, tensor self, bool wanted)
@@ -80,8 +79,7 @@ RULE lu_unpacked(rule_call *call, tensor factors, tensor pivots, bool triangles,
     TRY(require_matrices(call, factors));
     if (permutation && !is_empty(factors)) {
         TRY(unchecked(require_rank(call, pivots, factors->rank - 1)));
-        for (int i = 0; i < pivots->rank - 1; i++)
-            TRY(unchecked(require_same_size(call, factors, i, pivots, i)));
+        TRY(unchecked(require_same_leading_sizes(call, factors, pivots, pivots->rank - 1)));
         REQUIRE(size_at(pivots, -1) >= diagonal_length(factors),
                 "expected {a} to have {} pivots for a matrix, but got {}", ARG(pivots),
                 diagonal_length(factors), size_at(pivots, -1));
@@ -138,8 +136,7 @@ static tinfer_status require_reflectors(rule_call *call, tensor reflectors, tens
 {
     TRY(require_matrices(call, reflectors));
     TRY(require_rank(call, tau, reflectors->rank - 1));
-    for (int i = 0; i < tau->rank - 1; i++)
-        TRY(require_same_size(call, reflectors, i, tau, i));
+    TRY(require_same_leading_sizes(call, reflectors, tau, tau->rank - 1));
     REQUIRE(size_at(tau, -1) <= diagonal_length(reflectors),
             "expected {a} to have at most {} scales for a matrix, but got {}", ARG(tau),
             diagonal_length(reflectors), size_at(tau, -1));
@@ -160,8 +157,7 @@ RULE reflected_matrices(rule_call *call, tensor reflectors, tensor tau, tensor o
     TRY(require_reflectors(call, reflectors, tau));
     TRY(require_size(call, tau, -1, diagonal_length(reflectors)));
     TRY(require_rank(call, other, reflectors->rank));
-    for (int i = 0; i < other->rank - 2; i++)
-        TRY(require_same_size(call, reflectors, i, other, i));
+    TRY(require_same_leading_sizes(call, reflectors, other, other->rank - 2));
     TRY(require_same_size(call, reflectors, -2, other, left ? -2 : -1));
     return output_lapack_matrices(call, other, 0, other->dtype);
 }

@@ -1,7 +1,6 @@
 /* Products of grouped, scaled and packed matrices. */
 #include "rules/linalg/matmul.h"
 #include "rules/linalg/matrices.h"
-#include "rules/reduce/checks.h"
 #include "rules/view/view.h"
 
 enum { LINE_ALIGNMENT = 16 };

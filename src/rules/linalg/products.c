@@ -1,7 +1,6 @@
 /* Products of vectors, and of tensors of any rank. */
 #include "rules/linalg/matmul.h"
 #include "rules/pointwise/iterator.h"
-#include "rules/reduce/checks.h"
 #include "rules/reduce/reduce.h"
 #include "rules/view/view.h"
 
@@ -261,7 +260,7 @@ RULE vandermonde_matrices(rule_call *call, tensor x, optional_int columns)
     shape_set(&sizes, x->rank ? sizes_of(x) : DIMS(1));
     if (!columns.given)
         columns.value = sizes.sizes[sizes.rank - 1];
-    REQUIRE(columns.value > 1, "expected N to be 2 or more, but got {}", columns.value);
+    TRY(require_at_least(call, columns.value, 2, "N"));
     shape_push(&sizes, columns.value);
     return output_contiguous(call, shape_sizes(&sizes));
 }

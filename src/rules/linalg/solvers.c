@@ -1,6 +1,5 @@
 /* Solutions of linear systems. */
 #include "rules/linalg/matrices.h"
-#include "rules/reduce/checks.h"
 #include "rules/view/view.h"
 
 static tinfer_status joint_batch(rule_call *call, tensor system, tensor sides, shape *batch)

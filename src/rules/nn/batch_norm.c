@@ -158,10 +158,8 @@ static inline tinfer_status require_one_per_channel(rule_call *call, tensor inpu
                                                     const optional_tensor parameters[4])
 {
     for (int i = 0; i < 4; i++)
-        REQUIRE(!parameters[i] ||
-                    must_equal(call, element_count(call, parameters[i]), input->sizes[1]),
-                "expected {a} to have {} elements, but got {}", ARG(parameters[i]), input->sizes[1],
-                element_count(call, parameters[i]));
+        if (parameters[i])
+            TRY(require_element_count(call, parameters[i], input->sizes[1]));
     return TINFER_OK;
 }
 

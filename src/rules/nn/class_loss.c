@@ -157,8 +157,7 @@ static tinfer_status check_margin(rule_call *call, tensor self, tensor target, s
             "expected p to be 1 or 2, but got {f}", REAL(scalar_real(power)));
     TRY(check_margin_scores(call, self));
     TRY(require_rank_between(call, target, 0, 1));
-    REQUIRE(element_count(call, target) == items, "expected {a} to have {} elements, but got {}",
-            ARG(target), items, element_count(call, target));
+    TRY(require_element_count(call, target, items));
     return check_class_weights(call, weight, self->rank ? size_at(self, -1) : 1, 1);
 }
 

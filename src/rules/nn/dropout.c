@@ -2,12 +2,6 @@
 #include "rules/pointwise/iterator.h"
 #include "rules/reduce/reduce.h"
 
-static tinfer_status require_probability(rule_call *call, double p)
-{
-    REQUIRE(p >= 0 && p <= 1, "expected p to be in [0, 1], but got {f}", REAL(p));
-    return TINFER_OK;
-}
-
 static tinfer_status channel_noise(rule_call *call, tensor input)
 {
     TRY(require_rank_at_least(call, input, 2));
@@ -17,7 +11,7 @@ static tinfer_status channel_noise(rule_call *call, tensor input)
 /* The input times noise, of which `by_channel` draws one number for each channel of each item. */
 SYMBOLIC_RULE dropped_out(rule_call *call, tensor input, double p, bool training, bool by_channel)
 {
-    TRY(require_probability(call, p));
+    TRY(require_probability(call, p, "p"));
     if (p == 0 || !training || is_empty(input))
         return output_same(call, input);
     if (p == 1)
@@ -41,7 +35,7 @@ SYMBOLIC_RULE dropped_out_with_mask(rule_call *call, tensor input, double p, any
         TRY(output_like(call, input, NO_FORMAT));
         return output_like(call, input, NO_FORMAT);
     }
-    TRY(require_probability(call, p));
+    TRY(require_probability(call, p, "p"));
     LET(mask, output_like(call, input, NO_FORMAT));
     TRY(binary(call, input, mask));
     return output_same(call, mask);

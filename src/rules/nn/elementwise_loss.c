@@ -15,7 +15,7 @@ static tinfer_status combined(rule_call *call, tensor left, tensor right)
 SYMBOLIC_RULE difference_loss(rule_call *call, tensor self, tensor target, int64_t reduction,
                               optional_double beta)
 {
-    REQUIRE(beta.value >= 0, "expected beta to be 0 or more, but got {f}", REAL(beta.value));
+    TRY(require_not_negative(call, beta.value, "beta"));
     TRY(require_reduction(call, reduction));
     TRY(binary(call, self, target));
     return reduce_loss(call, reduction);

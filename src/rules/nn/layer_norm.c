@@ -1,5 +1,4 @@
 /* Normalisation of each item over its last dims, or over groups of its channels. */
-
 #include "rules/reduce/reduce.h"
 #include "rules/window/images.h"
 
@@ -98,16 +97,6 @@ ALWAYS_INLINE tinfer_status check_groups(rule_call *call, tinfer_dim channels, i
     return check_affine(call, bias, INTS(&channels, 1));
 }
 
-static tinfer_status require_element_count(rule_call *call, tensor self, int_list factors)
-{
-    tinfer_dim count = product_of(call, factors);
-
-    REQUIRE(must_equal(call, element_count(call, self), count),
-            "expected {a} to have {} elements, but got {}", ARG(self), count,
-            element_count(call, self));
-    return TINFER_OK;
-}
-
 SYMBOLIC_RULE group_normalization_layer(rule_call *call, tensor input, int64_t groups,
                                         optional_tensor weight, optional_tensor bias)
 {
@@ -121,7 +110,7 @@ SYMBOLIC_RULE group_normalization(rule_call *call, tensor input, optional_tensor
                                   tinfer_dim area, int64_t groups)
 {
     TRY(check_groups(call, channels, groups, weight, bias));
-    TRY(require_element_count(call, input, DIMS(batch, channels, area)));
+    TRY(require_element_count(call, input, product_of(call, DIMS(batch, channels, area))));
     REQUIRE(is_contiguous_in(call, input, suggested_format(call, input)),
             "expected {a} to be contiguous", ARG(input));
     TRY(output_images_like(call, input, suggests_channels_last(call, input)));
@@ -134,12 +123,15 @@ SYMBOLIC_RULE group_normalization_gradients(rule_call *call, tensor grad, tensor
                                             tinfer_dim batch, tinfer_dim channels, tinfer_dim area,
                                             int64_t groups, any_value wanted)
 {
-    TRY(require_element_count(call, grad, DIMS(batch, channels, area)));
-    TRY(require_element_count(call, input, DIMS(batch, channels, area)));
-    TRY(require_element_count(call, mean, DIMS(batch, groups)));
-    TRY(require_element_count(call, deviation, DIMS(batch, groups)));
+    tinfer_dim elements = product_of(call, DIMS(batch, channels, area));
+    tinfer_dim statistics = dim_mul(call, batch, groups);
+
+    TRY(require_element_count(call, grad, elements));
+    TRY(require_element_count(call, input, elements));
+    TRY(require_element_count(call, mean, statistics));
+    TRY(require_element_count(call, deviation, statistics));
     if (weight)
-        TRY(require_element_count(call, weight, DIMS(channels)));
+        TRY(require_element_count(call, weight, channels));
     TRY(flag_at(wanted, 0) ? output_images_like(call, input, suggests_channels_last(call, input))
                            : output_undefined(call));
     TRY(output_parameter_gradient(call, weight, flag_at(wanted, 1), "weight"));

@@ -9,14 +9,10 @@ static tinfer_status check_lengths(rule_call *call, any_value lengths, tinfer_di
 {
     int_list list;
 
-    if (lengths->tag == TINFER_TENSOR) {
-        REQUIRE(element_count(call, lengths->as.tensor) == batch,
-                "expected {s} to have {} elements, but got {}", WORDS(name), batch,
-                element_count(call, lengths->as.tensor));
-        return TINFER_OK;
-    }
+    if (lengths->tag == TINFER_TENSOR)
+        return require_element_count(call, lengths->as.tensor, batch);
     list = as_int_list(lengths);
-    TRY(require_length(call, list, batch, name));
+    TRY(require_list_length(call, list, batch, name));
     for (int i = 0; i < list.count; i++)
         REQUIRE(list.items[i] >= 0 && list.items[i] <= longest,
                 "expected {s} to be in [0, {}], but got {}", WORDS(name), longest, list.items[i]);

@@ -25,8 +25,7 @@ static tinfer_status require_lengths(rule_call *call, tensor v, tensor g, int64_
 static tinfer_status require_all_contiguous(rule_call *call, const tensor *operands, int count)
 {
     for (int i = 0; i < count; i++)
-        REQUIRE(is_contiguous(call, operands[i]), "expected {a} to be contiguous",
-                ARG(operands[i]));
+        TRY(require_contiguous(call, operands[i]));
     return TINFER_OK;
 }
 

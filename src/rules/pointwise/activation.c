@@ -44,8 +44,7 @@ RULE continuous_elu(rule_call *call, tensor self, scalar_value alpha)
 
 RULE soft_shrink(rule_call *call, tensor self, scalar_value lambda)
 {
-    REQUIRE(scalar_real(lambda) >= 0, "expected lambd to be 0 or more, but got {f}",
-            REAL(scalar_real(lambda)));
+    TRY(require_not_negative(call, scalar_real(lambda), "lambd"));
     return unary(call, self);
 }
 

@@ -65,13 +65,13 @@ RULE times_power_of_two(rule_call *call, tensor self, tensor other)
 
 RULE nth_polygamma(rule_call *call, tensor self, int64_t n)
 {
-    REQUIRE(n >= 0, "expected n to be 0 or more, but got {}", n);
+    TRY(require_at_least(call, n, 0, "n"));
     return unary(call, self);
 }
 
 RULE multivariate_lgamma(rule_call *call, tensor self, int64_t p)
 {
-    REQUIRE(p >= 1, "expected p to be 1 or more, but got {}", p);
+    TRY(require_at_least(call, p, 1, "p"));
     return contiguous_like(call, self);
 }
 

@@ -188,9 +188,7 @@ RULE fake_quantized_and_observed(rule_call *call, tensor self, tensor observer_o
 
 RULE masked_gradient(rule_call *call, tensor grad, tensor mask)
 {
-    REQUIRE(element_count(call, grad) == element_count(call, mask),
-            "expected {a} to have {} elements, but got {}", ARG(mask), element_count(call, grad),
-            element_count(call, mask));
+    TRY(require_element_count(call, mask, element_count(call, grad)));
     return is_empty(grad) ? output_same(call, grad) : binary(call, grad, mask);
 }
 
@@ -200,8 +198,7 @@ RULE learnable_quantization_gradients(rule_call *call, tensor grad, tensor self,
                                       optional_int axis)
 {
     REQUIRE(least <= 0 && most >= 0, "expected [{}, {}] to include 0", least, most);
-    REQUIRE(element_count(call, grad) == element_count(call, self),
-            "expected {a} to have as many elements as {a}", ARG(grad), ARG(self));
+    TRY(require_element_count(call, grad, element_count(call, self)));
     if (axis.given) {
         TRY(require_channel_parameters(call, self, scales, zero_points, axis.value));
     } else {
@@ -233,9 +230,7 @@ RULE saturated_matrix(rule_call *call, tensor weight)
 RULE pruned_rows(rule_call *call, tensor weight, tensor mask)
 {
     TRY(require_rank(call, weight, 2));
-    REQUIRE(element_count(call, mask) == weight->sizes[0],
-            "expected {a} to have {} elements, but got {}", ARG(mask), weight->sizes[0],
-            element_count(call, mask));
+    TRY(require_element_count(call, mask, weight->sizes[0]));
     TRY(output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN, weight->sizes[1])));
     return output_contiguous(call, DIMS(weight->sizes[0]));
 }

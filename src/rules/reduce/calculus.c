@@ -44,7 +44,7 @@ RULE finite_difference(rule_call *call, tensor self, int64_t order, int64_t dim,
     int along;
 
     TRY(require_rank_at_least(call, self, 1));
-    REQUIRE(order >= 0, "expected n to be 0 or more, but got {}", order);
+    TRY(require_at_least(call, order, 0, "n"));
     TRY(wrap_dim(call, order || prepend || append ? dim : 0, self->rank, &along));
     TRY(require_joinable(call, self, prepend, along));
     TRY(require_joinable(call, self, append, along));

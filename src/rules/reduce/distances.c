@@ -1,13 +1,6 @@
 /* Distances and similarities between points. */
 #include "rules/pointwise/iterator.h"
-#include "rules/reduce/checks.h"
 #include "rules/reduce/norms.h"
-
-static tinfer_status require_metric(rule_call *call, double p)
-{
-    REQUIRE(p >= 0, "expected p to be 0 or more, but got {f}", REAL(p));
-    return TINFER_OK;
-}
 
 SYMBOLIC_RULE whole_distance(rule_call *call, tensor self, tensor other, scalar_value p)
 {
@@ -29,7 +22,7 @@ static tinfer_status output_paired_products(rule_call *call, tensor x1, tensor x
 
 SYMBOLIC_RULE cosine_similarities(rule_call *call, tensor x1, tensor x2, int64_t dim, double eps)
 {
-    REQUIRE(eps >= 0, "expected eps to be 0 or more, but got {f}", REAL(eps));
+    TRY(require_not_negative(call, eps, "eps"));
     return output_paired_products(call, x1, x2, dim);
 }
 
@@ -56,7 +49,7 @@ SYMBOLIC_RULE crossed_distances(rule_call *call, tensor x1, tensor x2, double p,
 {
     shape sizes;
 
-    TRY(require_metric(call, p));
+    TRY(require_not_negative(call, p, "p"));
     REQUIRE(compute_mode.value >= 0 && compute_mode.value <= 2,
             "expected compute_mode 0, 1 or 2, but got {}", compute_mode.value);
     TRY(point_batches(call, x1, x2, &sizes));
@@ -85,7 +78,7 @@ SYMBOLIC_RULE mutual_distances(rule_call *call, tensor self, double p)
     tinfer_dim points;
 
     TRY(require_rank(call, self, 2));
-    TRY(require_metric(call, p));
+    TRY(require_not_negative(call, p, "p"));
     points = self->sizes[0];
     return output_contiguous(
         call, DIMS(dim_div(call, dim_mul(call, points, dim_sub(call, points, 1)), 2)));

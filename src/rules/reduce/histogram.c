@@ -1,5 +1,4 @@
 /* Counting elements into bins, and drawing from counts. */
-#include "rules/reduce/checks.h"
 #include "rules/reduce/reduce.h"
 
 #include <math.h>
@@ -141,7 +140,7 @@ RULE grid_of_edges(rule_call *call, tensor self, tensor_list edges, optional_ten
 
 RULE counts_of_values(rule_call *call, tensor self, optional_tensor weights, int64_t minlength)
 {
-    REQUIRE(minlength >= 0, "expected minlength to be 0 or more, but got {}", minlength);
+    TRY(require_at_least(call, minlength, 0, "minlength"));
     TRY(require_rank(call, self, 1));
     if (is_empty(self))
         return output_contiguous(call, DIMS(minlength));

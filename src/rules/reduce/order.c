@@ -54,7 +54,7 @@ static tinfer_status output_one_quantile(rule_call *call, tensor self, int_list 
 RULE quantile_at(rule_call *call, tensor self, double q, int_list dim, bool keepdim,
                  string_value interpolation)
 {
-    REQUIRE(q >= 0 && q <= 1, "expected q in [0, 1], but got {f}", REAL(q));
+    TRY(require_probability(call, q, "q"));
     return output_one_quantile(call, self, dim, keepdim, interpolation);
 }
 

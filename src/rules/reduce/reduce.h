@@ -24,9 +24,6 @@ ALWAYS_INLINE tinfer_status reduced_dims(rule_call *call, tensor self, int_list 
     return dims.count ? wrap_dims(call, dims, self->rank, reduced) : TINFER_OK;
 }
 
-/* For reductions that have no identity to give for no elements. */
-tinfer_status require_filled_dims(rule_call *call, tensor self, dim_set dims);
-
 /* The size that a reduction or a scan sees at a wrapped dim, which is 1 for rank 0. */
 static inline tinfer_dim size_along(tensor self, int dim)
 {

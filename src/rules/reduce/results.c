@@ -14,15 +14,6 @@ tinfer_status output_reduced(rule_call *call, tensor self, dim_set dims, bool ke
     return finish_contiguous(call, (draft){result.sizes, result.sizes + kept, kept});
 }
 
-tinfer_status require_filled_dims(rule_call *call, tensor self, dim_set dims)
-{
-    for (int i = 0; i < self->rank; i++)
-        REQUIRE(self->sizes[i] != 0 || !(dims & DIM_BIT(i)),
-                "expected {a} to have elements along dim {}, but it has size 0 there", ARG(self),
-                i);
-    return TINFER_OK;
-}
-
 tinfer_status output_twin(rule_call *call)
 {
     const tinfer_tensor *first = &last_output(call)->tensor;

@@ -1,5 +1,4 @@
 /* Reductions over consecutive stretches of one dim. */
-#include "rules/reduce/checks.h"
 #include "rules/reduce/reduce.h"
 
 static tinfer_status require_segment_reduction(rule_call *call, string_value name)
@@ -22,9 +21,7 @@ static tinfer_status require_segments(rule_call *call, tensor data, string_value
     TRY(require_segment_reduction(call, reduce));
     TRY(require_rank(call, segments, along + 1));
     TRY(require_rank_at_least(call, data, segments->rank));
-    for (int i = 0; i < along; i++)
-        TRY(unchecked(require_same_size(call, data, i, segments, i)));
-    return TINFER_OK;
+    return unchecked(require_same_leading_sizes(call, data, segments, along));
 }
 
 RULE reduce_segments(rule_call *call, tensor data, string_value reduce, optional_tensor lengths,

@@ -59,7 +59,7 @@ RULE element_combinations(rule_call *call, tensor self, int64_t length, bool wit
     tinfer_dim count = 1;
 
     TRY(require_rank(call, self, 1));
-    REQUIRE(length >= 0, "expected r to be 0 or more, but got {}", length);
+    TRY(require_at_least(call, length, 0, "r"));
     if (length == 0)
         return output_contiguous(call, DIMS(0));
     if (length > MAX_RANK)

@@ -103,7 +103,7 @@ RULE jagged_packed(rule_call *call, tensor padded, tensor_list offsets, optional
 {
     TRY(require_one_jagged_dim(call, offsets));
     TRY(require_rank_at_least(call, padded, 2));
-    REQUIRE(total.value >= 0, "expected total_L to be 0 or more, but got {}", total.value);
+    TRY(require_at_least(call, total.value, 0, "total_L"));
     return output_with_features(call, DIMS(total.given ? total.value : TINFER_DIM_UNKNOWN), padded,
                                 2);
 }

@@ -104,7 +104,7 @@ static tinfer_status set_over(rule_call *call, tensor self, tensor source, tinfe
 RULE set_to_part_of_tensor(rule_call *call, tensor self, tensor source, int64_t offset,
                            int_list sizes, int_list strides)
 {
-    REQUIRE(is_contiguous(call, source), "expected {a} to be contiguous", ARG(source));
+    TRY(require_contiguous(call, source));
     return set_over(call, self, source, dim_add(call, offset, source->offset), sizes, strides);
 }
 

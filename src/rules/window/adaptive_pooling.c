@@ -19,7 +19,7 @@ static bool keeps_channels_last(rule_call *call, tensor self, int64_t space)
 
 SYMBOLIC_RULE adaptive_average_kernel(rule_call *call, int64_t space, tensor self, int_list size)
 {
-    TRY(require_length(call, size, space, "output_size"));
+    TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_image_rank(call, self, space));
     TRY(require_filled_from(call, self, space < 3 ? self->rank - (int)space : 1));
     return output_resized(call, self, size, keeps_channels_last(call, self, space));
@@ -28,7 +28,7 @@ SYMBOLIC_RULE adaptive_average_kernel(rule_call *call, int64_t space, tensor sel
 /* Pooling to one element is a mean, which takes any rank and an empty input. */
 SYMBOLIC_RULE adaptive_average_pooling(rule_call *call, int64_t space, tensor self, int_list size)
 {
-    TRY(require_length(call, size, space, "output_size"));
+    TRY(require_list_length(call, size, space, "output_size"));
     if (space == 1)
         TRY(require_image_rank(call, self, space));
     for (int i = 0; i < size.count; i++)
@@ -43,9 +43,7 @@ static tinfer_status check_gradient(rule_call *call, int64_t space, tensor grad,
     TRY(require_image_rank(call, grad, space));
     TRY(require_filled_from(call, grad, 1));
     TRY(require_rank(call, self, grad->rank));
-    for (int i = 0; i < grad->rank - space; i++)
-        TRY(require_same_size(call, self, i, grad, i));
-    return TINFER_OK;
+    return require_same_leading_sizes(call, self, grad, grad->rank - (int)space);
 }
 
 SYMBOLIC_RULE adaptive_pooling_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
@@ -59,7 +57,7 @@ SYMBOLIC_RULE adaptive_pooling_gradient(rule_call *call, int64_t space, tensor g
 
 SYMBOLIC_RULE adaptive_max_pooling(rule_call *call, int64_t space, tensor self, int_list size)
 {
-    TRY(require_length(call, size, space, "output_size"));
+    TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_image_rank(call, self, space));
     TRY(require_filled_from(call, self, 1));
     TRY(output_resized(call, self, size, keeps_channels_last(call, self, space)));
@@ -71,8 +69,8 @@ RULE fractional_pooling(rule_call *call, int64_t space, tensor self, int_list ke
 {
     int channel_dim = self->rank - (int)space - 1;
 
-    TRY(require_length(call, kernel, space, "kernel_size"));
-    TRY(require_length(call, size, space, "output_size"));
+    TRY(require_list_length(call, kernel, space, "kernel_size"));
+    TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_image_rank(call, self, space));
     TRY(require_filled_from(call, self, 1));
     for (int i = 0; i < space; i++) {
@@ -99,7 +97,7 @@ RULE fractional_pooling_gradient(rule_call *call, int64_t space, tensor grad, te
 {
     draft pooled;
 
-    TRY(require_length(call, size, space, "output_size"));
+    TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_image_rank(call, self, space));
     TRY(begin_resized_draft(call, self, size, &pooled));
     TRY(require_sizes(call, grad, INTS(pooled.sizes, pooled.rank)));
@@ -110,10 +108,10 @@ RULE fractional_pooling_gradient(rule_call *call, int64_t space, tensor grad, te
 RULE max_unpooling(rule_call *call, int64_t space, tensor self, tensor indices, int_list size,
                    int_list stride, int_list padding)
 {
-    TRY(require_length(call, size, space, "output_size"));
+    TRY(require_list_length(call, size, space, "output_size"));
     if (stride.given) {
-        TRY(require_length(call, stride, space, "stride"));
-        TRY(require_length(call, padding, space, "padding"));
+        TRY(require_list_length(call, stride, space, "stride"));
+        TRY(require_list_length(call, padding, space, "padding"));
     }
     for (int i = 0; i < stride.count; i++)
         TRY(require_at_least(call, stride.items[i], 1, "stride"));

@@ -5,11 +5,11 @@ static tinfer_status count_columns(rule_call *call, int_list size, int_list kern
                                    int_list dilation, int_list padding, int_list stride,
                                    tinfer_dim *columns)
 {
-    TRY(require_length(call, size, 2, "output_size"));
-    TRY(require_length(call, kernel, 2, "kernel_size"));
-    TRY(require_length(call, dilation, 2, "dilation"));
-    TRY(require_length(call, padding, 2, "padding"));
-    TRY(require_length(call, stride, 2, "stride"));
+    TRY(require_list_length(call, size, 2, "output_size"));
+    TRY(require_list_length(call, kernel, 2, "kernel_size"));
+    TRY(require_list_length(call, dilation, 2, "dilation"));
+    TRY(require_list_length(call, padding, 2, "padding"));
+    TRY(require_list_length(call, stride, 2, "stride"));
     *columns = 1;
     for (int i = 0; i < 2; i++) {
         window sliding = {kernel.items[i], stride.items[i], dilation.items[i], padding.items[i],

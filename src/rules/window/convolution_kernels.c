@@ -14,13 +14,13 @@ static bool slow_kernel_is_channels_last(rule_call *call, int64_t space, tensor 
 static tinfer_status check_slow_settings(rule_call *call, int64_t space, int_list kernel,
                                          const convolution_settings *settings)
 {
-    TRY(require_length(call, kernel, space, "kernel_size"));
-    TRY(require_length(call, settings->stride, space, "stride"));
-    TRY(require_length(call, settings->padding, space, "padding"));
+    TRY(require_list_length(call, kernel, space, "kernel_size"));
+    TRY(require_list_length(call, settings->stride, space, "stride"));
+    TRY(require_list_length(call, settings->padding, space, "padding"));
     if (settings->dilation.given)
-        TRY(require_length(call, settings->dilation, space, "dilation"));
+        TRY(require_list_length(call, settings->dilation, space, "dilation"));
     if (settings->transposed)
-        TRY(require_length(call, settings->output_padding, space, "output_padding"));
+        TRY(require_list_length(call, settings->output_padding, space, "output_padding"));
     for (int i = 0; i < space; i++)
         TRY(require_valid_window(
             call, (window){kernel.items[i], settings->stride.items[i],
@@ -148,8 +148,8 @@ RULE library_convolution(rule_call *call, tensor input, tensor weight, optional_
 
     if (!dilation.given) {
         TRY(require_rank(call, input, 4));
-        TRY(require_length(call, stride, 2, "stride"));
-        TRY(require_length(call, padding, 2, "padding"));
+        TRY(require_list_length(call, stride, 2, "stride"));
+        TRY(require_list_length(call, padding, 2, "padding"));
     }
     TRY(begin_draft(call, input->rank, &result));
     TRY(convolved_sizes(call, input, weight, &settings, result.sizes));

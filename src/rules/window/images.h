@@ -27,22 +27,6 @@ static inline tinfer_status require_setting(rule_call *call, int_list setting, i
     return TINFER_OK;
 }
 
-static inline tinfer_status require_length(rule_call *call, int_list list, int64_t length,
-                                           const char *name)
-{
-    REQUIRE(list.count == length, "expected {s} to have {} numbers, but got {}", WORDS(name),
-            length, list.count);
-    return TINFER_OK;
-}
-
-static inline tinfer_status require_at_least(rule_call *call, tinfer_dim number, int64_t least,
-                                             const char *name)
-{
-    REQUIRE(must_be_at_most(call, least, number), "expected {s} to be {} or more, but got {}",
-            WORDS(name), least, number);
-    return TINFER_OK;
-}
-
 static inline tinfer_status require_valid_window(rule_call *call, window sliding)
 {
     TRY(require_at_least(call, sliding.kernel, 1, "the kernel size"));
@@ -95,14 +79,6 @@ ALWAYS_INLINE tinfer_dim small_window_count(tinfer_dim size, window sliding)
     if (UNLIKELY(reach < 0))
         return 0;
     return 1 + (sliding.stride <= 2 ? reach >> (sliding.stride - 1) : reach / sliding.stride);
-}
-
-static inline tinfer_status require_filled_from(rule_call *call, tensor self, int first_dim)
-{
-    for (int i = first_dim; i < self->rank; i++)
-        REQUIRE(self->sizes[i] != 0, "expected {a} to have elements, but it has size 0 at dim {}",
-                ARG(self), i);
-    return TINFER_OK;
 }
 
 static inline tinfer_status require_image_rank(rule_call *call, tensor self, int64_t space)

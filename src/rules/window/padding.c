@@ -60,7 +60,7 @@ static tinfer_status begin_edge_draft(rule_call *call, int64_t space, tensor sel
                                       bool reflects, draft *begun)
 {
     TRY(require_image_rank(call, self, space));
-    TRY(require_length(call, padding, 2 * space, "padding"));
+    TRY(require_list_length(call, padding, 2 * space, "padding"));
     TRY(begin_padded_draft(call, self, padding, begun));
     for (int i = self->rank - (int)space; reflects && i < self->rank; i++) {
         sides added = sides_at(self, padding, i);

@@ -169,8 +169,7 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
     if (space == 3) {
         TRY(check_pooling(call, self, pool));
         TRY(require_rank(call, grad, self->rank));
-        for (int i = 0; i < self->rank - 3; i++)
-            TRY(require_same_size(call, self, i, grad, i));
+        TRY(require_same_leading_sizes(call, self, grad, self->rank - 3));
     } else {
         TRY(pooled_sizes(call, self, pool, sizes));
         TRY(require_sizes(call, grad, INTS(sizes, self->rank)));
@@ -185,10 +184,10 @@ RULE quantized_max_pooling(rule_call *call, int64_t space, tensor self, int_list
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     draft result;
 
-    TRY(require_length(call, kernel, space, "kernel_size"));
-    TRY(require_length(call, stride_of(pool), space, "stride"));
-    TRY(require_length(call, padding, space, "padding"));
-    TRY(require_length(call, dilation, space, "dilation"));
+    TRY(require_list_length(call, kernel, space, "kernel_size"));
+    TRY(require_list_length(call, stride_of(pool), space, "stride"));
+    TRY(require_list_length(call, padding, space, "padding"));
+    TRY(require_list_length(call, dilation, space, "dilation"));
     if (space == 3)
         TRY(require_rank(call, self, 5));
     TRY(begin_draft(call, self->rank, &result));

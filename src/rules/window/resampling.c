@@ -18,7 +18,7 @@ HOT_RULE upsampling(rule_call *call, int64_t space, tensor self, int_list size)
 {
     draft result;
 
-    TRY(require_length(call, size, space, "output_size"));
+    TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_rank(call, self, (int)space + 2));
     TRY(require_positive(call, size, "output_size"));
     TRY(require_filled_from(call, self, 1));
@@ -63,8 +63,8 @@ SYMBOLIC_RULE upsampling_by_size_or_scale(rule_call *call, int64_t space, tensor
 SYMBOLIC_RULE upsampling_gradient(rule_call *call, int64_t space, tensor grad, int_list size,
                                   int_list input_size, bool keeps_format)
 {
-    TRY(require_length(call, size, space, "output_size"));
-    TRY(require_length(call, input_size, space + 2, "input_size"));
+    TRY(require_list_length(call, size, space, "output_size"));
+    TRY(require_list_length(call, input_size, space + 2, "input_size"));
     TRY(require_positive(call, size, "output_size"));
     TRY(require_positive(call, INTS(input_size.items + 2, size.count), "input_size"));
     TRY(require_rank(call, grad, input_size.count));
