@@ -92,18 +92,33 @@ static inline memory_format as_memory_format(any_value value)
     return is_none(value) ? NO_FORMAT : (memory_format)value->as.integer;
 }
 
-/* The first out= tensor, for the few kernels whose result depends on it. Null in other forms. */
+/* The out= tensor for a return, for the few kernels whose result depends on it. Null in other
+ * forms. */
+static inline optional_tensor out_argument_at(const rule_call *call, int index)
+{
+    any_value target;
+
+    if (call->op->form != FORM_OUT || index >= call->op->target_count)
+        return NULL;
+    target = &call->args[call->op->first_target + index];
+    return target->tag == TINFER_TENSOR ? target->as.tensor : NULL;
+}
+
 static inline optional_tensor out_argument(const rule_call *call)
 {
-    any_value first = &call->args[call->op->first_target];
-
-    return call->op->form == FORM_OUT && first->tag == TINFER_TENSOR ? first->as.tensor : NULL;
+    return out_argument_at(call, 0);
 }
 
 /* Of a `bool[N]`, such as an output mask. */
 static inline bool flag_at(any_value flags, uint32_t index)
 {
     return flags->tag == TINFER_LIST && index < flags->length && as_bool(&flags->as.items[index]);
+}
+
+/* Of an output mask, which is None for an operator that gives every gradient. */
+static inline bool is_wanted(any_value mask, uint32_t index)
+{
+    return is_none(mask) || flag_at(mask, index);
 }
 
 static inline bool string_is(string_value string, const char *word)

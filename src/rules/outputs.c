@@ -9,18 +9,10 @@ tinfer_status refuse_draft(rule_call *call, int rank)
     return TINFER_BUFFER_TOO_SMALL;
 }
 
-ALWAYS_INLINE tinfer_status draft_of(rule_call *call, int_list sizes, draft *begun)
-{
-    TRY(begin_draft(call, sizes.count, begun));
-    for (int i = 0; i < sizes.count; i++)
-        begun->sizes[i] = sizes.items[i];
-    return TINFER_OK;
-}
-
 static tinfer_status draft_with_strides(rule_call *call, int_list sizes, const tinfer_dim *strides,
                                         draft *begun)
 {
-    TRY(draft_of(call, sizes, begun));
+    TRY(begin_sized_draft(call, sizes, begun));
     for (int i = 0; i < sizes.count; i++)
         begun->strides[i] = strides[i];
     return TINFER_OK;
@@ -73,7 +65,7 @@ tinfer_status output_contiguous(rule_call *call, int_list sizes)
 {
     draft result;
 
-    TRY(draft_of(call, sizes, &result));
+    TRY(begin_sized_draft(call, sizes, &result));
     return finish_contiguous(call, result);
 }
 
@@ -82,7 +74,7 @@ tinfer_status output_in_order(rule_call *call, int_list sizes, const dim_order o
     tinfer_dim step = 1;
     draft result;
 
-    TRY(draft_of(call, sizes, &result));
+    TRY(begin_sized_draft(call, sizes, &result));
     for (int i = 0; i < sizes.count; i++) {
         result.strides[order[i]] = step;
         step = next_step(call, step, sizes.items[order[i]]);
@@ -138,12 +130,35 @@ tinfer_status output_like(rule_call *call, tensor self, memory_format format)
     return finish_strided(call, result);
 }
 
+tinfer_status output_twin(rule_call *call)
+{
+    const tinfer_tensor *first = &last_output(call)->tensor;
+    draft twin;
+
+    TRY(begin_draft(call, first->rank, &twin));
+    for (int i = 0; i < twin.rank; i++) {
+        twin.sizes[i] = first->sizes[i];
+        twin.strides[i] = first->strides[i];
+    }
+    push_fresh(call, twin, first->storage_bytes)->tensor.dtype = first->dtype;
+    return TINFER_OK;
+}
+
+tinfer_status output_batch(rule_call *call, int_list batch, int_list item)
+{
+    shape sizes;
+
+    shape_set(&sizes, batch);
+    shape_append(&sizes, item);
+    return output_contiguous(call, shape_sizes(&sizes));
+}
+
 tinfer_status output_data_dependent(rule_call *call, int_list sizes)
 {
     tinfer_tensor *partial;
     draft result;
 
-    TRY(draft_of(call, sizes, &result));
+    TRY(begin_sized_draft(call, sizes, &result));
     partial = &push_fresh(call, result, TINFER_DIM_UNKNOWN)->tensor;
     partial->rank = sizes.given ? sizes.count : TINFER_RANK_UNKNOWN;
     partial->flags = TINFER_TENSOR_STRIDES_UNKNOWN;
@@ -185,6 +200,13 @@ tinfer_status output_same(rule_call *call, tensor self)
         last_output(call)->kind = ((const tinfer_output *)self)->kind;
     else if (last_output(call)->kind == TINFER_OUTPUT_VIEW)
         last_output(call)->kind = TINFER_OUTPUT_ARGUMENT;
+    return TINFER_OK;
+}
+
+tinfer_status output_argument_as(rule_call *call, tensor target, tensor wanted)
+{
+    TRY(output_view(call, target, sizes_of(wanted), wanted->strides, target->offset));
+    last_output(call)->kind = TINFER_OUTPUT_ARGUMENT;
     return TINFER_OK;
 }
 

@@ -17,6 +17,12 @@ tinfer_status output_strided(rule_call *call, int_list sizes, const tinfer_dim *
 /* As empty_like; NO_FORMAT preserves. */
 tinfer_status output_like(rule_call *call, tensor self, memory_format format);
 
+/* A second new tensor laid out as the last output, which is new too, for the second return. */
+tinfer_status output_twin(rule_call *call);
+
+/* A contiguous tensor with the sizes of `batch` and then those of `item`. */
+tinfer_status output_batch(rule_call *call, int_list batch, int_list item);
+
 /* A new tensor with unknown strides, some of whose sizes are TINFER_DIM_UNKNOWN since they depend
  * on contents. NO_LIST leaves the rank unknown too. */
 tinfer_status output_data_dependent(rule_call *call, int_list sizes);
@@ -28,6 +34,9 @@ tinfer_status output_alias(rule_call *call, tensor base);
 
 /* The very tensor, as `contiguous` returns it when there is nothing to do. */
 tinfer_status output_same(rule_call *call, tensor self);
+
+/* `target` after a resize to the geometry of `wanted`, whatever its sizes were. */
+tinfer_status output_argument_as(rule_call *call, tensor target, tensor wanted);
 
 tinfer_status output_undefined(rule_call *call);
 
@@ -93,6 +102,32 @@ ALWAYS_INLINE tinfer_status begin_draft(rule_call *call, int rank, draft *begun)
     begun->sizes = (tinfer_dim *)(void *)call->unused;
     begun->strides = begun->sizes + rank;
     begun->rank = rank;
+    return TINFER_OK;
+}
+
+/* These three begin a draft that has its sizes already. */
+ALWAYS_INLINE tinfer_status begin_sized_draft(rule_call *call, int_list sizes, draft *begun)
+{
+    TRY(begin_draft(call, sizes.count, begun));
+    for (int i = 0; i < sizes.count; i++)
+        begun->sizes[i] = sizes.items[i];
+    return TINFER_OK;
+}
+
+static inline tinfer_status begin_draft_like(rule_call *call, tensor self, draft *begun)
+{
+    return begin_sized_draft(call, sizes_of(self), begun);
+}
+
+/* `last` replaces the last sizes of `self`, which has at least that many. */
+ALWAYS_INLINE tinfer_status begin_resized_draft(rule_call *call, tensor self, int_list last,
+                                                draft *begun)
+{
+    int kept = self->rank - last.count;
+
+    TRY(begin_draft(call, self->rank, begun));
+    for (int i = 0; i < begun->rank; i++)
+        begun->sizes[i] = i < kept ? self->sizes[i] : last.items[i - kept];
     return TINFER_OK;
 }
 

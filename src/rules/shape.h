@@ -16,6 +16,7 @@ typedef struct shape {
 /* A bit for each dimension. */
 typedef uint64_t dim_set;
 #define DIM_BIT(dim) ((dim_set)1 << (dim))
+#define EVERY_DIM (~(dim_set)0)
 
 static inline int_list sizes_of(tensor self)
 {
@@ -61,6 +62,12 @@ static inline void shape_set(shape *built, int_list sizes)
 static inline tinfer_dim size_at(tensor self, int dim)
 {
     return self->sizes[dim < 0 ? dim + self->rank : dim];
+}
+
+/* The size at a wrapped dim, to a kernel that takes rank 0 for a vector of one. */
+static inline tinfer_dim size_along(tensor self, int dim)
+{
+    return self->rank ? self->sizes[dim] : 1;
 }
 
 static inline tinfer_dim product_of(rule_call *call, int_list sizes)
@@ -118,7 +125,14 @@ static inline tinfer_status wrap_dim(rule_call *call, int64_t dim, int rank, int
     return TINFER_OK;
 }
 
-/* The same for a list, in which no dim may come twice. `rank` is at most MAX_RANK. */
+/* As Tensor::size(dim) wraps, which takes no dim at rank 0. */
+ALWAYS_INLINE tinfer_status wrap_real_dim(rule_call *call, tensor self, int64_t dim, int *wrapped)
+{
+    REQUIRE(self->rank > 0, "expected {a} to have rank 1 or more, but got 0", ARG(self));
+    return wrap_dim(call, dim, self->rank, wrapped);
+}
+
+/* As wrap_dim for a list, in which no dim may come twice. `rank` is at most MAX_RANK. */
 static inline tinfer_status wrap_dims(rule_call *call, int_list dims, int rank, dim_set *wrapped)
 {
     *wrapped = 0;

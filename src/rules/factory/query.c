@@ -17,8 +17,7 @@ static tinfer_status output_dim_among(rule_call *call, tensor self, const tinfer
 {
     int wrapped;
 
-    TRY(require_rank_at_least(call, self, 1));
-    TRY(wrap_dim(call, dim, self->rank, &wrapped));
+    TRY(wrap_real_dim(call, self, dim, &wrapped));
     return output_dim(call, dims[wrapped]);
 }
 

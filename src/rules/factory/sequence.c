@@ -69,8 +69,7 @@ RULE range_along(rule_call *call, tensor like, int64_t dim)
 {
     int wrapped;
 
-    TRY(require_rank_at_least(call, like, 1));
-    TRY(wrap_dim(call, dim, like->rank, &wrapped));
+    TRY(wrap_real_dim(call, like, dim, &wrapped));
     return output_contiguous(call, DIMS(like->sizes[wrapped]));
 }
 

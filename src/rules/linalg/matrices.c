@@ -14,15 +14,6 @@ tinfer_status require_square(rule_call *call, tensor self)
     return TINFER_OK;
 }
 
-tinfer_status output_batch(rule_call *call, int_list batch, int_list item)
-{
-    shape sizes;
-
-    shape_set(&sizes, batch);
-    shape_append(&sizes, item);
-    return output_contiguous(call, shape_sizes(&sizes));
-}
-
 tinfer_status output_diagonals(rule_call *call, tensor self)
 {
     return output_batch(call, batch_of(self), DIMS(diagonal_length(self)));
@@ -40,15 +31,6 @@ tinfer_status output_matrices(rule_call *call, int_list batch, tinfer_dim rows, 
 tinfer_status output_omitted(rule_call *call)
 {
     return output_contiguous(call, DIMS(0));
-}
-
-optional_tensor out_argument_at(const rule_call *call, int index)
-{
-    const tinfer_op *op = call->op;
-
-    return op->form == FORM_OUT && index < op->target_count
-               ? call->args[op->first_target + index].as.tensor
-               : NULL;
 }
 
 bool is_fit_for_lapack(rule_call *call, optional_tensor out, tensor wanted, tinfer_dtype dtype)

@@ -35,17 +35,11 @@ static inline bool holds_vectors(rule_call *call, tensor system, tensor sides)
            same_sizes(call, sizes_of(sides), sizes_between(system, 0, system->rank - 1));
 }
 
-/* A contiguous tensor with the sizes of `batch` and then those of `item`. */
-tinfer_status output_batch(rule_call *call, int_list batch, int_list item);
-
 /* A value for each element of the diagonal of each matrix. */
 tinfer_status output_diagonals(rule_call *call, tensor self);
 
 /* As output_batch, with column-major matrices. */
 tinfer_status output_matrices(rule_call *call, int_list batch, tinfer_dim rows, tinfer_dim columns);
-
-/* The out= argument for a return, or null in a functional call. */
-optional_tensor out_argument_at(const rule_call *call, int index);
 
 /* The older out= kernels let LAPACK write to an argument only if it has LAPACK's dtype, and is
  * empty or has just the sizes and the order of `wanted`. Else they copy to it, resized as

@@ -1,4 +1,5 @@
 /* Products of vectors, and of tensors of any rank. */
+#include "rules/factory/factory.h"
 #include "rules/linalg/matmul.h"
 #include "rules/pointwise/iterator.h"
 #include "rules/reduce/reduce.h"
@@ -67,7 +68,6 @@ SYMBOLIC_RULE outer_product(rule_call *call, tensor left, tensor right, optional
 
 RULE cross_product(rule_call *call, tensor left, tensor right, optional_int dim)
 {
-    shape sizes;
     int along = 0;
 
     TRY(require_rank_at_least(call, left, 1));
@@ -78,9 +78,7 @@ RULE cross_product(rule_call *call, tensor left, tensor right, optional_int dim)
         TRY(wrap_dim(call, dim.value, left->rank, &along));
     TRY(require_size(call, left, along, 3));
     TRY(require_size(call, right, along, 3));
-    shape_set(&sizes, sizes_of(left));
-    TRY(broadcast_into(call, &sizes, sizes_of(right), right));
-    return output_contiguous(call, shape_sizes(&sizes));
+    return contiguous_broadcast(call, left, right);
 }
 
 static void push_free_sizes(shape *sizes, tensor self, dim_set contracted)
@@ -156,7 +154,6 @@ RULE kronecker_product(rule_call *call, tensor left, tensor right)
 RULE chained_product(rule_call *call, tensor_list factors)
 {
     tensor first, last;
-    shape sizes;
 
     REQUIRE(factors.count >= 2, "expected at least 2 tensors, but got {}", factors.count);
     for (int i = 0; i < factors.count; i++) {
@@ -168,9 +165,8 @@ RULE chained_product(rule_call *call, tensor_list factors)
     }
     first = tensor_at(factors, 0);
     last = tensor_at(factors, factors.count - 1);
-    shape_set(&sizes, sizes_between(first, 0, first->rank - 1));
-    shape_append(&sizes, sizes_between(last, 1, last->rank));
-    return output_contiguous(call, shape_sizes(&sizes));
+    return output_batch(call, sizes_between(first, 0, first->rank - 1),
+                        sizes_between(last, 1, last->rank));
 }
 
 RULE chained_matrix_product(rule_call *call, tensor_list matrices)
@@ -255,12 +251,8 @@ RULE vandermonde_matrix(rule_call *call, tensor x, optional_int columns)
 
 RULE vandermonde_matrices(rule_call *call, tensor x, optional_int columns)
 {
-    shape sizes;
-
-    shape_set(&sizes, x->rank ? sizes_of(x) : DIMS(1));
     if (!columns.given)
-        columns.value = sizes.sizes[sizes.rank - 1];
+        columns.value = size_along(x, x->rank - 1);
     TRY(require_at_least(call, columns.value, 2, "N"));
-    shape_push(&sizes, columns.value);
-    return output_contiguous(call, shape_sizes(&sizes));
+    return output_batch(call, x->rank ? sizes_of(x) : DIMS(1), DIMS(columns.value));
 }

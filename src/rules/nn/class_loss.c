@@ -108,16 +108,14 @@ static tinfer_status probability_loss(rule_call *call, tensor self, optional_ten
                                       int64_t reduction)
 {
     int class_dim = self->rank > 1;
-    shape sizes;
 
     TRY(require_reduction(call, reduction));
     if (weight)
         TRY(require_sizes(call, weight, DIMS(self->sizes[class_dim])));
     if (reduction != REDUCE_NONE)
         return output_one_number(call);
-    shape_set(&sizes, sizes_between(self, 0, class_dim));
-    shape_append(&sizes, sizes_between(self, class_dim + 1, self->rank));
-    return output_contiguous(call, shape_sizes(&sizes));
+    return output_batch(call, sizes_between(self, 0, class_dim),
+                        sizes_between(self, class_dim + 1, self->rank));
 }
 
 /* A target of the scores' own sizes holds probabilities, and any other class numbers. */

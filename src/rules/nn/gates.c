@@ -6,8 +6,7 @@ static tinfer_status half_along(rule_call *call, tensor self, int64_t dim)
 {
     int wrapped;
 
-    TRY(require_rank_at_least(call, self, 1));
-    TRY(wrap_dim(call, dim, self->rank, &wrapped));
+    TRY(wrap_real_dim(call, self, dim, &wrapped));
     REQUIRE(must_equal(call, dim_mod(call, self->sizes[wrapped], 2), 0),
             "expected {a} to have an even size at dim {}, but got {}", ARG(self), wrapped,
             self->sizes[wrapped]);

@@ -180,8 +180,7 @@ RULE trapezoid_sum(rule_call *call, tensor y, optional_tensor x, int64_t dim, bo
     shape sizes;
     int along;
 
-    TRY(require_rank_at_least(call, y, 1));
-    TRY(wrap_dim(call, dim, y->rank, &along));
+    TRY(wrap_real_dim(call, y, dim, &along));
     /* No samples give zeros of their own dtype, which the table cannot tell from an empty batch. */
     if (!cumulative && y->sizes[along] == 0) {
         call->dtypes[0] = y->dtype;

@@ -93,8 +93,7 @@ RULE norm_except_dim(rule_call *call, tensor v, int64_t dim)
 
     if (dim == -1)
         return output_contiguous(call, NO_DIMS);
-    TRY(require_rank_at_least(call, v, 1));
-    TRY(wrap_dim(call, dim, v->rank, &kept));
+    TRY(wrap_real_dim(call, v, dim, &kept));
     TRY(require_filled_dims(call, v, DIM_BIT(kept)));
     if (dim == 0 || dim == v->rank - 1)
         return output_reduced(call, v, ~DIM_BIT(kept), true);

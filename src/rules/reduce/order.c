@@ -62,12 +62,8 @@ RULE quantile_at(rule_call *call, tensor self, double q, int_list dim, bool keep
 RULE quantiles_at(rule_call *call, tensor self, tensor q, int_list dim, bool keepdim,
                   string_value interpolation)
 {
-    shape sizes;
-
     TRY(require_rank_between(call, q, 0, 1));
     LET(one, output_one_quantile(call, self, dim, keepdim, interpolation));
-    shape_set(&sizes, sizes_of(one));
-    shape_append(&sizes, sizes_of(q));
-    LET(gathered, output_contiguous(call, shape_sizes(&sizes)));
+    LET(gathered, output_batch(call, sizes_of(one), sizes_of(q)));
     return dims_moved(call, gathered, DIMS(q->rank ? -1 : 0), DIMS(0));
 }

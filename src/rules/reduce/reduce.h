@@ -4,8 +4,6 @@
 
 #include "rules/rule.h"
 
-#define EVERY_DIM (~(dim_set)0)
-
 /* `self` without `dims`, or with size 1 in them. Bits past its rank are ignored. */
 tinfer_status output_reduced(rule_call *call, tensor self, dim_set dims, bool keepdim);
 
@@ -23,18 +21,6 @@ ALWAYS_INLINE tinfer_status reduced_dims(rule_call *call, tensor self, int_list 
     }
     return dims.count ? wrap_dims(call, dims, self->rank, reduced) : TINFER_OK;
 }
-
-/* The size that a reduction or a scan sees at a wrapped dim, which is 1 for rank 0. */
-static inline tinfer_dim size_along(tensor self, int dim)
-{
-    return self->rank ? self->sizes[dim] : 1;
-}
-
-/* A second new tensor laid out as the last output, which is new too, for the second return. */
-tinfer_status output_twin(rule_call *call);
-
-/* `target` after a resize to the geometry of `wanted`, whatever its sizes were. */
-tinfer_status output_argument_as(rule_call *call, tensor target, tensor wanted);
 
 /* sum, mean: None and [] reduce every dim. */
 HOT_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim);

@@ -72,7 +72,7 @@ SYMBOLIC_RULE expanded_as(rule_call *call, tensor self, tensor other)
 
 HOT_RULE squeezed(rule_call *call, tensor self, int_list dims)
 {
-    dim_set asked = ~(dim_set)0;
+    dim_set asked = EVERY_DIM;
     draft result;
 
     if (dims.given)

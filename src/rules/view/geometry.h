@@ -24,13 +24,6 @@ ALWAYS_INLINE tinfer_status draft_from(rule_call *call, tensor source, int added
     return TINFER_OK;
 }
 
-/* As Tensor::size(dim) wraps, which takes no dim at rank 0. */
-ALWAYS_INLINE tinfer_status wrap_real_dim(rule_call *call, tensor self, int64_t dim, int *wrapped)
-{
-    REQUIRE(self->rank > 0, "expected {a} to have rank 1 or more, but got 0", ARG(self));
-    return wrap_dim(call, dim, self->rank, wrapped);
-}
-
 /* The offset of the element at `index` along `dim`. */
 ALWAYS_INLINE tinfer_dim offset_at(rule_call *call, tensor self, int dim, tinfer_dim index)
 {

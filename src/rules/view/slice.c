@@ -89,7 +89,7 @@ SYMBOLIC_RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, 
     int axis;
 
     TRY(wrap_dim(call, dim, self->rank, &axis));
-    whole = self->rank ? self->sizes[axis] : 1;
+    whole = size_along(self, axis);
     stride = self->rank ? self->strides[axis] : 1;
     REQUIRE(size >= 0 && must_be_at_most(call, size, whole),
             "expected a window size in [0, {}], but got {}", whole, size);

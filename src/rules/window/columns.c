@@ -24,15 +24,6 @@ static tinfer_status count_columns(rule_call *call, int_list size, int_list kern
     return TINFER_OK;
 }
 
-static tinfer_status output_with_batch_of(rule_call *call, tensor self, bool batched, int_list item)
-{
-    shape sizes;
-
-    shape_set(&sizes, sizes_between(self, 0, batched));
-    shape_append(&sizes, item);
-    return output_contiguous(call, shape_sizes(&sizes));
-}
-
 SYMBOLIC_RULE image_to_columns(rule_call *call, tensor self, int_list kernel, int_list dilation,
                                int_list padding, int_list stride)
 {
@@ -41,9 +32,8 @@ SYMBOLIC_RULE image_to_columns(rule_call *call, tensor self, int_list kernel, in
     TRY(require_images(call, self, 2));
     TRY(count_columns(call, sizes_between(self, self->rank - 2, self->rank), kernel, dilation,
                       padding, stride, &columns));
-    return output_with_batch_of(
-        call, self, self->rank == 4,
-        DIMS(dim_mul(call, size_at(self, -3), product_of(call, kernel)), columns));
+    return output_batch(call, sizes_between(self, 0, self->rank - 3),
+                        DIMS(dim_mul(call, size_at(self, -3), product_of(call, kernel)), columns));
 }
 
 SYMBOLIC_RULE columns_to_image(rule_call *call, tensor self, int_list size, int_list kernel,
@@ -58,7 +48,6 @@ SYMBOLIC_RULE columns_to_image(rule_call *call, tensor self, int_list size, int_
     REQUIRE(must_equal(call, dim_mod(call, size_at(self, -2), area), 0),
             "expected size {} of {a} to be a multiple of the kernel's {} elements",
             size_at(self, -2), ARG(self), area);
-    return output_with_batch_of(
-        call, self, self->rank == 3,
-        DIMS(dim_div(call, size_at(self, -2), area), size.items[0], size.items[1]));
+    return output_batch(call, sizes_between(self, 0, self->rank - 2),
+                        DIMS(dim_div(call, size_at(self, -2), area), size.items[0], size.items[1]));
 }

@@ -2,7 +2,7 @@
 #include "rules/window/convolution.h"
 
 #include "rules/pointwise/iterator.h"
-#include "rules/view/view.h"
+#include "rules/view/geometry.h"
 
 static tinfer_status convolved(rule_call *call, tensor input, tensor weight,
                                convolution_settings settings)
@@ -19,12 +19,9 @@ static tinfer_status crop_to(rule_call *call, tensor model)
     tensor whole;
 
     TRY(take_output(call, &whole));
-    TRY(begin_draft_like(call, whole, &cropped));
-    for (int i = 0; i < whole->rank; i++) {
-        cropped.strides[i] = whole->strides[i];
-        if (i >= 2)
-            cropped.sizes[i] = dim_min(call, whole->sizes[i], model->sizes[i]);
-    }
+    TRY(draft_from(call, whole, 0, &cropped));
+    for (int i = 2; i < whole->rank; i++)
+        cropped.sizes[i] = dim_min(call, whole->sizes[i], model->sizes[i]);
     return finish_view(call, cropped, whole, whole->offset);
 }
 

@@ -12,12 +12,6 @@ static inline tinfer_dim setting_at(int_list setting, int dim)
     return setting.items[setting.count == 1 ? 0 : dim];
 }
 
-/* Of an output mask, which is None for an operator that gives every gradient. */
-static inline bool is_wanted(any_value mask, uint32_t index)
-{
-    return is_none(mask) || flag_at(mask, index);
-}
-
 static inline tinfer_status require_setting(rule_call *call, int_list setting, int space,
                                             const char *name)
 {
@@ -135,27 +129,6 @@ ALWAYS_INLINE bool is_channels_last_batch(rule_call *call, tensor self, int64_t 
 
 /* A new [N,C,H,W], which models ask for more than any other rank. */
 tinfer_status output_planes(rule_call *call, const tinfer_dim sizes[4], bool channels_last);
-
-/* A draft that starts with the sizes of `self`. */
-static inline tinfer_status begin_draft_like(rule_call *call, tensor self, draft *begun)
-{
-    TRY(begin_draft(call, self->rank, begun));
-    for (int i = 0; i < begun->rank; i++)
-        begun->sizes[i] = self->sizes[i];
-    return TINFER_OK;
-}
-
-/* The same, with `space` as its last sizes. There are no more of those than `self` has dims. */
-ALWAYS_INLINE tinfer_status begin_resized_draft(rule_call *call, tensor self, int_list space,
-                                                draft *begun)
-{
-    int kept = self->rank - space.count;
-
-    TRY(begin_draft(call, self->rank, begun));
-    for (int i = 0; i < begun->rank; i++)
-        begun->sizes[i] = i < kept ? self->sizes[i] : space.items[i - kept];
-    return TINFER_OK;
-}
 
 static inline tinfer_status output_images(rule_call *call, int_list sizes, bool channels_last)
 {
