@@ -3,6 +3,7 @@
 #define TINFER_RULES_WINDOW_CONVOLUTION_H
 
 #include "rules/window/images.h"
+#include "rules/window/settings.h"
 
 typedef struct convolution_settings {
     int_list stride, padding, dilation, output_padding;

@@ -1,5 +1,6 @@
 /* Max and average pooling with a fixed window. */
 #include "rules/window/images.h"
+#include "rules/window/settings.h"
 
 #include "rules/reduce/reduce.h"
 #include "rules/view/view.h"
