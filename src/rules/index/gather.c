@@ -57,10 +57,7 @@ SYMBOLIC_RULE scattered_by_operator(rule_call *call, tensor self, int64_t dim, t
 SYMBOLIC_RULE scatter_reduced(rule_call *call, tensor self, int64_t dim, tensor index,
                               tensor source, string_value reduce)
 {
-    REQUIRE(string_is(reduce, "sum") || string_is(reduce, "prod") || string_is(reduce, "mean") ||
-                string_is(reduce, "amax") || string_is(reduce, "amin") ||
-                string_is(reduce, "max") || string_is(reduce, "min"),
-            "expected reduce to be \"sum\", \"prod\", \"mean\", \"amax\" or \"amin\"");
+    TRY(require_reduction_name(call, reduce));
     return scattered(call, self, dim, index, source);
 }
 

@@ -3,7 +3,8 @@
 #include "rules/pointwise/iterator.h"
 #include "rules/view/view.h"
 
-static tinfer_status output_info(rule_call *call, tensor self, bool wanted)
+/* A number for each matrix, such as LAPACK's `info`. */
+static tinfer_status output_number_each(rule_call *call, tensor self, bool wanted)
 {
     return wanted ? output_contiguous(call, batch_of(self)) : TINFER_OK;
 }
@@ -13,7 +14,7 @@ RULE square_factor(rule_call *call, tensor self, bool with_info)
 {
     TRY(require_square(call, self));
     TRY(output_column_major(call, sizes_of(self)));
-    return output_info(call, self, with_info);
+    return output_number_each(call, self, with_info);
 }
 
 RULE inverse_from_cholesky(rule_call *call, tensor self)
@@ -34,7 +35,7 @@ static tinfer_status packed_factors(rule_call *call, tensor self, bool with_info
     TRY(require_matrices(call, self));
     TRY(output_column_major(call, sizes_of(self)));
     TRY(output_diagonals(call, self));
-    return output_info(call, self, with_info);
+    return output_number_each(call, self, with_info);
 }
 
 RULE ldl_factors(rule_call *call, tensor self, bool with_info)
@@ -92,7 +93,7 @@ RULE determinants(rule_call *call, tensor self, int64_t numbers, bool with_facto
 {
     TRY(require_square(call, self));
     TRY(output_contiguous(call, batch_of(self)));
-    TRY(output_info(call, self, numbers == 2));
+    TRY(output_number_each(call, self, numbers == 2));
     return with_factors ? packed_factors(call, self, false) : TINFER_OK;
 }
 

@@ -130,7 +130,6 @@ RULE real_of_half_spectrum(rule_call *call, tensor self, int_list points, int_li
     return complex_to_real(call, input, shape_sizes(&plan.dims), real_points);
 }
 
-/* Each dim is rolled by joining its two halves the other way round. */
 RULE shifted_spectrum(rule_call *call, tensor self, int_list dims, bool inverse)
 {
     int count = dims.given ? dims.count : self->rank;
@@ -138,17 +137,8 @@ RULE shifted_spectrum(rule_call *call, tensor self, int_list dims, bool inverse)
     TRY(require_rank_at_least(call, self, 1));
     REQUIRE(count > 0, "expected at least one dim to shift");
     for (int i = 0, dim; i < count; i++) {
-        tinfer_dim size, start;
-
         TRY(wrap_dim(call, dims.given ? dims.items[i] : i, self->rank, &dim));
-        size = self->sizes[dim];
-        start = size > 1 ? (size + !inverse) / 2 : 0;
-        LET(back, narrowed(call, self, dim, start, size - start));
-        LET(front, narrowed(call, self, dim, 0, start));
-        TRY(is_empty(self)
-                ? output_like(call, self, NO_FORMAT)
-                : concatenated(call, TENSORS(tinfer_tensor_value(back), tinfer_tensor_value(front)),
-                               dim));
+        TRY(rolled(call, self, DIMS(dim_add(call, self->sizes[dim], inverse) / 2), DIMS(dim)));
         TRY(take_output(call, &self));
     }
     return output_same(call, self);

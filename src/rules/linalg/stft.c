@@ -82,7 +82,7 @@ RULE short_time_spectra(rule_call *call, tensor self, int64_t points, optional_i
     LET(frames, unfolded(call, signals, 1, points, frame.hop));
     if (window || frame.window_length < points) {
         LET(weights, output_contiguous(call, DIMS(points)));
-        TRY(output_elementwise(call, (const tensor[]){frames, weights}, 2, CAST_NONE));
+        TRY(binary_uncast(call, frames, weights));
         TRY(take_output(call, &frames));
     }
     LET(spectra, real_to_complex(call, frames, DIMS(2), halved));

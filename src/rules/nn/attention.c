@@ -140,11 +140,12 @@ static tinfer_status repeat_heads(rule_call *call, tensor query, tensor *shared)
 
 /* Gives the weights of the values too, unless `only_result`. */
 static tinfer_status attend_by_products(rule_call *call, tensor query, tensor key, tensor value,
-                                        optional_tensor mask, bool causal, bool shares_heads,
-                                        bool only_result)
+                                        optional_tensor mask, double dropout, bool causal,
+                                        bool shares_heads, bool only_result)
 {
     shape weights, result;
 
+    REQUIRE(!(dropout > 1), "expected dropout_p to be at most 1, but got {f}", REAL(dropout));
     REQUIRE(!causal || !mask, "expected no attn_mask with is_causal");
     TRY(require_rank_at_least(call, key, shares_heads ? 3 : 2));
     if (shares_heads) {
@@ -167,8 +168,7 @@ SYMBOLIC_RULE attention_with_weights(rule_call *call, tensor query, tensor key, 
                                      optional_tensor mask, double dropout, bool causal,
                                      bool shares_heads)
 {
-    REQUIRE(!(dropout > 1), "expected dropout_p to be at most 1, but got {f}", REAL(dropout));
-    return attend_by_products(call, query, key, value, mask, causal, shares_heads, false);
+    return attend_by_products(call, query, key, value, mask, dropout, causal, shares_heads, false);
 }
 
 SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
@@ -189,8 +189,7 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
         REQUIRE(dropout == 0, "expected dropout_p to be 0 or more, but got {f}", REAL(dropout));
         return output_like_query(call, query);
     }
-    REQUIRE(!(dropout > 1), "expected dropout_p to be at most 1, but got {f}", REAL(dropout));
-    return attend_by_products(call, query, key, value, mask, causal, shares_heads, true);
+    return attend_by_products(call, query, key, value, mask, dropout, causal, shares_heads, true);
 }
 
 RULE attention_kernel_choice(rule_call *call, tensor query, tensor key, tensor value,
@@ -199,6 +198,5 @@ RULE attention_kernel_choice(rule_call *call, tensor query, tensor key, tensor v
     bool flash;
 
     TRY(choose_flash(call, query, key, value, mask, dropout, shares_heads, &flash));
-
     return output_value(call, tinfer_int(flash ? FLASH_KERNEL : MATH_KERNEL));
 }

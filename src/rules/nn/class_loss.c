@@ -5,7 +5,6 @@
 static inline tinfer_status check_class_weights(rule_call *call, optional_tensor weight,
                                                 tinfer_dim classes, int most_rank)
 {
-
     if (!weight)
         return TINFER_OK;
     TRY(require_rank_between(call, weight, 0, most_rank));

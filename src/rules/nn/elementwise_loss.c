@@ -6,11 +6,6 @@
 
 #include <math.h>
 
-static tinfer_status combined(rule_call *call, tensor left, tensor right)
-{
-    return output_elementwise(call, (const tensor[]){left, right}, 2, CAST_NONE);
-}
-
 /* mse_loss and smooth_l1_loss */
 SYMBOLIC_RULE difference_loss(rule_call *call, tensor self, tensor target, int64_t reduction,
                               optional_double beta)
@@ -55,9 +50,9 @@ RULE soft_margin_loss(rule_call *call, tensor self, tensor target, int64_t reduc
 RULE soft_margin_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target)
 {
     LET(negated, unary(call, target));
-    LET(product, combined(call, negated, self));
+    LET(product, binary_uncast(call, negated, self));
     LET(exponential, unary(call, product));
-    TRY(combined(call, target, exponential));
+    TRY(binary_uncast(call, target, exponential));
     return require_expandable(call, grad, sizes_of(&last_output(call)->tensor));
 }
 
@@ -113,7 +108,7 @@ SYMBOLIC_RULE divergence_loss(rule_call *call, tensor self, tensor target, int64
 {
     LET(own, unary(call, target));
     LET(mixed, binary(call, target, self));
-    TRY(combined(call, own, mixed));
+    TRY(binary_uncast(call, own, mixed));
     return reduce_loss(call, reduction);
 }
 
@@ -127,10 +122,9 @@ RULE poisson_loss(rule_call *call, tensor input, tensor target, bool log_input, 
 
 RULE ranking_loss(rule_call *call, tensor first, tensor second, tensor target, int64_t reduction)
 {
-
     LET(negated, unary(call, target));
     LET(difference, binary(call, first, second));
-    LET(product, combined(call, negated, difference));
+    LET(product, binary_uncast(call, negated, difference));
     TRY(binary_with_number(call, product));
     return reduce_loss(call, reduction);
 }
@@ -142,14 +136,14 @@ RULE hinge_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
     LET(condition, binary_with_number(call, target));
     LET(far, ternary_uncast(call, condition, clamped, zeros));
     LET(near, ternary_uncast(call, condition, self, zeros));
-    TRY(combined(call, far, near));
+    TRY(binary_uncast(call, far, near));
     return reduce_loss(call, reduction);
 }
 
 /* One number for each pair of vectors along the last dim. */
 static tinfer_status compared_vectors(rule_call *call, tensor left, tensor right, double norm)
 {
-    LET(pairs, combined(call, left, right));
+    LET(pairs, binary_uncast(call, left, right));
     dim_set last = pairs->rank ? DIM_BIT(pairs->rank - 1) : 0;
 
     if (norm < 0 || isinf(norm))
@@ -163,7 +157,7 @@ RULE cosine_loss(rule_call *call, tensor first, tensor second, tensor target, in
     TRY(require_rank(call, first, target->rank + 1));
     TRY(require_rank(call, second, target->rank + 1));
     LET(cosines, compared_vectors(call, first, second, 2));
-    TRY(combined(call, target, cosines));
+    TRY(binary_uncast(call, target, cosines));
     return reduce_loss(call, reduction);
 }
 
@@ -178,6 +172,6 @@ RULE triplet_loss(rule_call *call, tensor anchor, tensor positive, tensor negati
         TRY(compared_vectors(call, positive, negative, norm));
         TRY(take_output(call, &positive));
     }
-    TRY(combined(call, near, far));
+    TRY(binary_uncast(call, near, far));
     return reduce_loss(call, reduction);
 }

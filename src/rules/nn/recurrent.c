@@ -100,10 +100,11 @@ RULE recurrent_cell_gradients(rule_call *call, int64_t gates, optional_tensor gr
 {
     const optional_tensor states[] = {grad, cell_grad, state, new_state};
 
-    for (int i = 0; !grad && !cell_grad && i < 5; i++)
-        TRY(output_undefined(call));
-    if (!grad && !cell_grad)
+    if (!grad && !cell_grad) {
+        for (int i = 0; i < 5; i++)
+            TRY(output_undefined(call));
         return TINFER_OK;
+    }
     if (state->rank != 2)
         return decline(call, "a cell is meant for one step of a batch");
     for (int i = 0; i < 4; i++) {

@@ -83,11 +83,13 @@ RULE encoder_layer(rule_call *call, tensor source, int64_t features, int64_t hea
                    optional_tensor mask, optional_int mask_kind)
 {
     const tensor vectors[] = {first_scale, first_shift, second_scale, second_shift};
+    tensor attended, attention_weights;
 
     if (is_empty(source))
         return output_like(call, source, NO_FORMAT);
-    LET(attended, multi_head_attention(call, source, source, source, features, heads, weight, bias,
-                                       projection, projection_bias, mask, mask_kind, true, true));
+    TRY(multi_head_attention(call, source, source, source, features, heads, weight, bias,
+                             projection, projection_bias, mask, mask_kind, true, true));
+    TRY(take_output(call, &attention_weights));
     TRY(take_output(call, &attended));
     TRY(require_sizes(call, attended, sizes_of(source)));
     for (int i = 0; i < 4; i++)

@@ -36,4 +36,9 @@ HOT_RULE binary_to_float(rule_call *call, tensor self, tensor other);
 HOT_RULE ternary(rule_call *call, tensor self, tensor second, tensor third);
 SYMBOLIC_RULE ternary_uncast(rule_call *call, tensor self, tensor second, tensor third);
 
+static inline tinfer_status binary_uncast(rule_call *call, tensor self, tensor other)
+{
+    return output_elementwise(call, (const tensor[]){self, other}, 2, CAST_NONE);
+}
+
 #endif

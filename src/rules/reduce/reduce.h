@@ -22,6 +22,16 @@ ALWAYS_INLINE tinfer_status reduced_dims(rule_call *call, tensor self, int_list 
     return dims.count ? wrap_dims(call, dims, self->rank, reduced) : TINFER_OK;
 }
 
+/* The `reduce` argument of scatter_reduce and segment_reduce. */
+static inline tinfer_status require_reduction_name(rule_call *call, string_value name)
+{
+    REQUIRE(string_is(name, "sum") || string_is(name, "prod") || string_is(name, "mean") ||
+                string_is(name, "amax") || string_is(name, "amin") || string_is(name, "max") ||
+                string_is(name, "min"),
+            "expected reduce to be \"sum\", \"prod\", \"mean\", \"amax\" or \"amin\"");
+    return TINFER_OK;
+}
+
 /* sum, mean: None and [] reduce every dim. */
 HOT_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
 

@@ -1,15 +1,6 @@
 /* Reductions over consecutive stretches of one dim. */
 #include "rules/reduce/reduce.h"
 
-static tinfer_status require_segment_reduction(rule_call *call, string_value name)
-{
-    REQUIRE(string_is(name, "sum") || string_is(name, "prod") || string_is(name, "mean") ||
-                string_is(name, "max") || string_is(name, "amax") || string_is(name, "min") ||
-                string_is(name, "amin"),
-            "expected reduce to be sum, prod, mean, amax or amin");
-    return TINFER_OK;
-}
-
 /* The segments of each row of `data` lie along the last dim of `lengths` or `offsets`. */
 static tinfer_status require_segments(rule_call *call, tensor data, string_value reduce,
                                       optional_tensor segments, int64_t axis)
@@ -18,7 +9,7 @@ static tinfer_status require_segments(rule_call *call, tensor data, string_value
 
     TRY(wrap_dim(call, axis, data->rank, &along));
     REQUIRE(segments, "expected lengths or offsets");
-    TRY(require_segment_reduction(call, reduce));
+    TRY(require_reduction_name(call, reduce));
     TRY(require_rank(call, segments, along + 1));
     TRY(require_rank_at_least(call, data, segments->rank));
     return unchecked(require_same_leading_sizes(call, data, segments, along));

@@ -47,9 +47,10 @@ SYMBOLIC_RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim sta
                        tinfer_dim length);
 SYMBOLIC_RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, int64_t step);
 
-/* cat, stack */
+/* cat, stack, roll */
 HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim);
 SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim);
+SYMBOLIC_RULE rolled(rule_call *call, tensor self, int_list shifts, int_list dims);
 
 /* concatenated(call, TENSORS(tinfer_tensor_value(a), tinfer_tensor_value(b)), 0) */
 #define TENSORS(...)                                                                               \
