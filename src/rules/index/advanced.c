@@ -1,6 +1,6 @@
 /* NumPy's advanced indexing: a list that has, for each dim, None, integers or a part of a mask. */
 #include "rules/factory/factory.h"
-#include "rules/index/index.h"
+#include "rules/view/geometry.h"
 #include "rules/view/lists.h"
 
 typedef struct selection {

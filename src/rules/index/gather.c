@@ -1,6 +1,8 @@
 /* An index for each element: gather, scatter, take and put. A scalar counts as a vector of one. */
 #include "rules/index/index.h"
 #include "rules/pointwise/iterator.h"
+#include "rules/reduce/reduce.h"
+#include "rules/view/view.h"
 
 static int rank_or_one(tensor self)
 {

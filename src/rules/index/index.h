@@ -2,9 +2,7 @@
 #ifndef TINFER_RULES_INDEX_INDEX_H
 #define TINFER_RULES_INDEX_INDEX_H
 
-#include "rules/reduce/reduce.h"
 #include "rules/view/contents.h"
-#include "rules/view/geometry.h"
 
 /* Whether an index is in range depends on contents, but none is in the range of an empty dim. */
 static inline tinfer_status require_indexable(rule_call *call, tensor self, int dim, tensor index)

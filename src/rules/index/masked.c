@@ -1,6 +1,7 @@
 /* Elements chosen by a mask, or by not being zero. */
 #include "rules/factory/factory.h"
 #include "rules/index/index.h"
+#include "rules/view/view.h"
 
 SYMBOLIC_RULE mask_selected(rule_call *call, tensor self, tensor mask)
 {

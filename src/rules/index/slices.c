@@ -1,5 +1,6 @@
 /* A vector of indices that picks whole slices along one dim. */
 #include "rules/index/index.h"
+#include "rules/view/view.h"
 
 ALWAYS_INLINE tinfer_status require_slice_index(rule_call *call, tensor self, int64_t dim,
                                                 tensor index, int *axis)

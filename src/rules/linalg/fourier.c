@@ -1,7 +1,5 @@
 #include "rules/linalg/fourier.h"
 
-#include "rules/reduce/reduce.h"
-
 /* From the greatest stride down; equal strides keep their order. */
 static void sort_by_stride(rule_call *call, tensor self, uint8_t *dims, int count)
 {

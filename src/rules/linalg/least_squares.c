@@ -1,6 +1,5 @@
 /* linalg_lstsq, whose outputs depend on the LAPACK driver. */
 #include "rules/linalg/matrices.h"
-#include "rules/reduce/reduce.h"
 #include "rules/view/view.h"
 
 enum { SOLUTION, RESIDUALS, RANK, SINGULAR_VALUES, RETURN_COUNT };

@@ -1,6 +1,5 @@
 /* matmul and linear with out=, which they write through views that depend on the operands. */
 #include "rules/linalg/matmul.h"
-#include "rules/reduce/reduce.h"
 #include "rules/view/view.h"
 
 /* Whether matmul makes one matrix of `batch`, to multiply it by a matrix or a vector. */

@@ -1,7 +1,6 @@
 /* Short-time Fourier transforms. */
 #include "rules/linalg/fourier.h"
 #include "rules/pointwise/iterator.h"
-#include "rules/reduce/reduce.h"
 #include "rules/view/view.h"
 
 typedef struct framing {

@@ -1,7 +1,6 @@
 /* Attention of queries [...,L,E] to keys [...,S,E], which weighs values [...,S,V]. */
 #include "rules/linalg/matmul.h"
 #include "rules/view/view.h"
-#include "rules/window/images.h"
 
 /* As sdp::SDPBackend numbers them. */
 enum { MATH_KERNEL, FLASH_KERNEL };

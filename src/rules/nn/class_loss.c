@@ -1,6 +1,5 @@
 /* Losses over scores for classes. */
 #include "rules/nn/loss.h"
-#include "rules/window/images.h"
 
 static inline tinfer_status check_class_weights(rule_call *call, optional_tensor weight,
                                                 tinfer_dim classes, int most_rank)

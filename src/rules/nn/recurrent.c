@@ -1,7 +1,5 @@
 /* Recurrent cells and layers. `gates` is 1 for a plain RNN, 3 for a GRU and 4 for an LSTM. */
 #include "rules/pointwise/iterator.h"
-#include "rules/view/view.h"
-#include "rules/window/images.h"
 
 enum { GRU_GATES = 3, LSTM_GATES = 4 };
 

@@ -2,7 +2,6 @@
  * not known. */
 #include "rules/nn/loss.h"
 #include "rules/view/view.h"
-#include "rules/window/images.h"
 
 static tinfer_status check_lengths(rule_call *call, any_value lengths, tinfer_dim batch,
                                    tinfer_dim longest, const char *name)

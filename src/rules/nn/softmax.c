@@ -1,8 +1,6 @@
 /* Softmax and its logarithm. */
 #include "rules/nn/softmax.h"
 
-#include "rules/window/images.h"
-
 /* What _masked_softmax's mask covers of a [batch,heads,length,length] input. */
 enum { MASK_POSITIONS, MASK_KEY_PADDING, MASK_EVERYTHING };
 

@@ -2,7 +2,6 @@
 #include "rules/linalg/matmul.h"
 #include "rules/nn/softmax.h"
 #include "rules/view/view.h"
-#include "rules/window/images.h"
 
 static tinfer_status require_whole_heads(rule_call *call, tinfer_dim features, int64_t heads)
 {

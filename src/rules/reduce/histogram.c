@@ -1,5 +1,5 @@
 /* Counting elements into bins, and drawing from counts. */
-#include "rules/reduce/reduce.h"
+#include "rules/rule.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Matrices built around their diagonals. */
-#include "rules/view/geometry.h"
+#include "rules/view/view.h"
 
 static bool has_packed_batch(rule_call *call, tensor self)
 {

@@ -1,5 +1,5 @@
 /* Every way to take one element from each of several vectors. */
-#include "rules/view/geometry.h"
+#include "rules/view/view.h"
 
 static tinfer_status grid_sizes(rule_call *call, tensor_list vectors, int least_rank, shape *sizes)
 {

@@ -1,6 +1,6 @@
 /* Tensors joined into one. */
-#include "rules/view/geometry.h"
 #include "rules/view/lists.h"
+#include "rules/view/view.h"
 
 /* For the sake of old programs, cat passes over a tensor of sizes [0] whatever the others' rank. */
 static bool is_passed_over(tensor item)

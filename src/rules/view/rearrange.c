@@ -1,5 +1,5 @@
 /* Copies whose elements are moved or repeated. */
-#include "rules/view/geometry.h"
+#include "rules/view/view.h"
 
 SYMBOLIC_RULE flipped(rule_call *call, tensor self, int_list dims, int64_t least_rank)
 {
@@ -35,7 +35,8 @@ static tinfer_status rolled_once(rule_call *call, tensor self, int64_t shift, in
     start = dim_mod(call, dim_sub(call, size, dim_mod(call, shift, size)), size);
     LET(tail, narrowed(call, self, axis, start, dim_sub(call, size, start)));
     LET(head, narrowed(call, self, axis, 0, start));
-    return concatenated(call, TENSORS(tinfer_tensor_value(tail), tinfer_tensor_value(head)), axis);
+    const tinfer_value parts[] = {tinfer_tensor_value(tail), tinfer_tensor_value(head)};
+    return concatenated(call, (tensor_list){parts, 2}, axis);
 }
 
 SYMBOLIC_RULE rolled(rule_call *call, tensor self, int_list shifts, int_list dims)

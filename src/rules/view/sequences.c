@@ -1,6 +1,6 @@
 /* Sequences of several lengths, padded into a batch or packed end to end. */
 #include "rules/view/contents.h"
-#include "rules/view/geometry.h"
+#include "rules/view/view.h"
 
 /* `leading`, and then the sizes of `self` from `first` on. */
 static tinfer_status output_with_features(rule_call *call, int_list leading, tensor self, int first)

@@ -1,6 +1,6 @@
 /* Geometries that the caller lays over a storage: as_strided, resize_ and set_. */
 #include "rules/factory/factory.h"
-#include "rules/view/geometry.h"
+#include "rules/view/view.h"
 
 static tinfer_status laid_over(rule_call *call, tensor base, int_list sizes, int_list strides,
                                tinfer_dim offset)

@@ -52,11 +52,6 @@ HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim);
 SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim);
 SYMBOLIC_RULE rolled(rule_call *call, tensor self, int_list shifts, int_list dims);
 
-/* concatenated(call, TENSORS(tinfer_tensor_value(a), tinfer_tensor_value(b)), 0) */
-#define TENSORS(...)                                                                               \
-    ((tensor_list){(const tinfer_value[]){__VA_ARGS__},                                            \
-                   sizeof((const tinfer_value[]){__VA_ARGS__}) / sizeof(tinfer_value)})
-
 /* Copies `wanted` to `sizes`, with its one -1 replaced so that they hold `elements`. */
 tinfer_status infer_sizes(rule_call *call, int_list wanted, tinfer_dim elements, tinfer_dim *sizes);
 

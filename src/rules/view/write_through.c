@@ -1,7 +1,7 @@
 /* A new tensor, part of which is written through a view: the *_scatter operators, and the backward
  * operators of views. */
 #include "rules/factory/factory.h"
-#include "rules/view/geometry.h"
+#include "rules/view/view.h"
 
 /* `viewing` is the status of the family that gave the view to write to. */
 static tinfer_status scatter_through(rule_call *call, tensor base, tensor source,

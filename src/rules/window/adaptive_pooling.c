@@ -1,8 +1,6 @@
 /* Pooling, and its inverse, where the caller chooses the output size. */
 #include "rules/window/images.h"
 
-#include "rules/reduce/reduce.h"
-
 static tinfer_status output_resized(rule_call *call, tensor self, int_list space,
                                     bool channels_last)
 {

@@ -2,7 +2,6 @@
 #include "rules/window/images.h"
 #include "rules/window/settings.h"
 
-#include "rules/reduce/reduce.h"
 #include "rules/view/view.h"
 
 typedef struct pooling {
