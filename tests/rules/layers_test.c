@@ -1,4 +1,7 @@
 #include "support/expect.h"
+#include "support/values.h"
+
+#include <string.h>
 
 Test(layers, dropout)
 {
@@ -165,4 +168,18 @@ Test(layers, only_onednn_knows_its_workspace)
     expect("mkldnn_rnn_layer(f32[7,2,3], f32[20,3], f32[20,5], f32[20], f32[20], f32[2,5], "
            "f32[2,5], False, [], 2, 5, 1, True, False, False, True)",
            "(f32[7,2,5], f32[2,5], f32[2,5], u8[?])");
+}
+
+Test(layers, the_state_of_a_custom_cell_holds_tensors)
+{
+    const tinfer_op_rules rules = {.dtype = "x", .shape = "recurrent_cell(4, x, hx, w, w)"};
+
+    cr_assert_eq(
+        tinfer_context_register(test_context(),
+                                "my::cell(Tensor x, Tensor?[] hx, Tensor w) -> (Tensor, Tensor)",
+                                &rules, NULL, NULL),
+        TINFER_OK);
+    cr_expect_not_null(
+        strstr(answer_in(test_context(), "my::cell(f32[2,5], [f32[2,5], None], f32[20,5])"),
+               "expected hx to hold tensors"));
 }

@@ -153,3 +153,21 @@ Test(view_facts, sizes_may_be_symbolic)
     expect("index.Tensor(f32[b,s,8], [i64[b,1], i64[k]])", "f32[b,k,8]");
     expect_no_rule("split.Tensor(f32[s], 2)");
 }
+
+static bool custom_op_fails(const char *schema, const char *family, const char *call,
+                            const char *words)
+{
+    const tinfer_op_rules rules = {.dtype = "x", .shape = family};
+
+    cr_assert_eq(tinfer_context_register(test_context(), schema, &rules, NULL, NULL), TINFER_OK);
+    return strstr(answer_in(test_context(), call), words) != NULL;
+}
+
+Test(view_facts, a_custom_operator_may_bind_what_aten_holds_constant)
+{
+    cr_expect(custom_op_fails("my::halves(Tensor x, int dim) -> Tensor[]",
+                              "numpy_split_in_sections(x, 2, dim, 1)",
+                              "my::halves(f32[2,4], 1000000000)", "expected a dim in [-2, 1]"));
+    cr_expect(custom_op_fails("my::raised(Tensor x, int rank) -> Tensor", "raised_to_rank(x, rank)",
+                              "my::raised(f32[2], 1000000000)", "rank 65"));
+}

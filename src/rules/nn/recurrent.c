@@ -54,8 +54,10 @@ static tinfer_status read_states(rule_call *call, any_value given, int64_t gates
     }
     REQUIRE(given->tag == TINFER_LIST && given->length == 2,
             "expected hx to have 2 tensors, but got {}", given->length);
-    states[0] = given->as.items[0].as.tensor;
-    states[1] = given->as.items[1].as.tensor;
+    for (int i = 0; i < 2; i++) {
+        REQUIRE(given->as.items[i].tag == TINFER_TENSOR, "expected hx to hold tensors");
+        states[i] = given->as.items[i].as.tensor;
+    }
     return TINFER_OK;
 }
 

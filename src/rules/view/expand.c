@@ -134,11 +134,11 @@ SYMBOLIC_RULE raised_to_rank(rule_call *call, tensor self, int64_t rank)
 {
     if (self->rank >= rank)
         return output_same(call, self);
-    if (self->rank + 1 < rank) {
-        TRY(raised_to_rank(call, self, rank - 1));
+    while (self->rank + 1 < rank) {
+        TRY(unsqueezed(call, self, self->rank == 2 ? -1 : 0));
         TRY(take_output(call, &self));
     }
-    return unsqueezed(call, self, rank == 3 ? -1 : 0);
+    return unsqueezed(call, self, self->rank == 2 ? -1 : 0);
 }
 
 SYMBOLIC_RULE each_raised_to_rank(rule_call *call, tensor_list tensors, int64_t rank)

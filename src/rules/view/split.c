@@ -190,9 +190,10 @@ RULE split_by_tensor(rule_call *call, tensor self, tensor places, int64_t dim)
 RULE numpy_split_in_sections(rule_call *call, tensor self, int64_t sections, int64_t dim,
                              int64_t least_rank)
 {
-    int axis = self->rank == 1 ? 0 : (int)dim;
+    int axis;
 
     TRY(require_rank_at_least(call, self, (int)least_rank));
+    TRY(wrap_real_dim(call, self, self->rank == 1 ? 0 : dim, &axis));
     REQUIRE(sections <= 0 || self->sizes[axis] % sections == 0,
             "size {} of {a} at dim {} does not divide into {} equal sections", self->sizes[axis],
             ARG(self), axis, sections);

@@ -65,17 +65,19 @@ SYMBOLIC_RULE adaptive_max_pooling(rule_call *call, int64_t space, tensor self, 
 RULE fractional_pooling(rule_call *call, int64_t space, tensor self, int_list kernel, int_list size,
                         tensor samples)
 {
-    int channel_dim = self->rank - (int)space - 1;
+    int channel_dim;
 
     TRY(require_list_length(call, kernel, space, "kernel_size"));
     TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_image_rank(call, self, space));
     TRY(require_filled_from(call, self, 1));
+    channel_dim = self->rank - (int)space - 1;
     for (int i = 0; i < space; i++) {
         tinfer_dim available = self->sizes[channel_dim + 1 + i];
 
         /* The 3-d kernel leaves one element to spare. */
-        REQUIRE(dim_add(call, size.items[i], kernel.items[i]) <= available + (space == 2),
+        REQUIRE(dim_sub(call, dim_add(call, size.items[i], kernel.items[i]), space == 2) <=
+                    available,
                 "{} windows of size {} do not fit in size {}", size.items[i], kernel.items[i],
                 available);
     }

@@ -75,9 +75,10 @@ static tinfer_status slow_kernel_sizes(rule_call *call, int64_t space, tensor in
                                        int_list kernel, const convolution_settings *settings,
                                        tinfer_dim *sizes)
 {
-    int channel_dim = input->rank - (int)space - 1;
+    int channel_dim;
 
     TRY(require_image_rank(call, input, space));
+    channel_dim = input->rank - (int)space - 1;
     TRY(check_slow_settings(call, space, kernel, settings));
     TRY(check_slow_operands(call, space, input, weight, kernel, settings));
     sizes[0] = input->sizes[0];

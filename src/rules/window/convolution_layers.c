@@ -59,7 +59,7 @@ SYMBOLIC_RULE convolution_layer(rule_call *call, int64_t space, tensor input, te
                                 optional_tensor bias, int_list stride, any_value padding,
                                 int_list dilation, tinfer_dim groups, int_list output_padding)
 {
-    bool lacks_batch = input->rank != space + 2, in_parts = is_complex(input->dtype);
+    bool lacks_batch = input->rank - 2 != space, in_parts = is_complex(input->dtype);
     tinfer_tensor *result;
 
     TRY(require_image_rank(call, input, space));

@@ -52,9 +52,9 @@ SYMBOLIC_RULE upsampling_by_size_or_scale(rule_call *call, int64_t space, tensor
     REQUIRE(size.given == is_none(scales), "expected exactly one of output_size and scale_factors");
     if (size.given)
         return upsampling(call, space, self, size);
-    TRY(require_rank(call, self, (int)space + 2));
     REQUIRE(scales->tag == TINFER_LIST && scales->length == space && space <= MAX_SPACE,
             "expected scale_factors to have {} numbers, but got {}", space, scales->length);
+    TRY(require_rank(call, self, (int)space + 2));
     for (int i = 0; i < space; i++)
         TRY(scale_size(call, self->sizes[i + 2], scalar_real(&scales->as.items[i]), &scaled[i]));
     return upsampling(call, space, self, INTS(scaled, (int)space));
