@@ -70,6 +70,15 @@ Test(view_storage, set_takes_another_storage)
     expect("set.source_Storage_storage_offset(f32[2][2], f32[4], 1, [2])", "f32[2]+1");
 }
 
+Test(view_storage, a_batch_of_zeros_repeats_a_storage)
+{
+    expect("_new_zeros_with_same_feature_meta(f32[4][0], f32[3][0], self_num_batch_dims=1)",
+           "f32[4,3][1,0]");
+    expect_error("_new_zeros_with_same_feature_meta(f32[1024][0], f32[1152921504606846976][0], "
+                 "self_num_batch_dims=1)",
+                 "overflow");
+}
+
 Test(view_storage, a_scatter_keeps_gaps_and_offset_but_not_overlap)
 {
     expect("select_scatter(f32[2,3][8,2]+1, f32[3], 0, 1)", "f32[2,3][8,2]+1");

@@ -89,7 +89,8 @@ RULE batch_of_zeros_like(rule_call *call, tensor self, tensor other, int64_t bat
         result.strides[i] = step;
         step = dim_mul(call, step, self->sizes[i]);
     }
-    push_fresh(call, result, dim_mul(call, step, item_size(call->dtypes[0])))->tensor.offset =
-        other->offset;
+    TRY(finish_strided(call, result));
+    last_output(call)->tensor.offset = other->offset;
+    last_output(call)->tensor.storage_bytes = dim_mul(call, step, item_size(call->dtypes[0]));
     return TINFER_OK;
 }
