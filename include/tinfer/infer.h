@@ -71,7 +71,10 @@ TINFER_API tinfer_status tinfer_infer_dtypes(tinfer_context *context, const tinf
                                              tinfer_dtype *dtypes, tinfer_error *error);
 
 /* For callbacks: appends a copy of `output` and of all that it points to. Null strides become the
- * contiguous ones, and a fresh output's `storage_bytes` of 0 becomes the size that it needs. */
+ * contiguous ones, and a fresh output's `storage_bytes` of 0 becomes the size that it needs.
+ *
+ * Add them in the schema's order. Only where it returns a list among other things does each need
+ * its `return_index`. Outputs that do not suit the schema make the call TINFER_FAILED. */
 TINFER_API tinfer_status tinfer_result_add(tinfer_result *result, const tinfer_output *output);
 
 #endif

@@ -32,11 +32,15 @@ ALWAYS_INLINE tinfer_status run_shape_rule(rule_call *call)
     return call->op->shape(call, call->args, &call->op->table->indices[call->op->bound]);
 }
 
+static inline bool is_answer(tinfer_status status)
+{
+    return status == TINFER_OK || status == TINFER_DATA_DEPENDENT;
+}
+
 static inline tinfer_status end_call(rule_call *call, tinfer_source source, tinfer_status status)
 {
     tinfer_result *result = call->result;
-    bool has_outputs =
-        status == TINFER_OK || status == TINFER_DATA_DEPENDENT || status == TINFER_NO_RULE;
+    bool has_outputs = is_answer(status) || status == TINFER_NO_RULE;
 
     result->count = has_outputs ? output_count(call) : 0;
     result->source = source;

@@ -88,3 +88,35 @@ tinfer_status finish_outputs(rule_call *call, tinfer_status status)
         return FAIL(call, TINFER_DATA_DEPENDENT, "the result depends on the tensors' contents", 0);
     return status;
 }
+
+static tinfer_status check_aliased_arguments(rule_call *call)
+{
+    for (tinfer_output *output = call->result->outputs; output < call->next_output; output++)
+        if ((output->kind == TINFER_OUTPUT_VIEW || output->kind == TINFER_OUTPUT_ARGUMENT) &&
+            output->argument >= call->op->argument_count)
+            return FAIL(call, TINFER_FAILED,
+                        "its callback gave an alias of argument {}, past the last",
+                        output->argument, 0);
+    return TINFER_OK;
+}
+
+tinfer_status finish_added_outputs(rule_call *call)
+{
+    tinfer_output *output = call->result->outputs, *end = call->next_output;
+
+    for (uint8_t i = 0; i < call->op->return_count; i++) {
+        if (op_return(call->op, i)->flags & TINFER_PARAMETER_LIST) {
+            while (output < end && output->return_index == i)
+                output++;
+        } else if (output < end) {
+            output++->return_index = i;
+        } else {
+            return FAIL(call, TINFER_FAILED, "its callback gave no output for return {}", i, 0);
+        }
+    }
+    for (; output < end; output++)
+        if (output->return_index != TINFER_NOT_RETURNED)
+            return FAIL(call, TINFER_FAILED, "its callback's output {} belongs to no return",
+                        output - call->result->outputs, 0);
+    return check_aliased_arguments(call);
+}

@@ -7,6 +7,9 @@
 /* Takes the status that the family returned, and gives the call's. */
 tinfer_status finish_outputs(rule_call *call, tinfer_status status);
 
+/* Gives a callback's outputs their returns, and fails if they do not suit the schema. */
+tinfer_status finish_added_outputs(rule_call *call);
+
 /* A list whose items differ has no dtype of its own. */
 static inline void stamp_dtype(rule_call *call, tinfer_output *output, tinfer_dtype dtype)
 {

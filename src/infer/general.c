@@ -115,7 +115,9 @@ static tinfer_status ask_callback(typed_call *typed, tinfer_callback *callback, 
         callback(user, typed->context, call->op, typed->bound, call->op->argument_count, result);
     call->next_output = result->outputs + result->count;
     call->unused = result->unused;
-    if (status != TINFER_OK && status != TINFER_DATA_DEPENDENT)
+    if (is_answer(status) && finish_added_outputs(call) != TINFER_OK)
+        status = TINFER_FAILED;
+    if (!is_answer(status))
         drop_outputs_from(call, result->outputs);
     return status;
 }
@@ -197,7 +199,7 @@ static tinfer_status answer_dtypes(typed_call *typed, tinfer_dtype *dtypes)
                            : call->op->flags & OP_TYPED_BY_SHAPE ? apply_rules(typed)
                                                                  : apply_dtype_rule(typed);
 
-    if (status != TINFER_OK && status != TINFER_DATA_DEPENDENT)
+    if (!is_answer(status))
         return status;
     collect_dtypes(call, dtypes);
     return TINFER_OK;
@@ -211,7 +213,7 @@ static tinfer_status answer_onnx(rule_call *call, const request *asked, symbol_t
     if (!call->symbols)
         return tinfer_error_set(&call->result->error, TINFER_NO_MEMORY, "out of memory");
     status = infer_onnx_node(call, asked->count);
-    if (!asked->dtypes || (status != TINFER_OK && status != TINFER_DATA_DEPENDENT))
+    if (!asked->dtypes || !is_answer(status))
         return status;
     collect_dtypes(call, asked->dtypes);
     return TINFER_OK;
@@ -222,7 +224,7 @@ static tinfer_status settle_symbols(rule_call *call, size_t facts_before, tinfer
 {
     if (call->symbols->trouble)
         status = take_trouble(call->symbols, &call->result->error);
-    if (status != TINFER_OK && status != TINFER_DATA_DEPENDENT)
+    if (!is_answer(status))
         keep_facts(call->symbols, facts_before);
     return status;
 }
@@ -277,7 +279,7 @@ tinfer_status infer_generally(tinfer_context *context, const tinfer_op *op,
     if (status != TINFER_BUFFER_TOO_SMALL)
         return status;
     status = attempt_on_heap(&asked, &result->error);
-    if (status == TINFER_OK || status == TINFER_DATA_DEPENDENT || status == TINFER_NO_RULE) {
+    if (is_answer(status) || status == TINFER_NO_RULE) {
         result->needed = asked.bytes_used + 2 * _Alignof(tinfer_output);
         status = tinfer_error_set(&result->error, TINFER_BUFFER_TOO_SMALL,
                                   "the result needs %zu bytes", result->needed);

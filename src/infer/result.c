@@ -49,6 +49,7 @@ static tinfer_status add_tensor(rule_call *call, const tinfer_output *output)
     tensor given = &output->tensor;
     tinfer_tensor *added;
 
+    REQUIRE(given->sizes || given->rank <= 0, "an output of rank {} has null sizes", given->rank);
     call->dtypes[0] = given->dtype;
     if (given->rank < 0 || given->flags & TINFER_TENSOR_STRIDES_UNKNOWN ||
         !are_numbers(given->sizes, given->rank) || !are_numbers(given->strides, given->rank))

@@ -107,6 +107,38 @@ Test(custom_rules, a_callback_answers_rejects_or_declines)
     cr_expect_eq(calls, 3);
 }
 
+/* Adds `user` twice. */
+static tinfer_status add_twice(void *user, tinfer_context *context, const tinfer_op *op,
+                               const tinfer_value *args, size_t count, tinfer_result *result)
+{
+    tinfer_status status = tinfer_result_add(result, user);
+
+    (void)context, (void)op, (void)args, (void)count;
+    return status == TINFER_OK ? tinfer_result_add(result, user) : status;
+}
+
+Test(custom_rules, the_outputs_of_a_callback_are_held_to_the_schema)
+{
+    const char *const schemas[] = {"my::pair(Tensor x) -> (Tensor, Tensor)",
+                                   "my::list(Tensor x) -> Tensor[]", "my::one(Tensor x) -> Tensor",
+                                   "my::three(Tensor x) -> (Tensor, Tensor, Tensor)"};
+    tinfer_output output = {.tensor = {.dtype = TINFER_I32}};
+    tinfer_op_rules rules = {.callback = add_twice, .user = &output};
+
+    for (size_t i = 0; i < sizeof schemas / sizeof *schemas; i++)
+        cr_assert_eq(try_rules(schemas[i], rules, NULL), TINFER_OK);
+    expect_answer("my::pair(f32[])", "(i32[], i32[])");
+    expect_answer("my::list(f32[])", "[i32[], i32[]]");
+    expect_answer("my::one(f32[])", "error: my::one: its callback's output 1 belongs to no return");
+    expect_answer("my::three(f32[])", "error: my::three: its callback gave no output for return 2");
+
+    output.kind = TINFER_OUTPUT_VIEW;
+    output.argument = 1;
+    expect_answer("my::pair(f32[])", "error: my::pair: its callback gave an alias of argument 1");
+    output.tensor.rank = 2;
+    expect_answer("my::pair(f32[])", "error: my::pair: an output of rank 2 has null sizes");
+}
+
 static void expect_refusal(tinfer_op_rules rules, const char *words)
 {
     tinfer_error error;
