@@ -1,6 +1,8 @@
 /* Symbolic sizes: integer expressions that a context interns, and what was assumed about them.
  * A symbolic dim means something only in the context that made it, and lasts as long as that does.
- * Here a context must not be null, and one that is not const is changed. */
+ *
+ * A const context may be null, and threads may share it. Any other is changed, and so must not be
+ * null or in use by another thread. Names and texts are copied. */
 #ifndef TINFER_SYMBOLS_H
 #define TINFER_SYMBOLS_H
 

@@ -233,7 +233,7 @@ static tinfer_status attempt(request *asked, tinfer_result *result)
 {
     typed_call typed = {.context = asked->context};
     tinfer_source source = TINFER_SOURCE_RULE;
-    size_t facts_before = tinfer_assumption_count(context_or_default(asked->context));
+    size_t facts_before = tinfer_assumption_count(asked->context);
     symbol_table stand_in = {.is_closed = true};
     tinfer_status status;
 

@@ -6,6 +6,11 @@
 #include "types/symbols/assumptions.h"
 #include "types/symbols/bounds.h"
 
+static const symbol_table *symbols_of(const tinfer_context *context)
+{
+    return context_or_default(context)->symbols;
+}
+
 static tinfer_status open_table(tinfer_context *context, tinfer_error *error)
 {
     return symbols_open(&context->symbols)
@@ -65,7 +70,7 @@ void tinfer_dim_bounds(tinfer_context *context, tinfer_dim dim, int64_t *min, in
 
 const char *tinfer_dim_name(const tinfer_context *context, tinfer_dim dim)
 {
-    const expression *found = expression_of(context->symbols, dim);
+    const expression *found = expression_of(symbols_of(context), dim);
 
     return found && found->kind == SYMBOL ? name_of(found) : NULL;
 }
@@ -75,7 +80,7 @@ size_t tinfer_dim_format(const tinfer_context *context, tinfer_dim dim, char *bu
 {
     text out = text_in(buffer, capacity);
 
-    write_dim(&out, context->symbols, dim);
+    write_dim(&out, symbols_of(context), dim);
     return text_finish(&out);
 }
 
@@ -147,12 +152,12 @@ tinfer_status tinfer_dim_evaluate(const tinfer_context *context, tinfer_dim dim,
                                   const tinfer_binding *bindings, size_t count, int64_t *number,
                                   tinfer_error *error)
 {
-    return evaluate(&(evaluation){context->symbols, bindings, count, error}, dim, number);
+    return evaluate(&(evaluation){symbols_of(context), bindings, count, error}, dim, number);
 }
 
 size_t tinfer_assumption_count(const tinfer_context *context)
 {
-    return context->symbols ? context->symbols->fact_count : 0;
+    return symbols_of(context) ? context->symbols->fact_count : 0;
 }
 
 tinfer_assumption tinfer_assumption_get(const tinfer_context *context, size_t index)
@@ -166,11 +171,11 @@ size_t tinfer_assumption_format(const tinfer_context *context, tinfer_assumption
 {
     text out = text_in(buffer, capacity);
 
-    write_dim(&out, context->symbols, assumption.left);
+    write_dim(&out, symbols_of(context), assumption.left);
     text_string(&out, assumption.relation == TINFER_EQUAL       ? " == "
                       : assumption.relation == TINFER_NOT_EQUAL ? " != "
                                                                 : " <= ");
-    write_dim(&out, context->symbols, assumption.right);
+    write_dim(&out, symbols_of(context), assumption.right);
     return text_finish(&out);
 }
 

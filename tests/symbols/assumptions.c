@@ -66,3 +66,18 @@ Test(assumptions, are_not_made_where_they_cannot_hold)
     expect_error("mm(f32[2,a], f32[a+b,2])", "a+b");
     expect_no_rule("unbind(f32[a])");
 }
+
+Test(assumptions, a_null_context_has_none_and_takes_numbers)
+{
+    char text[16];
+    int64_t number = 0;
+
+    cr_expect_eq(tinfer_assumption_count(NULL), 0);
+    tinfer_assumption_format(NULL, tinfer_assumption_get(NULL, 0), text, sizeof text);
+    cr_expect_str_eq(text, "0 == 0");
+    tinfer_dim_format(NULL, TINFER_DIM_UNKNOWN, text, sizeof text);
+    cr_expect_str_eq(text, "?");
+    cr_expect_null(tinfer_dim_name(NULL, 7));
+    cr_expect_eq(tinfer_dim_evaluate(NULL, 7, NULL, 0, &number, NULL), TINFER_OK);
+    cr_expect_eq(number, 7);
+}
