@@ -19,6 +19,8 @@ static const struct undeclared_writer {
 
 bool tinfer_call_writes(const tinfer_op *op, const tinfer_value *args, size_t index)
 {
+    if (index >= op->argument_count)
+        return false;
     if (op_parameter(op, index)->flags & TINFER_PARAMETER_WRITTEN)
         return op->form != FORM_IN_PLACE_VIEW;
     if (!(op_parameter(op, index)->flags & TINFER_PARAMETER_OPTIONAL) || op->flags & OP_CUSTOM)

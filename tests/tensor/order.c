@@ -311,3 +311,12 @@ Test(threads, share_a_trace_and_release_each_others_tensors)
     cr_expect_eq(tinfer_trace_pending(m.trace), 0);
     stop(&m);
 }
+
+Test(lazy_writes, no_argument_past_the_last_is_written)
+{
+    const tinfer_op *op = tinfer_op_find(NULL, "aten", "relu_", NULL, 0);
+    const tinfer_value self = tinfer_none();
+
+    cr_expect(tinfer_call_writes(op, &self, 0));
+    cr_expect_not(tinfer_call_writes(op, &self, 1));
+}
