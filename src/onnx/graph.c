@@ -142,9 +142,8 @@ tinfer_status infer_graph(walk *state, scope *within, Wire__Graph *graph,
     TRY(add_inputs(state, within, graph, inputs, input_count));
     for (size_t i = 0; !inputs && i < state->binding_count; i++)
         if (!state->bindings_used[i])
-            return fail_walk(
-                state, TINFER_INVALID, "no input of the model has a size named {n}",
-                (byte_string){strlen(state->bindings[i].name), (uint8_t *)state->bindings[i].name});
+            return fail_walk(state, TINFER_INVALID, "no input of the model has a size named {n}",
+                             bytes_of(state->bindings[i].name));
     TRY(add_node_outputs(state, within, graph->node, graph->n_node));
     TRY(note_declarations(state, within, graph->value_info, graph->n_value_info));
     TRY(note_declarations(state, within, graph->output, graph->n_output));

@@ -80,9 +80,7 @@ tinfer_status note_unknown_op(walk *state, const Wire__Node *node, const char *r
         return TINFER_OK;
     TRY(add_entry(state, &state->unknown_ops, &key, &entry));
     return add_note(state, TINFER_NO_RULE, "the outputs of {n} in the domain {n} are unknown: {s}",
-                    node->op_type,
-                    node->domain.len ? node->domain : (byte_string){7, (uint8_t *)"ai.onnx"},
-                    reason);
+                    node->op_type, node->domain.len ? node->domain : bytes_of("ai.onnx"), reason);
 }
 
 /* 0 if it is not imported. A function that leaves it out has its caller's. */

@@ -14,7 +14,7 @@ static tinfer_status take_bindings(walk *state, const tinfer_binding *bindings, 
 {
     ALLOCATE(state->bindings_used, &state->memory, count);
     for (size_t i = 0; i < count; i++) {
-        byte_string name = {strlen(bindings[i].name), (uint8_t *)bindings[i].name};
+        byte_string name = bytes_of(bindings[i].name);
 
         if (bindings[i].value < 0)
             return fail_walk(state, TINFER_INVALID, "the size {n} cannot be negative", name);

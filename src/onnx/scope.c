@@ -154,6 +154,6 @@ Wire__Attribute *resolve_attribute(const frame *within, Wire__Attribute *attribu
 
 Wire__Attribute *find_attribute(const frame *within, const Wire__Node *node, const char *name)
 {
-    return resolve_attribute(within, find_among(node->attribute, node->n_attribute,
-                                                (byte_string){strlen(name), (uint8_t *)name}));
+    return resolve_attribute(within,
+                             find_among(node->attribute, node->n_attribute, bytes_of(name)));
 }

@@ -33,7 +33,7 @@ static tinfer_status write_size(walk *state, tinfer_dim size, bool numbers_only,
         return TINFER_OK;
     dim->has_dim_param = true;
     if (name) {
-        dim->dim_param = (byte_string){strlen(name), (uint8_t *)name};
+        dim->dim_param = bytes_of(name);
         return TINFER_OK;
     }
     return size_text(state, size, &dim->dim_param);

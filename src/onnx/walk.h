@@ -41,14 +41,19 @@ typedef struct walk {
 /* Within a walk, this status says that a node reads a value whose own node has yet to run. */
 #define AWAITING TINFER_DATA_DEPENDENT
 
-static inline bool spells(byte_string name, const char *word)
+static inline byte_string bytes_of(const char *string)
 {
-    return name.len == strlen(word) && (!name.len || !memcmp(name.data, word, name.len));
+    return (byte_string){strlen(string), (uint8_t *)string};
 }
 
 static inline bool same_bytes(byte_string left, byte_string right)
 {
     return left.len == right.len && (!left.len || !memcmp(left.data, right.data, left.len));
+}
+
+static inline bool spells(byte_string name, const char *word)
+{
+    return same_bytes(name, bytes_of(word));
 }
 
 static inline tinfer_value string_value_of(byte_string name)
