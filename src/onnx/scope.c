@@ -154,6 +154,10 @@ Wire__Attribute *resolve_attribute(const frame *within, Wire__Attribute *attribu
 
 Wire__Attribute *find_attribute(const frame *within, const Wire__Node *node, const char *name)
 {
-    return resolve_attribute(within,
-                             find_among(node->attribute, node->n_attribute, bytes_of(name)));
+    Wire__Attribute *found = NULL;
+
+    for (size_t i = node->n_attribute; i && !found; i--)
+        if (spells(node->attribute[i - 1]->name, name))
+            found = resolve_attribute(within, node->attribute[i - 1]);
+    return found;
 }

@@ -60,6 +60,7 @@ tinfer_status set_output(walk *state, scope *within, const Wire__Node *node, siz
 
 /* Follows references to the attributes of a function's call; null if there is none. */
 Wire__Attribute *resolve_attribute(const frame *within, Wire__Attribute *attribute);
+/* The last of that name that resolves, which is the one that the engine has checked. */
 Wire__Attribute *find_attribute(const frame *within, const Wire__Node *node, const char *name);
 
 #endif

@@ -442,3 +442,12 @@ def test_paths(tmp_path):
 def test_pytorch_is_not_imported():
     program = "import sys, tinfer.onnx; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_of_two_attributes_with_one_name_the_last_counts() -> None:
+    model = model_of("""g (float[n] x, bool c) => (float[?] z) { z = If(c) <
+        then_branch = t () => (float[?] a) { a = Relu(x) },
+        else_branch = e () => (float[?] b) { b = Neg(x) }> }""")
+    dangling = onnx.AttributeProto(name="then_branch", ref_attr_name="nothing")
+    model.graph.node[0].attribute.insert(0, dangling)
+    assert value_types(model, strict_mode=True)["z"] == "f32[n]"
