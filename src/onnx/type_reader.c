@@ -60,6 +60,9 @@ static tinfer_status read_named_size(walk *state, byte_string name, tinfer_dim *
         return tinfer_dim_symbol(state->context, text, 1, INT64_MAX, size, state->error);
     bound.length = 0;
     bind_names(state, text, &bound);
+    /* An expression that was cut off may read as another. */
+    if (bound.length == sizeof bound.text - 1)
+        return TINFER_OK;
     status = tinfer_dim_parse(state->context, bound.text, bound.length, size, NULL);
     if (status == TINFER_NO_MEMORY)
         return out_of_memory(state);

@@ -451,3 +451,10 @@ def test_of_two_attributes_with_one_name_the_last_counts() -> None:
     dangling = onnx.AttributeProto(name="then_branch", ref_attr_name="nothing")
     model.graph.node[0].attribute.insert(0, dangling)
     assert value_types(model, strict_mode=True)["z"] == "f32[n]"
+
+
+def test_a_size_that_binding_makes_too_long_is_not_cut_short() -> None:
+    model = model_of("g (float[n] x) => (float[?] z) { z = Relu(x) }")
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "+".join("n" * 120)
+    assert value_types(model, dims={"n": 10})["z"] == "f32[1200]"
+    assert value_types(model, dims={"n": 10**8})["z"] == "f32[unk0]"
