@@ -59,6 +59,9 @@ static tinfer_status check_type(rule_call *call, int index, tinfer_value type, i
             REQUIRE(items[i].tag == TINFER_TENSOR, "expected the items of {a} to be tensors",
                     index);
             TRY(check_tensor(call, index, items[i].as.tensor));
+            tinfer_dtype first = items->as.tensor->dtype, own = items[i].as.tensor->dtype;
+            REQUIRE(!first || !own || own == first, "the items of {a} mix {t} and {t}", index,
+                    first, own);
         }
         *found = (outline){items == &type ? TYPE_TENSOR : TYPE_SEQUENCE, items->as.tensor->dtype};
         return TINFER_OK;

@@ -79,6 +79,7 @@ Test(onnx_nodes, sequences)
     expect("onnx::ConcatFromSequence((\"seq\", f32[2,3], n), axis=-1)", "f32[2,3*n]");
     expect("onnx::ConcatFromSequence([f32[3], f32[3]], axis=1, new_axis=1)", "f32[3,2]");
     expect_error("onnx::SequenceAt([f32[1]], i64[]{1})", "out of range");
+    expect_error("onnx::ConcatFromSequence([f32[2], i64[2]], axis=0)", "mix f32 and i64");
     expect_error("onnx::SequenceInsert([f32[1]], i64[1])", "cannot put i64");
     expect_error("onnx::Relu([f32[1]])", "cannot be a sequence of f32");
 }

@@ -61,7 +61,7 @@ ONNX_RULE onnx_cast(rule_call *call, loose_tensor input, any_value to)
         call->dtypes[0] = dtype_from_text(to->as.string, to->length);
     else
         TRY(choose_dtype(call, 0, to));
-    REQUIRE(call->dtypes[0], "expected the attribute to to name a data type");
+    REQUIRE(call->dtypes[0], "expected the attribute 'to' to name a data type");
     return input->rank < 0 ? TINFER_OK : onnx_converted(call, input);
 }
 
