@@ -11,7 +11,7 @@ enum { MAX_PARTS = 8 };
 
 /* The parts of a dotted name, each with a terminator. */
 typedef struct name_parts {
-    char bytes[MAX_NAME_BYTES + 1];
+    char bytes[MAX_NAME_BYTES + MAX_PARTS];
     char *part[MAX_PARTS];
     int count;
     int after_domain; /* the part after the `::`, or 0 */
@@ -26,7 +26,7 @@ static bool read_parts(scanner *in, name_parts *parts)
         word name = scan_name(in);
         if (!name.length)
             return scanner_expected(in, "an operator's name");
-        if (parts->count == MAX_PARTS || name.length >= sizeof parts->bytes - used)
+        if (parts->count == MAX_PARTS || used - (size_t)parts->count + name.length > MAX_NAME_BYTES)
             return scanner_fail(in, TINFER_OVER_LIMIT,
                                 "the name is over the limit of %d bytes or %d parts",
                                 MAX_NAME_BYTES, MAX_PARTS);

@@ -61,6 +61,7 @@ Test(limits, text_length)
 Test(limits, name_length)
 {
     expect_limit(repeated("", "n", 255, "()"), repeated("", "n", 256, "()"), "255 bytes");
+    expect_limit(repeated("d::", "n", 253, ".o()"), repeated("d::", "n", 254, ".o()"), "255 bytes");
 }
 
 Test(limits, arguments)
