@@ -4,6 +4,7 @@
 #include "infer/bind.h"
 #include "infer/op_name.h"
 #include "types/limits.h"
+#include "types/status.h"
 #include "types/value_reader.h"
 
 /* The arguments as they were typed: those by position, then those by name. */
@@ -137,7 +138,7 @@ static bool keep_value(scanner *in, tinfer_value value, tinfer_value **kept)
 {
     *kept = tinfer_value_copy(value);
     if (!*kept)
-        in->status = tinfer_error_set(in->error, TINFER_NO_MEMORY, "out of memory");
+        in->status = out_of_memory(in->error);
     return *kept;
 }
 

@@ -2,6 +2,7 @@
 
 #include "infer/custom.h"
 #include "types/dtype.h"
+#include "types/status.h"
 #include "types/symbols/table.h"
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ tinfer_status tinfer_context_create(const char *target, tinfer_context **context
                                 "there is no target \"%.40s\"; the only one is \"cpu\"", target);
     *context = malloc(sizeof **context);
     if (!*context)
-        return tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
+        return out_of_memory(error);
     **context = default_context;
     return TINFER_OK;
 }

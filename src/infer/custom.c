@@ -3,6 +3,7 @@
 #include "infer/binding_reader.h"
 #include "infer/schema_reader.h"
 #include "rules/dtype_rule.h"
+#include "types/status.h"
 #include "types/text.h"
 #include "types/value.h"
 
@@ -147,7 +148,7 @@ static tinfer_status add_to_context(tinfer_context *context, const registration 
     /* When memory runs out, uthash leaves the item with no table. */
     if (!added || !added->hh.tbl) {
         free(added);
-        return tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
+        return out_of_memory(error);
     }
     if (op)
         *op = &added->op;

@@ -9,6 +9,7 @@
 #include "infer/onnx_node.h"
 #include "rules/onnx/registry.h"
 #include "rules/outputs.h"
+#include "types/status.h"
 #include "types/symbols/assumptions.h"
 
 #include <stdlib.h>
@@ -211,7 +212,7 @@ static tinfer_status answer_onnx(rule_call *call, const request *asked, symbol_t
 
     call->symbols = asked->context ? symbols_open(&asked->context->symbols) : stand_in;
     if (!call->symbols)
-        return tinfer_error_set(&call->result->error, TINFER_NO_MEMORY, "out of memory");
+        return out_of_memory(&call->result->error);
     status = infer_onnx_node(call, asked->count);
     if (!asked->dtypes || !is_answer(status))
         return status;
@@ -257,7 +258,7 @@ static tinfer_status attempt_on_heap(request *asked, tinfer_error *error)
         tinfer_status status;
 
         if (!memory)
-            return tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
+            return out_of_memory(error);
         tinfer_result_init(&trial, memory, size);
         status = attempt(asked, &trial);
         free(memory);

@@ -2,6 +2,7 @@
 #include "infer/context.h"
 #include "rules/call.h"
 #include "types/dim_text.h"
+#include "types/status.h"
 #include "types/symbols/arithmetic.h"
 #include "types/symbols/assumptions.h"
 #include "types/symbols/bounds.h"
@@ -13,9 +14,7 @@ static const symbol_table *symbols_of(const tinfer_context *context)
 
 static tinfer_status open_table(tinfer_context *context, tinfer_error *error)
 {
-    return symbols_open(&context->symbols)
-               ? TINFER_OK
-               : tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
+    return symbols_open(&context->symbols) ? TINFER_OK : out_of_memory(error);
 }
 
 tinfer_status tinfer_dim_symbol(tinfer_context *context, const char *name, int64_t min, int64_t max,

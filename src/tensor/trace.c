@@ -4,11 +4,6 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-tinfer_status out_of_memory(tinfer_error *error)
-{
-    return tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
-}
-
 tinfer_status used_by_executor(tinfer_error *error)
 {
     return tinfer_error_set(error, TINFER_INVALID,

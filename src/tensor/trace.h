@@ -6,6 +6,7 @@
 #ifndef TINFER_TENSOR_TRACE_H
 #define TINFER_TENSOR_TRACE_H
 
+#include "types/status.h"
 #include "types/value.h"
 
 #include <pthread.h>
@@ -103,7 +104,6 @@ static inline const tinfer_tensor *tensor_item(const tinfer_value *argument, siz
     return value->tag == TINFER_TENSOR ? value->as.tensor : NULL;
 }
 
-tinfer_status out_of_memory(tinfer_error *error);
 tinfer_status used_by_executor(tinfer_error *error);
 
 /* Fails inside the executor. Both free what other threads have released meanwhile. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "types/limits.h"
+#include "types/status.h"
 #include "types/value.h"
 
 enum { BLOCK_BYTES = 1 << 16, EXCERPT_BYTES = 16 };
@@ -52,7 +53,7 @@ void *scanner_allocate(scanner *in, size_t bytes)
         size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
         scratch_block *block = malloc(sizeof *block + capacity);
         if (!block) {
-            in->status = tinfer_error_set(in->error, TINFER_NO_MEMORY, "out of memory");
+            in->status = out_of_memory(in->error);
             return NULL;
         }
         block->next = in->blocks;

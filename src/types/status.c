@@ -1,8 +1,8 @@
+#include "types/status.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-
-#include <tinfer/status.h>
 
 tinfer_status tinfer_error_set(tinfer_error *error, tinfer_status status, const char *format, ...)
 {
@@ -19,6 +19,11 @@ tinfer_status tinfer_error_set(tinfer_error *error, tinfer_status status, const 
     error->op = NULL;
     error->pattern = NULL;
     return status;
+}
+
+tinfer_status out_of_memory(tinfer_error *error)
+{
+    return tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
 }
 
 const char *tinfer_status_name(tinfer_status status)

@@ -1,5 +1,6 @@
 #include "types/symbols/table.h"
 
+#include "types/status.h"
 #include "types/text.h"
 
 #include <stddef.h>
@@ -42,7 +43,7 @@ tinfer_status take_trouble(symbol_table *symbols, tinfer_error *error)
         return tinfer_error_set(error, trouble,
                                 "the context's symbolic sizes are over the limit of %d MiB",
                                 MAX_SYMBOL_BYTES >> 20);
-    return trouble ? tinfer_error_set(error, trouble, "out of memory") : TINFER_OK;
+    return trouble ? out_of_memory(error) : TINFER_OK;
 }
 
 bool grow_array(symbol_table *symbols, void *array, size_t item_bytes, size_t count,
