@@ -3,6 +3,7 @@
 #include "rules/argument_tags.h"
 #include "rules/layout.h"
 #include "types/result_type.h"
+#include "types/value.h"
 
 enum {
     KNOWN_TENSOR_FLAGS = TINFER_TENSOR_WRAPPED_NUMBER | TINFER_TENSOR_CONJUGATE |
@@ -21,26 +22,15 @@ static bool is_integer_kind(parameter_kind kind)
     return kind == KIND_INT || kind == KIND_SYMINT;
 }
 
-static bool holds_integers(tinfer_value list)
-{
-    return list.tag == TINFER_INT_LIST || list.tag == TINFER_SYMINT_LIST;
-}
-
 static bool is_sequence(tinfer_value value)
 {
-    return holds_integers(value) || value.tag == TINFER_LIST || value.tag == TINFER_TUPLE;
+    return holds_integers(value) || holds_items(value);
 }
 
 /* A lone value stands for each item of a list of fixed length. */
 static tinfer_value item_at(tinfer_value list, uint32_t index)
 {
-    if (!is_sequence(list))
-        return list;
-    if (!holds_integers(list))
-        return list.as.items[index];
-    return list.tag == TINFER_SYMINT_LIST && !is_number(list.as.integers[index])
-               ? tinfer_symint(list.as.integers[index])
-               : tinfer_int(list.as.integers[index]);
+    return is_sequence(list) ? list_item(list, index) : list;
 }
 
 static argument_fit fit_item(parameter_kind kind, tinfer_value value)

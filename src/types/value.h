@@ -29,4 +29,14 @@ static inline bool holds_items(tinfer_value value)
     return value.tag == TINFER_LIST || value.tag == TINFER_TUPLE;
 }
 
+/* Of a list of any kind, or a tuple. A number in a list of symbolic ints is a plain int. */
+static inline tinfer_value list_item(tinfer_value list, size_t index)
+{
+    if (holds_items(list))
+        return list.as.items[index];
+    return list.tag == TINFER_SYMINT_LIST && list.as.integers[index] < TINFER_DIM_MIN
+               ? tinfer_symint(list.as.integers[index])
+               : tinfer_int(list.as.integers[index]);
+}
+
 #endif

@@ -8,6 +8,7 @@
 #include "types/result_type.h"
 #include "types/string_text.h"
 #include "types/symbols/bounds.h"
+#include "types/value.h"
 
 enum { SHORT_LIST = 8, MAX_DEVICE_INDEX = 127 };
 
@@ -61,14 +62,6 @@ static bool make_list(scanner *in, const tinfer_value *items, size_t count, tinf
     return integers;
 }
 
-static tinfer_value item_at(tinfer_value list, size_t index)
-{
-    if (list.tag == TINFER_LIST)
-        return list.as.items[index];
-    return list.tag == TINFER_INT_LIST ? tinfer_int(list.as.integers[index])
-                                       : tinfer_symint(list.as.integers[index]);
-}
-
 /* Reads from after the opening bracket. */
 static bool read_list(scanner *in, char close, tinfer_value *list)
 {
@@ -104,7 +97,7 @@ static bool read_parenthesized(scanner *in, tinfer_value *value)
     while (is_space(*last))
         last--;
 
-    tinfer_value item = item_at(*value, 0);
+    tinfer_value item = list_item(*value, 0);
     if (*last != ',' && (item.tag == TINFER_SYMINT || item.tag == TINFER_COMPLEX))
         *value = item;
     return true;
@@ -199,13 +192,13 @@ static bool read_contents(scanner *in, tinfer_tensor *tensor)
     if (!contents || !read_list(in, '}', contents))
         return false;
     for (uint32_t i = 0; i < contents->length; i++)
-        if (!number_dtype(item_at(*contents, i).tag))
+        if (!number_dtype(list_item(*contents, i).tag))
             return scanner_fail(in, TINFER_INVALID, "a tensor's contents must be numbers");
     if (!has_concrete_sizes(tensor) || !has_elements(tensor, contents->length))
         return scanner_fail(in, TINFER_INVALID, "the tensor's sizes do not make %u elements",
                             contents->length);
     if (tensor->rank == 0)
-        *contents = item_at(*contents, 0);
+        *contents = list_item(*contents, 0);
     tensor->contents = contents;
     return true;
 }

@@ -31,11 +31,8 @@ tinfer_value element_at(loose_tensor self, int64_t index)
     tinfer_value element = has_elements(self) ? *self->contents : UNKNOWN_ELEMENT;
     bool is_real = is_floating(self->dtype);
 
-    if (holds_integers(element))
-        element = element.tag == TINFER_INT_LIST ? tinfer_int(element.as.integers[index])
-                                                 : dim_element(element.as.integers[index]);
-    else if (element.tag == TINFER_LIST)
-        element = element.as.items[index];
+    if (holds_integers(element) || element.tag == TINFER_LIST)
+        element = list_item(element, (size_t)index);
     if (element.tag == TINFER_SYMINT && !is_number(element.as.integer))
         return element;
     if (element.tag == TINFER_INT || element.tag == TINFER_BOOL || element.tag == TINFER_SYMINT)
