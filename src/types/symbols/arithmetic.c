@@ -166,9 +166,7 @@ static tinfer_dim choose(symbol_table *symbols, expression_kind kind, tinfer_dim
         return left;
     if (always_wins(symbols, kind, right, left))
         return right;
-    expand_dim(symbols, left, &sum);
-    add_dim(symbols, &sum, right, -1);
-    if (sum.broken)
+    if (!expand_difference(symbols, left, right, &sum))
         return TINFER_DIM_UNKNOWN;
     if (sum.terms->coefficient < 0) {
         polynomial_negate(&sum);

@@ -2,18 +2,6 @@
 
 #include "types/symbols/bounds.h"
 
-/* False if it is broken. */
-static bool subtract(const symbol_table *symbols, tinfer_dim left, tinfer_dim right,
-                     polynomial *difference)
-{
-    polynomial subtracted;
-
-    expand_dim(symbols, left, difference);
-    expand_dim(symbols, right, &subtracted);
-    polynomial_add_scaled(difference, &subtracted, -1);
-    return !difference->broken;
-}
-
 static bool proves_less(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
 {
     polynomial difference;
@@ -22,7 +10,7 @@ static bool proves_less(symbol_table *symbols, tinfer_dim left, tinfer_dim right
         return left < INT64_MAX && proves_at_most(symbols, left + 1, right);
     if (is_number(right))
         return right > TINFER_DIM_MIN && proves_at_most(symbols, left, right - 1);
-    subtract(symbols, right, left, &difference);
+    expand_difference(symbols, right, left, &difference);
     polynomial_add_number(&difference, -1);
     return proves_nonnegative(symbols, &difference);
 }
@@ -62,7 +50,7 @@ static verdict prove_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim ri
         return VERDICT_NO;
     if (proves_at_most(symbols, left, right) && proves_at_most(symbols, right, left))
         return VERDICT_YES;
-    if (!subtract(symbols, left, right, &open->core))
+    if (!expand_difference(symbols, left, right, &open->core))
         return VERDICT_OPEN;
     cancel_positive_factors(symbols, &open->core);
     bounds = polynomial_range(symbols, &open->core);
@@ -138,7 +126,7 @@ static bool assume_bound(symbol_table *symbols, tinfer_dim dim, int64_t bound, b
     polynomial difference;
 
     return is_number(bound) &&
-           subtract(symbols, upper ? bound : dim, upper ? dim : bound, &difference) &&
+           expand_difference(symbols, upper ? bound : dim, upper ? dim : bound, &difference) &&
            assume_nonnegative(symbols, &difference);
 }
 
@@ -183,7 +171,7 @@ verdict assume_at_most(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
     verdict proved = judge_at_most(symbols, left, right);
     polynomial difference;
 
-    if (proved != VERDICT_OPEN || !subtract(symbols, right, left, &difference))
+    if (proved != VERDICT_OPEN || !expand_difference(symbols, right, left, &difference))
         return proved;
     return assume_nonnegative(symbols, &difference) ? VERDICT_YES : VERDICT_OPEN;
 }
@@ -266,7 +254,7 @@ verdict choose_less(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
 
     if (reverse != VERDICT_OPEN)
         return reverse == VERDICT_NO ? VERDICT_YES : VERDICT_NO;
-    if (!subtract(symbols, right, left, &difference))
+    if (!expand_difference(symbols, right, left, &difference))
         return VERDICT_OPEN;
     holds = is_positive_for_large_sizes(&difference);
     if (holds)

@@ -235,12 +235,10 @@ bool proves_nonnegative(symbol_table *symbols, const polynomial *sum)
 static tinfer_dim work_out_at_most(symbol_table *symbols, int question, tinfer_dim left,
                                    tinfer_dim right)
 {
-    polynomial difference, subtracted;
+    polynomial difference;
 
     (void)question;
-    expand_dim(symbols, right, &difference);
-    expand_dim(symbols, left, &subtracted);
-    polynomial_add_scaled(&difference, &subtracted, -1);
+    expand_difference(symbols, right, left, &difference);
     return proves_nonnegative(symbols, &difference);
 }
 

@@ -153,6 +153,17 @@ void expand_dim(const symbol_table *symbols, tinfer_dim dim, polynomial *sum)
     }
 }
 
+bool expand_difference(const symbol_table *symbols, tinfer_dim left, tinfer_dim right,
+                       polynomial *difference)
+{
+    polynomial subtracted;
+
+    expand_dim(symbols, left, difference);
+    expand_dim(symbols, right, &subtracted);
+    polynomial_add_scaled(difference, &subtracted, -1);
+    return !difference->broken;
+}
+
 static size_t sum_key(const polynomial *sum, key *made)
 {
     made->kind = SUM;

@@ -112,6 +112,10 @@ static inline const char *name_of(const expression *symbol)
 /* Broken for a dim that is not known. */
 void expand_dim(const symbol_table *symbols, tinfer_dim dim, polynomial *sum);
 
+/* left - right; false if that is broken. */
+bool expand_difference(const symbol_table *symbols, tinfer_dim left, tinfer_dim right,
+                       polynomial *difference);
+
 /* These give the unknown dim past a limit. A symbol whose bounds meet is that number. */
 tinfer_dim intern_sum(symbol_table *symbols, const polynomial *sum);
 tinfer_dim intern_atom(symbol_table *symbols, expression_kind kind, tinfer_dim left,
