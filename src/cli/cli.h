@@ -1,4 +1,4 @@
-/* What the subcommands share. The command uses the library through its public interface alone. */
+/* What the subcommands share. The command calls only the library's public functions. */
 #ifndef TINFER_CLI_CLI_H
 #define TINFER_CLI_CLI_H
 

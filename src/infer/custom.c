@@ -89,6 +89,8 @@ int custom_op_typing(const tinfer_op *op, const tinfer_value *args, tinfer_dtype
 
 tinfer_callback *custom_op_callback(const tinfer_op *op, void **user)
 {
+    if (!(op->flags & OP_CUSTOM))
+        return NULL;
     *user = custom_op_of(op)->user;
     return custom_op_of(op)->callback;
 }

@@ -16,7 +16,7 @@ void custom_ops_free(tinfer_context *context);
 int custom_op_typing(const tinfer_op *op, const tinfer_value *args, tinfer_dtype default_dtype,
                      tinfer_dtype *dtypes);
 
-/* Null when the operator has none. */
+/* Null when the operator has none, as no built-in one does. */
 tinfer_callback *custom_op_callback(const tinfer_op *op, void **user);
 
 #endif

@@ -3,9 +3,9 @@
 #include "infer/context.h"
 #include "infer/op_name.h"
 #include "types/result_type.h"
+#include "types/value_writer.h"
 
 #include <string.h>
-#include <tinfer/notation.h>
 
 /* {d} lists the dtypes that the error's `text` holds: DTYPES_KEPT bytes for each argument. */
 enum { DTYPES_KEPT = 4 };
@@ -80,21 +80,13 @@ static void write_kept_dtypes(text *out, const tinfer_error *error)
         text_string(out, "these arguments");
 }
 
-static void write_value(text *out, const tinfer_context *context, tinfer_value value)
-{
-    bool has_room = out->length < out->capacity;
-
-    out->length += tinfer_value_format(context, value, has_room ? out->buffer + out->length : NULL,
-                                       has_room ? out->capacity - out->length : 0);
-}
-
 static void write_line(text *out, const char *lines)
 {
     text_bytes(out, lines, strcspn(lines, "\n"));
 }
 
-static void write_hole(text *out, const tinfer_context *context, const tinfer_error *error,
-                       char kind, int64_t number)
+static void write_hole(text *out, const symbol_table *symbols, const tinfer_error *error, char kind,
+                       int64_t number)
 {
     tinfer_value real = {TINFER_DOUBLE, 0, {number}};
 
@@ -112,11 +104,10 @@ static void write_hole(text *out, const tinfer_context *context, const tinfer_er
         write_line(out, (const char *)(intptr_t)number); /* NOLINT(performance-no-int-to-ptr) */
         break;
     case 'f':
-        write_value(out, context, real);
+        write_value(out, NULL, real);
         break;
     default:
-        write_value(out, context,
-                    context && context->symbols ? tinfer_symint(number) : tinfer_int(number));
+        write_value(out, symbols, symbols ? tinfer_symint(number) : tinfer_int(number));
     }
 }
 
@@ -140,7 +131,7 @@ size_t tinfer_error_format(const tinfer_context *context, const tinfer_error *er
         if (next[1] == 'd')
             write_kept_dtypes(&out, error);
         else
-            write_hole(&out, context, error, next[1], *number++);
+            write_hole(&out, context_or_default(context)->symbols, error, next[1], *number++);
         next += next[1] == '}' ? 1 : 2;
     }
     return text_finish(&out);

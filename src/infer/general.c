@@ -146,8 +146,7 @@ static tinfer_status answer(typed_call *typed, tinfer_source *source)
     const tinfer_context *options = context_or_default(typed->context);
     rule_call *call = &typed->call;
     void *user = NULL;
-    tinfer_callback *callback =
-        call->op->flags & OP_CUSTOM ? custom_op_callback(call->op, &user) : NULL;
+    tinfer_callback *callback = custom_op_callback(call->op, &user);
     tinfer_status status = callback ? ask_callback(typed, callback, user) : apply_rules(typed);
 
     *source = callback ? TINFER_SOURCE_CALLBACK : TINFER_SOURCE_RULE;
@@ -194,8 +193,7 @@ static tinfer_status answer_dtypes(typed_call *typed, tinfer_dtype *dtypes)
 {
     rule_call *call = &typed->call;
     void *user = NULL;
-    tinfer_callback *callback =
-        call->op->flags & OP_CUSTOM ? custom_op_callback(call->op, &user) : NULL;
+    tinfer_callback *callback = custom_op_callback(call->op, &user);
     tinfer_status status = callback ? ask_callback(typed, callback, user)
                            : call->op->flags & OP_TYPED_BY_SHAPE ? apply_rules(typed)
                                                                  : apply_dtype_rule(typed);
