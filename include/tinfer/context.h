@@ -1,7 +1,8 @@
 /* A context holds the options of inference, the fallback, custom operators and symbols.
  *
  * Functions that infer, look up or format take a null context as one with the default options.
- * Threads may share a context while none of them changes it; symbolic sizes change it. */
+ * Threads may share a context while none of them changes it. Setting an option and registering an
+ * operator change it, as does any call with a symbolic size or of an ONNX operator. */
 #ifndef TINFER_CONTEXT_H
 #define TINFER_CONTEXT_H
 
@@ -10,10 +11,10 @@
 typedef struct tinfer_result tinfer_result;
 
 /* Makes a context whose answers are those of `target`'s kernels; only "cpu" is known. The caller
- * frees it. Here and elsewhere, `error` may be null. */
+ * frees it. */
 TINFER_API tinfer_status tinfer_context_create(const char *target, tinfer_context **context,
                                                tinfer_error *error);
-TINFER_API void tinfer_context_free(tinfer_context *context);
+TINFER_API void tinfer_context_free(tinfer_context *context); /* takes null */
 
 /* As torch.set_default_dtype: f16, bf16, f32 (at first) or f64. */
 TINFER_API tinfer_status tinfer_context_set_default_dtype(tinfer_context *context,
@@ -26,7 +27,10 @@ TINFER_API void tinfer_context_assume_kernels(tinfer_context *context, bool assu
 
 /* Answers a call by adding outputs with tinfer_result_add, or fails after tinfer_error_set on
  * `result->error`; TINFER_NO_RULE declines. `args` holds every argument of the schema, with its
- * type: a number given for a tensor arrives as a wrapped number, and strides are filled in. */
+ * type: a number given for a tensor arrives as a wrapped number, and strides are filled in.
+ *
+ * It runs on the caller's thread, so on several at once if they share the context, and may be asked
+ * again about one call when the result is too small. Its `user` stays the caller's. */
 typedef tinfer_status tinfer_callback(void *user, tinfer_context *context, const tinfer_op *op,
                                       const tinfer_value *args, size_t count,
                                       tinfer_result *result);
@@ -46,9 +50,9 @@ typedef struct tinfer_op_rules {
 } tinfer_op_rules;
 
 /* Registers "mylib::scale(Tensor x, float factor=1.0) -> Tensor". The strings are copied, and the
- * handle lasts as long as the context. `op` may be null. */
+ * handle lasts as long as the context. `rules` and `op` may be null. */
 TINFER_API tinfer_status tinfer_context_register(tinfer_context *context, const char *schema,
-                                                 const tinfer_op_rules *rules,
-                                                 const tinfer_op **op, tinfer_error *error);
+                                                 const tinfer_op_rules *rules, const tinfer_op **op,
+                                                 tinfer_error *error);
 
 #endif

@@ -1,5 +1,5 @@
 /* Element types: those of PyTorch and of ONNX in one table, and PyTorch's promotion rules.
- * Every function here is pure, and every string returned is static. */
+ * Any thread may call these functions, and every string that they return is static. */
 #ifndef TINFER_DTYPE_H
 #define TINFER_DTYPE_H
 

@@ -1,4 +1,6 @@
-/* Asking what an operator would return. */
+/* Asking what an operator would return. The caller owns the arguments, the result and its memory,
+ * and nothing needs freeing. Each thread needs its own result; context.h tells when threads may
+ * share a context. */
 #ifndef TINFER_INFER_H
 #define TINFER_INFER_H
 

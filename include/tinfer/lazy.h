@@ -2,7 +2,8 @@
  * contents wait in a trace until a value is asked for.
  *
  * Threads may share a trace, and release its tensors and storages at any time, also from inside
- * the executor. A trace lives on until the last of them is released. */
+ * the executor. A trace lives on until the last of them is released. While a call
+ * resizes or restrides a tensor, no other thread may use that tensor or a view of it. */
 #ifndef TINFER_LAZY_H
 #define TINFER_LAZY_H
 
@@ -13,7 +14,8 @@ typedef struct tinfer_lazy tinfer_lazy;
 typedef struct tinfer_storage tinfer_storage;
 
 /* A pending call whose turn has come. The contents of a storage lie in a buffer, which is whatever
- * the executor wants it to be. Here, the `storage` of each tensor is its buffer. */
+ * the executor wants it to be. Here, the `storage` of each tensor is its buffer. All that a
+ * step points to is lent for the run, and the trace owns the buffers that the run sets. */
 typedef struct tinfer_step {
     const tinfer_op *op;
     const tinfer_value *args; /* all of the schema's, with their types and strides */
@@ -24,7 +26,8 @@ typedef struct tinfer_step {
     tinfer_dtype default_dtype; /* at the time of the call */
 } tinfer_step;
 
-/* The trace calls these one at a time, and they may call nothing of it but the `_release`s. */
+/* The trace calls these one at a time, on whichever thread is using it, and they may call nothing
+ * of it but the `_release`s. */
 typedef struct tinfer_executor {
     /* Resizing is never pending, so this must first grow any buffer that is smaller than its
      * tensor's `storage_bytes`. It fails with tinfer_error_set. */
@@ -33,10 +36,11 @@ typedef struct tinfer_executor {
     void *user;
 } tinfer_executor;
 
-/* The executor is copied. `context`, which may be null, must outlast the trace's tensors. */
+/* The executor is copied. `context`, which may be null, must outlast the trace's tensors. The
+ * caller frees the trace. */
 TINFER_API tinfer_status tinfer_trace_create(tinfer_context *context,
                                              const tinfer_executor *executor, tinfer_trace **trace);
-TINFER_API void tinfer_trace_free(tinfer_trace *trace);
+TINFER_API void tinfer_trace_free(tinfer_trace *trace); /* takes null */
 
 /* A call that leaves more than `limit` pending flushes the trace. At first there is no limit. */
 TINFER_API void tinfer_trace_set_limit(tinfer_trace *trace, size_t limit);
@@ -64,12 +68,13 @@ typedef enum tinfer_trace_style {
 TINFER_API size_t tinfer_trace_format(tinfer_trace *trace, tinfer_trace_style style, char *buffer,
                                       size_t capacity);
 
-/* Makes a tensor whose contents are in `buffer`. On success the trace owns the buffer. */
+/* Makes a tensor whose contents are in `buffer`, from a copy of the descriptor. On success the
+ * trace owns the buffer, and the caller releases the tensor. */
 TINFER_API tinfer_status tinfer_lazy_create(tinfer_trace *trace, const tinfer_tensor *tensor,
                                             void *buffer, tinfer_lazy **lazy, tinfer_error *error);
 
 /* The descriptor, which is also how the tensor is passed: tinfer_tensor_value(...) of this very
- * pointer. It changes when a call resizes or restrides the tensor. */
+ * pointer. It belongs to the tensor, and changes when a call resizes or restrides that. */
 TINFER_API const tinfer_tensor *tinfer_lazy_tensor(const tinfer_lazy *lazy);
 
 /* Infers a call as tinfer_infer does, and makes it pending. Each tensor among `args` is a lazy one

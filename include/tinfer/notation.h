@@ -1,5 +1,6 @@
 /* Reading and writing the call notation: add.Tensor(i32[2,3], f32[3], alpha=2).
- * Reading a symbolic size interns it in the context, which must then not be null. */
+ * Reading a symbolic size interns it in the context, which must then be neither null nor in use by
+ * another thread. What is read does not point into `source`. */
 #ifndef TINFER_NOTATION_H
 #define TINFER_NOTATION_H
 

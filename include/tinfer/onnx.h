@@ -18,7 +18,7 @@ typedef struct tinfer_onnx_model tinfer_onnx_model;
 TINFER_API tinfer_status tinfer_onnx_infer(tinfer_context *context, const void *bytes, size_t size,
                                            const tinfer_binding *bindings, size_t binding_count,
                                            tinfer_onnx_model **model, tinfer_error *error);
-TINFER_API void tinfer_onnx_model_free(tinfer_onnx_model *model);
+TINFER_API void tinfer_onnx_model_free(tinfer_onnx_model *model); /* takes null */
 
 /* These two belong to the model. Past the count, they are all zeros. */
 typedef struct tinfer_onnx_value {

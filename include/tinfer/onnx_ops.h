@@ -17,7 +17,7 @@
  * rest.
  *
  * Inference changes the context, as it makes symbols for data-dependent sizes; with a null context
- * those sizes are unknown. Every string here is static. */
+ * those sizes are unknown. Strings and handles are static, and any thread may look them up. */
 #ifndef TINFER_ONNX_OPS_H
 #define TINFER_ONNX_OPS_H
 

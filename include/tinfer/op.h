@@ -1,5 +1,5 @@
 /* Finding operators and reading their schemas. Handles and strings of built-in operators are
- * static; those of custom ones last as long as their context. */
+ * static; those of custom ones last as long as their context. Any thread may read them. */
 #ifndef TINFER_OP_H
 #define TINFER_OP_H
 

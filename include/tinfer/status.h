@@ -1,4 +1,8 @@
-/* Statuses, errors and the library's version. */
+/* Statuses, errors and the library's version.
+ *
+ * In all of these headers, unless a declaration says otherwise: a pointer argument is borrowed for
+ * the length of the call and must not be null, though an `error` to be filled may be; and any
+ * thread may make a call while no other writes to the same objects. */
 #ifndef TINFER_STATUS_H
 #define TINFER_STATUS_H
 
@@ -29,7 +33,8 @@ typedef enum tinfer_status {
 } tinfer_status;
 
 /* Why a call failed. The caller owns it; it may be copied, and refers to none of the arguments.
- * Only `status` and `op` are meant to be read directly. */
+ * One about a custom operator lasts only as long as that operator's context. Only `status` and `op`
+ * are meant to be read directly. */
 typedef struct tinfer_error {
     tinfer_status status;
     const tinfer_op *op; /* null when the error is about no operator */
@@ -40,6 +45,8 @@ typedef struct tinfer_error {
 
 /* Writes the message as one line. Like every `_format` function here, this follows snprintf: it
  * writes at most `capacity` bytes, terminator included, and returns the length of the whole text.
+ * With no capacity, `buffer` may be null.
+ *
  * `context` is the one that the failed call used, and may be null. */
 TINFER_API size_t tinfer_error_format(const tinfer_context *context, const tinfer_error *error,
                                       char *buffer, size_t capacity);

@@ -24,8 +24,8 @@ typedef enum tinfer_dim_operation {
     TINFER_DIM_MULTIPLY = 2,
     TINFER_DIM_DIVIDE = 3,
     TINFER_DIM_REMAINDER = 4,
-    TINFER_DIM_LESSER = 5,
-    TINFER_DIM_GREATER = 6
+    TINFER_DIM_LESSER = 5, /* min(left, right) */
+    TINFER_DIM_GREATER = 6 /* max(left, right) */
 } tinfer_dim_operation;
 
 /* `*dim` is unknown if an operand is, or if the expression passes the size limit. A division by

@@ -1,8 +1,7 @@
 /* tinfer tells what a tensor operator would return, without running it.
  *
- * The library never prints, aborts or throws, and keeps no global state. Unless a declaration says
- * otherwise, a pointer argument is borrowed for the length of the call and must not be null, and
- * any thread may make the call as long as no other thread writes to the same objects. */
+ * The library never prints, aborts or throws, and keeps no global state. status.h has the
+ * rules on pointers and threads that hold for every header. */
 #ifndef TINFER_TINFER_H
 #define TINFER_TINFER_H
 

@@ -28,6 +28,8 @@ TINFER_API const tinfer_executor *tinfer_torch_executor(void);
 /* A buffer for that executor with a copy of `bytes`, for a trace to own; null when memory runs out.
  */
 TINFER_API void *tinfer_torch_buffer_create(const void *bytes, size_t size);
+
+/* The bytes of such a buffer, lent while it lives. */
 TINFER_API const void *tinfer_torch_buffer_data(const void *buffer);
 
 /* Makes libtorch's PrivateUse1 the device "delayed", for the rest of the process. Call it before

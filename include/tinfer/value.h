@@ -1,4 +1,5 @@
-/* Dims, tensor descriptors and the tagged values that operators take. None of these owns memory. */
+/* Dims, tensor descriptors and the tagged values that operators take. None of these owns memory.
+ * The functions here write only to their outputs, so any thread may call them. */
 #ifndef TINFER_VALUE_H
 #define TINFER_VALUE_H
 
@@ -166,7 +167,7 @@ TINFER_API uint64_t tinfer_value_hash(tinfer_value value);
 /* Copies a value and all that it points to, generators and storage identities aside, into one
  * block that the caller frees with tinfer_value_free. Null when memory runs out. */
 TINFER_API tinfer_value *tinfer_value_copy(tinfer_value value);
-TINFER_API void tinfer_value_free(tinfer_value *copy);
+TINFER_API void tinfer_value_free(tinfer_value *copy); /* takes null */
 
 /* The dtype of a tensor or dtype value, or the one that torch.tensor would give a number whose
  * floats are f32; `otherwise` for any other value. */
