@@ -78,9 +78,24 @@ tinfer_status enter_any_row(tinfer_context *context, const tinfer_op *op, const 
     return answer_any_row(&begun, begin_short_call(&begun, context, op, args, result));
 }
 
+/* A null handle is what a failed lookup gives. */
+static COLD tinfer_status report_no_op(tinfer_error *error)
+{
+    return tinfer_error_set(error, TINFER_INVALID, "the operator is null: its lookup found none");
+}
+
+static COLD tinfer_status refuse_no_op(tinfer_result *result)
+{
+    result->count = 0;
+    result->source = TINFER_SOURCE_NONE;
+    return report_no_op(&result->error);
+}
+
 tinfer_status tinfer_infer(tinfer_context *context, const tinfer_op *op, const tinfer_value *args,
                            size_t count, tinfer_result *result)
 {
+    if (UNLIKELY(!op))
+        return refuse_no_op(result);
     if (LIKELY(count == op->argument_count && op->entry))
         return op->entry(context, op, args, result);
     return infer_completing(context, op, args, count, result);
@@ -90,6 +105,8 @@ tinfer_status tinfer_infer_dtypes(tinfer_context *context, const tinfer_op *op,
                                   const tinfer_value *args, size_t count, tinfer_dtype *dtypes,
                                   tinfer_error *error)
 {
+    if (UNLIKELY(!op))
+        return report_no_op(error);
     if (LIKELY(count == op->argument_count && op->typing && !(op->flags & OP_TYPED_BY_SHAPE))) {
         int verdict = op->typing(args, context_or_default(context)->default_dtype, dtypes);
 

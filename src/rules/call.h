@@ -2,15 +2,11 @@
 #ifndef TINFER_RULES_CALL_H
 #define TINFER_RULES_CALL_H
 
+#include "rules/hints.h"
 #include "rules/row.h"
 #include "types/limits.h"
 
 #include <tinfer/infer.h>
-
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define COLD __attribute__((cold, noinline))
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Raised by helpers that return no status; the engine looks when the family has returned. */
 enum { NOTE_OVERFLOW = 1, NOTE_UNDECIDED = 2, NOTE_DATA_DEPENDENT = 4 };

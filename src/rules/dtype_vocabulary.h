@@ -6,12 +6,11 @@
 #define TINFER_RULES_DTYPE_VOCABULARY_H
 
 #include <math.h>
-#include <string.h>
 
+#include "rules/hints.h"
 #include "rules/row.h"
 #include "types/result_type.h"
 
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define PURE __attribute__((pure))
 
 /* The dtypes of arguments. */
@@ -179,12 +178,6 @@ static inline bool number_overflows(const tinfer_value *number, tinfer_dtype dty
 static inline bool is_wrapped(const tinfer_value *value)
 {
     return value->tag == TINFER_TENSOR && (value->as.tensor->flags & TINFER_TENSOR_WRAPPED_NUMBER);
-}
-
-static inline bool is_string(const tinfer_value *value, const char *string)
-{
-    return value->tag == TINFER_STRING && value->length == strlen(string) &&
-           memcmp(value->as.string, string, strlen(string)) == 0;
 }
 
 /* A real number, or the one that all the items of a list are. */

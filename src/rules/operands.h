@@ -4,8 +4,6 @@
 
 #include "rules/call.h"
 
-#include <string.h>
-
 typedef tensor optional_tensor; /* null for None */
 
 /* Any of these may hold None. */
@@ -119,12 +117,6 @@ static inline bool flag_at(any_value flags, uint32_t index)
 static inline bool is_wanted(any_value mask, uint32_t index)
 {
     return is_none(mask) || flag_at(mask, index);
-}
-
-static inline bool string_is(string_value string, const char *word)
-{
-    return string->tag == TINFER_STRING && string->length == strlen(word) &&
-           (!*word || !memcmp(string->as.string, word, strlen(word)));
 }
 
 /* The real part of a number; 0 for None. */

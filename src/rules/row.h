@@ -4,6 +4,7 @@
 #ifndef TINFER_RULES_ROW_H
 #define TINFER_RULES_ROW_H
 
+#include <string.h>
 #include <tinfer/context.h>
 #include <tinfer/op.h>
 
@@ -141,6 +142,12 @@ extern const size_t shape_family_count;
 static inline bool is_none(const tinfer_value *value)
 {
     return value->tag == TINFER_NONE;
+}
+
+static inline bool string_is(const tinfer_value *string, const char *word)
+{
+    return string->tag == TINFER_STRING && string->length == strlen(word) &&
+           (!*word || !memcmp(string->as.string, word, strlen(word)));
 }
 
 static inline const char *op_string(const tinfer_op *op, uint32_t offset)

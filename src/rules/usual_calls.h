@@ -11,7 +11,7 @@ enum { PLAIN_DTYPE_SLOTS = 32, NOT_PLAIN = UINT8_MAX };
 /* Unchecked: it is only fit to compare, or for is_plain_among. */
 static inline uint64_t plain_dtype(const tinfer_value *value, parameter_kind kind)
 {
-    if (RARELY(value->tag != (kind == KIND_TENSOR ? TINFER_TENSOR : TINFER_DTYPE)))
+    if (UNLIKELY(value->tag != (kind == KIND_TENSOR ? TINFER_TENSOR : TINFER_DTYPE)))
         return NOT_PLAIN;
     return kind == KIND_TENSOR ? tensor_dtype(value) : (uint64_t)value->as.integer;
 }
@@ -35,10 +35,10 @@ static inline bool is_plain_among(uint64_t dtype, tinfer_dtype_set plain)
 static inline bool holds_tensors_of(const tinfer_value *list, tinfer_dtype_set plain,
                                     bool optional_items)
 {
-    if (RARELY(list->tag != TINFER_LIST || list->length > MAX_LIST_LENGTH))
+    if (UNLIKELY(list->tag != TINFER_LIST || list->length > MAX_LIST_LENGTH))
         return false;
     for (const tinfer_value *item = list->as.items, *end = item + list->length; item < end; item++)
-        if (RARELY(!is_plain_among(plain_dtype(item, KIND_TENSOR), plain)) &&
+        if (UNLIKELY(!is_plain_among(plain_dtype(item, KIND_TENSOR), plain)) &&
             !(optional_items && is_none(item)))
             return false;
     return true;
@@ -53,7 +53,7 @@ static inline bool is_alike_or_wrapped(const tinfer_value *value, uint64_t leade
 {
     uint64_t dtype = plain_dtype(value, KIND_TENSOR);
 
-    return !RARELY(dtype != leader) ||
+    return !UNLIKELY(dtype != leader) ||
            (is_wrapped(value) &&
             (dtype == TINFER_I64 || (dtype == TINFER_F64 && is_plain_float(leader))));
 }

@@ -135,6 +135,18 @@ Test(results, defaults_and_strides_may_be_left_out)
     cr_expect_eq(tinfer_infer(NULL, op, args, 1, &result), TINFER_INVALID);
 }
 
+Test(results, a_failed_lookup_is_an_error_and_no_crash)
+{
+    const tinfer_value *args = args_of("neg(f32[2])");
+    tinfer_dtype dtype;
+
+    cr_assert_eq(infer_in(NULL), TINFER_OK);
+    op = tinfer_op_find(NULL, "aten", "add", NULL, 0);
+    cr_expect_eq(tinfer_infer(NULL, op, args, 1, &result), TINFER_INVALID);
+    cr_expect_eq(result.count, 0);
+    cr_expect_eq(tinfer_infer_dtypes(NULL, op, args, 1, &dtype, NULL), TINFER_INVALID);
+}
+
 Test(results, a_missing_kernel_may_be_assumed)
 {
     tinfer_context *context;

@@ -158,7 +158,7 @@ class Body:
         if value is None:
             test = f"is_none({self.argument(measure.term)})"
         elif isinstance(value, str):
-            test = f"is_string({self.argument(measure.term)}, {json.dumps(value)})"
+            test = f"string_is({self.argument(measure.term)}, {json.dumps(value)})"
         else:
             number = str(float(value)).replace("inf", "INFINITY") if math.isinf(value) else +value
             comparison = "==" if measure.operator in ("==", "!=") else "<"

@@ -72,9 +72,9 @@ def _whole_rule(row: Row, verdict: str, is_much_used: bool) -> list[str]:
     doubtful = body.assign_all(dtype_lines(row))
     return [
         _UNUSED,
-        f"if (RARELY(!({' && '.join(tests) or 'true'}))) return TYPING_LOOSE;",
+        f"if (UNLIKELY(!({' && '.join(tests) or 'true'}))) return TYPING_LOOSE;",
         *body.statements,
-        *(f"if (RARELY(!dtypes[{i}])) return TYPING_UNKNOWN;" for i in doubtful),
+        *(f"if (UNLIKELY(!dtypes[{i}])) return TYPING_UNKNOWN;" for i in doubtful),
         f"return {verdict};",
     ]
 
@@ -115,7 +115,7 @@ def _quick_rule(row: Row, conditions: list[Condition], otherwise: str) -> list[s
     body = Body(schema)
     for condition in left_open:
         test = body.test(condition)
-        body.statements.append(f"if (RARELY({test})) goto unusual;")
+        body.statements.append(f"if (UNLIKELY({test})) goto unusual;")
     known = [usual.possible(rule) for rule in rules or ()]
     if known and all(dtypes.bit_count() == 1 and dtypes != NONE for dtypes in known):
         for i, (rule, dtypes) in enumerate(zip(rules or (), known, strict=True)):
@@ -124,7 +124,7 @@ def _quick_rule(row: Row, conditions: list[Condition], otherwise: str) -> list[s
             body.statements.append(f"dtypes[{i}] = {'leader' if follows else members(dtypes)[0]};")
     else:
         doubtful = body.assign_all(lines)
-        body.statements += [f"if (RARELY(!dtypes[{i}])) goto unusual;" for i in doubtful]
+        body.statements += [f"if (UNLIKELY(!dtypes[{i}])) goto unusual;" for i in doubtful]
     mentioned = {
         word
         for fact in ("dtype", *_STATUSES)
@@ -144,7 +144,7 @@ def _quick_rule(row: Row, conditions: list[Condition], otherwise: str) -> list[s
         tests.append(f"!is_wrapped(&args[{place}])")
     return [
         f"const uint64_t leader = {reader}plain_dtype(&args[{place}], {kind_of(usual.leader)});",
-        f"if (RARELY(!({' && '.join(tests)}))) goto unusual;",
+        f"if (UNLIKELY(!({' && '.join(tests)}))) goto unusual;",
         *body.statements,
         "return TYPING_ACCEPTED;",
         f"unusual: return {otherwise}(args, default_dtype, dtypes);",
