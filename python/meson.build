@@ -2,6 +2,7 @@ generate = [find_program('python3'), '-B', '-m', 'tinfer.tables.generate']
 generator_environment = {'PYTHONPATH': meson.current_source_dir()}
 generator_sources = files(
   'tinfer/tables/bindings.py',
+  'tinfer/tables/conditions_source.py',
   'tinfer/tables/dtype_sets.py',
   'tinfer/tables/dtype_syntax.py',
   'tinfer/tables/entries_source.py',

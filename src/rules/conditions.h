@@ -4,26 +4,31 @@
 
 #include "rules/row.h"
 
+/* A test passes when its subject's value shares a bit with its set. A subject that is a dtype rule
+ * gives a bit for each dtype, and any other gives 1 for false and 2 for true. Thousands of
+ * conditions have only hundreds of subjects, so these alone are code. */
+typedef struct condition_test {
+    uint16_t subject; /* 0 ends a condition's tests */
+    uint16_t set;     /* in aten_condition_sets */
+} condition_test;
+
 /* A row's conditions end with one whose status is TINFER_OK. */
 typedef struct condition {
-    uint32_t text; /* in aten_condition_texts */
-    uint16_t test;
-    uint8_t status;
+    uint32_t text;       /* in aten_condition_texts */
+    uint32_t tests : 24; /* in aten_condition_tests */
+    uint32_t status : 8;
 } condition;
 
 /* Generated from the typing table. */
 extern const condition aten_conditions[];
+extern const condition_test aten_condition_tests[];
+extern const uint64_t aten_condition_sets[];
 extern const char aten_condition_texts[];
-bool aten_condition_holds(unsigned test, const tinfer_value *args, tinfer_dtype default_dtype);
+uint64_t aten_condition_subject(unsigned subject, const tinfer_value *args,
+                                tinfer_dtype default_dtype);
 
 /* The first of the row's conditions that holds, or null. The arguments have their schema's tags. */
-static inline const condition *condition_that_holds(const tinfer_op *op, const tinfer_value *args,
-                                                    tinfer_dtype default_dtype)
-{
-    for (const condition *each = &aten_conditions[op->conditions]; each->status; each++)
-        if (aten_condition_holds(each->test, args, default_dtype))
-            return each;
-    return NULL;
-}
+const condition *condition_that_holds(const tinfer_op *op, const tinfer_value *args,
+                                      tinfer_dtype default_dtype);
 
 #endif

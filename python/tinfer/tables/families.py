@@ -91,7 +91,8 @@ def _shape_rule(family: Family) -> str:
     ]
     return (
         f"{family.prototype}\n"
-        f"{'' if family.symbolic else '__attribute__((cold)) '}tinfer_status {rule_name(family.name)}"
+        f"{'' if family.symbolic else '__attribute__((cold)) '}"
+        f"tinfer_status {rule_name(family.name)}"
         "(rule_call *call, const tinfer_value *args, const uint16_t *bound)\n"
         f"{{\n    (void)args, (void)bound;\n"
         f"    return {family.name}({', '.join(['call', *operands])});\n}}\n"

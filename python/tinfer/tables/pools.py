@@ -132,5 +132,9 @@ def c_flags(flags: dict[str, bool]) -> str:
     return " | ".join(name for name, is_set in flags.items() if is_set) or "0"
 
 
+def c_block(statements: list[str]) -> str:
+    return "{\n" + "".join(f"    {statement}\n" for statement in statements) + "}\n"
+
+
 def c_struct(fields: Sequence[object]) -> str:
     return "{" + ", ".join(map(str, fields)) + "}"

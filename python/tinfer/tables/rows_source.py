@@ -1,8 +1,8 @@
 """The constant C rows (src/rules/row.h) of a typing table and its bindings."""
 
 from tinfer.tables.bindings import Binding, Constant
-from tinfer.tables.entries_source import Entries, ends_functional, ends_in_place
 from tinfer.tables.dtype_syntax import BY_SHAPE, ITEMWISE
+from tinfer.tables.entries_source import Entries, ends_functional, ends_in_place
 from tinfer.tables.families import Family, rule_name
 from tinfer.tables.pools import Pools, c_flags, c_string, c_struct
 from tinfer.tables.schema import Schema

@@ -48,7 +48,7 @@ def lone_rules(table: Table) -> Iterator[str]:
         for terms in by_return:
             patterns = [_pattern(term, row) for term in terms if term.name != "_"]
             users[tuple(patterns)].append(row)
-    lone = {}
+    lone: dict[str, Row] = {}
     for rows in users.values():
         if len({row.schema.name.removesuffix("_") for row in rows}) == 1:
             lone |= {row.schema.key: row for row in rows}

@@ -36,6 +36,11 @@ _RELATIONS = {
 }
 
 
+def cheapest_first(condition: Condition) -> list[Literal]:
+    """Dtypes are at hand, and settle most calls before anything has to be measured."""
+    return sorted(condition, key=lambda literal: isinstance(literal, Measure))
+
+
 class Body:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -111,7 +116,7 @@ class Body:
         return f"{' && '.join(tests)} ? {self.dtype(first)} : {slow}"
 
     def keeps_dtype(self, function: str, tensor: Term, other: Term) -> str:
-        """A cheap test that is true in the usual calls where `other` promotes `tensor` no further."""
+        """A cheap test, true in the usual calls where `other` promotes `tensor` no further."""
         parameter = self.parameter(other)
         if function == "promote" and parameter and parameter.plain_type == "Scalar":
             return f"absorbs({self.dtype(tensor)}, {self.argument(other)})"
@@ -174,10 +179,17 @@ class Body:
             return f"({items} & {literal.mask & ~1:#x}U)"
         return f"dtype_in({self.dtype(literal.term)}, {literal.mask:#x}U)"
 
+    def subject(self, literal: Literal) -> tuple[str, int]:
+        """The literal as a `condition_test`: its subject's value, and the bits that pass."""
+        if not isinstance(literal, Member):
+            test = self.literal(literal)
+            return f"1 + !!({test.removeprefix('!')})", 1 if test.startswith("!") else 2
+        if items := self.dtype_set(literal.term):
+            return items, literal.mask & ~1
+        return f"dtype_bit({self.dtype(literal.term)})", literal.mask
+
     def test(self, condition: Condition) -> str:
-        # Dtypes are at hand, and settle most calls before anything has to be measured.
-        ordered = sorted(condition, key=lambda literal: isinstance(literal, Measure))
-        return " && ".join(map(self.literal, ordered))
+        return " && ".join(map(self.literal, cheapest_first(condition)))
 
     def assign(self, index: int, lines: list[DtypeLine]) -> bool:
         """Sets one return's dtype, and tells whether it is a fault for that to be unknown."""

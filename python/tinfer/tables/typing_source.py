@@ -1,27 +1,18 @@
-"""The C typing rules of a table's rows (src/rules/row.h), and the tests of their conditions."""
+"""The C typing rules of a table's rows (src/rules/row.h)."""
 
 import re
 
+from tinfer.tables.conditions_source import STATUSES, Conditions, conditions_of
 from tinfer.tables.dtype_sets import members
 from tinfer.tables.dtype_syntax import Condition, parse_condition
-from tinfer.tables.pools import Pool, Strings, c_struct, kind_of
+from tinfer.tables.pools import c_block, kind_of
 from tinfer.tables.schema import Parameter
 from tinfer.tables.table import Row, Table
 from tinfer.tables.typing_code import Body, dtype_lines
 from tinfer.tables.usual_calls import FLOAT, NONE, Usual, usual_calls
 
-_INPUTS = "const tinfer_value *args, tinfer_dtype default_dtype"
-_PARAMETERS = f"{_INPUTS}, tinfer_dtype *restrict dtypes"
+_PARAMETERS = "const tinfer_value *args, tinfer_dtype default_dtype, tinfer_dtype *restrict dtypes"
 _UNUSED = "(void)args, (void)default_dtype, (void)dtypes;"
-_COLD = "__attribute__((cold, noinline)) "
-
-# In the order in which they are weighed.
-_STATUSES = {
-    "unknown": "TINFER_NO_RULE",
-    "invalid": "TINFER_INVALID",
-    "no-kernel": "TINFER_NO_KERNEL",
-    "erratic": "TINFER_NO_RULE",
-}
 
 # A quick rule that has to test more conditions than this is not worth its size.
 _MOST_LEFT_OPEN = 4
@@ -33,10 +24,6 @@ def typing_macro(index: int) -> str:
 
 def conditions_macro(index: int) -> str:
     return f"CONDITIONS_OF_ROW_{index}"
-
-
-def _block(statements: list[str]) -> str:
-    return "{\n" + "".join(f"    {statement}\n" for statement in statements) + "}\n"
 
 
 def _or_none(index: int, argument: Parameter, test: str) -> str:
@@ -127,7 +114,7 @@ def _quick_rule(row: Row, conditions: list[Condition], otherwise: str) -> list[s
         body.statements += [f"if (UNLIKELY(!dtypes[{i}])) goto unusual;" for i in doubtful]
     mentioned = {
         word
-        for fact in ("dtype", *_STATUSES)
+        for fact in ("dtype", *STATUSES)
         for word in re.findall(r"\w+", " ".join(row.lines(fact)))
     }
     place = schema.positions[usual.leader.name]
@@ -158,51 +145,35 @@ def _is_much_used(row: Row, table: Table) -> bool:
 
 
 class _Writer:
-    """Rules and conditions that come to the same code are compiled once."""
+    """Rules that come to the same code are compiled once."""
 
     def __init__(self) -> None:
         self.functions: dict[str, str] = {}
         self.hot: set[str] = set()
-        self.tests: dict[str, int] = {}
-        self.texts = Strings()
-        self.conditions = Pool("condition")
-        self.conditions.add(["{0}"])
+        self.conditions = Conditions()
 
     def _function(self, statements: list[str]) -> str:
-        return self.functions.setdefault(_block(statements), f"aten_typing_{len(self.functions)}")
-
-    def _condition(self, row: Row, text: str, status: str) -> str:
-        body = Body(row.schema)
-        test = body.test(parse_condition(text))
-        number = self.tests.setdefault(
-            _block([*body.statements, f"return {test};"]), len(self.tests)
-        )
-        return c_struct([self.texts.add(text), number, status])
+        return self.functions.setdefault(c_block(statements), f"aten_typing_{len(self.functions)}")
 
     def add(self, row: Row, is_much_used: bool) -> tuple[str, int]:
         """The row's typing rule, and where its conditions start."""
-        facts = [(text, status) for fact, status in _STATUSES.items() for text in row.lines(fact)]
+        facts = conditions_of(row)
         verdict = "TYPING_UNUSUAL" if facts else "TYPING_ACCEPTED"
         name = self._function(_whole_rule(row, verdict, is_much_used))
         if (facts or is_much_used) and not row.schema.outs:
             quick = _quick_rule(row, [parse_condition(text) for text, _ in facts], name)
             name = self._function(quick) if quick else name
         self.hot |= {name} if is_much_used else set()
-        return name, self.conditions.add([*(self._condition(row, *fact) for fact in facts), "{0}"])
+        return name, self.conditions.add(row)
 
     def source(self) -> str:
         return "\n".join(
             [
                 '#include "rules/argument_tags.h"\n#include "rules/conditions.h"',
                 '#include "rules/usual_calls.h"\n',
-                f"const char aten_condition_texts[] =\n{self.texts.source()};",
-                self.conditions.source("aten_conditions").removeprefix("static "),
-                f"{_COLD}bool aten_condition_holds(unsigned test, {_INPUTS})",
-                "{\n(void)args, (void)default_dtype;\nswitch (test) {",
-                *(f"case {number}: {code}" for code, number in self.tests.items()),
-                "}\nreturn false;\n}\n",
+                self.conditions.source(),
                 *(
-                    f"{'' if name in self.hot else _COLD}int {name}({_PARAMETERS})\n{body}"
+                    f"{'' if name in self.hot else 'COLD '}int {name}({_PARAMETERS})\n{body}"
                     for body, name in self.functions.items()
                 ),
             ]

@@ -1,0 +1,63 @@
+"""The conditions of a table's rows, as the C data of src/rules/conditions.h."""
+
+from tinfer.tables.dtype_syntax import Literal, parse_condition
+from tinfer.tables.pools import Pool, Strings, c_block, c_struct
+from tinfer.tables.table import Row
+from tinfer.tables.typing_code import Body, cheapest_first
+
+# In the order in which they are weighed.
+STATUSES = {
+    "unknown": "TINFER_NO_RULE",
+    "invalid": "TINFER_INVALID",
+    "no-kernel": "TINFER_NO_KERNEL",
+    "erratic": "TINFER_NO_RULE",
+}
+
+
+def conditions_of(row: Row) -> list[tuple[str, str]]:
+    """The text and the status of each."""
+    return [(text, status) for fact, status in STATUSES.items() for text in row.lines(fact)]
+
+
+class Conditions:
+    def __init__(self) -> None:
+        self._subjects: dict[str, int] = {}
+        self._texts = Strings()
+        self._sets = Pool("uint64_t")
+        self._tests = Pool("condition_test")
+        self._conditions = Pool("condition")
+        self._conditions.add(["{0}"])
+
+    def _test(self, row: Row, literal: Literal) -> str:
+        body = Body(row.schema)
+        value, passing = body.subject(literal)
+        code = c_block([*body.statements, f"return {value};"])
+        subject = self._subjects.setdefault(code, len(self._subjects) + 1)
+        return c_struct([subject, self._sets.add([f"{passing:#x}U"])])
+
+    def _condition(self, row: Row, text: str, status: str) -> str:
+        tests = [self._test(row, literal) for literal in cheapest_first(parse_condition(text))]
+        return c_struct([self._texts.add(text), self._tests.add([*tests, "{0}"]), status])
+
+    def add(self, row: Row) -> int:
+        """Where the row's conditions start."""
+        conditions = [self._condition(row, *each) for each in conditions_of(row)]
+        return self._conditions.add([*conditions, "{0}"])
+
+    def source(self) -> str:
+        pools = {
+            "aten_condition_sets": self._sets,
+            "aten_condition_tests": self._tests,
+            "aten_conditions": self._conditions,
+        }
+        return "\n".join(
+            [
+                f"const char aten_condition_texts[] =\n{self._texts.source()};",
+                *(pool.source(name).removeprefix("static ") for name, pool in pools.items()),
+                "COLD uint64_t aten_condition_subject(unsigned subject, const tinfer_value *args,",
+                "tinfer_dtype default_dtype)",
+                "{\n(void)args, (void)default_dtype;\nswitch (subject) {",
+                *(f"case {number}: {code}" for code, number in self._subjects.items()),
+                "}\nreturn 0;\n}\n",
+            ]
+        )
