@@ -28,7 +28,8 @@ Test(dtype_vocabulary, unary_rules_turn_one_dtype_into_another)
 
 Test(dtype_vocabulary, the_first_argument_given_or_a_mode_may_choose)
 {
-    expect("native_layer_norm(bf16[2,3], [3], None, f32[3], 1e-05)", "(bf16[2,3], f32[2,1], f32[2,1])");
+    expect("native_layer_norm(bf16[2,3], [3], None, f32[3], 1e-05)",
+           "(bf16[2,3], f32[2,1], f32[2,1])");
     expect("div.Tensor_mode(i32[2], i32[2], rounding_mode=None)", "f32[2]");
     expect("div.Tensor_mode(i32[2], i32[2], rounding_mode=\"floor\")", "i32[2]");
 }
