@@ -1,4 +1,8 @@
-install_subdir('../include/tinfer', install_dir: get_option('includedir'))
+install_subdir(
+  '../include/tinfer',
+  install_dir: get_option('includedir'),
+  exclude_files: (has_torch ? [] : ['adapter.hpp', 'torch.h']) + ('tinfer-onnx' in libraries ? [] : ['onnx.h']),
+)
 
 pkgconfig = import('pkgconfig')
 objcopy = find_program('objcopy')

@@ -134,9 +134,13 @@ def test_the_wheel_works_without_the_source(repository, tmp_path):
     url = f"git+{repository.as_uri()}"
     run(*pip, "wheel", *alone, *options, url, cwd=tmp_path, PATH=Path(sys.executable).parent)
     run(*pip, "install", *alone, "--target=site", *tmp_path.glob("tinfer-*.whl"), cwd=tmp_path)
-    program = "import tinfer; print(tinfer.__file__, tinfer.infer('ones', [2, 3]))"
+    model = '<opset_import: ["" : 18]> g (float[2,3] x) => (y) { y = Transpose(x) }'
+    program = f"""
+import onnx.parser, tinfer.onnx
+print(tinfer.__file__, tinfer.onnx.value_types(onnx.parser.parse_model({model!r}))["y"])
+"""
     place, answer = run(sys.executable, "-c", program, PYTHONPATH=tmp_path / "site").split(" ", 1)
-    assert Path(place).is_relative_to(tmp_path) and "(2, 3)" in answer
+    assert Path(place).is_relative_to(tmp_path) and answer == "f32[3,2]\n"
 
 
 @pytest.mark.parametrize("library", ["libtinfer", "libtinfer-onnx", "libtinfer-torch"])
