@@ -53,7 +53,7 @@ def _ratios(figures: Figures) -> dict[str, float]:
 
 
 def _product_figures(build: Path, call_files: list[Path], scratch: Path) -> Figures:
-    infer = [build / "src/cli/tinfer", "infer", "--rules-only"]
+    infer: list[str | Path] = [build / "src/cli/tinfer", "infer", "--rules-only"]
     calls = CALL_FILES[0].read_text().splitlines(keepends=True)[1:] * 20_000
     (scratch / "many.calls").write_text("".join(calls))
     streaming = [_seconds(*infer, "--file", scratch / "many.calls") for _ in range(5)]

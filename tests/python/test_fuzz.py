@@ -1,4 +1,4 @@
-"""tinfer against the real kernels, on random calls. Counts bound the runs, so each is repeatable."""
+"""tinfer against the real kernels, on random calls. Counts bound the runs, so each repeats."""
 
 import re
 import subprocess

@@ -22,9 +22,31 @@ from tinfer.tables.table import read_table, write_table
 
 RELEASE = ".".join(torch.__version__.split(".")[:2])
 TABLE = Path(__file__).parents[2] / f"src/rules/tables/torch-{RELEASE}.table"
-REGENERATED = """abs. add.Tensor add.out argmax. bitwise_and_.Tensor cat. cumsum. div.Tensor_mode
-    einsum eq.Scalar flip.out full. gather. index.Tensor item linalg_eig. max.dim mm.
-    native_layer_norm. _foreach_add.List _nested_tensor_size. t_copy. where.self""".split()
+REGENERATED = (
+    "abs.",
+    "add.Tensor",
+    "add.out",
+    "argmax.",
+    "bitwise_and_.Tensor",
+    "cat.",
+    "cumsum.",
+    "div.Tensor_mode",
+    "einsum",
+    "eq.Scalar",
+    "flip.out",
+    "full.",
+    "gather.",
+    "index.Tensor",
+    "item",
+    "linalg_eig.",
+    "max.dim",
+    "mm.",
+    "native_layer_norm.",
+    "_foreach_add.List",
+    "_nested_tensor_size.",
+    "t_copy.",
+    "where.self",
+)
 
 needs_table = pytest.mark.skipif(not TABLE.exists(), reason="no table ships for this PyTorch")
 
@@ -52,7 +74,7 @@ def prober(*arguments):
         ("atan2(f32[3], f32[3])", "float(promote(self, other))"),
         ("sum(f32[3])", "either(dtype, long(self))"),
         ("any(f32[3])", "bool_unless_byte(self)"),
-        ("max.dim(f32[3], 0)", "self, i64"),
+        ("cummax(f32[3], 0)", "self, i64"),
         ("ones([2])", "either(dtype, default)"),
         ("cat([f32[2], f32[3]])", "promote(tensors)"),
         ("item(f32[1])", "number(self)"),

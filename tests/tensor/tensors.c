@@ -193,7 +193,8 @@ Test(lazy_tensors, a_pending_call_keeps_its_arguments_and_default_dtype)
 
     tinfer_lazy *turned = apply(&own, "mul.Scalar", ARGS(T(x), parsed("1.0-2.0j")));
 
-    padding[1] = mode[0] = 0;
+    padding[1] = 0;
+    mode[0] = 0;
     element(padded, 0);
     cr_expect_str_eq(seen, "aten::pad(f64[2], [-1, 1000000], \"constant\", -0.5) in f64");
     element(turned, 0);

@@ -1,6 +1,7 @@
 /* The meta fallback. Most of these ask it directly, since a rule would answer first. */
 #include "support/values.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <tinfer/torch.h>
 
@@ -19,15 +20,15 @@ static tinfer_context *context_without_rule(const char *schema)
 static void expect_meta(const char *call, const char *answer)
 {
     const char *parenthesis = strchr(call, '(');
-    char schema[512] = "libtorch";
+    char own[512], schema[520];
     const tinfer_op *op = NULL;
     tinfer_value *args = NULL;
 
     cr_assert_eq(tinfer_call_parse(NULL, call, strlen(call), &op, &args, NULL), TINFER_OK, "%s",
                  call);
     tinfer_value_free(args);
-    tinfer_op_format(op, schema + 4, sizeof schema - 4);
-    memcpy(schema, "libtorch", 8);
+    tinfer_op_format(op, own, sizeof own);
+    snprintf(schema, sizeof schema, "libtorch%s", own + strlen("aten"));
 
     size_t name_length = strcspn(schema, "(");
     tinfer_context *context = test_context();

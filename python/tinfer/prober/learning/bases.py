@@ -133,8 +133,8 @@ def _odd_geometries(call: Call) -> Iterator[Call]:
         yield call.replace(**{name: _reshaped(call[name], lambda sizes: (0, *sizes[1:]))})
         if isinstance(call[name], tuple):
             first, *rest = call[name]
-            for sizes in ((), (0,)):
-                yield call.replace(**{name: (_reshaped(first, lambda _, s=sizes: s), *rest)})
+            for item in (_reshaped(first, lambda _: ()), _reshaped(first, lambda _: (0,))):
+                yield call.replace(**{name: (item, *rest)})
 
 
 def _other_options(call: Call) -> Iterator[Call]:

@@ -191,7 +191,7 @@ class Batch:
         """For each dtype slot of each row."""
         table = np.zeros(DTYPE_SLOTS, np.bool_)
         table[dtypes] = True
-        return table[self.rows[:, [slot.column for slot in self.space.dtype_slots]]]
+        return table.take(self.rows[:, [slot.column for slot in self.space.dtype_slots]])
 
     def has_any(self, dtypes: list[int]) -> Flags:
         return np.asarray(self._among(dtypes).any(axis=1))

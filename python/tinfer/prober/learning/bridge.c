@@ -40,8 +40,8 @@ TINFER_API bool prober_evaluate(const char *text, const char *names, uint64_t li
 /* For each pair of dtypes, in the order of VERBS in python/tinfer/tables/dtype_syntax.py. */
 TINFER_API void prober_relate(bool holds[4][DTYPE_SLOTS][DTYPE_SLOTS])
 {
-    for (tinfer_dtype left = 0; left < DTYPE_COUNT; left++) {
-        for (tinfer_dtype right = 0; right < DTYPE_COUNT; right++) {
+    for (int left = 0; left < DTYPE_COUNT; left++) {
+        for (int right = 0; right < DTYPE_COUNT; right++) {
             holds[0][left][right] = dtypes_differ(left, right);
             holds[1][left][right] = dtypes_match(left, right);
             holds[2][left][right] = cast_is_unsafe(left, right);
@@ -52,6 +52,6 @@ TINFER_API void prober_relate(bool holds[4][DTYPE_SLOTS][DTYPE_SLOTS])
 
 TINFER_API void prober_overflows(const tinfer_value *number, bool overflows[DTYPE_SLOTS])
 {
-    for (tinfer_dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
+    for (int dtype = 0; dtype < DTYPE_COUNT; dtype++)
         overflows[dtype] = number_overflows(number, dtype);
 }

@@ -1,4 +1,4 @@
-"""Runs the rows of a space on the real kernel, reusing tensors so that a call takes microseconds."""
+"""Runs the rows of a space on the real kernel, in microseconds each, since tensors are reused."""
 
 import re
 from collections import Counter
@@ -158,8 +158,9 @@ class Kernel:
 
     def _attempt(self, row: list[int]) -> tuple[Observation, bool]:
         """What happened, and whether other contents might have changed it."""
-        if torch.get_default_dtype() is not _TORCH_DTYPES[row[DEFAULT]]:
-            torch.set_default_dtype(_TORCH_DTYPES[row[DEFAULT]])
+        default_dtype = DTYPES[DTYPE_NAMES[row[DEFAULT]]]
+        if torch.get_default_dtype() is not default_dtype:
+            torch.set_default_dtype(default_dtype)
         try:
             args = self._arguments(row)
             positional = len(args) - len(self._keywords)

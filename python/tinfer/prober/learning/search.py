@@ -68,7 +68,8 @@ class Search:
         self._everything = (1 << len(batch)) - 1
         self._terms = self._distinct_terms(candidates.condition_terms)
         self._where = {term: self._bits_by_dtype(term) for term in self._terms}
-        literals = [*candidates.relations(self._terms), *candidates.measures]
+        literals: list[tuple[Literal, float]] = [*candidates.relations(self._terms)]
+        literals += candidates.measures
         found: dict[int, _Atom] = {}
         for literal, cost in sorted(literals, key=lambda item: item[1]):
             bits = bits_of(batch.holds(literal))

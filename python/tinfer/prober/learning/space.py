@@ -117,7 +117,7 @@ class Space:
         bases = rows[:, BASE]
         rows = np.where((rows == 0) & ~self._may_be_none, self.own[bases], rows)
         rows = np.where(self._is_wrapped[bases], _as_wrapped[rows % bridge.DTYPE_SLOTS], rows)
-        return rows * self._is_free[bases]
+        return np.asarray(rows * self._is_free[bases])
 
     def call(self, row: list[int]) -> Call:
         base = self.bases[row[BASE]]
