@@ -1,5 +1,6 @@
 /* tinfer._torch, with what tinfer.backend needs of the delayed device. */
 #include "torch/describe.hpp"
+#include "torch/python/errors.hpp"
 #include "torch/python/infer.hpp"
 
 #include <ATen/CPUGeneratorImpl.h>
@@ -11,6 +12,15 @@ namespace tinfer::python
 {
 namespace
 {
+
+py::handle define_error(py::module_ &module, const std::string &name, const char *meaning)
+{
+    py::object type = owned(PyErr_NewExceptionWithDoc(("tinfer." + name).c_str(), meaning,
+                                                      PyExc_RuntimeError, nullptr));
+
+    module.add_object(name.c_str(), type);
+    return type.release();
+}
 
 void require(tinfer_status (*step)(tinfer_error *))
 {
@@ -55,6 +65,10 @@ PYBIND11_MODULE(_torch, module)
     using namespace tinfer::python;
 
     module.add_object("TensorSpec", make_spec_type());
+    invalid_call_error =
+        define_error(module, "InvalidCallError", "PyTorch would reject the call on the CPU.");
+    unknown_result_error = define_error(module, "UnknownResultError",
+                                        "Only running the call would tell what it returns.");
     define_infer(module);
     module.def("register_delayed", register_delayed);
     /* A kernel that runs on another thread may hold the trace and want the interpreter. */

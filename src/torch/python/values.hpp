@@ -1,0 +1,37 @@
+/* From Python's objects straight to values, without IValues between, and back. */
+#ifndef TINFER_TORCH_PYTHON_VALUES_HPP
+#define TINFER_TORCH_PYTHON_VALUES_HPP
+
+#include "torch/python/spec.hpp"
+
+#include <tinfer/adapter.hpp>
+
+namespace tinfer::python
+{
+
+/* What a parameter makes of a string, or of an empty list. */
+enum class Wanted { tensor, device, string, anything };
+
+/* Holds the values of one call. They borrow from the Python objects. */
+class Values
+{
+public:
+    tinfer_value read(PyObject *object, Wanted wanted, bool in_list = false);
+
+    Memory memory;
+
+private:
+    tinfer_value read_tensor(PyObject *object);
+    tinfer_value read_list(PyObject *list, Wanted wanted);
+    tinfer_value read_string(PyObject *object, Wanted wanted);
+    tinfer_value read_rare(PyObject *object, Wanted wanted);
+
+    c10::SmallVector<py::object, 8> kept_;
+};
+
+/* For a result that is no tensor. */
+py::object object_of(tinfer_value value);
+
+} // namespace tinfer::python
+
+#endif
