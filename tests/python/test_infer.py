@@ -142,6 +142,21 @@ def test_says_what_is_wrong(error, words, args, kwargs):
 
 
 @pytest.mark.parametrize(
+    ("op", "args"),
+    [
+        (aten.neg.default, (torch.ones([1] * 70),)),
+        (aten.view.default, (matrix, [1] * 70 + [-1])),
+        (aten.add.Scalar, (matrix, 2**63)),
+    ],
+)
+def test_a_valid_call_past_a_limit_is_unknown(op, args):
+    op(*args)
+    for target in op, op.overloadpacket:
+        with pytest.raises(UnknownResultError):
+            tinfer.infer(target, *args)
+
+
+@pytest.mark.parametrize(
     "fields",
     [
         {"size": [-1]},

@@ -17,13 +17,14 @@ inline py::handle invalid_call_error, unknown_result_error;
     throw py::error_already_set();
 }
 
+/* A call that is over one of the library's limits may well suit PyTorch. */
 [[noreturn]] inline void raise(const tinfer_error &error, const std::string &addition = "")
 {
-    bool is_unknown = error.status == TINFER_DATA_DEPENDENT || error.status == TINFER_NO_RULE;
+    bool is_invalid = error.status == TINFER_INVALID || error.status == TINFER_NO_KERNEL;
 
     raise(error.status == TINFER_NO_MEMORY ? py::handle(PyExc_MemoryError)
-          : is_unknown                     ? unknown_result_error
-                                           : invalid_call_error,
+          : is_invalid                     ? invalid_call_error
+                                           : unknown_result_error,
           message_of(error) + addition);
 }
 

@@ -21,6 +21,9 @@ tinfer_value read_int(PyObject *object)
     int overflow = 0;
     int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
 
+    /* PyTorch takes such a number for a scalar of u64. */
+    if (overflow > 0 && owned(PyNumber_Index(object)) <= py::int_(UINT64_MAX))
+        raise(unknown_result_error, "no rule takes an int of 2**63 or more");
     if (overflow)
         raise(invalid_call_error, "an int does not fit in 64 bits");
     if (number == -1 && PyErr_Occurred())
