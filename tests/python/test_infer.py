@@ -28,6 +28,7 @@ CALLS = [
     (aten.view.default, (matrix[1:], torch.Size([2, -1])), {}),
     (aten.sum.dim_IntList, (matrix, []), {"dtype": torch.float64}),
     (aten.div.Tensor_mode, (matrix, matrix), {"rounding_mode": "floor"}),
+    (aten.gelu.default, (matrix,), {"approximate": "none"}),
     (aten.clone.default, (images,), {"memory_format": torch.contiguous_format}),
     (aten.zeros.default, ([2],), {"layout": torch.strided, "device": torch.device("cpu")}),
     (aten.randn.generator, ([2],), {"generator": torch.Generator()}),

@@ -98,7 +98,9 @@ tinfer_value Values::read_string(PyObject *object, Wanted wanted)
         tinfer_value_parse(nullptr, text.data(), text.size(), &parsed, &error) == TINFER_OK) {
         kept_.push_back(py::capsule(
             parsed, [](void *value) { tinfer_value_free(static_cast<tinfer_value *>(value)); }));
-        return *parsed;
+        /* "none" is also one of gelu's modes. */
+        if (parsed->tag != TINFER_NONE || wanted == Wanted::tensor)
+            return *parsed;
     }
     if (wanted == Wanted::tensor)
         raise(error, " in \"" + std::string(text) + "\"");
