@@ -17,6 +17,8 @@ class TensorSpec:
         storage_offset: int = 0,
         device: torch.device | str | None = None,
         storage_size: int = 0,
+        is_conj: bool = False,
+        is_neg: bool = False,
     ) -> TensorSpec: ...
     @property
     def size(self) -> tuple[int, ...]: ...

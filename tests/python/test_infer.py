@@ -99,6 +99,13 @@ def test_a_spec_makes_a_wrapper_subclass():
     assert spec != TensorSpec(spec.size, spec.dtype)
 
 
+def test_a_pickled_spec_keeps_its_flags():
+    conjugate = matrix.cfloat().conj()
+    for tensor in conjugate, conjugate.imag:
+        spec = pickle.loads(pickle.dumps(tinfer.infer(aten.alias.default, tensor)))
+        assert (spec.is_conj, spec.is_neg) == (tensor.is_conj(), tensor.is_neg())
+
+
 def test_follows_the_default_dtype():
     torch.set_default_dtype(torch.float64)
     try:

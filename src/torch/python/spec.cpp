@@ -82,20 +82,24 @@ template <int flag> py::object has_flag(const Spec &spec)
     return py::bool_(spec.tensor.flags & flag);
 }
 
-/* The keywords of both TensorSpec and _make_wrapper_subclass, in the former's order. */
-const char *keywords[] = {"size",   "dtype",        "strides", "storage_offset",
-                          "device", "storage_size", nullptr};
+/* The constructor's keywords. The first few are also those of _make_wrapper_subclass. */
+const char *keywords[] = {"size",         "dtype",   "strides", "storage_offset", "device",
+                          "storage_size", "is_conj", "is_neg",  nullptr};
+constexpr size_t wrapper_keyword_count = 6;
 
 py::object keys(const Spec &)
 {
-    return py::tuple(py::cast(std::vector<std::string>(keywords, std::end(keywords) - 1)));
+    return py::tuple(
+        py::cast(std::vector<std::string>(keywords, keywords + wrapper_keyword_count)));
 }
 
 py::object reduced(const Spec &spec)
 {
     return py::make_tuple(py::handle(reinterpret_cast<PyObject *>(spec_type)),
                           py::make_tuple(size(spec), dtype(spec), strides(spec),
-                                         storage_offset(spec), device(spec), storage_size(spec)));
+                                         storage_offset(spec), device(spec), storage_size(spec),
+                                         has_flag<TINFER_TENSOR_CONJUGATE>(spec),
+                                         has_flag<TINFER_TENSOR_NEGATIVE>(spec)));
 }
 
 py::object text(const Spec &spec)
@@ -169,10 +173,11 @@ PyObject *construct(PyTypeObject *, PyObject *args, PyObject *kwargs)
     HANDLE_TH_ERRORS
     PyObject *sizes = nullptr, *type = Py_None, *steps = Py_None, *place = Py_None;
     long long offset = 0, bytes = 0;
+    int is_conj = 0, is_neg = 0;
 
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|OOLOL:TensorSpec",
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|OOLOLpp:TensorSpec",
                                      const_cast<char **>(keywords), &sizes, &type, &steps, &offset,
-                                     &place, &bytes))
+                                     &place, &bytes, &is_conj, &is_neg))
         return nullptr;
     TORCH_CHECK_TYPE(type == Py_None || THPDtype_Check(type), "dtype must be a torch.dtype");
 
@@ -183,15 +188,19 @@ PyObject *construct(PyTypeObject *, PyObject *args, PyObject *kwargs)
         TORCH_CHECK_VALUE(stride_list.size() == size_list.size(), "there are ", size_list.size(),
                           " sizes and ", stride_list.size(), " strides");
     }
-    return completed_spec(
-               {dtype_of(type == Py_None ? c10::get_default_dtype_as_scalartype()
-                                         : reinterpret_cast<THPDtype *>(type)->scalar_type),
-                0, place == Py_None ? tinfer_device{} : device_argument(place),
-                static_cast<int32_t>(size_list.size()), size_list.data(),
-                stride_list.empty() ? nullptr : stride_list.data(), offset, bytes, nullptr,
-                nullptr})
-        .release()
-        .ptr();
+
+    tinfer_tensor given = {};
+
+    given.dtype = dtype_of(type == Py_None ? c10::get_default_dtype_as_scalartype()
+                                           : reinterpret_cast<THPDtype *>(type)->scalar_type);
+    given.flags = (is_conj ? TINFER_TENSOR_CONJUGATE : 0) | (is_neg ? TINFER_TENSOR_NEGATIVE : 0);
+    given.device = place == Py_None ? tinfer_device{} : device_argument(place);
+    given.rank = static_cast<int32_t>(size_list.size());
+    given.sizes = size_list.data();
+    given.strides = stride_list.empty() ? nullptr : stride_list.data();
+    given.offset = offset;
+    given.storage_bytes = bytes;
+    return completed_spec(given).release().ptr();
     END_HANDLE_TH_ERRORS
 }
 
