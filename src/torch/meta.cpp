@@ -36,6 +36,11 @@ public:
     tinfer_status add(const c10::FunctionSchema &schema, const c10::Stack &returns)
     {
         for_each_item(returns, [&](const c10::IValue &value, size_t index, size_t) {
+            /* As outputs, it would be taken for a list that holds None. */
+            TORCH_CHECK_NOT_IMPLEMENTED(!returns[index].isNone() ||
+                                            !item_type_of(schema.returns().at(index).type()),
+                                        "the result is None in place of a list");
+
             tinfer_output output =
                 value.isTensor() || value.isNone() ? tensor_output(value) : value_output(value);
 

@@ -84,9 +84,7 @@ Operator *read_operator(const c10::OperatorHandle &handle)
     for (const c10::Argument &argument : schema.arguments())
         known->arguments.push_back(read_argument(argument.real_type()));
     for (const c10::Argument &returned : schema.returns())
-        known->return_item_types.push_back(returned.type()->kind() == c10::TypeKind::ListType
-                                               ? returned.type()->containedType(0)
-                                               : c10::TypePtr());
+        known->return_item_types.push_back(item_type_of(returned.type()));
     known->returns_one_item = schema.returns().size() == 1 && !known->return_item_types[0];
     return known.release();
 }
@@ -123,6 +121,13 @@ private:
 };
 
 } // namespace
+
+c10::TypePtr item_type_of(c10::TypePtr type)
+{
+    if (type->kind() == c10::TypeKind::OptionalType)
+        type = type->containedType(0);
+    return type->kind() == c10::TypeKind::ListType ? type->containedType(0) : c10::TypePtr();
+}
 
 const Operator &find_in_registry(const c10::OperatorHandle &handle)
 {

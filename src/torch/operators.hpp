@@ -23,6 +23,9 @@ struct Operator {
     std::vector<c10::TypePtr> return_item_types; /* null for a return that is no list */
 };
 
+/* Null for a type that is no list, and no optional list. */
+c10::TypePtr item_type_of(c10::TypePtr type);
+
 const Operator &find_in_registry(const c10::OperatorHandle &handle);
 
 /* What the registry last gave for each hash of a handle, so that a call takes no lock. */

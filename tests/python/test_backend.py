@@ -290,6 +290,18 @@ def test_a_custom_op_runs_at_once_when_it_has_none(custom_op):
         assert twice(x).tolist() == [2, 4]
 
 
+@pytest.mark.parametrize("count", [None, 0, 1, 2])
+def test_a_custom_op_may_return_an_optional_list(count):
+    def parts(x):
+        return None if count is None else [x + i for i in range(count)]
+
+    with torch.library._scoped_library("optional", "DEF") as library:
+        library.define("parts(Tensor x) -> Tensor[]?")
+        for key in "CPU", "Meta":
+            library.impl("parts", parts, key)
+        assert_same_on_both(lambda device: torch.ops.optional.parts(torch.ones(2, device=device)))
+
+
 def test_a_broken_promise_of_sizes_fails(custom_op):
     y = custom_op(lambda x: x.new_empty(3))(delayed([1.0, 2.0]))
     with pytest.raises(RuntimeError, match=r"twice: the kernel gave f32\[2\] where f32\[3\] was"):
