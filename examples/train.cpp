@@ -1,5 +1,4 @@
-/* Trains a small convolutional net on the delayed device, and on the CPU beside it, without Python.
- */
+/* Trains a small convolutional net on the CPU and on the delayed device, without Python. */
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/conv2d.h>

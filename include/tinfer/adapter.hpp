@@ -73,8 +73,7 @@ private:
     alignas(8) char nearby_[2 * TINFER_RESULT_BYTES];
 };
 
-/* One call, whose arguments are on top of a stack. It borrows them, with their sizes and strides.
- */
+/* One call. It borrows the arguments on top of a stack, with their sizes and strides. */
 class Call
 {
 public:

@@ -25,8 +25,7 @@ TINFER_API tinfer_status tinfer_torch_register_meta_kernels(tinfer_error *error)
  * are mended by a copy, with one of libtorch's warnings. */
 TINFER_API const tinfer_executor *tinfer_torch_executor(void);
 
-/* A buffer for that executor with a copy of `bytes`, for a trace to own; null when memory runs out.
- */
+/* A buffer of that executor with a copy of `bytes`, for a trace to own; null without memory. */
 TINFER_API void *tinfer_torch_buffer_create(const void *bytes, size_t size);
 
 /* The bytes of such a buffer, lent while it lives. */

@@ -59,8 +59,7 @@ inline bool can_give_away(const at::Tensor &real)
            !real._is_zerotensor();
 }
 
-/* Calls visit(value, place, item) for each of the values, or for the items of those that are lists.
- */
+/* Calls visit(value, place, item) for each value, or for its items when it is a list. */
 template <class Visit> void for_each_item(c10::ArrayRef<c10::IValue> values, Visit visit)
 {
     for (size_t place = 0; place < values.size(); place++) {

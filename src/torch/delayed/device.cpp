@@ -33,8 +33,7 @@ void release_record(void *record)
     tinfer_storage_release(static_cast<tinfer_storage *>(record));
 }
 
-/* The data pointer cannot be read through, but tells storages apart, as `copy_` and savers expect.
- */
+/* It cannot be read through, but tells storages apart, as `copy_` and savers expect. */
 c10::DataPtr pointer_to(tinfer_storage *record)
 {
     return {record, record, release_record, device};

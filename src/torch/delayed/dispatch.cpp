@@ -255,8 +255,7 @@ void dispatch(const c10::OperatorHandle &handle, c10::Stack *stack)
 
     TORCH_CHECK(!is_executing(), handle.operator_name(),
                 ": a kernel that runs for the delayed device cannot use it");
-    /* The composite makes a tensor on the other device, and copies only if it needs the contents.
-     */
+    /* The composite makes a tensor on the other device, and copies only contents it needs. */
     if (found.target && found.target->type() != device.type() && is_explicit_composite(handle))
         return handle.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
     if (found.target)
