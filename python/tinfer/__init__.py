@@ -11,7 +11,7 @@ __all__ = ["InvalidCallError", "TensorSpec", "UnknownResultError", "infer"]
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'tinfer' has no attribute {name!r}")
         from tinfer.extension import extension

@@ -3,6 +3,7 @@
 import sys
 
 import torch
+from torch.utils import backend_registration
 
 from tinfer import device_module
 from tinfer.extension import extension
@@ -40,6 +41,6 @@ def trace(*, graphviz: bool = False) -> str:
 
 
 extension.register_delayed()
-torch.utils.rename_privateuse1_backend("delayed")
-torch._register_device_module("delayed", device_module)
-torch.utils.generate_methods_for_privateuse1_backend()
+backend_registration.rename_privateuse1_backend("delayed")
+torch._register_device_module("delayed", device_module)  # type: ignore[no-untyped-call]
+backend_registration.generate_methods_for_privateuse1_backend()

@@ -89,10 +89,10 @@ def _shape_rule(family: Family) -> str:
         )
         for i, c_type in enumerate(c_types)
     ]
+    attribute = "" if family.symbolic else "__attribute__((cold)) "
     return (
         f"{family.prototype}\n"
-        f"{'' if family.symbolic else '__attribute__((cold)) '}"
-        f"tinfer_status {rule_name(family.name)}"
+        f"{attribute}tinfer_status {rule_name(family.name)}"
         "(rule_call *call, const tinfer_value *args, const uint16_t *bound)\n"
         f"{{\n    (void)args, (void)bound;\n"
         f"    return {family.name}({', '.join(['call', *operands])});\n}}\n"

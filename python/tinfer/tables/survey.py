@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from tinfer.tables.dtype_syntax import Term, parse_dtype_line
+from tinfer.tables.dtype_syntax import UNDECIDED, Term, parse_dtype_line
 from tinfer.tables.table import Row, Table, format_row, read_table
 
 
@@ -46,7 +46,7 @@ def lone_rules(table: Table) -> Iterator[str]:
         lines = map(parse_dtype_line, row.lines("dtype"))
         by_return = zip(*(rules for rules, _ in lines), strict=True)
         for terms in by_return:
-            patterns = [_pattern(term, row) for term in terms if term.name != "_"]
+            patterns = [_pattern(term, row) for term in terms if term.name != UNDECIDED]
             users[tuple(patterns)].append(row)
     lone: dict[str, Row] = {}
     for rows in users.values():
