@@ -1,4 +1,4 @@
-"""libtinfer through ctypes: the structs and functions of its public headers."""
+"""libtinfer through ctypes: the public structs, and the functions that the package calls."""
 
 import os
 from collections.abc import Callable
@@ -8,7 +8,6 @@ from ctypes import (
     Array,
     Structure,
     Union,
-    c_bool,
     c_char,
     c_char_p,
     c_double,
@@ -21,6 +20,7 @@ from ctypes import (
     c_uint32,
     c_void_p,
     create_string_buffer,
+    string_at,
 )
 from enum import IntEnum
 from functools import cache
@@ -163,30 +163,23 @@ _CONTEXT = _OP = c_void_p
 _BUFFER = (c_char_p, c_size_t)
 _TEXT = (c_char_p, c_size_t)
 _ARGUMENTS = (POINTER(Value), c_size_t)
-# Without the prefix: what each function returns, then what it takes.
-_SIGNATURES: dict[str, tuple[Any, ...]] = {
-    "version": (c_char_p,),
-    "torch_version": (c_char_p,),
+# For each function, without its prefix: what it returns, then what it takes.
+Signatures = dict[str, tuple[Any, ...]]
+_SIGNATURES: Signatures = {
     "error_format": (c_size_t, _CONTEXT, POINTER(Error), *_BUFFER),
     "dtype_name": (c_char_p, c_uint8, c_int),
     "dtype_parse": (c_uint8, c_char_p),
     "context_create": (c_int, c_char_p, POINTER(_CONTEXT), POINTER(Error)),
     "context_free": (None, _CONTEXT),
     "context_set_default_dtype": (c_int, _CONTEXT, c_uint8),
-    "context_assume_kernels": (None, _CONTEXT, c_bool),
     "op_find": (_OP, _CONTEXT, c_char_p, c_char_p, c_char_p, c_int),
-    "op_domain": (c_char_p, _OP),
-    "op_name": (c_char_p, _OP),
-    "op_overload": (c_char_p, _OP),
     "op_rule": (c_char_p, _OP, c_int),
     "op_format": (c_size_t, _OP, *_BUFFER),
     "value_free": (None, POINTER(Value)),
     "value_format": (c_size_t, _CONTEXT, Value, *_BUFFER),
     "call_parse": (c_int, _CONTEXT, *_TEXT, POINTER(_OP), POINTER(POINTER(Value)), POINTER(Error)),
     "result_init": (None, POINTER(Result), c_void_p, c_size_t),
-    "result_format": (c_size_t, _CONTEXT, _OP, POINTER(Result), *_BUFFER),
     "infer": (c_int, _CONTEXT, _OP, *_ARGUMENTS, POINTER(Result)),
-    "infer_dtypes": (c_int, _CONTEXT, _OP, *_ARGUMENTS, POINTER(c_uint8), POINTER(Error)),
 }
 
 
@@ -194,20 +187,27 @@ def library_folder() -> Path:
     return Path(os.environ.get("TINFER_BUILD_DIR") or Path(__file__).parent)
 
 
-def load(folder: Path) -> CDLL:
-    path = folder / "libtinfer.so"
+def open_library(path: Path, signatures: Signatures) -> CDLL:
     if not path.exists():
         raise FileNotFoundError(f"there is no {path}: build it, or set TINFER_BUILD_DIR")
     loaded = CDLL(str(path.resolve()))
-    for name, (returns, *arguments) in _SIGNATURES.items():
+    for name, (returns, *arguments) in signatures.items():
         function = getattr(loaded, f"tinfer_{name}")
         function.restype, function.argtypes = returns, arguments
     return loaded
 
 
+def load(folder: Path) -> CDLL:
+    return open_library(folder / "libtinfer.so", _SIGNATURES)
+
+
 @cache
 def library() -> CDLL:
     return load(library_folder())
+
+
+def text_of(string: Value) -> str:
+    return string_at(string.string, string.length).decode(errors="replace")
 
 
 def formatted(function: Callable[..., int], *arguments: object) -> str:

@@ -20,7 +20,6 @@ from ctypes import (
     c_void_p,
     py_object,
     pythonapi,
-    string_at,
 )
 from functools import cache
 from pathlib import Path
@@ -71,9 +70,8 @@ def _library() -> CDLL:
     native.library()
     folder = native.library_folder()
     in_build = folder / "src" / "onnx" / "libtinfer-onnx.so"
-    loaded = CDLL(str((in_build if in_build.exists() else folder / in_build.name).resolve()))
     pointer, size = c_void_p, c_size_t
-    signatures = {
+    signatures: native.Signatures = {
         "context_register": (c_int, pointer, c_char_p, POINTER(_Rules), pointer, pointer),
         "onnx_infer": (c_int, pointer, c_char_p, size, pointer, size, pointer, pointer),
         "onnx_model_free": (None, pointer),
@@ -83,10 +81,8 @@ def _library() -> CDLL:
         "onnx_note_count": (size, pointer),
         "onnx_note_get": (_Note, pointer, size),
     }
-    for name, (returns, *arguments) in signatures.items():
-        function = getattr(loaded, f"tinfer_{name}")
-        function.restype, function.argtypes = returns, arguments
-    return loaded
+    path = in_build if in_build.exists() else folder / in_build.name
+    return native.open_library(path, signatures)
 
 
 class _Inference:
@@ -230,9 +226,4 @@ def value_types(
     with _inferred(model, strict_mode, dims, custom_ops) as inference:
         count = _library().tinfer_onnx_value_count(inference.model)
         values = (_library().tinfer_onnx_value_get(inference.model, i) for i in range(count))
-        return {
-            string_at(value.name.string, value.name.length).decode(
-                errors="replace"
-            ): inference.type_text(value.type)
-            for value in values
-        }
+        return {native.text_of(value.name): inference.type_text(value.type) for value in values}

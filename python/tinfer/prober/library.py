@@ -90,7 +90,7 @@ class Library:
             case Tag.BOOL:
                 return bool(value.integer)
             case Tag.STRING:
-                return bytes(value.string[: value.length]).decode(errors="replace")
+                return native.text_of(value)
             case Tag.INT_LIST | Tag.SYMINT_LIST:
                 return tuple(value.integers[: value.length])
             case Tag.LIST | Tag.TUPLE:
