@@ -8,13 +8,13 @@ import torch
 from tinfer.prober.calls import DTYPES, Number, Tensor
 
 # What integers hold under each filler. Floats lie in (0, 1), but for the last, where they are 1.
-ZEROS, ONES, COUNTING, ALL_ONES = FILLERS = range(4)
+ZEROS, ONES, COUNTING, ALL_ONES = range(4)
 _CACHED_NUMEL = 1 << 14
 # No kernel converts to these dtypes.
 _BITS_ONLY = re.compile(r"[ui][1-7]|b\d+x\d|f4\w+")
 
 
-def is_quantized(dtype: str) -> bool:
+def _is_quantized(dtype: str) -> bool:
     return dtype.startswith("q")
 
 
@@ -74,7 +74,7 @@ def _quantized(tensor: Tensor) -> torch.Tensor:
 
 def make_tensor(tensor: Tensor, filler: int, device: str) -> torch.Tensor:
     """A tensor that is no view, on a storage of its own that is just large enough."""
-    if is_quantized(tensor.dtype):
+    if _is_quantized(tensor.dtype):
         return _quantized(tensor).to(device)
     if _BITS_ONLY.fullmatch(tensor.dtype):
         flat = torch.empty(tensor.storage_numel, dtype=DTYPES[tensor.dtype])

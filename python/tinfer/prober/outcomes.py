@@ -10,8 +10,6 @@ from tinfer.prober.calls import Tensor, Value, dense_strides, format_dims, forma
 Kind = Literal["ok", "invalid", "no-kernel", "not-dense", "too-large", "crash", "hang", "no-rule"]
 Dims = tuple[int | None, ...]
 
-VERDICTS = ("right", "declined", "wrong type", "wrong layout", "false error", "missed error")
-
 
 @dataclass(frozen=True)
 class Output:
@@ -102,7 +100,7 @@ class Outcome:
         return text if len(self.returns) == 1 else f"({text})"
 
 
-def _tensor_verdict(truth: Output, answer: Output, data_dependent: bool, exact: bool) -> str:
+def _tensor_verdict(truth: Output, answer: Output, data_dependent: bool) -> str:
     if truth.dtype != answer.dtype:
         return "wrong type"
     if truth.sizes is not None and answer.sizes is not None:
@@ -112,28 +110,28 @@ def _tensor_verdict(truth: Output, answer: Output, data_dependent: bool, exact: 
     if not answer.is_known:
         return "right" if data_dependent else "declined"
     same = truth.alias == answer.alias and truth.addressing() == answer.addressing()
-    return "right" if same and (not exact or truth == answer) else "wrong layout"
+    return "right" if same else "wrong layout"
 
 
-def _verdicts(truth: Value, answer: Value, data_dependent: bool, exact: bool) -> Iterator[str]:
+def _verdicts(truth: Value, answer: Value, data_dependent: bool) -> Iterator[str]:
     if isinstance(answer, UnknownValue):
         if answer.dtype not in (None, _dtype_of(truth)):
             yield "wrong type"
         yield "right" if data_dependent else "declined"
     elif isinstance(truth, tuple) and isinstance(answer, tuple) and len(truth) == len(answer):
         for pair in zip(truth, answer, strict=True):
-            yield from _verdicts(*pair, data_dependent, exact)
+            yield from _verdicts(*pair, data_dependent)
     elif isinstance(truth, Output) and isinstance(answer, Output):
-        yield _tensor_verdict(truth, answer, data_dependent, exact)
+        yield _tensor_verdict(truth, answer, data_dependent)
     elif format_value(truth) != format_value(answer):
         yield "wrong type"
 
 
-def judge(truth: Outcome, answer: Outcome, exact: bool = False) -> str | None:
-    """One of VERDICTS, or None when `truth` tells nothing.
+def judge(truth: Outcome, answer: Outcome) -> str | None:
+    """One of the verdicts that docs/prober.md lists, or None when `truth` tells nothing.
 
-    Strides that address no element, and whether an alias is the argument itself or a view of it,
-    count only when `exact` is set."""
+    Strides that address no element do not count, nor whether an alias is the argument itself or a
+    view of it."""
     if answer.kind in ("crash", "hang") and truth.kind not in ("crash", "hang"):
         return answer.kind
     if not truth.ok and not truth.rejected:
@@ -144,8 +142,8 @@ def judge(truth: Outcome, answer: Outcome, exact: bool = False) -> str | None:
         return "right" if answer.rejected else "missed error"
     if answer.rejected:
         return "false error"
-    found = set(_verdicts(truth.returns, answer.returns, answer.data_dependent, exact))
+    found = set(_verdicts(truth.returns, answer.returns, answer.data_dependent))
     for name in truth.written.keys() & answer.written.keys():
         after = truth.written[name], answer.written[name]
-        found.update(_verdicts(*after, answer.data_dependent, exact))
+        found.update(_verdicts(*after, answer.data_dependent))
     return next((v for v in ("wrong type", "wrong layout", "declined") if v in found), "right")
