@@ -11,12 +11,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from tinfer.prober.calls import Call, dense, map_tensors
+from tinfer.prober.calls import Call, map_tensors
 from tinfer.prober.differences import Findings, find, report
 from tinfer.prober.eager import pin_instruction_set, run
 from tinfer.prober.library import Library, library
 from tinfer.prober.options import add_op_options, bound_keys
-from tinfer.prober.reshaping import in_other_orders
+from tinfer.prober.reshaping import emptied, in_other_orders
 from tinfer.prober.samples import Samples
 from tinfer.prober.variety import diverse
 from tinfer.prober.workers import Incident, run_tasks
@@ -31,8 +31,8 @@ def _calls(samples: list[Call]) -> Iterator[Call]:
     yield from samples
     for sample in diverse(samples, _SAMPLES_REORDERED):
         outs = (parameter.name for parameter in sample.schema.outs)
-        emptied = {name: map_tensors(sample[name], lambda t: dense(t.dtype, [0])) for name in outs}
-        yield from in_other_orders(sample.replace(**emptied))
+        empty_outs = {name: map_tensors(sample[name], emptied) for name in outs}
+        yield from in_other_orders(sample.replace(**empty_outs))
 
 
 def check(

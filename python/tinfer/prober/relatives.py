@@ -7,7 +7,7 @@ from functools import cache
 import torch
 
 from tinfer.prober.schemas import op_keys, overload, schema_of
-from tinfer.tables.schema import Schema
+from tinfer.tables.schema import TENSOR_OPTIONS, Schema
 
 FOREACH = "_foreach_"
 
@@ -42,9 +42,9 @@ def siblings(key: str) -> list[str]:
 
 
 def _input_types(schema: Schema) -> list[str]:
-    """A factory's out= form lacks the options that its `out` tells."""
-    options = ("dtype", "layout", "device", "pin_memory")
-    return [p.plain_type for p in schema.inputs if not (p.keyword_only and p.name in options)]
+    return [
+        p.plain_type for p in schema.inputs if not (p.keyword_only and p.name in TENSOR_OPTIONS)
+    ]
 
 
 @cache

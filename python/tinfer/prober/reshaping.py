@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tinfer.prober.calls import Call, Name, Tensor, Value, dense_strides, map_tensors
+from tinfer.prober.calls import Call, Name, Tensor, Value, dense, dense_strides, map_tensors
 
 
 def resized(tensor: Tensor, sizes: Iterable[int]) -> Tensor:
@@ -12,6 +12,10 @@ def resized(tensor: Tensor, sizes: Iterable[int]) -> Tensor:
     sizes = tuple(sizes)
     contents = tensor.contents if math.prod(sizes) == tensor.numel else None
     return Tensor(tensor.dtype, sizes, dense_strides(sizes), 0, contents)
+
+
+def emptied(tensor: Tensor) -> Tensor:
+    return dense(tensor.dtype, [0])
 
 
 def in_order(tensor: Tensor, order: Iterable[int] | None) -> Tensor:

@@ -13,7 +13,7 @@ from tinfer.prober.calls import Call, Tensor, Value, dense, map_tensors
 from tinfer.prober.eager import run
 from tinfer.prober.outcomes import Outcome, Output
 from tinfer.prober.relatives import functional_form
-from tinfer.prober.reshaping import expanded, in_other_orders, with_gaps
+from tinfer.prober.reshaping import emptied, expanded, in_other_orders, with_gaps
 from tinfer.prober.schemas import overload
 from tinfer.tables.table import WRITE_TRAITS
 
@@ -35,10 +35,6 @@ def _most(votes: Iterable[bool | None]) -> bool:
 def _is_contiguous(output: Output) -> bool:
     plain = dense(output.dtype, output.as_argument().sizes)
     return output.addressing()[1:] == Output("", plain.sizes, plain.strides).addressing()[1:]
-
-
-def _emptied(tensor: Tensor) -> Tensor:
-    return dense(tensor.dtype, [0])
 
 
 def _enlarged(tensor: Tensor) -> Tensor:
@@ -111,13 +107,13 @@ def _with_strided_results(trials: list[_Trial], place: int) -> Iterator[_Trial]:
 def _out_traits(trials: list[_Trial], place: int, is_generated: bool) -> Iterator[str]:
     few = trials[:_CALLS_PER_VOTE]
     # An out= of one element too, since a few kernels broadcast it with their inputs.
-    resizings = (_emptied, lambda out: dense(out.dtype, [1]))
+    resizings = (emptied, lambda out: dense(out.dtype, [1]))
     if _most(all(trial.outcome(change).rejected for change in resizings) for trial in few):
         yield "never-resized"
         return
     strided = [] if is_generated else list(_with_strided_results(trials, place))
     # PyTorch's generated out= forms all resize and copy, which some show only for odd arguments.
-    if is_generated or _most(trial.ends_contiguous(_emptied) for trial in strided):
+    if is_generated or _most(trial.ends_contiguous(emptied) for trial in strided):
         yield "resized-contiguous"
     elif _most(trial.ends_contiguous(_enlarged) for trial in strided):
         yield "reused-contiguous"

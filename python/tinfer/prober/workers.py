@@ -54,6 +54,9 @@ class _Guard:
     known: dict[str, Any] = field(default_factory=dict)
     journal: IO[bytes] | None = None
 
+    def incidents(self) -> list[Incident]:
+        return [result for result in self.known.values() if isinstance(result, Incident)]
+
     def limit(self, seconds: float) -> None:
         signal.setitimer(signal.ITIMER_PROF, seconds)
         signal.setitimer(signal.ITIMER_REAL, seconds * _WALL_FACTOR)
@@ -99,7 +102,7 @@ def guarded(line: Callable[[], str], action: Callable[[], Result]) -> Result | I
 
 def known_incidents() -> list[Incident]:
     """In a task, the calls that ended its earlier workers."""
-    return [v for v in _guard.known.values() if isinstance(v, Incident)] if _guard else []
+    return _guard.incidents() if _guard else []
 
 
 def _confine() -> None:
@@ -199,7 +202,7 @@ def run_tasks(
             if task.guard.journal:
                 task.guard.journal.close()
             if incidents is not None:
-                incidents += (v for v in task.guard.known.values() if isinstance(v, Incident))
+                incidents += task.guard.incidents()
             yield from zip(task.keys, results, strict=True)
     finally:
         for task in running.values():

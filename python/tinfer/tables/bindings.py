@@ -8,13 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tinfer.tables.families import OPERAND_TYPES, Family
-from tinfer.tables.schema import Parameter, Schema
+from tinfer.tables.schema import TENSOR_OPTIONS, Parameter, Schema
 from tinfer.tables.table import Table
 
 # each(add.Tensor, self, other) applies that operator to the items of lists.
 ITEMWISE = "each"
 
-_TENSOR_OPTIONS = ("dtype", "layout", "device", "pin_memory")
 _MEMORY_FORMATS = ("contiguous_format", "preserve_format", "channels_last", "channels_last_3d")
 
 
@@ -131,7 +130,7 @@ def _functional_names(schema: Schema, tags: list[str]) -> list[str]:
 def _renaming(variant: Schema, functional: Schema) -> dict[str, Operand] | None:
     """The variant's argument for each of the functional operator's, if the two correspond."""
     own = {argument.name for argument in variant.inputs}
-    absent = {name for name in _TENSOR_OPTIONS if name not in own}
+    absent = {name for name in TENSOR_OPTIONS if name not in own}
     shared = [argument for argument in functional.arguments if argument.name not in absent]
     if [a.plain_type for a in shared] != [a.plain_type for a in variant.inputs]:
         return None

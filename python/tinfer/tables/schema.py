@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+# The arguments of a factory that its out= form lacks, since `out` tells them.
+TENSOR_OPTIONS = ("dtype", "layout", "device", "pin_memory")
+
 _SCHEMA = re.compile(r"([\w.]+)::(\w+)(?:\.(\w+))?\((.*?)\) -> (\(.*\)|[^*)].*)")
 _ITEM = re.compile(r'(?:"(?:\\.|[^"\\])*"|\([^)]*\)|\[[^]]*\]|[^,])+')
 _PARAMETER = re.compile(

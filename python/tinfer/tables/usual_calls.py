@@ -18,6 +18,10 @@ FLOAT, COMPLEX = parse_set("float"), parse_set("complex")
 PLAIN = parse_set("float|int|b8")
 
 
+def _typed(schema: Schema) -> list[Parameter]:
+    return [a for a in schema.arguments if a.base in ("Tensor", "ScalarType")]
+
+
 def _is_single(dtypes: int) -> bool:
     return (dtypes & ~NONE).bit_count() <= 1
 
@@ -48,7 +52,7 @@ class Usual:
 
     @property
     def typed(self) -> list[Parameter]:
-        return [a for a in self.schema.arguments if a.base in ("Tensor", "ScalarType")]
+        return _typed(self.schema)
 
     def _argument(self, argument: Parameter) -> int:
         numbers = I64 | (F64 if self.dtype & FLOAT else 0)
@@ -138,7 +142,7 @@ def _allowed(argument: Parameter, conditions: list[Condition]) -> int:
 
 def usual_calls(schema: Schema, conditions: list[Condition]) -> Usual | None:
     """The widest description that leaves no more conditions open than the narrowest."""
-    typed = [a for a in schema.arguments if a.base in ("Tensor", "ScalarType")]
+    typed = _typed(schema)
     allowed = {argument.name: _allowed(argument, conditions) for argument in typed}
     fixed = {name: dtypes for name, dtypes in allowed.items() if not dtypes & F32}
     free = [argument for argument in typed if argument.name not in fixed]
