@@ -4,8 +4,9 @@ import json
 import re
 from pathlib import Path
 
+from tinfer.tables.bindings import Constant
 from tinfer.tables.onnx_table import Attribute, Formal, OnnxBinding, OnnxSchema, OnnxTable
-from tinfer.tables.pools import Pool, Pools, c_flags, c_string, c_struct
+from tinfer.tables.pools import Pool, Pools, c_flags, c_string, c_struct, c_value
 
 # The C types that a family may take: how each is made from a value, and what must hold of the value
 # for the family to be asked at all.
@@ -67,17 +68,10 @@ def _shape_rule(name: str, c_types: list[str]) -> str:
 
 
 def _c_value(value: object) -> str:
-    if value is None:
-        return "{TINFER_NONE, 0, {0}}"
-    if isinstance(value, str):
-        return f"{{TINFER_STRING, {len(value.encode())}, {{.string = {c_string(value)}}}}}"
-    if isinstance(value, float):
-        return f"{{TINFER_DOUBLE, 0, {{.real = {value!r}}}}}"
     if not isinstance(value, list):
-        return f"{{TINFER_INT, 0, {{.integer = {value}}}}}"
+        return c_value(Constant(repr(value)))
     if isinstance(value[0], int):
-        integers = f"(const int64_t[]){c_struct(value)}"
-        return f"{{TINFER_INT_LIST, {len(value)}, {{.integers = {integers}}}}}"
+        return c_value(Constant(repr(value), "int[]"))
     items = f"(const tinfer_value[]){c_struct([_c_value(item) for item in value])}"
     return f"{{TINFER_LIST, {len(value)}, {{.items = {items}}}}}"
 
