@@ -8,7 +8,7 @@ import torch
 
 from tinfer.prober.calls import Call
 from tinfer.prober.differences import Findings, report
-from tinfer.prober.eager import run
+from tinfer.prober.eager import pin_instruction_set, run
 from tinfer.prober.fuzz import Plan, fuzz
 from tinfer.prober.options import add_op_options, chosen_keys
 from tinfer.prober.outcomes import Outcome
@@ -53,6 +53,7 @@ def compare_devices(
 
 
 def main() -> int:
+    pin_instruction_set()
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.devices", description=__doc__)
     add_op_options(parser)
     parser.add_argument("--truth", default="cpu", metavar="DEVICE", help="default: cpu")

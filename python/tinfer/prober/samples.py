@@ -19,7 +19,7 @@ import torch
 from tinfer.prober.adapting import adapt, guesses, joined, with_outs
 from tinfer.prober.calls import Call, Tensor
 from tinfer.prober.captures import Captures, store
-from tinfer.prober.eager import run
+from tinfer.prober.eager import pin_instruction_set, run
 from tinfer.prober.library import read_call
 from tinfer.prober.options import add_op_options, chosen_keys
 from tinfer.prober.relatives import FOREACH, functional_form, siblings
@@ -162,6 +162,7 @@ class Samples:
 
 
 def main() -> int:
+    pin_instruction_set()
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.samples", description=__doc__)
     add_op_options(parser)
     parser.add_argument("--lacking", action="store_true", help="list those with no sample")
