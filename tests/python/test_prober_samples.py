@@ -54,6 +54,14 @@ def test_the_eager_command_answers_each_line_in_order():
     assert answers == ["neg(i8[2]) -> i8[2]", "neg( -> unreadable", "neg(b8[2]) -> error"]
 
 
+def test_the_eager_command_says_when_no_library_is_built(tmp_path, monkeypatch):
+    monkeypatch.setenv("TINFER_BUILD_DIR", str(tmp_path))
+    command = [sys.executable, "-m", "tinfer.prober.eager", "neg(i8[2])"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert printed.returncode == 2
+    assert printed.stderr.endswith("build it, or set TINFER_BUILD_DIR\n")
+
+
 def test_an_arrow_within_a_string_is_not_the_start_of_a_result():
     call = 'einsum("ij -> j", [f32[2,3]])'
     command = [sys.executable, "-m", "tinfer.prober.eager", f"{call} -> old  # remark"]

@@ -11,7 +11,7 @@ import torch
 
 from tinfer.prober.calls import DEFAULT_DTYPES, DTYPE_NAMES, DTYPES, Call, Name, Tensor, Value
 from tinfer.prober.fillers import ONES, ZEROS, fillers_for, make_tensor, wrapped_number
-from tinfer.prober.library import read_call
+from tinfer.prober.options import built_library
 from tinfer.prober.outcomes import Kind, Outcome, Output
 from tinfer.prober.schemas import overload
 from tinfer.prober.workers import Incident, guarded, run_tasks
@@ -174,10 +174,11 @@ def main() -> int:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--default-dtype", default="f32", choices=DEFAULT_DTYPES)
     options = parser.parse_args()
+    built = built_library(parser)
 
     def answer(line: str) -> str:
         try:
-            call = read_call(line)
+            call = built.read_call(line)
         except ValueError as error:
             return f"{line} -> unreadable: {error}"
         return f"{line} -> {run(call, options.device, options.default_dtype)}"

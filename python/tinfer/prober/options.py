@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterable
 
-from tinfer.prober.library import library
+from tinfer.prober.library import Library, library
 from tinfer.prober.schemas import matching
 
 
@@ -23,10 +23,14 @@ def chosen_keys(parser: argparse.ArgumentParser, patterns: Iterable[str]) -> lis
     return matching(patterns) or parser.error("no operator matches")
 
 
-def bound_keys(parser: argparse.ArgumentParser, patterns: Iterable[str]) -> list[str]:
-    """Those of the chosen overloads that have a shape rule in the library that is built."""
+def built_library(parser: argparse.ArgumentParser) -> Library:
     try:
-        keys = list(filter(library().shape_rule, chosen_keys(parser, patterns)))
+        return library()
     except FileNotFoundError as error:
         parser.error(str(error))
+
+
+def bound_keys(parser: argparse.ArgumentParser, patterns: Iterable[str]) -> list[str]:
+    """Those of the chosen overloads that have a shape rule in the library that is built."""
+    keys = list(filter(built_library(parser).shape_rule, chosen_keys(parser, patterns)))
     return keys or parser.error("no operator that matches has a shape rule")
