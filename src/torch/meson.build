@@ -23,6 +23,8 @@ endif
 has_torch = true
 # Meson passes over a default option when C++ joins a folder that is already configured.
 cpp_options = ['cpp_std=c++20']
+# libtorch's headers take most of a file's time, so a library's files are compiled as one.
+unity_options = cpp_options + ['unity=on', 'unity_size=100']
 
 cxx = meson.get_compiler('cpp')
 torch_folders = located.stdout().strip().split('\n')
@@ -57,7 +59,7 @@ libtinfer_torch = shared_library(
   cpp_args: ['-fno-plt', '-fno-tree-vectorize'],
   include_directories: private_includes,
   dependencies: [tinfer_dep, libtorch_dep],
-  override_options: cpp_options,
+  override_options: unity_options,
   link_args: [
     '-Wl,--version-script,' + meson.current_source_dir() / 'exports.map',
     '-Wl,-Bsymbolic-functions',

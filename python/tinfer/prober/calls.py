@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from tinfer.prober.schemas import schema_of
+from tinfer.tables.bindings import MEMORY_FORMATS
 from tinfer.tables.schema import Parameter, Schema
 
 
@@ -26,7 +27,6 @@ DTYPE_NAMES = {
 }
 DTYPES = {name: dtype for dtype, name in DTYPE_NAMES.items()}
 DEFAULT_DTYPES = ("f32", "f64", "f16", "bf16")
-MEMORY_FORMATS = ("contiguous_format", "preserve_format", "channels_last", "channels_last_3d")
 
 Number = bool | int | float | complex
 # None, a Number, a str, a Name, a Tensor, or a tuple of these for a list. The schema says which.

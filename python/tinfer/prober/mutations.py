@@ -6,10 +6,11 @@ from random import Random
 
 from tinfer.prober import reshaping
 from tinfer.prober.adapting import adapt, with_outs
-from tinfer.prober.calls import MEMORY_FORMATS, Call, Name, Tensor, Value, default_of, tensors_in
+from tinfer.prober.calls import Call, Name, Tensor, Value, default_of, tensors_in
 from tinfer.prober.eager import run
 from tinfer.prober.relatives import functional_form
 from tinfer.prober.reshaping import resized, with_tensor
+from tinfer.tables.bindings import MEMORY_FORMATS
 from tinfer.tables.schema import Parameter
 
 _COMMON_DTYPES = ("f32", "f64", "bf16", "f16", "i64", "i32", "u8", "b8", "c64")

@@ -14,7 +14,7 @@ from tinfer.tables.table import Table
 # each(add.Tensor, self, other) applies that operator to the items of lists.
 ITEMWISE = "each"
 
-_MEMORY_FORMATS = ("contiguous_format", "preserve_format", "channels_last", "channels_last_3d")
+MEMORY_FORMATS = ("contiguous_format", "preserve_format", "channels_last", "channels_last_3d")
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class MisfitError(ValueError):
 
 def _constant(node: ast.expr, c_type: str) -> Constant:
     text = ast.unparse(node)
-    if text in _MEMORY_FORMATS:
-        value, plain_type = _MEMORY_FORMATS.index(text), "MemoryFormat"
+    if text in MEMORY_FORMATS:
+        value, plain_type = MEMORY_FORMATS.index(text), "MemoryFormat"
         text = str(value)
     else:
         value = ast.literal_eval(node)
@@ -65,7 +65,7 @@ def _constant(node: ast.expr, c_type: str) -> Constant:
 
 
 def _argument(node: ast.expr, schema: Schema) -> Parameter | None:
-    if not isinstance(node, ast.Name) or node.id in _MEMORY_FORMATS:
+    if not isinstance(node, ast.Name) or node.id in MEMORY_FORMATS:
         return None
     name = node.id if node.id in schema.positions else node.id.removesuffix("_")
     if name not in schema.positions:

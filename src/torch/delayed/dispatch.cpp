@@ -21,7 +21,7 @@ void replace_tensors(c10::IValue &value, TensorMap replacement)
         for (const c10::IValue &item : value.toListRef())
             list.push_back(
                 item.isTensor() && item.toTensor().defined() ? replacement(item.toTensor()) : item);
-        value = std::move(list);
+        value = list;
     }
 }
 

@@ -13,7 +13,7 @@ torch_products += python.extension_module(
     python_dep,
     cxx.find_library('torch_python', dirs: torch_library_dir),
   ],
-  override_options: cpp_options,
+  override_options: unity_options,
   gnu_symbol_visibility: 'hidden',
   subdir: 'tinfer',
   install: get_option('wheel'),

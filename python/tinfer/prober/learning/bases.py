@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator
 import torch
 
 from tinfer.prober.calls import (
-    MEMORY_FORMATS,
     Call,
     Name,
     Tensor,
@@ -25,6 +24,7 @@ from tinfer.prober.relatives import functional_form
 from tinfer.prober.reshaping import resized, with_gaps
 from tinfer.prober.schemas import overload
 from tinfer.prober.variety import diverse
+from tinfer.tables.bindings import MEMORY_FORMATS
 from tinfer.tables.schema import Parameter, Schema
 
 _SAMPLES = 16
