@@ -113,6 +113,14 @@ static inline tinfer_dtype opmath_dtype_of(tinfer_dtype dtype)
     return dtype == TINFER_C32 ? TINFER_C64 : dtype;
 }
 
+/* at::toAccumulateType, for the CPU. */
+static inline tinfer_dtype accumulation_dtype_of(tinfer_dtype dtype)
+{
+    if (dtype == TINFER_F32 || dtype == TINFER_C64)
+        return dtype == TINFER_F32 ? TINFER_F64 : TINFER_C128;
+    return is_integral(dtype) ? TINFER_I64 : opmath_dtype_of(dtype);
+}
+
 #define EACH_UNARY_RULE(X)                                                                         \
     X(float, dtype_in(dtype, WHOLE_DTYPES) ? default_dtype : dtype)                                \
     X(long, dtype_in(dtype, WHOLE_DTYPES) ? TINFER_I64 : dtype)                                    \
@@ -120,6 +128,7 @@ static inline tinfer_dtype opmath_dtype_of(tinfer_dtype dtype)
     X(complex, complex_dtype_of(dtype))                                                            \
     X(bool_unless_byte, dtype == TINFER_U8 ? TINFER_U8 : TINFER_B8)                                \
     X(opmath, opmath_dtype_of(dtype))                                                              \
+    X(accumulation, accumulation_dtype_of(dtype))                                                  \
     X(double, is_complex(dtype) ? TINFER_C128 : TINFER_F64)                                        \
     X(number, kind_of_number(dtype))                                                               \
     X(quantized, quantized_dtype_of(dtype))                                                        \

@@ -93,7 +93,8 @@ static size_t outputs_at_second_try(const char *call)
     const tinfer_value *args = args_of(call);
     char *enough;
 
-    cr_assert_eq(infer_in(NULL), TINFER_BUFFER_TOO_SMALL);
+    tinfer_result_init(&result, memory, 256);
+    cr_assert_eq(tinfer_infer(NULL, op, args, parsed->length, &result), TINFER_BUFFER_TOO_SMALL);
     enough = malloc(result.needed + 1);
     tinfer_result_init(&result, enough + 1, result.needed);
     cr_expect_eq(tinfer_infer(NULL, op, args, parsed->length, &result), TINFER_OK);

@@ -16,6 +16,7 @@ UNARY_RULES = (
     "complex",
     "bool_unless_byte",
     "opmath",
+    "accumulation",
     "double",
     "number",
     "quantized",

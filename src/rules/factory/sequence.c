@@ -51,6 +51,11 @@ SYMBOLIC_RULE half_open_range(rule_call *call, scalar_value start, scalar_value 
     if (integers && (call->symbols || call->dtypes[0] == TINFER_I64))
         return integer_range(call, start->as.integer, end->as.integer, step->as.integer);
     TRY(require_range(call, from, to, by));
+    /* For this dtype alone, the kernel counts after cutting the numbers to integers. */
+    if (call->dtypes[0] == TINFER_I64) {
+        from = trunc(from), to = trunc(to), by = trunc(by);
+        TRY(require_range(call, from, to, by));
+    }
     return output_length(call, ceil((to - from) / by));
 }
 

@@ -99,8 +99,15 @@ def _resized(call: Call, old: int, new: int, dim: int | None = None) -> Call:
     return _all_reshaped(call, change)
 
 
+def _trusts_its_caller(schema: Schema) -> bool:
+    """Such a kernel goes out of bounds where a public one would raise."""
+    return bool(re.search(r"^_[^_]|backward", schema.name)) and not _is_pointwise(schema)
+
+
 def _other_shapes(call: Call) -> Iterator[Call]:
     tensors = call.tensors()
+    if _trusts_its_caller(call.schema) and any(tensor.contents for tensor in tensors):
+        return
     for new in (0, 1):
         for old in sorted({size for tensor in tensors for size in tensor.sizes})[:4]:
             yield _resized(call, old, new)
@@ -120,9 +127,7 @@ def _is_pointwise(schema: Schema) -> bool:
 
 
 def _odd_geometries(call: Call) -> Iterator[Call]:
-    """Not for internal kernels, which trust their callers and would write out of bounds."""
-    is_internal = re.search(r"^_[^_]|backward", call.schema.name)
-    if is_internal and not _is_pointwise(call.schema):
+    if _trusts_its_caller(call.schema):
         return
     yield call.replace(**{p.name: map_tensors(call[p.name], with_gaps) for p in call.schema.inputs})
     inputs = [p.name for p in call.schema.inputs if any(tensors_in(call[p.name]))]

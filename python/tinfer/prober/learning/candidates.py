@@ -21,7 +21,13 @@ _UNARY_COSTS = {
     "opmath": 1.5,
     "double": 1.5,
 }
-_RESULT_UNARY_COSTS = {"bool_unless_byte": 1, "number": 1, "quantized": 1.5, "underlying": 1.5}
+_RESULT_UNARY_COSTS = {
+    "accumulation": 1.8,
+    "bool_unless_byte": 1,
+    "number": 1,
+    "quantized": 1.5,
+    "underlying": 1.5,
+}
 _PAIRED_OPERANDS = 4
 _FEW_SLOTS = 6
 # Numbers that choose a kernel.

@@ -19,6 +19,7 @@ from tinfer.prober.outcomes import Outcome, Output
 from tinfer.prober.schemas import overload
 from tinfer.prober.workers import Incident, guarded
 from tinfer.tables.dtype_sets import DTYPE_NAMES, DTYPE_NUMBERS
+from tinfer.tables.schema import Schema
 
 UNDEFINED = 255  # for a return that is None or an empty list, and so fits any rule
 _RETRIES = 4
@@ -50,6 +51,7 @@ class Observation:
     verdict: Verdict
     cause: str = ""  # the error without its dtypes and numbers: alike where one check failed
     dtypes: tuple[int, ...] = ()
+    is_assertion: bool = False
 
 
 def _rejection(outcome: Outcome) -> Observation:
@@ -59,7 +61,12 @@ def _rejection(outcome: Outcome) -> Observation:
     if not outcome.rejected or _ABOUT_SHAPES.search(message):
         return Observation(Verdict.UNINFORMATIVE)
     verdict = Verdict.INVALID if outcome.kind == "invalid" else Verdict.NO_KERNEL
-    return Observation(verdict, _PARTICULARS.sub("", message))
+    return Observation(verdict, _PARTICULARS.sub("", message), (), "INTERNAL ASSERT" in message)
+
+
+def types_each_item(schema: Schema) -> bool:
+    """Each of these spacings promotes one item of the result, which no rule of a return can say."""
+    return any(parameter.name == "spacing" and parameter.is_list for parameter in schema.arguments)
 
 
 def _dtype_of(result: Any) -> int:
@@ -153,6 +160,8 @@ class Kernel:
         return args
 
     def _returned(self, results: Any) -> Observation:
+        if types_each_item(self._space.schema):
+            return _acceptance((UNDEFINED,))
         pairs = zip(self._space.schema.returns, results, strict=False)
         return _acceptance(tuple(0 if p.base == "ScalarType" else _dtype_of(r) for p, r in pairs))
 

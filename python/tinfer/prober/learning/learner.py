@@ -8,7 +8,7 @@ from tinfer.prober.calls import Call
 from tinfer.prober.learning import bases
 from tinfer.prober.learning.domain import EXOTIC_FAMILIES
 from tinfer.prober.learning.inquiry import Inquiry
-from tinfer.prober.learning.kernel import Kernel, Verdict
+from tinfer.prober.learning.kernel import Kernel, Verdict, types_each_item
 from tinfer.prober.learning.space import BASE, MOST_BASES, Space
 from tinfer.prober.learning.theory import Theory
 from tinfer.prober.relatives import FOREACH
@@ -138,4 +138,7 @@ def dtype_facts(samples: list[Call]) -> dict[str, list[str]]:
         return {"missing": ["no rule fits"]}
     theory, unknown_dtypes = _with_exotic_dtypes(inquiry, theory)
     unknown = list(_unknown_lines(inquiry.space, theory, unknown_dtypes))
-    return {fact: lines for fact, lines in (theory.facts() | {"unknown": unknown}).items() if lines}
+    facts = theory.facts() | {"unknown": unknown}
+    if types_each_item(inquiry.space.schema):
+        facts["dtype"] = [BY_SHAPE]
+    return {fact: lines for fact, lines in facts.items() if lines}

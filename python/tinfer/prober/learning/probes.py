@@ -25,6 +25,8 @@ _USUAL_CHOICES = range(1, 1 + len(USUAL_NUMBERS))
 _ALL_CHOICES = range(1, 1 + len(USUAL_NUMBERS) + len(ODD_NUMBERS))
 _STRANGERS = numbers_of("f64 i32 c64")
 _MIXED = numbers_of("f32 f64 f16 bf16 c32 c64 c128 i32 i64 u8 b8")
+_NARROW = numbers_of("b8 i32 f32")
+_PROMOTED = numbers_of("i64 f32 c64")
 _MOST_MIXED = 7
 _PARTNERS = {DTYPE_NUMBERS["f32"]: numbers_of("bf16 f64"), DTYPE_NUMBERS["i64"]: numbers_of("i32")}
 
@@ -81,8 +83,17 @@ class Probes:
         if len(self._scalar_columns) > 1:
             parts.append(_varied(self.uniform(base, TELLING), self._scalar_columns, _USUAL_CHOICES))
         if in_pairs:
-            parts += self._pairs(base, uniform)
+            parts += self._promoted_outs(base) + self._pairs(base, uniform)
         return self._joined(parts)
+
+    def _promoted_outs(self, base: int) -> list[Rows]:
+        """Each kind of Scalar beside narrow inputs, with the out= that the result may then need."""
+        outs = [slot.column for slot in self._space.dtype_slots if slot.parameter.is_out]
+        narrow = self.uniform(base, _NARROW)
+        return [
+            _varied(_varied(narrow, [column], _USUAL_CHOICES), outs, _PROMOTED)
+            for column in (self._scalar_columns if outs else [])
+        ]
 
     def everywhere(self, base: int, dtypes: Sequence[int]) -> Rows:
         """These dtypes in each slot and in each group."""

@@ -207,6 +207,13 @@ class Theorist:
             wrong &= ~finding.bits
         return rule
 
+    def _bugs(self) -> int:
+        """Internal assertions that fail for some sizes, with dtypes that others are given."""
+        choices = [row.tobytes() for row in self._batch.rows[:, FIRST_SLOT:]]
+        pairs = list(zip(choices, self._observations, strict=True))
+        accepted = {each for each, seen in pairs if seen.verdict is Verdict.ACCEPTED}
+        return bits_of(np.array([seen.is_assertion and each in accepted for each, seen in pairs]))
+
     def theory(self) -> Theory:
         theory = Theory([self._result_rule(index) for index in range(len(self._schema.returns))])
         invalid, no_kernel = self._having(Verdict.INVALID), self._having(Verdict.NO_KERNEL)
@@ -215,6 +222,7 @@ class Theorist:
         gaps = self._rejections(Verdict.NO_KERNEL, no_kernel, 0)
         theory.rejections += [(Verdict.INVALID, finding.condition) for finding in refusals]
         theory.rejections += [(Verdict.NO_KERNEL, finding.condition) for finding in gaps]
-        theory.erratic = self._give_up(bits_of(theory.mistakes(self._batch, self._observations)))
+        mistakes = bits_of(theory.mistakes(self._batch, self._observations))
+        theory.erratic = self._give_up(mistakes & ~self._bugs())
         theory.effort = self._search.effort if "_search" in vars(self) else 0
         return theory
