@@ -50,7 +50,8 @@ def _build(table: Table, work: Path, jobs: int) -> Library:
     """Raises RuntimeError with the build's output when it fails."""
     path, folder = work.resolve() / "checked.table", work / "build"
     write_table(table, path)
-    setup = ["meson", "setup", "--reconfigure", *_QUICK_BUILD, f"-Dtable={path}", folder, _SOURCE]
+    again = ["--reconfigure"] if (folder / "build.ninja").exists() else []
+    setup = ["meson", "setup", *again, *_QUICK_BUILD, f"-Dtable={path}", folder, _SOURCE]
     for command in (setup, ["meson", "compile", "-C", folder, f"-j{jobs}", "product"]):
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
         if done.returncode:
