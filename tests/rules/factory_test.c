@@ -31,6 +31,9 @@ Test(factory, sequences)
     expect("arange(5)", "i64[5]");
     expect("arange.start_step(0, 1, 0.3)", "f32[4]");
     expect("arange.start_step(7, 0, -2)", "i64[4]");
+    expect("arange.start_step(0, 3.1, 1.5, dtype=i32)", "i32[3]");
+    expect("arange.start_step(2.1, -2.9, -1.0, dtype=i64)", "i64[4]");
+    expect_error("arange.start_step(0, 3, 0.5, dtype=i64)", "step");
     expect_error("arange.start_step(0, 5, 0)", "step");
     expect_error("arange.start_step(0, 5, -1)", "does not lead");
     expect("arange.start_out(0, 6, 1, out=f32[2,3])", "f32[2,3]@out");
