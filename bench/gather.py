@@ -44,6 +44,7 @@ def _ratios(figures: Figures) -> dict[str, float]:
         "tensorimpl_vs_meta": ratios_of(micro, "meta_tensorimpl", "tensorimpl"),
         "python_vs_fake": [figures["python"]["python_vs_fake"]] if "python" in figures else [],
         "two_threads": ratios_of(figures["threads"], "tinfer", "two_threads"),
+        "two_threads_control": ratios_of(figures["threads"], "control", "control_on_two"),
         "basic_ops_vs_meta": ratios_of(basic, "meta", "tinfer"),
         "micro_vs_direct_meta": ratios_of(micro, "direct_meta", "tinfer"),
         "vs_lazy_shapes": ratios_of(figures["lazy_shapes"], "lazy_shape", "tinfer"),

@@ -1,6 +1,7 @@
 /* Times the calls of four files, and prints the figures as JSON for report.py. */
 #include "ours.h"
 #include "peers.h"
+#include "threads.h"
 
 #include <cJSON.h>
 #include <stdio.h>
@@ -122,6 +123,15 @@ static void time_terse_call(cJSON *group)
     compare(group, "add of two dtypes, tersely", pair, 2, short_turn);
 }
 
+static void time_threads(cJSON *group, call_list calls)
+{
+    contender ours = full_answers(calls), control = idle_sums(calls);
+    const contender contenders[] = {ours, on_two_threads("two_threads", &ours), control,
+                                    on_two_threads("control_on_two", &control)};
+
+    compare(group, "all the micro calls", contenders, 4, shared_turn);
+}
+
 int main(int count, char **paths)
 {
     cJSON *figures = cJSON_CreateObject(), *growth;
@@ -142,7 +152,6 @@ int main(int count, char **paths)
         time_growth(growth, "add at rank", "add.Tensor(f32[%s], f32[%s])", "2", times);
     for (int times = 4; times <= 40; times += 12)
         time_growth(growth, "cat of length", "cat([%s], 1)", "f32[8,64]", times);
-    compare(cJSON_AddArrayToObject(figures, "threads"), "all the micro calls",
-            (const contender[]){full_answers(micro), on_two_threads(micro)}, 2, shared_turn);
+    time_threads(cJSON_AddArrayToObject(figures, "threads"), micro);
     return puts(cJSON_Print(figures)) < 0;
 }

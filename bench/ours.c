@@ -1,6 +1,5 @@
 #include "ours.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <tinfer/lazy.h>
 
@@ -50,30 +49,6 @@ static void run_dtypes_alone(const contender *self, long repeats)
     tinfer_context_free(context);
 }
 
-typedef struct share {
-    const contender *whole;
-    long repeats;
-} share;
-
-static void *run_share(void *given)
-{
-    const share *own = given;
-
-    run_full_answers(own->whole, own->repeats);
-    return NULL;
-}
-
-static void run_on_two_threads(const contender *self, long repeats)
-{
-    share other = {self, repeats / 2};
-    pthread_t thread;
-
-    if (pthread_create(&thread, NULL, run_share, &other))
-        give_up("cannot start a thread");
-    run_full_answers(self, repeats - other.repeats);
-    pthread_join(thread, NULL);
-}
-
 contender full_answers(call_list calls)
 {
     return (contender){"tinfer", run_full_answers, calls, NULL};
@@ -82,11 +57,6 @@ contender full_answers(call_list calls)
 contender dtypes_alone(call_list calls)
 {
     return (contender){"dtype", run_dtypes_alone, calls, NULL};
-}
-
-contender on_two_threads(call_list calls)
-{
-    return (contender){"two_threads", run_on_two_threads, calls, NULL};
 }
 
 static void release_nothing(void *user, void *buffer)

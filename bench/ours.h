@@ -6,11 +6,9 @@
 
 tinfer_status status_of(call made);
 
+/* Each run has a context of its own, so threads share nothing. */
 contender full_answers(call_list calls);
 contender dtypes_alone(call_list calls);
-
-/* Two threads share the repeats, each with a context of its own. */
-contender on_two_threads(call_list calls);
 
 /* Applies one call to lazy tensors, and lets go of its results. */
 contender lazy_recording(call_list one);

@@ -36,7 +36,7 @@ def _print_timings(title: str, entries: list[Figures]) -> None:
 def _print_values(values: Figures, indent: str = "") -> None:
     for key, value in values.items():
         if isinstance(value, dict):
-            print(indent + key)
+            print(f"{indent}{key}")
             _print_values(value, indent + "  ")
         elif isinstance(value, list):
             _print_values({key: dict(enumerate(value))}, indent)
