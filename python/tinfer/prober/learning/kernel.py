@@ -30,11 +30,12 @@ _PARTICULARS = re.compile(
     r"\b(torch\.|c10::|std::|CPU)?(B?[Ff]loat|[Cc]omplex|[Dd]ouble|[Hh]alf|[Bb]ool|Byte|Char|Short|"
     r"Long|Q?U?Int|q?u?int|Bits|bits|bfloat|long|short|(un)?signed|char)\w*|[^A-Za-z]"
 )
-# Another dtype can give an argument another meaning, such as a mask for an index, or another item
-# size. Whether its shape then fits is for the shape rule to say.
+# Another dtype can give an argument another meaning, such as a mask for an index, another item size
+# or a step cut to 0. Whether the shapes then fit is for the shape rule to say.
 _ABOUT_SHAPES = re.compile(
     r"shape of the mask|shape mismatch|too many indices|must be divisible by|"
-    r"stride\(-1\) must be 1|cannot be 0 to view|out of bounds for|cannot be broadcast|ntensor >="
+    r"stride\(-1\) must be 1|cannot be 0 to view|out of bounds for|cannot be broadcast|ntensor >=|"
+    r"step must be nonzero"
 )
 
 
