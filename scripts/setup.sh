@@ -206,6 +206,7 @@ set_up_sanitized() {
     need_sanitizer_packages
     install_missing
     sanitized=$build-asan
+    export ASAN_OPTIONS=detect_stack_use_after_return=1:${ASAN_OPTIONS:-}
     export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:${UBSAN_OPTIONS:-}
     CC="$(type -P ccache) clang" configure "$sanitized" -Dtorch=disabled -Donnx=auto \
         -Dtests=enabled -Dwerror=true -Doptimization=1 -Db_sanitize=address,undefined \

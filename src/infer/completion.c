@@ -53,6 +53,7 @@ tinfer_status infer_completing(tinfer_context *context, const tinfer_op *op,
     for (size_t i = 0; i < count; i++) {
         full[i] = args[i];
         if (op->tensor_arguments >> i & 1 && made < MOST_TENSORS &&
+            !(op_parameter(op, i)->flags & TINFER_PARAMETER_LIST) &&
             complete_tensor(&args[i], &tensors[made]))
             full[i] = tinfer_tensor_value(&tensors[made++].described);
     }

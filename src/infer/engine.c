@@ -62,7 +62,9 @@ ALWAYS_INLINE tinfer_status answer_any_row(short_call *begun, int verdict)
     status = run_shape_rule(call);
     if (op->flags & OP_ENDS_FUNCTIONAL)
         return end_functional(begun, status, op->return_count);
-    return op->flags & OP_ENDS_IN_PLACE ? end_in_place(begun, status) : end_any_form(begun, status);
+    if (op->flags & OP_ENDS_IN_TARGET)
+        return end_in_target(begun, status, op->first_target);
+    return end_any_form(begun, status);
 }
 
 tinfer_status go_on_with_any_row(short_call *begun, int verdict)

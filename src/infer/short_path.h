@@ -107,29 +107,32 @@ ALWAYS_INLINE tinfer_status end_functional(short_call *begun, tinfer_status stat
     return end_short_call(call->result, (size_t)count);
 }
 
-/* For an operator that writes to its first argument alone, and returns it. */
-ALWAYS_INLINE tinfer_status end_in_place(short_call *begun, tinfer_status status)
+/* For an operator that writes to this argument alone, and returns it. */
+ALWAYS_INLINE tinfer_status end_in_target(short_call *begun, tinfer_status status, uint16_t place)
 {
     rule_call *call = &begun->call;
     tinfer_output *output = call->result->outputs;
-    tensor self = call->args[0].as.tensor;
+    tensor target = call->args[place].as.tensor;
+    /* A family that gives an out= itself has already done what the kernel does to it. */
+    int last_kind = place ? TINFER_OUTPUT_VIEW : TINFER_OUTPUT_ARGUMENT;
     const tinfer_dim *sizes;
     tinfer_dim *strides;
 
     if (UNLIKELY(status != TINFER_OK || call->notes || call->next_output != output + 1 ||
-                 output->kind > TINFER_OUTPUT_ARGUMENT || output->tensor.rank != self->rank))
+                 output->kind > last_kind || output->tensor.rank != target->rank ||
+                 call->dtypes[0] != target->dtype))
         return end_any_form(begun, status);
     sizes = output->tensor.sizes;
     strides = (tinfer_dim *)output->tensor.strides;
-    for (int i = self->rank; i--;) {
-        if (UNLIKELY(sizes[i] != self->sizes[i] || !self->strides[i]))
+    for (int i = target->rank; i--;) {
+        if (UNLIKELY(sizes[i] != target->sizes[i] || !target->strides[i]))
             return end_any_form(begun, status);
-        strides[i] = self->strides[i];
+        strides[i] = target->strides[i];
     }
-    *output = (tinfer_output){.tensor = *self, .kind = TINFER_OUTPUT_ARGUMENT};
+    *output = (tinfer_output){.tensor = *target, .kind = TINFER_OUTPUT_ARGUMENT, .argument = place};
     output->tensor.sizes = sizes;
     output->tensor.strides = strides;
-    output->tensor.storage_bytes = storage_bytes_of(call, self);
+    output->tensor.storage_bytes = storage_bytes_of(call, target);
     output->tensor.contents = NULL;
     return end_short_call(call->result, 1);
 }

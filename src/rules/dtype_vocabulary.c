@@ -52,6 +52,23 @@ promotion with_derived(promotion state, tinfer_dtype dtype, const tinfer_value *
     return state;
 }
 
+static bool has_dims(const tinfer_value *value)
+{
+    return value->tag == TINFER_TENSOR && value->as.tensor->rank != 0;
+}
+
+tinfer_dtype rule_promote_pair(const tinfer_value *left, const tinfer_value *right,
+                               tinfer_dtype default_dtype)
+{
+    promotion state = {0};
+
+    if (has_dims(left) && has_dims(right))
+        return promote_types(tensor_dtype(left), tensor_dtype(right));
+    promotion_add_item(&state, *left, default_dtype);
+    promotion_add_item(&state, *right, default_dtype);
+    return promotion_result(&state);
+}
+
 tinfer_dtype rule_promote(promotion state, const tinfer_value *args, uint64_t given,
                           tinfer_dtype default_dtype)
 {

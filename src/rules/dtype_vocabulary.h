@@ -58,6 +58,10 @@ PURE promotion with_derived(promotion state, tinfer_dtype dtype, const tinfer_va
 PURE tinfer_dtype rule_promote(promotion state, const tinfer_value *args, uint64_t given,
                                tinfer_dtype default_dtype);
 
+/* The same, quicker, for two operands each of which is a tensor, a number or None. */
+PURE tinfer_dtype rule_promote_pair(const tinfer_value *left, const tinfer_value *right,
+                                    tinfer_dtype default_dtype);
+
 /* As torch.promote_types: every operand counts alike, whatever its rank. */
 PURE tinfer_dtype rule_promote_types(promotion state, const tinfer_value *args, uint64_t given);
 

@@ -85,7 +85,7 @@ enum {
     OP_CUSTOM = 8,    /* the row is the start of a custom_op */
     OP_ITEMWISE = 16, /* `bound` starts with the row that answers each item, and an operand count */
     OP_ENDS_FUNCTIONAL = 32, /* it writes to no argument, and returns no list */
-    OP_ENDS_IN_PLACE = 64,   /* it writes to its first argument alone, and returns it */
+    OP_ENDS_IN_TARGET = 64,  /* it writes to one tensor alone, and returns it */
     OP_TYPED_BY_SHAPE = 128  /* its dtypes are known only once its shapes are */
 };
 

@@ -29,19 +29,19 @@ def ends_functional(row: Row, binding: Binding) -> bool:
     return not (schema.targets or binding.copies or any(r.is_list for r in schema.returns))
 
 
-def ends_in_place(row: Row) -> bool:
+def ends_in_target(row: Row) -> bool:
+    """Whether the one result goes to one tensor, which keeps its strides if its sizes are right."""
     schema = row.schema
-    return (
-        list(schema.targets) == list(schema.arguments[:1])
-        and len(schema.targets) == len(schema.returns) == 1
-        and not (schema.outs or row.lines("contiguous-only") or "inplace_view" in row.words("tags"))
-    )
+    is_single = len(schema.targets) == len(schema.returns) == 1 and not schema.targets[0].is_list
+    is_particular = row.lines("contiguous-only") or row.lines("always-restrided")
+    return is_single and not is_particular and "inplace_view" not in row.words("tags")
 
 
 def _ending(row: Row, binding: Binding) -> str | None:
     if ends_functional(row, binding):
         return f"end_functional(&begun, status, {len(row.schema.returns)})"
-    return "end_in_place(&begun, status)" if ends_in_place(row) else None
+    is_in_place = ends_in_target(row) and row.schema.targets[0] == row.schema.arguments[0]
+    return "end_in_target(&begun, status, 0)" if is_in_place and not row.schema.outs else None
 
 
 class Entries:

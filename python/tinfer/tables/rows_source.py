@@ -2,7 +2,7 @@
 
 from tinfer.tables.bindings import Binding, Constant
 from tinfer.tables.dtype_syntax import BY_SHAPE, ITEMWISE
-from tinfer.tables.entries_source import Entries, ends_functional, ends_in_place
+from tinfer.tables.entries_source import Entries, ends_functional, ends_in_target
 from tinfer.tables.families import Family, rule_name
 from tinfer.tables.pools import Pools, c_flags, c_string, c_struct
 from tinfer.tables.schema import Schema
@@ -78,7 +78,7 @@ class _RowWriter:
                 "OP_SYMBOLIC": binding is not None and binding.family in self.symbolic,
                 "OP_COPIES": binding is not None and binding.copies,
                 "OP_ENDS_FUNCTIONAL": binding is not None and ends_functional(row, binding),
-                "OP_ENDS_IN_PLACE": ends_in_place(row),
+                "OP_ENDS_IN_TARGET": ends_in_target(row),
                 "OP_TYPED_BY_SHAPE": row.lines("dtype") in ([ITEMWISE], [BY_SHAPE]),
                 "OP_ITEMWISE": binding is not None and bool(binding.item_op),
             }

@@ -71,6 +71,10 @@ class Body:
         parameter = self.parameter(term)
         return bool(parameter and parameter.plain_type == "Tensor")
 
+    def is_lone_operand(self, term: Term) -> bool:
+        parameter = self.parameter(term)
+        return bool(parameter and parameter.base in ("Tensor", "Scalar") and not parameter.is_list)
+
     def dtype(self, term: Term) -> str:
         if parameter := self.parameter(term):
             reader = "tensor_dtype" if self.is_lone_tensor(term) else "value_dtype"
@@ -106,6 +110,9 @@ class Body:
         given = self.positions(operand.name for operand in term.operands if not operand.operands)
         if term.name == "promote_types":
             slow = f"rule_promote_types({start}, args, {given})"
+        elif len(term.operands) <= 2 and all(map(self.is_lone_operand, term.operands)):
+            left, right = (self.argument(term.operands[i]) for i in (0, -1))
+            slow = f"rule_promote_pair({left}, {right}, default_dtype)"
         else:
             slow = f"rule_promote({start}, args, {given}, default_dtype)"
         first, *others = term.operands

@@ -51,18 +51,22 @@ def _signature_test(arguments: tuple[Parameter, ...]) -> str:
     return f"HOLDS_SIGNATURE(args, {', '.join(codes)})"
 
 
-def _whole_rule(row: Row, verdict: str, is_much_used: bool) -> list[str]:
+def _whole_rule(row: Row, conditions: list[Condition], is_much_used: bool) -> list[str]:
     tests = [_tag_test(i, argument) for i, argument in enumerate(row.schema.arguments)]
     if len(tests) > 1 and not is_much_used:
         tests = [_signature_test(row.schema.arguments)]
     body = Body(row.schema)
     doubtful = body.assign_all(dtype_lines(row))
+    unusual = str(int(bool(conditions)))
+    # Where mixed dtypes are everyday, the conditions are worth their size as code.
+    if conditions and is_much_used and "promote" in row.lines("dtype")[-1]:
+        unusual = " || ".join(f"({body.test(condition)})" for condition in conditions)
     return [
         _UNUSED,
         f"if (UNLIKELY(!({' && '.join(tests) or 'true'}))) return TYPING_LOOSE;",
         *body.statements,
         *(f"if (UNLIKELY(!dtypes[{i}])) return TYPING_UNKNOWN;" for i in doubtful),
-        f"return {verdict};",
+        f"return {unusual} ? TYPING_UNUSUAL : TYPING_ACCEPTED;",
     ]
 
 
@@ -157,11 +161,10 @@ class _Writer:
 
     def add(self, row: Row, is_much_used: bool) -> tuple[str, int]:
         """The row's typing rule, and where its conditions start."""
-        facts = conditions_of(row)
-        verdict = "TYPING_UNUSUAL" if facts else "TYPING_ACCEPTED"
-        name = self._function(_whole_rule(row, verdict, is_much_used))
-        if (facts or is_much_used) and not row.schema.outs:
-            quick = _quick_rule(row, [parse_condition(text) for text, _ in facts], name)
+        conditions = [parse_condition(text) for text, _ in conditions_of(row)]
+        name = self._function(_whole_rule(row, conditions, is_much_used))
+        if (conditions or is_much_used) and "generated" not in row.words("tags"):
+            quick = _quick_rule(row, conditions, name)
             name = self._function(quick) if quick else name
         self.hot |= {name} if is_much_used else set()
         return name, self.conditions.add(row)
