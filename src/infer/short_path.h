@@ -125,8 +125,9 @@ ALWAYS_INLINE tinfer_status end_in_target(short_call *begun, tinfer_status statu
     sizes = output->tensor.sizes;
     strides = (tinfer_dim *)output->tensor.strides;
     for (int i = target->rank; i--;) {
+        /* A target that is resized needs the family's strides, so none may have been replaced. */
         if (UNLIKELY(sizes[i] != target->sizes[i] || !target->strides[i]))
-            return end_any_form(begun, status);
+            return i == target->rank - 1 ? end_any_form(begun, status) : start_again(begun);
         strides[i] = target->strides[i];
     }
     *output = (tinfer_output){.tensor = *target, .kind = TINFER_OUTPUT_ARGUMENT, .argument = place};

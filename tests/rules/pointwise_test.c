@@ -32,6 +32,8 @@ Test(pointwise, written_forms)
     expect("add_.Tensor(f32[2,3][1,2], f64[3])", "f32[2,3][1,2]@self");
     expect("add.out(f32[2,3][1,2], f32[3], out=f64[0])", "f64[2,3][1,2]@out");
     expect("add.out(f32[2,3], f32[3], out=f32[2,3][1,2])", "f32[2,3][1,2]@out");
+    expect("div.out(f32[3,2], f32[3,2], out=f32[2,2][1,2])", "f32[3,2]@out");
+    expect("gelu.out(f32[10,10], out=f32[9,10][20,2])", "f32[10,10]@out");
     expect_error("add_.Tensor(f32[3], f32[2,3])", "self");
     expect_error("add_.Tensor(i32[3], f32[3])", "cast");
     expect_error("add_.Tensor(f32[2,3][0,1], f32[3])", "overlap");
