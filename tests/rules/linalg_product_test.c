@@ -19,6 +19,7 @@ Test(product, addbmm_resizes_a_self_that_it_broadcasts)
 {
     expect("addbmm_(f32[2]+1, f32[3,4,7], f32[3,7,2])", "f32[4,2]+1@self");
     expect("addbmm_(f32[4,2][1,4], f32[3,4,7], f32[3,7,2])", "f32[4,2][1,4]@self");
+    expect_error("addbmm_(f32[5,10][1,0], f32[2,5,3], f32[2,3,10])", "overlap");
     expect_error("addmm_(f32[2], f32[4,7], f32[7,2])", "rank 2");
 }
 
@@ -54,6 +55,8 @@ Test(product, the_bias_of_linear_must_suit_the_path_taken)
     expect_error("linear(f32[3,4,7], f32[2,7], f32[4,1])", "bias");
     expect("linear(f32[3,4,7][1,3,12], f32[2,7], f32[4,1])", "f32[3,4,2]");
     expect_error("linear(f32[4,7], f32[7], f32[])", "rank 2");
+    expect_error("linear(f32[8,3][6,2]+1, f32[4,3][6,2]+1, f64[4][2]+1)", "bias");
+    expect("linear(f32[2,8,3][1,2,16], f32[4,3], f64[4])", "f32[2,8,4]");
     expect("linear.out(f32[3,4,7], f32[2,7], f32[4,1], out=f32[0])", "f32[3,4,2]@out");
     expect("linear.out(f32[4,7], f32[2,7], f32[2], out=f32[0])", "f32[4,2]@out");
 }

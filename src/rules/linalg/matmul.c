@@ -105,6 +105,13 @@ static bool folds_bias(rule_call *call, tensor input, tensor bias)
                                 is_contiguous(call, input));
 }
 
+COLD tinfer_status require_folded_dtype(rule_call *call, tensor input, tensor bias)
+{
+    REQUIRE(bias->dtype == input->dtype, "expected {a} to be {t}, but got {t}", ARG(bias),
+            input->dtype, bias->dtype);
+    return TINFER_OK;
+}
+
 static COLD tinfer_status output_unusual_linear(rule_call *call, tensor input, tensor weight,
                                                 optional_tensor bias)
 {
@@ -115,6 +122,7 @@ static COLD tinfer_status output_unusual_linear(rule_call *call, tensor input, t
     shape_append(&sizes, sizes_between(weight, 0, weight->rank - 1));
     if (bias && folds_bias(call, input, bias)) {
         TRY(require_rank(call, weight, 2));
+        TRY(require_folded_dtype(call, input, bias));
         TRY(require_expandable(call, bias, DIMS(product_of(call, rows), weight->sizes[0])));
     } else if (bias) {
         TRY(require_expandable(call, bias, shape_sizes(&sizes)));
@@ -129,7 +137,8 @@ HOT_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_ten
     TRY(require_rank_at_least(call, input, 1));
     TRY(require_rank_between(call, weight, 1, 2));
     TRY(require_same_size(call, input, input->rank - 1, weight, weight->rank - 1));
-    if (weight->rank != 2 || (bias && (bias->rank != 1 || bias->sizes[0] != weight->sizes[0])))
+    if (weight->rank != 2 || (bias && (bias->rank != 1 || bias->sizes[0] != weight->sizes[0] ||
+                                       bias->dtype != input->dtype)))
         return output_unusual_linear(call, input, weight, bias);
     TRY(begin_with_last_size(call, input, weight->sizes[0], &product));
     return finish_contiguous(call, product);

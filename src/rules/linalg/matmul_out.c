@@ -47,8 +47,10 @@ RULE linear_layer_into(rule_call *call, tensor input, tensor weight, optional_te
                        tensor out)
 {
     LET(columns, matrix_transposed(call, weight));
-    if (bias && input->rank == 2)
+    if (bias && input->rank == 2) {
+        TRY(require_folded_dtype(call, input, bias));
         return matrix_product(call, input, columns, bias);
+    }
     TRY(general_product_into(call, input, columns, out));
     return bias ? require_expandable(call, bias, sizes_of(&last_output(call)->tensor)) : TINFER_OK;
 }

@@ -50,8 +50,12 @@ SYMBOLIC_RULE summed_batch_product(rule_call *call, tensor left, tensor right, t
 SYMBOLIC_RULE summed_batch_product_in_place(rule_call *call, tensor left, tensor right, tensor bias)
 {
     LET(sum, summed_batch_product(call, left, right, bias));
-    return same_sizes(call, sizes_of(sum), sizes_of(bias)) ? output_same(call, sum)
-                                                           : output_argument_as(call, bias, sum);
+    if (!same_sizes(call, sizes_of(sum), sizes_of(bias)))
+        return output_argument_as(call, bias, sum);
+    /* Without a batch, beta decides whether an expanded bias is noticed. */
+    TRY(left->sizes[0] ? require_no_overlap(call, bias)
+                       : unchecked(require_no_overlap(call, bias)));
+    return output_same(call, sum);
 }
 
 SYMBOLIC_RULE outer_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
