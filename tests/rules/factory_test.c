@@ -8,6 +8,8 @@ Test(factory, from_sizes)
            "i8[2,3,4,5][60,1,15,3]");
     expect("empty_strided([2,3], [1,4])", "f32[2,3][1,4]");
     expect_error("empty_strided([2,3], [1])", "strides");
+    expect_error("empty_strided([2,2], [1,-2])", "negative stride");
+    expect_no_rule("new_empty_strided(bf16[0,1,0], [0,1,0], [1,-2,1])");
     expect("empty_permuted([2,3,4], [2,0,1])", "f32[2,3,4][3,1,6]");
     expect_error("empty_permuted([2,3], [1,1])", "more than once");
     expect_error("empty_permuted([2,3], [0])", "physical_layout");
@@ -51,6 +53,7 @@ Test(factory, sequences)
 Test(factory, conversions_copy_only_when_they_must)
 {
     expect("to.dtype(f32[2,3][1,2], f32)", "f32[2,3][1,2]@self");
+    expect("to_dense_backward(f32[2,3][1,4], f64[4])", "f64[2,3][1,2]");
     expect("to.dtype(f32[2,3][1,2], f64)", "f64[2,3][1,2]");
     expect("to.dtype(f32[2,3][1,2], f32, False, True)", "f32[2,3][1,2]");
     expect("to.other(f32[3], i8[2])", "i8[3]");
@@ -88,6 +91,7 @@ Test(factory, integer_draws_fit_their_dtype)
     expect_error("randint.low(3, 3, [2])", "low bound");
     expect_error("randint(300, [2], dtype=u8)", "out of bounds");
     expect("randint_like(i8[2,3][1,2], 100)", "i8[2,3][1,2]");
+    expect_error("randint_like(u8[0], 900)", "out of bounds");
     expect("randint_like.Tensor(i32[3], i64[])", "i32[3]");
     expect("randperm(4)", "i64[4]");
     expect_error("randperm(3000, dtype=f16)", "cannot count");

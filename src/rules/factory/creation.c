@@ -11,6 +11,10 @@ SYMBOLIC_RULE new_strided(rule_call *call, int_list sizes, int_list strides)
 {
     REQUIRE(sizes.count == strides.count, "expected {} strides, but got {}", sizes.count,
             strides.count);
+    /* PyTorch keeps a negative stride that addresses nothing, which no descriptor may have. */
+    for (int i = 0; i < sizes.count; i++)
+        if (UNLIKELY(strides.items[i] < 0) && (sizes.items[i] == 1 || !product_of(call, sizes)))
+            return unchecked(output_strided(call, sizes, strides.items));
     return output_strided(call, sizes, strides.items);
 }
 

@@ -79,15 +79,10 @@ RULE bernoulli_draw_by_tensor(rule_call *call, tensor self, tensor p)
     return output_like(call, self, NO_FORMAT);
 }
 
-/* An empty tensor returns before the bounds are held against its dtype. */
 static tinfer_status require_integer_bounds(rule_call *call, int64_t low, optional_int high)
 {
-    tensor drawn = &last_output(call)->tensor;
-
     REQUIRE(!high.given || low < high.value,
             "expected a low bound below the high one, but got {} and {}", low, high.value);
-    if (is_empty(drawn))
-        return TINFER_OK;
     TRY(require_representable(call, call->dtypes[0], (double)low));
     return high.given ? require_representable(call, call->dtypes[0], (double)(high.value - 1))
                       : TINFER_OK;
