@@ -58,6 +58,7 @@ Test(layers, flash_attention_keeps_the_layout_of_the_query)
            "f32[2,4,7,8], f32[2,4,7,8], f32[2,4,5,8], f32[2,4,5], 0.0, False)",
            "(f32[2,4,5,8][160,8,32,1], f32[2,4,7,8][224,8,32,1], f32[2,4,7,8][224,8,32,1])");
     expect("_fused_sdp_choice(f32[2,4,5,8], f32[2,4,7,8], f32[2,4,7,8])", "1");
+    expect("_fused_sdp_choice(f32[2,2,2,2], f32[2,2,2,2], f64[2,2,2,2])", "0");
 }
 
 Test(layers, other_attention_is_contiguous)
@@ -155,6 +156,8 @@ Test(layers, packed_sequences)
     expect("gru.data(f32[5,3], i64[3], f32[1,2,4], [f32[12,3], f32[12,4]], False, 1, 0.0, False, "
            "False)",
            "(f32[5,4], f32[1,2,4])");
+    expect_no_rule("gru.data(f32[7,3], i64[3]{2,2,1}, f32[1,2,4], [f32[12,3], f32[12,4]], False, "
+                   "1, 0.0, False, False)");
 }
 
 Test(layers, parameters_that_would_broadcast_are_declined)

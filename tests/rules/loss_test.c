@@ -71,6 +71,7 @@ Test(loss, likelihood)
 Test(loss, cross_entropy)
 {
     expect("cross_entropy_loss(f32[2,3,4], i64[2,4], f32[3], 0, label_smoothing=0.1)", "f32[2,4]");
+    expect_error("cross_entropy_loss(f32[2,0,2], i64[2,2])", "class");
     expect("cross_entropy_loss(f32[2,3,4], f32[2,3,4], f32[3], 0)", "f32[2,4]");
     expect("cross_entropy_loss(f32[2,3], f32[2,3])", "f32[]");
     expect_error("cross_entropy_loss(f32[2,3], f32[2,3], ignore_index=1)", "ignore_index");

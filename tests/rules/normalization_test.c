@@ -30,6 +30,9 @@ Test(normalization, batch_layouts)
     expect("native_batch_norm_backward(f32[2,3,4,6], f32[2,3,4,6][72,1,18,3], f32[3], None, None, "
            "f32[3], f32[3], True, 0.01, [True,True,False])",
            "(f32[2,3,4,6][72,1,18,3], f32[3], None)");
+    expect_error("native_batch_norm_backward(f32[2,2,2], f32[2,2,2], None, f32[], f32[2], f32[2], "
+                 "f32[2], True, 1e-05, [True, True, True])",
+                 "running_mean");
     expect("_batch_norm_impl_index_backward(0, f32[2,3], f32[2,3], f32[3], f32[3], f32[3], f32[3], "
            "f32[3], True, 0.01, [False,True,True], u8[0])",
            "(None, f32[3], f32[3])");
@@ -131,6 +134,7 @@ Test(normalization, softmax)
     expect_error("_softmax(f32[2,3], -3, False)", "dim");
     expect("_softmax_backward_data(f32[2,3][1,2], f32[2,3], 1, f32)", "f32[2,3]");
     expect_error("_softmax_backward_data(f32[2,3], f32[3,3], 1, f32)", "output");
+    expect_error("_softmax_backward_data(f32[0,0], f32[2,0], -1, f32)", "output");
     expect("_masked_softmax(f32[2,3,4,4], b8[2,4], 3, 1)", "f32[2,3,4,4]");
     expect("_masked_softmax(f32[2,3][1,2], b8[2,3])", "f32[2,3][1,2]");
     expect_error("_masked_softmax(f32[2,3,4,4], b8[2,4], 3, 0)", "mask");

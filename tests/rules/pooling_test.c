@@ -77,6 +77,10 @@ Test(pooling, gradients)
 Test(pooling, adaptive)
 {
     expect("adaptive_avg_pool2d(f32[2,3,8,8][192,1,24,3], [3,5])", "f32[2,3,3,5][45,1,15,3]");
+    expect("adaptive_avg_pool2d.out(f32[2,4,4], [2,2], out=f32[2,2,2][1,2,4])",
+           "f32[2,2,2][1,2,4]@out");
+    expect("adaptive_avg_pool2d.out(f32[2,2,4,4], [2,2], out=f32[2,2,2,2][1,2,4,8])",
+           "f32[2,2,2,2]@out");
     expect("adaptive_avg_pool2d(f32[2,3,8,8][192,1,24,3], [1,1])", "f32[2,3,1,1][3,1,3,3]");
     expect("adaptive_avg_pool2d(f32[8,8], [1,1])", "f32[1,1]");
     expect_error("adaptive_avg_pool2d(f32[8,8], [2,2])", "rank");

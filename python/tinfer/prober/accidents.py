@@ -10,7 +10,8 @@ _ABOUT_CONTENTS = re.compile(
     r"positive.definite|singular|ill-conditioned|failed to converge|ZeroDivision|is zero|"
     r"invalid multinomial|probability tensor|not finite|non-finite|negative integer powers|"
     r"elements of (input|target) should be|without overflow|allocated size|Invalid output_size|"
-    r"Target -?\d+ is out of bounds|index >= 0 &&|offsets\[|must be between `quant_min`"
+    r"Target -?\d+ is out of bounds|index >= 0 &&|offsets\[|must be between `quant_min`|"
+    r"final offset should match"
 )
 _HOLDING_SIZES = ("batch_sizes", "lengths", "input_lengths", "target_lengths")
 _ABOUT_MASKS = re.compile(r"shape mismatch|Number of elements of source")
@@ -19,7 +20,8 @@ _ABOUT_MASKS = re.compile(r"shape mismatch|Number of elements of source")
 _UNCHECKED = re.compile(
     r"(pool|pad|sampler|batch_norm|ctc_loss|flash_attention|softmax|glu|nll_loss2d)\w*_backward|"
     r"batch_norm|_weight_norm|_fused_(ada|sgd)|^lstm$|_nnpack|_transform_bias_rescale_qkv|"
-    r"fractional_max_pool|mkldnn_rnn_layer|_sobol_engine|_slow_conv2d_backward|^slow_conv3d"
+    r"fractional_max_pool|mkldnn_rnn_layer|_sobol_engine|_slow_conv2d_backward|^slow_conv3d|"
+    r"^_foreach_copy$"
 )
 _CONVOLUTION = re.compile(r"conv(olution|_transpose\dd|\dd)")
 

@@ -216,18 +216,19 @@ SYMBOLIC_RULE batch_statistics(rule_call *call, tensor input, optional_tensor me
 }
 
 SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor input,
-                                            optional_tensor weight, optional_tensor saved_mean,
+                                            optional_tensor weight, optional_tensor mean,
+                                            optional_tensor variance, optional_tensor saved_mean,
                                             optional_tensor saved_deviation, any_value wanted)
 {
+    const optional_tensor statistics[] = {mean, variance, saved_mean, saved_deviation};
     bool fast_kernel;
 
     TRY(require_rank_at_least(call, input, 2));
     TRY(require_sizes(call, grad, sizes_of(input)));
     TRY(check_parameter(call, weight, input->sizes[1]));
-    if (saved_mean)
-        TRY(require_rank(call, saved_mean, 1));
-    if (saved_deviation)
-        TRY(require_rank(call, saved_deviation, 1));
+    for (int i = 0; i < 4; i++)
+        if (statistics[i])
+            TRY(require_rank(call, statistics[i], 1));
     fast_kernel = !is_channels_first(input) && is_contiguous_in_some_format(call, grad) &&
                   suggests_channels_last(call, grad) == suggests_channels_last(call, input);
     if (flag_at(wanted, 0))
@@ -241,6 +242,7 @@ SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor
 
 RULE batch_normalization_gradients_by_choice(rule_call *call, int64_t choice, tensor grad,
                                              tensor input, optional_tensor weight,
+                                             optional_tensor mean, optional_tensor variance,
                                              optional_tensor saved_mean,
                                              optional_tensor saved_deviation, bool training,
                                              any_value wanted)
@@ -248,8 +250,8 @@ RULE batch_normalization_gradients_by_choice(rule_call *call, int64_t choice, te
     if (is_empty(input))
         return decline(call, "the gradients of an empty input have no rule");
     REQUIRE(choice == 0 || !training, "expected impl_index 0 on CPU, but got {}", choice);
-    return batch_normalization_gradients(call, grad, input, weight, saved_mean, saved_deviation,
-                                         wanted);
+    return batch_normalization_gradients(call, grad, input, weight, mean, variance, saved_mean,
+                                         saved_deviation, wanted);
 }
 
 /* Batch normalisation of a contiguous [1,N*C,...], with each parameter repeated N times. */

@@ -65,6 +65,9 @@ SYMBOLIC_RULE likelihood_loss_of_any_rank(rule_call *call, tensor self, tensor t
     if (self->rank <= 2)
         return likelihood_loss(call, self, target, weight, reduction, false);
     TRY(check_spatial_scores(call, self, target, weight));
+    /* Other ranks are viewed as images, and empty scores as images without pixels. */
+    REQUIRE(self->rank == 4 || self->sizes[1] != 0 || is_empty(target),
+            "expected {a} to have at least one class", ARG(self));
     return output_likelihood(call, self, target, reduction, false);
 }
 

@@ -1,5 +1,6 @@
 /* Recurrent cells and layers. `gates` is 1 for a plain RNN, 3 for a GRU and 4 for an LSTM. */
 #include "rules/pointwise/iterator.h"
+#include "rules/view/contents.h"
 
 enum { GRU_GATES = 3, LSTM_GATES = 4 };
 
@@ -37,6 +38,9 @@ static tinfer_status check_cell(rule_call *call, cell weights, int64_t gates, ti
     TRY(require_rank(call, weights.hidden_weight, 2));
     TRY(require_size(call, weights.input_weight, 1, features));
     TRY(require_size(call, weights.hidden_weight, 1, hidden));
+    if (width != 1 &&
+        (weights.input_weight->sizes[0] == gates || weights.hidden_weight->sizes[0] == gates))
+        return decline(call, "gates of one row would be broadcast");
     TRY(require_exactly(call, weights.input_weight, DIMS(rows, features)));
     TRY(require_exactly(call, weights.hidden_weight, DIMS(rows, hidden)));
     TRY(require_exactly(call, weights.input_bias, DIMS(rows)));
@@ -155,6 +159,19 @@ static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
     return TINFER_OK;
 }
 
+/* The kernel leaves out the steps that the batch sizes do not count. */
+static tinfer_status check_packing(rule_call *call, tensor input, tensor batch_sizes)
+{
+    tinfer_dim steps = 0;
+    int_list counts;
+
+    TRY(require_rank(call, batch_sizes, 1));
+    TRY(known_integers(call, batch_sizes, &counts));
+    for (int i = 0; i < counts.count; i++)
+        steps = dim_add(call, steps, counts.items[i]);
+    return counts.given ? unchecked(require_size(call, input, 0, steps)) : TINFER_OK;
+}
+
 /* The input is [time,batch,features], with `batch_first` a transposed one, or with `batch_sizes`
  * the [steps,features] of packed sequences. */
 SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
@@ -168,12 +185,12 @@ SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
     draft result;
 
     TRY(read_states(call, state, gates, states));
-    TRY(require_rank(call, input, batch_sizes ? 2 : 3));
+    TRY(unchecked(require_rank(call, input, batch_sizes ? 2 : 3)));
     TRY(require_rank(call, states[0], 3));
     TRY(require_rank(call, states[1], 3));
     TRY(require_at_least(call, input->sizes[batch_first], 1, "the sequence length"));
     if (batch_sizes)
-        TRY(require_rank(call, batch_sizes, 1));
+        TRY(check_packing(call, input, batch_sizes));
     for (int i = 0; i < 2; i++)
         TRY(require_exactly(call, states[i],
                             DIMS(states[0]->sizes[0],

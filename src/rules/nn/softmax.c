@@ -18,7 +18,7 @@ HOT_RULE softmax_along(rule_call *call, tensor self, int64_t dim, bool half_to_f
 SYMBOLIC_RULE softmax_gradient(rule_call *call, tensor grad, tensor output, int64_t dim,
                                bool checks_sizes)
 {
-    if (checks_sizes && !is_empty(output))
+    if (checks_sizes)
         TRY(require_sizes(call, output, sizes_of(grad)));
     REQUIRE(must_be_at_most(call, element_count(call, grad), element_count(call, output)),
             "expected {a} to have {} elements, but got {}", ARG(output), element_count(call, grad),

@@ -23,6 +23,16 @@ SYMBOLIC_RULE adaptive_average_kernel(rule_call *call, int64_t space, tensor sel
     return output_resized(call, self, size, keeps_channels_last(call, self, space));
 }
 
+/* Only for a batch does the kernel lay out an out= that has the right sizes already. */
+SYMBOLIC_RULE adaptive_average_planes_into(rule_call *call, tensor self, int_list size, tensor out)
+{
+    LET(pooled, adaptive_average_kernel(call, 2, self, size));
+    if (self->rank == 4 || !same_sizes(call, sizes_of(out), sizes_of(pooled)))
+        return output_same(call, pooled);
+    TRY(require_no_overlap(call, out));
+    return output_same(call, out);
+}
+
 /* Pooling to one element is a mean, which takes any rank and an empty input. */
 SYMBOLIC_RULE adaptive_average_pooling(rule_call *call, int64_t space, tensor self, int_list size)
 {

@@ -196,7 +196,7 @@ RULE time_major_convolution_gradients(rule_call *call, tensor grad, tensor input
                                       tensor bias, int64_t padding)
 {
     LET(result, time_major_convolution(call, input, weight, bias, padding));
-    TRY(require_sizes(call, grad, sizes_of(result)));
+    TRY(unchecked(require_sizes(call, grad, sizes_of(result))));
     TRY(require_runs_of_steps(call, grad));
     TRY(output_contiguous(call, sizes_of(input)));
     TRY(output_contiguous(call, sizes_of(weight)));

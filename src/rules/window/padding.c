@@ -104,6 +104,8 @@ SYMBOLIC_RULE circular_padding(rule_call *call, tensor self, int_list padding)
 {
     draft result;
 
+    if (padding.count % 2)
+        return decline(call, "the last of {} paddings has no partner", padding.count);
     TRY(begin_padded_draft(call, self, padding, &result));
     TRY(require_rank_between(call, self, padding.count / 2 + 1, padding.count / 2 + 2));
     for (int i = self->rank - padding.count / 2; i < self->rank; i++) {
