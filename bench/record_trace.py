@@ -62,7 +62,7 @@ def main() -> None:
     torch.manual_seed(0)
     for model, loss in models():
         optimizer = torch.optim.AdamW(model.parameters())
-        with Recorder():
+        with Recorder():  # type: ignore[no-untyped-call]
             loss(model).backward()
             optimizer.step()
 

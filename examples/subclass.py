@@ -1,7 +1,7 @@
 """A delayed tensor in Python, whose dtype, sizes and strides come from tinfer.infer."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -22,7 +22,9 @@ class Delayed(torch.Tensor):
         return tensor
 
     @classmethod
-    def __torch_dispatch__(cls, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_dispatch__(  # type: ignore[override]
+        cls, op: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
         if op._schema.is_mutable:
             raise NotImplementedError(f"{op} writes to its arguments")
         kwargs = kwargs or {}
@@ -39,7 +41,7 @@ class Delayed(torch.Tensor):
             return run()
         for i, answer in enumerate(answers):
             if isinstance(answer, tinfer.TensorSpec):
-                answers[i] = cls(answer, lambda i=i: tree_flatten(run())[0][i])
+                answers[i] = cls(answer, partial(lambda i: tree_flatten(run())[0][i], i))
         return tree_unflatten(answers, structure)
 
 

@@ -42,5 +42,5 @@ def trace(*, graphviz: bool = False) -> str:
 
 extension.register_delayed()
 backend_registration.rename_privateuse1_backend("delayed")
-torch._register_device_module("delayed", device_module)  # type: ignore[no-untyped-call]
+torch._register_device_module("delayed", device_module)
 backend_registration.generate_methods_for_privateuse1_backend()

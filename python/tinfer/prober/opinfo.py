@@ -89,7 +89,7 @@ def _composite_key(op: Any) -> DispatchKey | None:
     return None if has_kernel(DispatchKey.CPU) else next(filter(has_kernel, _COMPOSITE_KEYS), None)
 
 
-class _Recorder(TorchDispatchMode):  # type: ignore[no-untyped-call]
+class _Recorder(TorchDispatchMode):
     """Records each call, and the calls that a composite operator makes in turn."""
 
     def __init__(self) -> None:

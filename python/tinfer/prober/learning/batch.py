@@ -176,6 +176,7 @@ class Batch:
     def _member(self, member: Member) -> Flags:
         mask = member.mask & ~self.is_list(member.term)
         table = np.unpackbits(np.array([mask], "<u8").view(np.uint8), bitorder="little") != 0
+        first: Flags
         first, *others = map(table.take, self.item_dtypes(member.term))
         return first | others[0] if others else first
 
