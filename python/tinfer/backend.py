@@ -44,3 +44,6 @@ extension.register_delayed()
 backend_registration.rename_privateuse1_backend("delayed")
 torch._register_device_module("delayed", device_module)
 backend_registration.generate_methods_for_privateuse1_backend()
+# Autograd's device thread frees Python objects after backward() has returned, which aborts the
+# process if the interpreter is ending by then.
+torch.autograd.set_multithreading_enabled(False)

@@ -5,6 +5,8 @@ import gc
 import io
 import pickle
 import random
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -368,3 +370,15 @@ def test_a_random_program_matches_eager(seed):
         return seen, slots
 
     assert_same_on_both(program)
+
+
+def test_a_program_may_end_right_after_a_backward_pass():
+    """On one core, and never asked for the lock, the interpreter ends before other threads do."""
+    program = """
+import os, sys, torch, tinfer.backend
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+sys.setswitchinterval(100)
+torch.ones(2, device="delayed", requires_grad=True).sum().backward()
+"""
+    for _ in range(3):
+        subprocess.run([sys.executable, "-c", program], check=True)
