@@ -13,7 +13,6 @@ test_support = files('support/expect.c', 'support/values.c')
 core_tests = files(
   'custom/rules.c',
   'custom/schemas.c',
-  'custom/threads.c',
   'engine/fallback.c',
   'engine/results.c',
   'notation/calls.c',
@@ -39,7 +38,7 @@ test(
     core_tests + test_support,
     c_args: tests_folder,
     include_directories: test_includes,
-    dependencies: [tinfer_dep, criterion_dep, math_dep, dependency('threads')],
+    dependencies: [tinfer_dep, criterion_dep, math_dep],
     build_by_default: false,
   ),
   timeout: 300,
@@ -49,4 +48,5 @@ if has_torch
   subdir('torch')
 endif
 subdir('memory')
+subdir('threads')
 subdir('fuzz')

@@ -151,6 +151,18 @@ tinfer_lazy *filled(machine *on, int64_t length, double value)
     return apply(on, "full", ARGS(tinfer_int_list(&length, 1), tinfer_double(value)));
 }
 
+tinfer_lazy *chain(machine *on, tinfer_lazy *step, long length)
+{
+    const tinfer_op *add = op_named("add.Tensor");
+    tinfer_lazy *sum = apply(on, "alias", ARGS(T(step))), *next = NULL;
+
+    for (size_t room = 1; length > 0 && room == 1; length--, sum = next) {
+        tinfer_lazy_apply(on->trace, add, ARGS(T(sum), T(step)), &next, &room, NULL);
+        tinfer_lazy_release(sum);
+    }
+    return sum;
+}
+
 double element(const tinfer_lazy *lazy, int64_t place)
 {
     void *memory = NULL;

@@ -44,6 +44,9 @@ void release_all(tinfer_lazy *const *tensors, size_t count);
 /* A pending vector of one value. */
 tinfer_lazy *filled(machine *on, int64_t length, double value);
 
+/* `step`, with itself added `length` times by as many pending calls. */
+tinfer_lazy *chain(machine *on, tinfer_lazy *step, long length);
+
 /* The element at this place in row order. */
 double element(const tinfer_lazy *lazy, int64_t place);
 

@@ -2,7 +2,6 @@
 #include "tensor/machine.h"
 
 #include <malloc.h>
-#include <pthread.h>
 #include <string.h>
 
 static machine m;
@@ -184,31 +183,19 @@ Test(lazy_order, an_executor_may_release_but_not_use_its_trace)
     RELEASE(x);
 }
 
-static tinfer_lazy *chain(tinfer_lazy *step, long length)
-{
-    const tinfer_op *add = op_named("add.Tensor");
-    tinfer_lazy *sum = apply(&m, "alias", ARGS(T(step))), *next = NULL;
-
-    for (size_t room = 1; length > 0 && room == 1; length--, sum = next) {
-        tinfer_lazy_apply(m.trace, add, ARGS(T(sum), T(step)), &next, &room, NULL);
-        tinfer_lazy_release(sum);
-    }
-    return sum;
-}
-
 Test(lazy_order, a_million_calls_are_built_run_and_freed)
 {
     enum { LENGTH = 1000000 };
     tinfer_lazy *flat = filled(&m, 2, 1);
     tinfer_lazy *one = apply(&m, "view", ARGS(T(flat), parsed("[1,2,1,1]")));
     size_t before = mallinfo2().uordblks;
-    tinfer_lazy *sum = chain(one, LENGTH);
+    tinfer_lazy *sum = chain(&m, one, LENGTH);
 
     cr_assert_eq(tinfer_trace_pending(m.trace), LENGTH + 1);
     cr_expect_lt((mallinfo2().uordblks - before) / LENGTH, 400);
     cr_expect_eq(element(sum, 1), LENGTH + 1);
     cr_expect_eq(m.buffers, 2);
-    RELEASE(sum, chain(one, LENGTH), one, flat);
+    RELEASE(sum, chain(&m, one, LENGTH), one, flat);
     cr_expect(tinfer_trace_pending(m.trace) == 0 && m.runs == LENGTH + 1);
 }
 
@@ -274,42 +261,6 @@ Test(lazy_order, random_programs_give_what_running_at_once_gives)
     release_all(slots[0], SLOTS);
     release_all(slots[1], SLOTS);
     stop(&eager);
-}
-
-enum { THREADS = 4, ROUNDS = 300 };
-
-static tinfer_lazy *_Atomic handed_over;
-
-/* Each thread also releases what the others made, at times while they run calls. */
-static void *work(void *shared)
-{
-    intptr_t right = 0;
-
-    for (int i = 0; i < ROUNDS; i++) {
-        tinfer_lazy *sum = chain(shared, 3);
-
-        right += i % 2 || element(sum, 0) == 4;
-        tinfer_lazy_release(atomic_exchange(&handed_over, sum));
-    }
-    return right == ROUNDS ? shared : NULL;
-}
-
-Test(threads, share_a_trace_and_release_each_others_tensors)
-{
-    pthread_t threads[THREADS];
-    void *outcome;
-
-    start(&m);
-
-    tinfer_lazy *one = filled(&m, 2, 1);
-
-    for (int i = 0; i < THREADS; i++)
-        cr_assert_eq(pthread_create(&threads[i], NULL, work, one), 0);
-    for (int i = 0; i < THREADS; i++)
-        cr_expect(pthread_join(threads[i], &outcome) == 0 && outcome);
-    RELEASE(one, handed_over);
-    cr_expect_eq(tinfer_trace_pending(m.trace), 0);
-    stop(&m);
 }
 
 Test(lazy_writes, no_argument_past_the_last_is_written)
