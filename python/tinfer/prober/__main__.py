@@ -47,7 +47,8 @@ def _carry_over(path: Path, table: Table) -> None:
             "probe every operator, or name another --table"
         )
     for key in table.rows.keys() & old.rows.keys():
-        table.rows[key].facts = old.rows[key].facts
+        row = table.rows[key]
+        row.facts = old.rows[key].facts | {"tags": row.lines("tags")}
 
 
 def _report(path: Path, lines: Iterable[str]) -> None:
