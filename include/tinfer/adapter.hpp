@@ -54,9 +54,11 @@ public:
     /* Uninitialised, and valid as long as the Memory. */
     template <class Item> Item *take(size_t count = 1)
     {
-        static_assert(sizeof(Item) % 8 == 0 && alignof(Item) <= 8);
-        size_t bytes = count * sizeof(Item);
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): an item may be a pointer */
+        constexpr size_t size = sizeof(Item);
+        size_t bytes = count * size;
 
+        static_assert(size % 8 == 0 && alignof(Item) <= 8);
         if (C10_UNLIKELY(bytes > sizeof nearby_ - used_))
             return static_cast<Item *>(take_from_heap(bytes));
         return reinterpret_cast<Item *>(nearby_ + std::exchange(used_, used_ + bytes));

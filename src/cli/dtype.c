@@ -92,7 +92,7 @@ static void print_table(void)
 
     printf(columns, "notation", "torch", "jit scalar", "onnx", "bits");
     puts("classes");
-    for (tinfer_dtype dtype = 1; dtype < tinfer_dtype_count(); dtype++) {
+    for (int dtype = 1; dtype < tinfer_dtype_count(); dtype++) {
         printf(columns, name_in(dtype, TINFER_NAME_NOTATION), name_in(dtype, TINFER_NAME_TORCH),
                name_in(dtype, TINFER_NAME_JIT_SCALAR), name_in(dtype, TINFER_NAME_ONNX),
                property_cell(dtype, TINFER_PROPERTY_BITS).text);

@@ -70,8 +70,9 @@ c10::Storage keep_promise(const c10::OperatorHandle &handle, const tinfer_output
     TORCH_CHECK(is_fresh || real.is_alias_of(aliased_argument(inputs.data(), output)),
                 "the kernel gave a new tensor where an alias was promised");
     TORCH_CHECK(is_laid_out || output.kind != TINFER_OUTPUT_VIEW, difference(real, promised));
-    if (!is_laid_out)
+    if (!is_laid_out) {
         TORCH_WARN(handle.operator_name(), ": ", difference(real, promised));
+    }
     if (!is_fresh) {
         if (!is_laid_out)
             copy_into(storage_under(promised), promised, real.clone());
@@ -80,9 +81,10 @@ c10::Storage keep_promise(const c10::OperatorHandle &handle, const tinfer_output
     if (is_laid_out && can_give_away(real))
         return buffer_storage(real.storage().unsafeGetStorageImpl(), promised.storage_bytes);
     for_each_tensor(inputs, [&](const at::Tensor &input, size_t, size_t) {
-        if (input.is_alias_of(real))
+        if (input.is_alias_of(real)) {
             TORCH_WARN(handle.operator_name(),
                        ": the kernel gave an alias where a new tensor was promised");
+        }
     });
 
     c10::Storage storage = new_storage(c10::kCPU, promised.storage_bytes);

@@ -114,8 +114,7 @@ Test(adapter, sets_up_tensors_as_the_kernel_does)
 {
     for (const char *call :
          {"add.Tensor(i32[2,3][1,2], 2.5)", "mul.Tensor(f32[2], 1.0+2.0j)",
-          "convolution(f32[2,3,8,8][192,1,24,3], f32[4,3,3,3], None, [1,1], [0,0], "
-          "[1,1], False, [0,0], 1)",
+          "convolution(f32[2,3,8,8][192,1,24,3], f32[4,3,3,3], None, [1], [0], [1], False, [0], 1)",
           "max.dim(f16[4,5], 1, True)", "slice.Tensor(f32[4,5]+3, 1, 2)", "split.Tensor(f32[4], 2)",
           "unbind.int(f32[200,2])", "_conj(c64[2])", "view.dtype(f32[2], i16)", "t_(f32[2,3])",
           "relu_(f32[2][3])", "add.out(f32[3], f32[3], out=f64[0])", "resize_(f32[2], [3,4])",

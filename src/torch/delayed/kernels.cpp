@@ -130,7 +130,7 @@ bool works_as_composite(const c10::OperatorHandle &handle)
 {
     const c10::FunctionSchema &schema = handle.schema();
     auto holds = [](const c10::Argument &argument, c10::TypeKind kind) {
-        c10::TypePtr type = argument.type();
+        const c10::TypePtr &type = argument.type();
 
         return (type->kind() == c10::TypeKind::ListType ? type->containedType(0) : type)->kind() ==
                kind;
