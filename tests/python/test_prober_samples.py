@@ -9,10 +9,11 @@ from tinfer.prober import missing
 from tinfer.prober.eager import run
 from tinfer.prober.library import read_call
 from tinfer.prober.relatives import functional_form
-from tinfer.prober.samples import Samples, recipe_lines
+from tinfer.prober.samples import Samples
 from tinfer.prober.schemas import matching, op_keys, schema_of
 from tinfer.prober.traits import write_traits
 from tinfer.prober.workers import run_tasks
+from tinfer.prober.written import RECIPES, written_lines
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +91,7 @@ def test_finds_the_functional_form(variant, functional):
 
 
 def test_every_recipe_is_a_valid_call():
-    lines = [line for lines in recipe_lines().values() for _, line in lines]
+    lines = [line for lines in written_lines(RECIPES).values() for _, line in lines]
     outcomes = run_tasks(lambda line: run(read_call(line)), lines, batch=len(lines))
     assert [f"{line} -> {outcome}" for line, outcome in outcomes if not outcome.ok] == []
 

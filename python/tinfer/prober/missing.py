@@ -6,7 +6,7 @@ import torch
 
 from tinfer.prober.adapting import guesses
 from tinfer.prober.eager import run
-from tinfer.prober.relatives import functional_form
+from tinfer.prober.relatives import functional_form, siblings
 
 UNEXPLAINED = "unexplained: it needs a recipe"
 # Each reason, and the words that give it away in the name of an overload, a backend or an error.
@@ -33,13 +33,16 @@ def _backends(key: str) -> list[str]:
     return [name for name in names if re.search(r"CPU|^Composite(?!.*Nested)", name)]
 
 
+def _has_cpu_kernel(key: str) -> bool:
+    return any(re.fullmatch(r"(Quantized)?CPU|Composite\w+", name) for name in _backends(key))
+
+
 def reason(key: str) -> str:
     """Use this in a task, for an overload that has no samples."""
     if named := _reason_in(key):
         return named
-    backends = _backends(key)
-    if not any(re.fullmatch(r"(Quantized)?CPU|Composite\w+", name) for name in backends):
-        return _reason_in(" ".join(backends)) or "another device"
+    if not _has_cpu_kernel(key):
+        return _reason_in(" ".join(_backends(key))) or "another device"
     functional = functional_form(key)
     if functional and (inherited := reason(functional)) != UNEXPLAINED:
         return inherited
@@ -51,4 +54,6 @@ def reason(key: str) -> str:
                 return reason(inner[1])
         elif found := _reason_in(error):
             return found
-    return UNEXPLAINED
+    # The functional form of a structured kernel only calls the out= one.
+    forms = (other for other in siblings(key) if functional_form(other) == key)
+    return next((reason(form) for form in forms if not _has_cpu_kernel(form)), UNEXPLAINED)

@@ -15,6 +15,7 @@ from tinfer.prober.learning.learner import dtype_facts
 from tinfer.prober.samples import Samples
 from tinfer.prober.traits import write_traits
 from tinfer.prober.workers import Incident, known_incidents, run_tasks
+from tinfer.prober.written import CORNERS, written_calls
 
 Facts = dict[str, list[str]]
 
@@ -32,7 +33,7 @@ def facts_of(key: str, samples: Samples) -> Facts:
     calls = samples[key]
     if not calls:
         return {"missing": [missing.reason(key)]}
-    return write_traits(key, calls) | dtype_facts(calls)
+    return write_traits(key, calls) | dtype_facts(calls, written_calls(CORNERS, key))
 
 
 def _folder(work: Path) -> Path:

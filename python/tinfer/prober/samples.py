@@ -6,12 +6,9 @@ As a command, prints the samples of some operators, or lists those that have non
 import argparse
 import os
 import pickle
-import re
 import sys
 import zlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 from pathlib import Path
 
 import torch
@@ -20,48 +17,23 @@ from tinfer.prober.adapting import adapt, guesses, joined, with_outs
 from tinfer.prober.calls import Call, Tensor
 from tinfer.prober.captures import Captures, store
 from tinfer.prober.eager import pin_instruction_set, run
-from tinfer.prober.library import read_call
 from tinfer.prober.options import add_op_options, chosen_keys
 from tinfer.prober.relatives import FOREACH, functional_form, siblings
 from tinfer.prober.reshaping import with_sizes
 from tinfer.prober.schemas import op_keys, schema_of
 from tinfer.prober.variety import diverse, simplicity
 from tinfer.prober.workers import run_tasks
+from tinfer.prober.written import RECIPES, written_calls, written_lines
 
-RECIPES = Path(__file__).parent / "recipes"
 # Raise it when the search changes, so that old caches are passed over.
 _FORMAT = 3
 _ENOUGH = 12
 _OTHER_RANKS = ((), (2, 3), (2, 3, 4, 2))
-_RECIPE_OP = re.compile(r"(?:aten::)?(\w+(?:\.\w+)?)\(")
 
 
 def default_work_folder() -> Path:
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("TINFER_PROBE_WORK") or caches / "tinfer" / "probe")
-
-
-@cache
-def recipe_lines() -> dict[str, list[tuple[str, str]]]:
-    """For each overload, its lines and where each stands."""
-    lines = defaultdict(list)
-    for path in sorted(RECIPES.glob("*.calls")):
-        for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
-            if line.strip() and not line.lstrip().startswith("#"):
-                named = _RECIPE_OP.match(line)
-                if not named:
-                    raise ValueError(f"{path}:{number}: this is no call")
-                lines[named[1].removesuffix(".default")].append((f"{path.name}:{number}", line))
-    return dict(lines)
-
-
-def _recipes(key: str) -> Iterator[Call]:
-    for place, line in recipe_lines().get(key, []):
-        try:
-            yield read_call(line)
-        except ValueError as error:
-            # It may be meant for another release of PyTorch.
-            print(f"{place}: passed over: {error}", file=sys.stderr)
 
 
 def _without_needless_contents(call: Call) -> Call | None:
@@ -104,7 +76,7 @@ class Samples:
         self._captures.prepare(list(op_keys() if keys is None else keys), jobs)
         self._known_seeds: dict[str, list[Call]] = {}
         self._known: dict[str, list[Call]] = {}
-        recipe_lines()
+        written_lines(RECIPES)
 
     def __getitem__(self, key: str) -> list[Call]:
         """Calls that the CPU accepts and answers with dense tensors, simplest first."""
@@ -117,7 +89,9 @@ class Samples:
 
     def _path(self, key: str) -> Path:
         """It changes with the recipes that the samples may come from."""
-        lines = [line for op in (key, *siblings(key)) for _, line in recipe_lines().get(op, [])]
+        lines = [
+            line for op in (key, *siblings(key)) for _, line in written_lines(RECIPES).get(op, [])
+        ]
         return self._folder / f"{key}-{zlib.crc32(''.join(lines).encode()):08x}.pickle"
 
     def _find(self, key: str) -> list[Call]:
@@ -125,7 +99,7 @@ class Samples:
             return []
         calls = list(self._seeds(key))
         # Recipes stand where derived calls would pass only because the kernel checks too little.
-        if len(calls) < _ENOUGH and not (calls and key in recipe_lines()):
+        if len(calls) < _ENOUGH and not (calls and key in written_lines(RECIPES)):
             calls += self._derived(key)
         if not calls:
             calls = [call for group in guesses(key) for call in _first_valid(group)]
@@ -136,7 +110,9 @@ class Samples:
     def _seeds(self, key: str) -> list[Call]:
         if key not in self._known_seeds:
             captured = filter(None, map(_without_needless_contents, self._captures[key]))
-            written = (call for call in _recipes(key) if call.op == key and run(call).ok)
+            written = (
+                call for call in written_calls(RECIPES, key) if call.op == key and run(call).ok
+            )
             self._known_seeds[key] = [*captured, *written]
         return self._known_seeds[key]
 
@@ -174,7 +150,7 @@ def main() -> int:
         if options.lacking:
             return [] if samples[key] else [schema_of(key).text]
         lines = [f"{call} -> {run(call)}" for call in samples[key]]
-        for call in _recipes(key):
+        for call in written_calls(RECIPES, key):
             if call not in samples[key]:
                 lines.append(f"# unused recipe: {call} -> {run(call)}")
         return lines

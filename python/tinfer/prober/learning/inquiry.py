@@ -11,6 +11,7 @@ from tinfer.prober.learning.batch import Batch, Measures
 from tinfer.prober.learning.candidates import Candidates
 from tinfer.prober.learning.evidence import Evidence
 from tinfer.prober.learning.kernel import Verdict
+from tinfer.prober.learning.outs import with_fitting_outs
 from tinfer.prober.learning.probes import Probes
 from tinfer.prober.learning.space import FIRST_SLOT, Rows, Space
 from tinfer.prober.learning.theorist import Theorist, TooIntricateError
@@ -54,6 +55,8 @@ class Inquiry:
         chosen = dict.fromkeys([leaders[0], fullest, *leaders[1:_THOROUGH_BASES]])
         for place, base in enumerate(chosen):
             self.evidence.gather(self.probes.thorough(base, place < _PAIRED_BASES))
+            uniform = self.probes.uniform(base, self.probes.dtypes)
+            self.evidence.gather(with_fitting_outs(self.space, uniform))
 
     def _weighted_bases(self) -> list[int]:
         """Each path gets about the same share, and all the bases together as much as they."""

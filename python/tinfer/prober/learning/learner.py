@@ -74,9 +74,10 @@ def _swept(calls: list[Call], swept: list[int], earlier: Inquiry | None = None) 
     return inquiry
 
 
-def investigate(samples: list[Call]) -> tuple[Inquiry, Theory]:
+def investigate(samples: list[Call], corners: Iterable[Call] = ()) -> tuple[Inquiry, Theory]:
     chosen, others = bases.chosen_samples(samples)
     calls = _valid(bases.first_bases(chosen))[: MOST_BASES - _BASES_AT_BORDERS]
+    calls += [call for call in corners if call not in calls][:_BASES_AT_BORDERS]
     swept = list(range(len(calls)))
     calls += [call for call in others if call not in calls][: (MOST_BASES - len(calls)) // 3]
     inquiry = _swept(calls, swept)
@@ -127,13 +128,13 @@ def _unknown_lines(space: Space, theory: Theory, dtypes: int) -> Iterator[str]:
     yield from (f"wrapped({name}) == True" for name in _sensitive_to_wrapping(space, theory))
 
 
-def dtype_facts(samples: list[Call]) -> dict[str, list[str]]:
-    """Use this in a task of `run_tasks`."""
+def dtype_facts(samples: list[Call], corners: Iterable[Call] = ()) -> dict[str, list[str]]:
+    """Use this in a task of `run_tasks`. A corner may be invalid, but only for its dtypes."""
     if samples[0].op.startswith(FOREACH):
         return {"dtype": [ITEMWISE]}
     if "equation" in samples[0].schema.positions:  # it chooses the kernels, so no list could do
         return {"dtype": [BY_SHAPE]}
-    inquiry, theory = investigate(samples)
+    inquiry, theory = investigate(samples, corners)
     if () in theory.erratic:
         return {"missing": ["no rule fits"]}
     theory, unknown_dtypes = _with_exotic_dtypes(inquiry, theory)
