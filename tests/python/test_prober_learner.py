@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 import torch
 
+from tinfer.prober.differences import find
+from tinfer.prober.eager import run
 from tinfer.prober.learning.kernel import Verdict
 from tinfer.prober.learning.learner import dtype_facts, investigate
 from tinfer.prober.learning.space import DEFAULT
@@ -15,6 +17,7 @@ from tinfer.prober.learning.tidying import merged, shortened
 from tinfer.prober.library import library, read_call
 from tinfer.prober.samples import Samples, default_work_folder
 from tinfer.prober.workers import run_tasks
+from tinfer.prober.written import CORNERS, written_lines
 from tinfer.tables.dtype_sets import DTYPE_NAMES
 from tinfer.tables.dtype_syntax import format_condition, parse_condition
 from tinfer.tables.survey import differences
@@ -105,6 +108,21 @@ def test_a_flag_can_choose_the_rule():
         "i32 when out_int32 == True",
         "i64",
     ]
+
+
+def test_each_out_is_tried_with_the_dtype_that_the_functional_form_gives():
+    facts = learned(
+        "_linalg_slogdet.sign(f32[2,2], sign=f32[], logabsdet=f32[], LU=f32[2,2], pivots=i32[2])"
+    )
+    assert "A is not f32|f64|c64|c128" in facts["invalid"]
+
+
+def test_the_table_is_right_on_every_corner():
+    def is_wrong(line):
+        return find([read_call(line)], run, library().ask, 1).has_wrong_answer
+
+    lines = [line for lines in written_lines(CORNERS).values() for _, line in lines]
+    assert [line for line, wrong in run_tasks(is_wrong, lines, batch=len(lines)) if wrong] == []
 
 
 def test_conditions_are_tidied():

@@ -9,6 +9,7 @@ import numpy as np
 from tinfer.prober.calls import Call
 from tinfer.prober.learning.batch import Batch, Measures
 from tinfer.prober.learning.candidates import Candidates
+from tinfer.prober.learning.domain import EVERYDAY
 from tinfer.prober.learning.evidence import Evidence
 from tinfer.prober.learning.kernel import Verdict
 from tinfer.prober.learning.outs import with_fitting_outs
@@ -57,6 +58,8 @@ class Inquiry:
             self.evidence.gather(self.probes.thorough(base, place < _PAIRED_BASES))
             uniform = self.probes.uniform(base, self.probes.dtypes)
             self.evidence.gather(with_fitting_outs(self.space, uniform))
+        mixed = self.probes.everywhere(fullest, EVERYDAY)
+        self.evidence.gather(with_fitting_outs(self.space, mixed))
 
     def _weighted_bases(self) -> list[int]:
         """Each path gets about the same share, and all the bases together as much as they."""

@@ -14,13 +14,15 @@ def with_fitting_outs(space: Space, rows: Rows) -> Rows:
     outs, functional = space.schema.outs, functional_form(space.schema.key)
     if not outs or not functional:
         return rows[:0]
-    fitted = []
-    for row in rows.tolist():
+    slots = [slot for slot in space.dtype_slots if slot.parameter.is_out]
+    rows, fitted = rows.copy(), []
+    rows[:, [slot.column for slot in slots]] = 0
+    for row in np.unique(space.settle(rows), axis=0).tolist():
         plain = next(adapt(space.call(row), functional), None)
         dtypes = run(plain).dtypes if plain else ()
         if len(dtypes) == len(outs):
-            for slot in space.dtype_slots:
-                if slot.parameter.is_out and (dtype := dtypes[outs.index(slot.parameter)]):
+            for slot in slots:
+                if dtype := dtypes[outs.index(slot.parameter)]:
                     row[slot.column] = DTYPE_NUMBERS[dtype]
             fitted.append(row)
     return space.settle(np.array(fitted, np.uint8).reshape(-1, rows.shape[1]))
