@@ -38,6 +38,9 @@ Test(quantize, fake_quantization)
     expect("fused_moving_avg_obs_fake_quant(f32[2,3], i64[1], i64[1], f32[1], f32[1], f32[1], "
            "i32[1], 0.1, 0, 255, 0)",
            "f32[2,3]");
+    expect("fused_moving_avg_obs_fake_quant(f32[2,3], i64[1], i64[1], f32[], f32[], f32[1], "
+           "i32[1], 0.1, 0, 255, -1)",
+           "f32[2,3]");
 }
 
 Test(quantize, preparing_weights)

@@ -177,7 +177,7 @@ RULE fake_quantized_and_observed(rule_call *call, tensor self, tensor observer_o
     TRY(require_one_element(call, observer_on));
     TRY(require_one_element(call, fake_quant_on));
     for (int i = 0; i < 4; i++)
-        if (axis < 0 || is_empty(self) ||
+        if ((per_row && axis < 0) || is_empty(self) ||
             element_count(call, state[i]) != (per_row ? self->sizes[axis] : 1))
             return decline(call, "{a} does not suit the input, and may be resized", ARG(state[i]));
     TRY(fake_quantized(call, self, 0, 0, NO_INT));
