@@ -218,6 +218,22 @@ def test_gradients_of_gradients_and_across_devices():
     assert_same_on_both(program)
 
 
+def test_a_complex_system_solved_from_the_right_is_a_lazy_conjugate():
+    def program(device):
+        a, b = torch.randn(2, 3, 3, dtype=torch.complex64, device=device)
+        factors = torch.linalg.lu_factor(a)
+        solved = [
+            torch.linalg.solve(a, b, left=False),
+            torch.linalg.solve(a.real, b.real, left=False),
+            torch.linalg.lu_solve(*factors, b, left=False),
+            torch.linalg.lu_solve(*factors, b),
+        ]
+        return solved, [x.is_conj() for x in solved]
+
+    with counting(fallback=0):
+        assert_same_on_both(program)
+
+
 def test_layers_that_take_other_paths_on_a_device():
     def program(device):
         x = torch.randn(3, 4, 8).to(device)

@@ -27,6 +27,19 @@ static tinfer_status output_solution(rule_call *call, const shape *sizes, bool i
                       : output_contiguous(call, shape_sizes(sizes));
 }
 
+/* With LU factors it is the adjoint that is solved, so a complex X is a lazy conjugate. */
+static tinfer_status output_lu_solution(rule_call *call, const shape *sizes, tensor sides,
+                                        bool left)
+{
+    TRY(output_solution(call, sizes, left));
+    if (left || !is_complex(sides->dtype))
+        return TINFER_OK;
+    if (out_argument(call))
+        return decline(call, "the kernel turns its out= argument into a lazy conjugate");
+    last_output(call)->tensor.flags |= TINFER_TENSOR_CONJUGATE;
+    return TINFER_OK;
+}
+
 RULE general_solution(rule_call *call, tensor system, tensor sides, bool left, bool with_factors,
                       bool with_info)
 {
@@ -37,7 +50,7 @@ RULE general_solution(rule_call *call, tensor system, tensor sides, bool left, b
     LET(columns, vectors ? unsqueezed(call, sides, -1) : output_same(call, sides));
     TRY(solution_sizes(call, system, columns, left, &sizes));
     sizes.rank -= vectors;
-    TRY(output_solution(call, &sizes, left));
+    TRY(output_lu_solution(call, &sizes, sides, left));
     if (with_factors) {
         TRY(output_column_major(call, sizes_of(system)));
         TRY(output_batch(call, batch_of(system), DIMS(rows_of(system))));
@@ -53,7 +66,7 @@ RULE factored_solution(rule_call *call, tensor factors, optional_tensor pivots, 
     TRY(solution_sizes(call, factors, sides, left, &sizes));
     if (pivots)
         TRY(require_sizes(call, pivots, sizes_between(factors, 0, factors->rank - 1)));
-    return output_solution(call, &sizes, left);
+    return output_lu_solution(call, &sizes, sides, left);
 }
 
 /* For the helper to which cholesky_solve passes operands that it has checked and broadcast. */
