@@ -93,6 +93,21 @@ public:
         : TensorImpl(std::move(storage), keys,
                      c10::scalarTypeToTypeMeta(scalar_type_of(described.dtype)))
     {
+        take_geometry(described);
+    }
+
+    /* A view keeps the keys of its base, so in inference mode it is no inference tensor unless its
+     * base is one. */
+    C10_ALWAYS_INLINE DescribedImpl(const c10::TensorImpl &base, const tinfer_tensor &described)
+        : TensorImpl(VIEW, c10::Storage(base.unsafe_storage()), base.key_set(),
+                     c10::scalarTypeToTypeMeta(scalar_type_of(described.dtype)))
+    {
+        take_geometry(described);
+    }
+
+private:
+    C10_ALWAYS_INLINE void take_geometry(const tinfer_tensor &described)
+    {
         uint64_t elements = 1;
         bool is_plain = true;
 
@@ -121,12 +136,11 @@ public:
     }
 };
 
-C10_ALWAYS_INLINE at::Tensor new_tensor(c10::Storage &&storage, c10::DispatchKeySet keys,
-                                        const tinfer_tensor &described)
+template <typename... Parts> C10_ALWAYS_INLINE at::Tensor new_tensor(Parts &&...parts)
 {
     return at::Tensor(
         c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>::unsafe_steal_from_new(
-            new DescribedImpl(std::move(storage), keys, described)));
+            new DescribedImpl(std::forward<Parts>(parts)...)));
 }
 
 C10_ALWAYS_INLINE c10::DispatchKeySet dense_keys(const c10::Storage &storage)
@@ -171,8 +185,7 @@ C10_ALWAYS_INLINE c10::IValue returned_item(const tinfer_output &output, const c
     const at::Tensor &base = aliased_argument(args, output);
 
     if (output.kind == TINFER_OUTPUT_VIEW)
-        return new_tensor(c10::Storage(base.unsafeGetTensorImpl()->unsafe_storage()),
-                          base.key_set(), output.tensor);
+        return new_tensor(*base.unsafeGetTensorImpl(), output.tensor);
     update_argument(base, output.tensor, backend);
     return base;
 }
@@ -253,6 +266,11 @@ at::Tensor make_tensor(c10::Storage storage, const tinfer_tensor &described)
 
     completed.strides = strides.data();
     return new_tensor(std::move(storage), keys, completed);
+}
+
+at::Tensor make_view(const at::Tensor &base, const tinfer_tensor &described)
+{
+    return new_tensor(*base.unsafeGetTensorImpl(), described);
 }
 
 Call::Call(const c10::OperatorHandle &handle, c10::Stack &stack)

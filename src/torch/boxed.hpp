@@ -48,6 +48,9 @@ inline c10::Storage new_storage(c10::DeviceType device, size_t bytes)
             true};
 }
 
+/* A tensor on the storage of `base`. The descriptor must have strides. */
+at::Tensor make_view(const at::Tensor &base, const tinfer_tensor &described);
+
 /* The CPU storage that a buffer of tinfer_torch_executor is, grown to at least `bytes`. */
 c10::Storage buffer_storage(const void *buffer, size_t bytes);
 

@@ -249,6 +249,19 @@ def test_layers_that_take_other_paths_on_a_device():
         assert_same_on_both(program)
 
 
+def test_a_view_is_an_inference_tensor_only_if_its_base_is():
+    def program(device):
+        layer, x = nn.GRU(3, 2).to(device), torch.randn(4, 3, device=device)
+        with torch.inference_mode():
+            made = x * 2
+            views = [x.t(), *x.unbind(), x.detach(), made.t(), layer(x)[0]]
+            x[0].neg_()
+        views += [made[0], made + 1]
+        return views, [view.is_inference() for view in views], x._version
+
+    assert_same_on_both(program)
+
+
 def test_a_seeded_run_draws_the_numbers_of_the_cpu():
     def program(device):
         drawn = [torch.randn(3, device=device), torch.rand(2), torch.randperm(5, device=device)]

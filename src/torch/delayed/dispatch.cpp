@@ -108,9 +108,12 @@ private:
         for (const auto &[given, standing_in] : pairs_)
             if (real.is_same(standing_in))
                 return given;
+
+        Memory memory;
+
         for (const auto &[given, standing_in] : pairs_)
             if (is_delayed(given) && real.is_alias_of(standing_in))
-                return same_tensor_on(given.storage(), real);
+                return make_view(given, describe(*real.unsafeGetTensorImpl(), memory));
 
         at::Tensor owned = can_give_away(real) ? real : real.clone();
 
