@@ -262,6 +262,18 @@ def test_a_view_is_an_inference_tensor_only_if_its_base_is():
     assert_same_on_both(program)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:.*reduce_range")
+def test_observers_of_quantization_resize_their_state():
+    def program(device):
+        model = nn.Sequential(nn.Linear(3, 2))
+        model.qconfig = torch.ao.quantization.get_default_qat_qconfig("x86")
+        model = torch.ao.quantization.prepare_qat(model).to(device)
+        return [model(x) for x in torch.randn(2, 4, 3, device=device)], model.state_dict()
+
+    with counting(fallback=0, eager=1):
+        assert_same_on_both(program)
+
+
 def test_a_seeded_run_draws_the_numbers_of_the_cpu():
     def program(device):
         drawn = [torch.randn(3, device=device), torch.rand(2), torch.randperm(5, device=device)]

@@ -160,6 +160,13 @@ void point_at_records(const Call &call, c10::ArrayRef<c10::IValue> args,
     });
 }
 
+/* Such a kernel may resize the state that it is given, which the meta device would not tell. */
+bool writes_more_than_it_returns(const c10::FunctionSchema &schema)
+{
+    return !schema.returns().empty() && std::ranges::count_if(schema.arguments(), is_written) >
+                                            std::ranges::count_if(schema.returns(), is_written);
+}
+
 /* False when only running the call will tell its result. */
 bool record(const c10::OperatorHandle &handle, c10::Stack &stack)
 {
@@ -172,7 +179,7 @@ bool record(const c10::OperatorHandle &handle, c10::Stack &stack)
     /* The meta device may be wrong to reject a call, so there the real kernel has the last word. */
     if (by_rule && (status == TINFER_INVALID || status == TINFER_NO_KERNEL))
         call.raise();
-    if (status != TINFER_OK)
+    if (status != TINFER_OK || (!by_rule && writes_more_than_it_returns(handle.schema())))
         return false;
 
     bool is_random = tinfer_op_is_random(call.op());
