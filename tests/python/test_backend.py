@@ -12,6 +12,7 @@ from contextlib import contextmanager
 import pytest
 import torch
 from torch import nn
+from torch._subclasses import FakeTensorMode
 from torch.utils.checkpoint import checkpoint
 
 from tinfer import backend
@@ -258,6 +259,35 @@ def test_a_view_is_an_inference_tensor_only_if_its_base_is():
             x[0].neg_()
         views += [made[0], made + 1]
         return views, [view.is_inference() for view in views], x._version
+
+    assert_same_on_both(program)
+
+
+@pytest.mark.parametrize("dropout", [0.0, 0.5])
+def test_attention_has_the_strides_that_it_has_on_the_cpu(dropout):
+    def program(device):
+        x = torch.randn(2, 5, 3, 8, device=device, requires_grad=True)
+        heads = x.transpose(1, 2)
+        y = nn.functional.scaled_dot_product_attention(heads, heads, heads, dropout_p=dropout)
+        return y, y.stride(), torch.autograd.grad(y.sin().sum(), x)
+
+    with counting(fallback=0, eager=0):
+        assert_same_on_both(program)
+
+
+def test_fake_tensors_may_claim_the_device():
+    with counting(rule=0, fallback=0, eager=0), FakeTensorMode():
+        x = torch.empty(2, 2, 4, device="delayed")
+        y = torch.conv1d(x, x.detach()).mT
+    assert (y.shape, y.device) == ((2, 1, 2), x.device)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_jit_trace_holds_its_convolutions():
+    def program(device):
+        model = nn.Sequential(nn.Conv1d(2, 2, 2), nn.Tanh()).to(device).requires_grad_(False)
+        example, x = torch.randn(2, 1, 2, 4, device=device)
+        return torch.jit.trace(model, example, check_trace=False)(x)
 
     assert_same_on_both(program)
 

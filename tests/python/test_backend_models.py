@@ -90,6 +90,18 @@ def llama():
     return transformers.LlamaForCausalLM(config), tokens()
 
 
+def mixtral():
+    config = transformers.MixtralConfig(
+        hidden_size=16, intermediate_size=32, num_key_value_heads=1, num_local_experts=4, **TEXT
+    )
+    return transformers.MixtralForCausalLM(config), tokens()
+
+
+def mamba():
+    config = transformers.MambaConfig(vocab_size=50, hidden_size=16, num_hidden_layers=1)
+    return transformers.MambaForCausalLM(config), tokens()
+
+
 def t5():
     config = transformers.T5Config(d_model=16, d_kv=8, d_ff=32, decoder_start_token_id=0, **TEXT)
     return transformers.T5ForConditionalGeneration(config), tokens()
@@ -110,7 +122,21 @@ def training_step(model, inputs, device):
 
 
 @pytest.mark.parametrize(
-    "build", [resnet, resnet_channels_last, mobilenet, vit, lstm, gru, bert, gpt2, llama, t5]
+    "build",
+    [
+        resnet,
+        resnet_channels_last,
+        mobilenet,
+        vit,
+        lstm,
+        gru,
+        bert,
+        gpt2,
+        llama,
+        mixtral,
+        mamba,
+        t5,
+    ],
 )
 def test_a_training_step_matches_the_cpu(build):
     torch.manual_seed(0)

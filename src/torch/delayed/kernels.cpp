@@ -1,6 +1,8 @@
 /* Which operators the device takes, and the few that need kernels of their own. */
 #include "torch/delayed/delayed.hpp"
 
+#include <ATen/native/transformers/attention.h>
+#include <ATen/ops/_fused_sdp_choice_native.h>
 #include <ATen/ops/set_native.h>
 
 namespace tinfer::delayed
@@ -50,6 +52,14 @@ void can_become(const c10::OperatorHandle &, c10::Stack *stack)
     stack->emplace_back(
         (is_plain(self) && is_plain(from)) ||
         self.unsafeGetTensorImpl()->has_compatible_shallow_copy_type(from.key_set()));
+}
+
+/* torch.jit.trace does not record this operator, but the one that its composite calls. */
+void convolution(const c10::OperatorHandle &handle, c10::Stack *stack)
+{
+    if (c10::impl::tls_is_dispatch_key_included(c10::DispatchKey::Tracer))
+        return use_cpu_kernel(handle, stack);
+    dispatch(handle, stack);
 }
 
 /* Mixtures of experts count their tokens with this, and take any device to have it for integers. */
@@ -125,7 +135,8 @@ void take(const char *name, const char *overload,
                     c10::BoxedKernel::makeFromFunction<kernel>());
 }
 
-/* Composites that look at metadata alone, take a storage, or leave a result on the CPU. */
+/* Composites that look at metadata alone, take a storage, or leave a result on the CPU. A fake
+ * tensor, as torch.compile makes them, is detached with the device's keys but a meta storage. */
 bool works_as_composite(const c10::OperatorHandle &handle)
 {
     const c10::FunctionSchema &schema = handle.schema();
@@ -143,7 +154,7 @@ bool works_as_composite(const c10::OperatorHandle &handle)
     return (!schema.is_mutable() && !any_holds(schema.returns(), c10::TypeKind::TensorType)) ||
            any_holds(schema.arguments(), c10::TypeKind::StorageType) ||
            schema.name() == "aten::_pack_padded_sequence" || schema.name() == "aten::detach_" ||
-           schema.name() == "aten::_pin_memory";
+           schema.name() == "aten::detach" || schema.name() == "aten::_pin_memory";
 }
 
 /* A composite outranks the fallback, so it must be displaced, or convolution would arrive as
@@ -170,6 +181,7 @@ void register_kernels()
     take<use_cpu_kernel>("aten::set_", "source_Storage");
     take<use_cpu_kernel>("aten::set_", "source_Tensor");
     take<use_cpu_kernel>("aten::is_set_to", "");
+    take<convolution>("aten::convolution", "");
     take<histogram>("aten::histc", "");
     take<ignore_stream>("aten::record_stream", "");
     take<deny_left_aligned>("aten::_nested_tensor_from_mask_left_aligned", "");
@@ -178,6 +190,9 @@ void register_kernels()
         take<lstm_cell>("aten::_thnn_fused_lstm_cell", "", key);
         take<gru_cell>("aten::_thnn_fused_gru_cell", "", key);
     }
+    /* Attention would take the math path, whose result has other strides than on the CPU. */
+    at::native::_fused_sdp_choice_stub.set_privateuse1_dispatch_ptr(
+        at::native::_fused_sdp_choice_cpp);
     for (const c10::OperatorHandle &handle : aten_handles())
         if (must_displace_composite(handle))
             register_kernel(handle, c10::DispatchKey::PrivateUse1,
