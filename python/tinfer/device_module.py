@@ -32,8 +32,7 @@ def synchronize(device: object = None) -> None:
 
 
 def get_amp_supported_dtype() -> list[torch.dtype]:
-    """None, so that autocast for this device says that it stays off."""
-    return []
+    return [torch.bfloat16, torch.float16]
 
 
 # The device shares the default generator of the CPU.

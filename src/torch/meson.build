@@ -48,6 +48,7 @@ libtinfer_torch = shared_library(
   files(
     'adapter.cpp',
     'boxed.cpp',
+    'delayed/autocast.cpp',
     'delayed/device.cpp',
     'delayed/dispatch.cpp',
     'delayed/kernels.cpp',

@@ -13,6 +13,7 @@ import pytest
 import torch
 from torch import nn
 from torch._subclasses import FakeTensorMode
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.checkpoint import checkpoint
 
 from tinfer import backend
@@ -302,6 +303,58 @@ def test_observers_of_quantization_resize_their_state():
 
     with counting(fallback=0, eager=1):
         assert_same_on_both(program)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_training_with_autocast(dtype):
+    def program(device):
+        model = nn.Sequential(nn.Conv1d(2, 4, 3), nn.Flatten(), nn.Linear(8, 3)).to(device)
+        steps, scaler = torch.optim.SGD(model.parameters(), lr=0.1), torch.GradScaler(device, 4.0)
+        x = torch.randn(5, 2, 4, device=device)
+        with torch.autocast(device, dtype):
+            y = checkpoint(model, x, use_reentrant=False)
+            joined = [torch.cat([y, y]), torch.cat([y, x[:, 0, :3]]), x.double() @ x.double().mT]
+            loss = nn.functional.mse_loss(y, x[:, 0, :3])
+        scaler.scale(loss).backward()
+        scaler.step(steps)
+        scaler.update()
+        return y, joined, loss, model.state_dict()
+
+    with counting(fallback=0):
+        assert_same_on_both(program)
+
+
+class FirstCall(TorchDispatchMode):
+    """Stops at the first call, and tells the dtype if that is a cast."""
+
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        raise StopIteration(kwargs.get("dtype") if op is torch.ops.aten._to_copy.default else None)
+
+
+def test_autocast_casts_for_each_operator_as_on_the_cpu():
+    def cast(op, device):
+        x = torch.ones(2, 2, dtype=torch.float16, device=device)
+        plain = {"Tensor": x, "List[Tensor]": [x], "List[int]": [1], "bool": False, "str": "fro"}
+        wanted = [argument for argument in op._schema.arguments if not argument.has_default_value()]
+        args = {
+            argument.name: plain.get(str(argument.type), 1)
+            if argument.type.kind() != "OptionalType"
+            else None
+            for argument in wanted
+        }
+        stops = pytest.raises((StopIteration, RuntimeError))
+        with stops as stop, torch.autocast(device, torch.bfloat16), FirstCall():
+            op(**args)
+        return getattr(stop.value, "value", None)
+
+    casts = set()
+    for name in torch._C._dispatch_get_registrations_for_dispatch_key("AutocastCPU"):
+        if name.startswith("aten::"):
+            packet, _, overload = name.removeprefix("aten::").partition(".")
+            op = getattr(getattr(torch.ops.aten, packet), overload or "default")
+            casts.add(expected := cast(op, "cpu"))
+            assert cast(op, "delayed") == expected, name
+    assert casts == {torch.bfloat16, torch.float32, None}
 
 
 def test_a_seeded_run_draws_the_numbers_of_the_cpu():

@@ -32,10 +32,17 @@ tinfer_storage *record_of(const c10::StorageImpl &storage);
 /* Runs what the contents need, and gives the CPU storage that holds them. */
 c10::Storage materialize(const c10::StorageImpl &storage, bool for_writing);
 
+using TensorMap = c10::function_ref<at::Tensor(const at::Tensor &)>;
+
+/* A list is made anew, since the caller may share the one on the stack. */
+void replace_tensors(c10::IValue &value, TensorMap replacement);
+
 /* The kernel of nearly every operator. */
 void dispatch(const c10::OperatorHandle &handle, c10::Stack *stack);
 
 void register_kernels();
+
+void register_autocast();
 
 /* Makes libtorch's default generator and the pending random calls share one stream of numbers. */
 void share_default_generator();

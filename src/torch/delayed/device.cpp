@@ -223,6 +223,7 @@ void register_device()
     c10::SetAllocator(device.type(), new Allocator);
     share_default_generator();
     register_kernels();
+    register_autocast();
 }
 
 } // namespace

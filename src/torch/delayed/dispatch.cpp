@@ -8,23 +8,6 @@ namespace tinfer::delayed
 namespace
 {
 
-using TensorMap = c10::function_ref<at::Tensor(const at::Tensor &)>;
-
-/* A list is made anew, since the caller may share the one on the stack. */
-void replace_tensors(c10::IValue &value, TensorMap replacement)
-{
-    if (value.isTensor() && value.toTensor().defined()) {
-        value = replacement(value.toTensor());
-    } else if (value.isList()) {
-        c10::impl::GenericList list(value.toList().elementType());
-
-        for (const c10::IValue &item : value.toListRef())
-            list.push_back(
-                item.isTensor() && item.toTensor().defined() ? replacement(item.toTensor()) : item);
-        value = list;
-    }
-}
-
 bool is_delayed(const at::Tensor &tensor)
 {
     return tensor.device().type() == device.type();
@@ -256,6 +239,20 @@ bool copies(const c10::FunctionSchema &schema)
 }
 
 } // namespace
+
+void replace_tensors(c10::IValue &value, TensorMap replacement)
+{
+    if (value.isTensor() && value.toTensor().defined()) {
+        value = replacement(value.toTensor());
+    } else if (value.isList()) {
+        c10::impl::GenericList list(value.toList().elementType());
+
+        for (const c10::IValue &item : value.toListRef())
+            list.push_back(
+                item.isTensor() && item.toTensor().defined() ? replacement(item.toTensor()) : item);
+        value = list;
+    }
+}
 
 void dispatch(const c10::OperatorHandle &handle, c10::Stack *stack)
 {
