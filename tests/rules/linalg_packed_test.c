@@ -6,6 +6,7 @@ Test(packed, grouped_rows_are_aligned)
     expect("_grouped_mm(f32[2,3,8], f32[2,8,5][64,1,8])", "f32[2,3,5][24,8,1]");
     expect("_grouped_mm(f32[6,8], f32[2,8,4], i32[2])", "f32[6,4]");
     expect("_grouped_mm(f32[6,8], f32[8,4], i32[3])", "f32[3,6,4]");
+    expect("_grouped_mm(bf16[8,16], bf16[2,16,12][192,1,16], i32[2])", "bf16[8,12][16,1]");
     expect_error("_grouped_mm(f32[6,8], f32[2,8,4])", "offs");
     expect_error("_grouped_mm(f32[2,3,6], f32[2,6,4])", "16 bytes");
     expect_error("_grouped_mm(f32[2,3,8][48,16,2], f32[2,8,4])", "dense rows");

@@ -35,7 +35,7 @@ _PARTICULARS = re.compile(
 _ABOUT_SHAPES = re.compile(
     r"shape of the mask|shape mismatch|too many indices|must be divisible by|"
     r"stride\(-1\) must be 1|cannot be 0 to view|out of bounds for|cannot be broadcast|ntensor >=|"
-    r"step must be nonzero"
+    r"step must be nonzero|multiple of 16 bytes"
 )
 
 
