@@ -50,6 +50,7 @@ Test(onnx_nodes, unknown_sizes)
     expect("onnx::Resize(f32[n,3], None, f32[2]{1.0,0.7})", "f32[n,2]");
     expect("onnx::Resize(f32[n], None, f32[1]{0.123456})", "f32[?]");
     expect("onnx::Gemm(f32[*], f32[3,4], transB=1)", "f32[?,3]");
+    expect("onnx::SplitToSequence(f32[n,3], i64[]{1}, keepdims=0)", "(\"seq\", f32[*], n)");
 }
 
 Test(onnx_nodes, data_dependent_sizes_are_fresh_symbols_with_bounds)

@@ -143,6 +143,8 @@ INTEGER_STEPS = [
             "e = Reciprocal(half) f = Pow(c, e) r = Round(f)",
             "e = Sqrt(half) f = Div(e, half) g = Round(f) r = Add(c, g)",
             "e = Less(c, half) r = Where(e, c, d)",
+            "e = Mul(c, half) r = Round(e)",
+            "e = Mul(c, half) f = Mul(e, half) r = Round(f)",
         ]
     ),
     "c = Add(a, b) d = Range(a, c, one) e = Sub(nine, d) f = Mul(e, five) v = Gather(f, last)",
@@ -156,6 +158,18 @@ INTEGER_STEPS = [
     "c = Tile(a, nine) v = ReduceSum(c)",
     "c = Concat<axis = 0>(a, b) d = Unsqueeze(first, first) "
     "e = ScatterND(c, d, b) v = ReduceProd(e)",
+    "c = Concat<axis = 0>(a, a) d = ScatterElements(c, last, b) v = ReduceProd(d)",
+    "c = Concat<axis = 0>(a, b) e = Squeeze(five) d = OneHot(axis, e, c) v = Gather(d, first)",
+    "c = Concat<axis = 0>(a, b) e = Squeeze(five) d = OneHot(axis, e, c) v = ReduceSum(d)",
+    *(
+        f"c = Add(b, nine) d = Range(a, c, one) {steps} v = Gather(e, {index})"
+        for steps, index in [
+            ("e = Slice(d, one, last)", "last"),
+            ("f = Neg(five) e = Slice(d, last, first, first, f)", "last"),
+            ("f = Neg(large) e = Slice(d, last, f, first, last)", "first"),
+            ("f = Concat<axis = 0>(b, d) e = Sub(f, a)", "first"),
+        ]
+    ),
 ]
 
 

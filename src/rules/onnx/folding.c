@@ -281,8 +281,16 @@ static tinfer_value rounded(rule_call *call, fold operation, tinfer_value elemen
         return tinfer_double(operation == FOLD_FLOOR  ? floor(element.as.real)
                              : operation == FOLD_CEIL ? ceil(element.as.real)
                                                       : nearbyint(element.as.real));
-    if (operation == FOLD_ROUND)
-        return is_integer_element(element) ? element : UNKNOWN_ELEMENT;
+    if (operation == FOLD_ROUND) {
+        /* A half goes up only from an odd number. */
+        tinfer_dim floored = apply(call, TINFER_DIM_DIVIDE, number.numerator, number.denominator);
+        tinfer_dim is_even = minus(call, 1, apply(call, TINFER_DIM_REMAINDER, floored, 2));
+
+        if (is_integer_element(element) || !is_exact(number))
+            return is_integer_element(element) ? element : UNKNOWN_ELEMENT;
+        number.numerator =
+            minus(call, number.numerator, minus(call, is_even, number.denominator / 2));
+    }
     if (operation == FOLD_CEIL)
         number.numerator = minus(call, number.numerator, minus(call, 1, number.denominator));
     return dim_element(apply(call, TINFER_DIM_DIVIDE, number.numerator, number.denominator));

@@ -21,9 +21,8 @@ static void gather_progression(rule_call *call, tensor data, tensor indices, int
     tinfer_dim size = data->sizes[dim];
     tinfer_value *elements;
 
-    for (int i = 0; i < data->rank; i++)
-        if (i != dim && data->sizes[i] != 1)
-            return;
+    if (!runs_along(data, dim))
+        return;
     for (int i = 0, count = begin_contents(call, &elements); i < count; i++)
         elements[i] = progression_element(
             call, data, counted_from_start(call, integer_of(call, element_at(indices, i)), size));
@@ -111,8 +110,22 @@ ONNX_RULE onnx_scatter_nd(rule_call *call, tensor data, any_value indices, loose
     return TINFER_OK;
 }
 
-ONNX_RULE onnx_one_hot(rule_call *call, tensor indices, tinfer_dim depth, int64_t axis)
+/* In a vector, it does what ScatterND does. */
+ONNX_RULE onnx_scatter_elements(rule_call *call, tensor data, any_value indices,
+                                loose_tensor updates, int64_t axis, string_value reduction)
 {
+    int dim;
+
+    TRY(wrap_axis(call, axis, data->rank, &dim));
+    return onnx_scatter_nd(call, data, indices, updates, reduction);
+}
+
+/* Exporters write the repeats of `repeat_interleave` in this way. */
+ONNX_RULE onnx_one_hot(rule_call *call, tensor indices, tinfer_dim depth, loose_tensor values,
+                       int64_t axis)
+{
+    tinfer_dim index = integer_of(call, sole_element(indices));
+    tinfer_value *elements;
     shape sizes;
     int dim;
 
@@ -120,7 +133,11 @@ ONNX_RULE onnx_one_hot(rule_call *call, tensor indices, tinfer_dim depth, int64_
     shape_set(&sizes, sizes_between(indices, 0, dim));
     shape_push(&sizes, depth);
     shape_append(&sizes, sizes_between(indices, dim, indices->rank));
-    return output_sizes(call, shape_sizes(&sizes));
+    TRY(output_sizes(call, shape_sizes(&sizes)));
+    if (index >= 0 && known_element_count(values) == 2)
+        for (int i = 0, count = begin_contents(call, &elements); i < count; i++)
+            elements[i] = element_at(values, i == index);
+    return TINFER_OK;
 }
 
 ONNX_RULE onnx_top_k(rule_call *call, tensor input, tinfer_dim k, int64_t axis)

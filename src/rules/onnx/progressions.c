@@ -25,7 +25,7 @@ void set_progression(rule_call *call, progression rising)
     tinfer_tensor *output = &last_output(call)->tensor;
     tinfer_value *held;
 
-    if (output->contents || rising.first == UNKNOWN || rising.step == UNKNOWN ||
+    if (output->contents || rising.first == UNKNOWN ||
         !(dtype_in(call->dtypes[0], wide) || (rising.step == 0 && rising.first == 1)))
         return;
     held = reserve_or_note(call, 3 * sizeof *held);
@@ -51,13 +51,31 @@ tinfer_value progression_element(rule_call *call, tensor self, tinfer_dim index)
     return cast_element(call, dim_element(element), self->dtype);
 }
 
+bool runs_along(tensor self, int dim)
+{
+    for (int i = 0; i < self->rank; i++)
+        if (i != dim && self->sizes[i] != 1)
+            return false;
+    return true;
+}
+
+progression sliced_progression(rule_call *call, tensor self, int dim, tinfer_dim start,
+                               tinfer_dim step)
+{
+    if (!runs_along(self, dim))
+        return (progression){UNKNOWN, UNKNOWN};
+    return (progression){exact_integer(call, progression_element(call, self, start)),
+                         apply(call, FOLD_MUL, progression_of(self).step, step)};
+}
+
 void fold_progression(rule_call *call, fold operation, tensor left, tensor right)
 {
     progression a = progression_of(left), b = progression_of(right);
 
-    if (operation > FOLD_MUL || operation < FOLD_ADD || (a.step == UNKNOWN) == (b.step == UNKNOWN))
+    if (operation > FOLD_MUL || operation < FOLD_ADD ||
+        (a.first == UNKNOWN) == (b.first == UNKNOWN))
         return;
-    if (a.step == UNKNOWN)
+    if (a.first == UNKNOWN)
         a = (progression){exact_integer(call, sole_element(left)), 0};
     else
         b = (progression){exact_integer(call, sole_element(right)), 0};

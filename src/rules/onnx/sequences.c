@@ -178,8 +178,14 @@ ONNX_RULE onnx_split_to_sequence(rule_call *call, loose_tensor input, any_value 
     if (input->rank < 0)
         return output_type(call, SEQUENCE_OF(tinfer_tensor_value(&item.tensor), UNKNOWN));
     TRY(wrap_axis(call, axis, input->rank, &dim));
-    if (sizes.given && split->as.tensor->rank == 0)
-        return output_chunks(call, &item, dim, item_or(sizes, 0, UNKNOWN));
+    if (sizes.given && split->as.tensor->rank == 0) {
+        if (keep_dims)
+            return output_chunks(call, &item, dim, item_or(sizes, 0, UNKNOWN));
+        /* ONNX Runtime drops the dim, as PyTorch's `unbind` counts on; the standard keeps it. */
+        item.tensor.rank = TINFER_RANK_UNKNOWN;
+        count = item_or(sizes, 0, UNKNOWN) == 1 ? input->sizes[dim] : UNKNOWN;
+        return output_type(call, SEQUENCE_OF(tinfer_tensor_value(&item.tensor), count));
+    }
     if (sizes.count > 0) {
         TRY(onnx_split(call, input, sizes, SOME_INT(dim), NO_INT, NO_INT));
         return gather_outputs(call);

@@ -1,7 +1,7 @@
 /* Operators that join, cut and pad tensors along their axes. */
 #include "rules/onnx/slicing.h"
 
-#include "rules/onnx/folding.h"
+#include "rules/onnx/progressions.h"
 #include "rules/view/view.h"
 
 static void concatenate_contents(rule_call *call, tensor_list inputs, int dim)
@@ -49,6 +49,8 @@ ONNX_RULE onnx_concat(rule_call *call, tensor_list inputs, optional_int axis)
     }
     TRY(output_sizes(call, shape_sizes(&sizes)));
     concatenate_contents(call, inputs, dim);
+    if (has_elements(first) && known_element_count(first) > 0)
+        set_progression(call, (progression){exact_integer(call, element_at(first, 0)), UNKNOWN});
     return TINFER_OK;
 }
 
@@ -114,8 +116,10 @@ static tinfer_dim sliced_size(rule_call *call, tinfer_dim size, tinfer_dim *star
 {
     tinfer_dim last = dim_sub(call, size, 1);
 
-    if (*start == UNKNOWN || end == UNKNOWN || step == UNKNOWN)
+    if (*start == UNKNOWN || end == UNKNOWN || step == UNKNOWN) {
+        *start = UNKNOWN;
         return fresh_size(call, 0, size);
+    }
     if (dim_less(call, 0, step)) {
         *start = *start == 0 ? 0 : clamped_index(call, *start, size, 0, size);
         return slice_length(call, *start, clamped_index(call, end, size, 0, size), step);
@@ -132,6 +136,7 @@ ONNX_RULE onnx_slice(rule_call *call, tensor data, int_list starts, int_list end
     int count = axes.given ? axes.count : starts.count;
     int64_t element_step[MAX_RANK], first = 0;
     bool keeps_contents = has_elements(data);
+    progression rising = progression_of(data);
     dim_order dims;
     shape sizes;
 
@@ -146,10 +151,12 @@ ONNX_RULE onnx_slice(rule_call *call, tensor data, int_list starts, int_list end
         element_steps(data, element_step);
     for (int i = 0; i < count; i++) {
         tinfer_dim start = item_or(starts, i, 0), step = item_or(steps, i, 1);
-        tinfer_dim *size = &sizes.sizes[dims[i]];
+        tinfer_dim *size = &sizes.sizes[dims[i]], whole = *size;
 
         REQUIRE(step != 0, "a step of a slice cannot be 0");
         *size = sliced_size(call, *size, &start, item_or(ends, i, 0), step);
+        if (rising.first != UNKNOWN && (step != 1 || !provably_equal(*size, whole)))
+            rising = sliced_progression(call, data, dims[i], start, step);
         keeps_contents &= is_number(start) && is_number(step) && is_number(*size);
         if (keeps_contents) {
             first += start * element_step[dims[i]];
@@ -159,6 +166,7 @@ ONNX_RULE onnx_slice(rule_call *call, tensor data, int_list starts, int_list end
     TRY(output_sizes(call, shape_sizes(&sizes)));
     if (keeps_contents)
         copy_strided_contents(call, data, first, element_step);
+    set_progression(call, rising);
     return TINFER_OK;
 }
 
