@@ -4,17 +4,10 @@
 #include "onnx/subgraph.h"
 #include "onnx/types.h"
 
-/* The one element of a tensor, or unknown. */
+/* Of a tensor that is to have one element; or unknown. */
 static tinfer_dim scalar_in(tinfer_value type)
 {
-    const tinfer_value *held = type.tag == TINFER_TENSOR ? type.as.tensor->contents : NULL;
-
-    if (held && held->length == 1 && holds_integers(*held))
-        return *held->as.integers;
-    if (held && held->length == 1 && held->tag == TINFER_LIST)
-        held = held->as.items;
-    return held && (held->tag == TINFER_INT || held->tag == TINFER_SYMINT) ? held->as.integer
-                                                                           : TINFER_DIM_UNKNOWN;
+    return type.tag == TINFER_TENSOR ? integer_at(type.as.tensor, 0) : TINFER_DIM_UNKNOWN;
 }
 
 static Wire__Attribute *attribute_of(const control_node *at, const char *name)
@@ -30,7 +23,8 @@ static void excuse_conflicts(walk *state, size_t first_note, size_t conflicts_be
     state->conflict_count = conflicts_before;
 }
 
-/* What a branch that may not run assumes does not hold outside it. */
+/* What a branch that may not run assumes does not hold outside it, and the condition may be just
+ * what rules it out: then only what the branches have in common is kept. */
 static tinfer_status run_branches(const control_node *at, subgraph branches[2])
 {
     static const char *const names[] = {"else_branch", "then_branch"};
@@ -46,8 +40,10 @@ static tinfer_status run_branches(const control_node *at, subgraph branches[2])
             return add_note(state, TINFER_INVALID, "{N} has {d} outputs, but its {s} has {d}",
                             at->node, at->node->n_output, names[i], branches[i].graph->n_output);
         TRY(annotate_subgraph(state, &branches[i]));
-        if (first != last)
+        if (first != last && tinfer_assumption_count(state->context) > assumed) {
             tinfer_assumptions_keep(state->context, assumed);
+            condition = TINFER_DIM_UNKNOWN;
+        }
     }
     if (first != last && branches[0].has_conflict != branches[1].has_conflict) {
         first = last = branches[0].has_conflict;
@@ -61,7 +57,7 @@ static tinfer_status run_branches(const control_node *at, subgraph branches[2])
             other.as.tensor->dtype && type.as.tensor->dtype != other.as.tensor->dtype)
             return add_note(state, TINFER_INVALID, "{N}: its branches give {t} and {t}", at->node,
                             other, type);
-        TRY(widen_type(state, &type, other));
+        TRY(blend_types(state, &type, other, condition));
         TRY(set_output(state, at->within, at->node, i, type));
     }
     return TINFER_OK;
@@ -81,42 +77,89 @@ static tinfer_status infer_if(const control_node *at)
 typedef struct repetition {
     const control_node *at;
     subgraph body;
-    tinfer_value *inputs; /* an owned list, true of every iteration */
-    size_t first_carried, carried_count;
+    /* An owned list: the inputs of the first iteration, then those of the second. Each later one is
+     * as far from the one before. */
+    tinfer_value *inputs;
+    size_t count, first_carried, carried_count;
+    tinfer_dim iteration, next_iteration;
 } repetition;
 
-static tinfer_status keep_inputs(repetition *repeated, const tinfer_value *inputs, size_t count)
+static tinfer_status keep_inputs(repetition *repeated, const tinfer_value *inputs)
 {
-    tinfer_value *copy = tinfer_value_copy(tinfer_list(inputs, count));
+    tinfer_value *copy = tinfer_value_copy(tinfer_list(inputs, 2 * repeated->count));
 
     tinfer_value_free(repeated->inputs);
     repeated->inputs = copy;
     return copy ? TINFER_OK : out_of_memory(repeated->at->state);
 }
 
-/* Runs the body until the types of what it carries stop widening. They can do so only a few times.
- */
-static tinfer_status settle(repetition *repeated, const tinfer_value *inputs, size_t count)
+static tinfer_status input_at(const repetition *repeated, size_t index, tinfer_dim iteration,
+                              tinfer_value *type)
+{
+    const tinfer_value *pair = repeated->inputs->as.items + index;
+
+    *type = *pair;
+    return blend_types(repeated->at->state, type, pair[repeated->count], iteration);
+}
+
+/* Leaves a copy of the list of inputs, for the caller to change. */
+static tinfer_status run_body(repetition *repeated, tinfer_dim iteration, tinfer_value **inputs)
 {
     walk *state = repeated->at->state;
-    size_t assumed = tinfer_assumption_count(state->context);
-    tinfer_value *widened;
+    size_t assumed = tinfer_assumption_count(state->context), count = repeated->count;
 
-    TRY(keep_inputs(repeated, inputs, count));
+    ALLOCATE(*inputs, &state->scratch, count);
+    for (size_t i = 0; i < count; i++)
+        TRY(input_at(repeated, i, iteration, &(*inputs)[i]));
+    TRY(run_subgraph(state, repeated->at->within, attribute_of(repeated->at, "body"), *inputs,
+                     count, &repeated->body));
+    tinfer_assumptions_keep(state->context, assumed);
+    ALLOCATE(*inputs, &state->scratch, 2 * count);
+    memcpy(*inputs, repeated->inputs->as.items, 2 * count * sizeof **inputs);
+    return TINFER_OK;
+}
+
+/* Takes every iteration to have the same inputs. */
+static tinfer_status start_with(repetition *repeated, const tinfer_value *inputs, size_t count)
+{
+    walk *state = repeated->at->state;
+    tinfer_value *twice;
+
+    ALLOCATE(twice, &state->scratch, 2 * count);
+    for (size_t i = 0; i < 2 * count; i++)
+        twice[i] = inputs[i % count];
+    repeated->count = count;
+    return keep_inputs(repeated, twice);
+}
+
+/* Runs the body until what it gives fits the inputs of the next iteration, which proves them by
+ * induction. An input that it does not fit is widened, as it can be only a few times. */
+static tinfer_status settle(repetition *repeated)
+{
+    walk *state = repeated->at->state;
+
     for (;;) {
-        TRY(run_subgraph(state, repeated->at->within, attribute_of(repeated->at, "body"),
-                         repeated->inputs->as.items, count, &repeated->body));
-        tinfer_assumptions_keep(state->context, assumed);
-        ALLOCATE(widened, &state->scratch, count);
-        for (size_t i = 0; i < count; i++) {
-            widened[i] = repeated->inputs->as.items[i];
-            if (i - repeated->first_carried < repeated->carried_count)
-                TRY(widen_type(state, &widened[i],
-                               subgraph_output(&repeated->body, i - repeated->first_carried)));
+        tinfer_value *inputs;
+        bool is_settled = true;
+
+        TRY(run_body(repeated, repeated->iteration, &inputs));
+        for (size_t i = 0; i < repeated->carried_count; i++) {
+            size_t index = repeated->first_carried + i;
+            tinfer_value given = subgraph_output(&repeated->body, i), expected, joint;
+
+            TRY(input_at(repeated, index, repeated->next_iteration, &expected));
+            joint = expected;
+            TRY(widen_type(state, &joint, given));
+            if (tinfer_value_equal(joint, expected))
+                continue;
+            is_settled = false;
+            TRY(input_at(repeated, index, TINFER_DIM_UNKNOWN, &inputs[index]));
+            TRY(widen_type(state, &inputs[index], given));
+            inputs[repeated->count + index] = inputs[index];
         }
-        if (tinfer_value_equal(*repeated->inputs, tinfer_list(widened, count)))
+        if (is_settled)
             return annotate_subgraph(state, &repeated->body);
-        TRY(keep_inputs(repeated, widened, count));
+        TRY(keep_inputs(repeated, inputs));
         if (repeated->body.has_conflict)
             return TINFER_OK;
     }
@@ -175,46 +218,90 @@ static tinfer_status count_trips(walk *state, tinfer_dim limit, bool runs_to_lim
     return tinfer_dim_symbol(state->context, NULL, 0, most, trips, state->error);
 }
 
-/* The body takes the iteration's number, the condition and what is carried; it gives the last two,
- * and then what is to be stacked. */
-static tinfer_status run_loop(repetition *repeated)
+/* Any iteration that runs. Under the minimum, the rules can tell that it is below the limit. */
+static tinfer_status name_iteration(repetition *repeated, tinfer_dim limit)
 {
-    static const tinfer_value one = {TINFER_INT, 0, {1}};
+    tinfer_context *context = repeated->at->state->context;
+    tinfer_error *error = repeated->at->state->error;
+    tinfer_dim *iteration = &repeated->iteration, last;
+
+    TRY(tinfer_dim_compute(context, TINFER_DIM_GREATER, limit, 1, &last, error));
+    TRY(tinfer_dim_compute(context, TINFER_DIM_SUBTRACT, last, 1, &last, error));
+    TRY(tinfer_dim_symbol(context, NULL, 0, last >= 0 ? last : INT64_MAX, iteration, error));
+    if (last != TINFER_DIM_UNKNOWN)
+        TRY(tinfer_dim_compute(context, TINFER_DIM_LESSER, *iteration, last, iteration, error));
+    return tinfer_dim_compute(context, TINFER_DIM_ADD, *iteration, 1, &repeated->next_iteration,
+                              error);
+}
+
+/* Guesses that every iteration adds what the first one does to the sizes, lengths and counters. */
+static tinfer_status settle_loop(repetition *repeated)
+{
+    static const tinfer_value zero = {TINFER_INT, 0, {0}}, one = {TINFER_INT, 0, {1}};
+    static const tinfer_tensor first = {.dtype = TINFER_I64, .contents = &zero};
+    static const tinfer_tensor second = {.dtype = TINFER_I64, .contents = &one};
     static const tinfer_tensor always = {.dtype = TINFER_B8, .contents = &one};
     const control_node *at = repeated->at;
     walk *state = at->state;
     size_t given = at->node->n_input, count = given > 2 ? given : 2;
-    tinfer_dim limit = given ? scalar_in(at->inputs[0]) : TINFER_DIM_UNKNOWN, trips;
-    tinfer_value *inputs, number = tinfer_symint(0);
-    tinfer_tensor iteration = {.dtype = TINFER_I64, .contents = &number};
-    int64_t least, most;
-    bool runs_to_limit;
+    tinfer_value *inputs;
 
-    tinfer_dim_bounds(state->context, limit, &least, &most);
-    TRY(tinfer_dim_symbol(state->context, NULL, 0, most > 0 ? most - 1 : 0, &number.as.integer,
-                          state->error));
     ALLOCATE(inputs, &state->scratch, count);
     for (size_t i = 0; i < count; i++)
         inputs[i] = i < given && at->inputs[i].tag ? at->inputs[i] : tinfer_tensor_value(&always);
-    inputs[0] = tinfer_tensor_value(&iteration);
+    inputs[0] = tinfer_tensor_value(&first);
     repeated->first_carried = 1;
     repeated->carried_count = count - 1;
-    runs_to_limit = scalar_in(inputs[1]) == 1;
-    TRY(settle(repeated, inputs, count));
+    TRY(start_with(repeated, inputs, count));
+    TRY(run_body(repeated, 0, &inputs));
+    inputs[count] = tinfer_tensor_value(&second);
+    for (size_t i = 1; i < count; i++)
+        inputs[count + i] = subgraph_output(&repeated->body, i - 1);
+    TRY(keep_inputs(repeated, inputs));
+    return repeated->body.has_conflict ? TINFER_OK : settle(repeated);
+}
+
+/* `*type` is what the body gives. It tells what the inputs of one more iteration would not. */
+static tinfer_status carry_out(const repetition *repeated, size_t index, tinfer_dim trips,
+                               tinfer_value *type)
+{
+    walk *state = repeated->at->state;
+    const tinfer_value *pair = repeated->inputs->as.items + index;
+    bool is_plain = !is_optional(*type), agrees;
+    tinfer_value last = *type;
+    int64_t least, most;
+
+    tinfer_dim_bounds(state->context, trips, &least, &most);
+    if (least < 1)
+        TRY(widen_type(state, &last, *pair));
+    *type = last;
+    if (!repeated->body.has_conflict && !tinfer_value_equal(*pair, pair[repeated->count])) {
+        TRY(input_at(repeated, index, trips, type));
+        TRY(refine_type(state, type, last, &agrees));
+    }
+    *type = is_plain && is_optional(*type) ? inner_type(*type) : *type;
+    return TINFER_OK;
+}
+
+/* The body takes the iteration's number, the condition and what is carried; it gives the last two,
+ * and then what is to be stacked. */
+static tinfer_status run_loop(repetition *repeated)
+{
+    const control_node *at = repeated->at;
+    walk *state = at->state;
+    size_t given = at->node->n_input;
+    tinfer_dim limit = given ? scalar_in(at->inputs[0]) : TINFER_DIM_UNKNOWN, trips;
+    bool runs_to_limit = given < 2 || !at->inputs[1].tag || scalar_in(at->inputs[1]) == 1;
+
+    TRY(name_iteration(repeated, limit));
+    TRY(settle_loop(repeated));
     runs_to_limit &= scalar_in(subgraph_output(&repeated->body, 0)) == 1;
     TRY(count_trips(state, limit, runs_to_limit, &trips));
-    tinfer_dim_bounds(state->context, trips, &least, &most);
     for (size_t i = 0; i < at->node->n_output; i++) {
         tinfer_value type = subgraph_output(&repeated->body, i + 1);
 
-        if (i + 2 >= count) {
-            TRY(insert_dim(state, &type, 0, trips));
-        } else if (least < 1) {
-            bool is_plain = !is_optional(type);
-
-            TRY(widen_type(state, &type, repeated->inputs->as.items[i + 2]));
-            type = is_plain && is_optional(type) ? inner_type(type) : type;
-        }
+        TRY(i < repeated->carried_count - 1 ? carry_out(repeated, i + 2, trips, &type)
+                                            : insert_dim(state, &type, 0, trips));
         TRY(set_output(state, at->within, at->node, i, type));
     }
     return TINFER_OK;
@@ -250,7 +337,8 @@ static tinfer_status run_scan(repetition *repeated)
                 listed_axis(attribute_of(at, "scan_input_axes"), i - repeated->carried_count),
                 &length));
     }
-    TRY(settle(repeated, inputs, count));
+    TRY(start_with(repeated, inputs, count));
+    TRY(settle(repeated));
     for (size_t i = 0; i < at->node->n_output; i++) {
         tinfer_value type = i < repeated->carried_count ? repeated->inputs->as.items[i]
                                                         : subgraph_output(&repeated->body, i);
@@ -280,7 +368,8 @@ static tinfer_status run_map(repetition *repeated)
         if (is_any_sequence(inputs[i]))
             TRY(item_type(state, inputs[i], &inputs[i]));
     }
-    TRY(settle(repeated, inputs, at->node->n_input));
+    TRY(start_with(repeated, inputs, at->node->n_input));
+    TRY(settle(repeated));
     for (size_t i = 0; i < at->node->n_output; i++) {
         tinfer_value item = subgraph_output(&repeated->body, i);
 

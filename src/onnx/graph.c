@@ -88,6 +88,25 @@ static tinfer_status add_initializer(walk *state, scope *within, byte_string nam
     return value->type && has_open_sizes(*value->type) ? TINFER_OK : set_type(state, value, type);
 }
 
+/* A Loop's body may take the iteration's number as a vector of one, as ONNX Runtime allows. */
+static tinfer_status fit_iteration(walk *state, byte_string declared, tinfer_value *type)
+{
+    static const tinfer_dim one = 1;
+    tinfer_tensor *vector;
+    tinfer_value wanted;
+
+    TRY(read_type(state, declared, false, &wanted));
+    if (type->tag != TINFER_TENSOR || type->as.tensor->rank || wanted.tag != TINFER_TENSOR ||
+        wanted.as.tensor->rank != 1)
+        return TINFER_OK;
+    ALLOCATE(vector, &state->scratch, 1);
+    *vector = *type->as.tensor;
+    vector->rank = 1;
+    vector->sizes = &one;
+    *type = tinfer_tensor_value(vector);
+    return TINFER_OK;
+}
+
 /* Given types are copied first, since they may lie in the scratch memory. */
 static tinfer_status add_inputs(walk *state, scope *within, const Wire__Graph *graph,
                                 const tinfer_value *inputs, size_t input_count)
@@ -101,6 +120,8 @@ static tinfer_status add_inputs(walk *state, scope *within, const Wire__Graph *g
             type = inputs[i];
         else
             TRY(read_type(state, graph->input[i]->type, !inputs, &type));
+        if (!i && input_count)
+            TRY(fit_iteration(state, graph->input[i]->type, &type));
         TRY(set_type(state, value, type));
     }
     for (size_t i = 0; i < graph->n_initializer; i++) {

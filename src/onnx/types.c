@@ -101,12 +101,85 @@ tinfer_status refine_type(walk *state, tinfer_value *type, tinfer_value declared
                                        : hold_instead(state, type, held, sequence_length(*type));
 }
 
+static size_t held_count(tensor self)
+{
+    const tinfer_value *held = self->contents;
+
+    return !held || held->tag == TINFER_TUPLE                  ? 0
+           : held->tag == TINFER_LIST || holds_integers(*held) ? held->length
+                                                               : 1;
+}
+
+tinfer_dim integer_at(tensor self, size_t index)
+{
+    tinfer_value element;
+
+    if (index >= held_count(self))
+        return TINFER_DIM_UNKNOWN;
+    element = *self->contents;
+    if (element.tag == TINFER_LIST || holds_integers(element))
+        element = list_item(element, index);
+    return element.tag == TINFER_SYMINT ||
+                   (element.tag == TINFER_INT && is_number(element.as.integer))
+               ? element.as.integer
+               : TINFER_DIM_UNKNOWN;
+}
+
+/* What overflows is unknown. */
+static tinfer_status blend_dims(walk *state, tinfer_dim *one, tinfer_dim other, tinfer_dim weight)
+{
+    const tinfer_dim_operation steps[] = {TINFER_DIM_SUBTRACT, TINFER_DIM_MULTIPLY, TINFER_DIM_ADD};
+    const tinfer_dim operands[] = {*one, weight, *one};
+    tinfer_status status = TINFER_OK;
+
+    if (*one == other)
+        return TINFER_OK;
+    *one = weight == TINFER_DIM_UNKNOWN ? weight : other;
+    for (int i = 0; i < 3 && status == TINFER_OK; i++)
+        status = tinfer_dim_compute(state->context, steps[i], *one, operands[i], one, NULL);
+    if (status != TINFER_OK)
+        *one = TINFER_DIM_UNKNOWN;
+    return status == TINFER_NO_MEMORY ? out_of_memory(state) : TINFER_OK;
+}
+
+static tinfer_status blend_tensors(walk *state, tinfer_value *type, tensor other, tinfer_dim weight)
+{
+    tensor one = type->as.tensor;
+    size_t count = held_count(one);
+    bool has_integers = count && count <= MAX_CONTENTS && count == held_count(other) &&
+                        one->rank == other->rank && one->dtype == other->dtype &&
+                        (one->dtype == TINFER_I64 || one->dtype == TINFER_B8);
+    tinfer_value *contents;
+    tinfer_tensor *joint;
+    tinfer_dim *sizes;
+
+    TRY(copy_tensor(state, one, 0, &joint, &sizes));
+    *type = tinfer_tensor_value(joint);
+    joint->dtype = one->dtype ? one->dtype : other->dtype;
+    joint->rank = one->rank == other->rank ? one->rank : TINFER_RANK_UNKNOWN;
+    for (int i = 0; i < joint->rank; i++) {
+        has_integers &= sizes[i] == other->sizes[i];
+        TRY(blend_dims(state, &sizes[i], other->sizes[i], weight));
+    }
+    if (!has_integers)
+        return TINFER_OK;
+    ALLOCATE(contents, &state->scratch, count + 1);
+    *contents = tinfer_list(contents + 1, count);
+    joint->contents = contents;
+    for (size_t i = 0; i < count; i++) {
+        tinfer_dim element = integer_at(one, i);
+
+        TRY(blend_dims(state, &element, integer_at(other, i), weight));
+        contents[i + 1] = is_number(element) ? tinfer_int(element) : tinfer_symint(element);
+    }
+    return TINFER_OK;
+}
+
 /* Either may stand for an optional that holds it. */
-tinfer_status widen_type(walk *state, tinfer_value *type, tinfer_value other)
+tinfer_status blend_types(walk *state, tinfer_value *type, tinfer_value other, tinfer_dim weight)
 {
     tinfer_dim length = sequence_length(*type), other_length = sequence_length(other);
     tinfer_value held, other_held;
-    held_tensor *joint;
 
     if (tinfer_value_equal(*type, other))
         return TINFER_OK;
@@ -118,16 +191,19 @@ tinfer_status widen_type(walk *state, tinfer_value *type, tinfer_value other)
         *type = UNKNOWN_TYPE;
         return TINFER_OK;
     }
-    if (type->tag == TINFER_TENSOR) {
-        ALLOCATE(joint, &state->scratch, 1);
-        hold_tensor(joint, type->as.tensor);
-        widen_tensor(joint, other.as.tensor);
-        joint->tensor.flags = 0;
-        *type = tinfer_tensor_value(&joint->tensor);
-        return TINFER_OK;
-    }
+    if (type->tag == TINFER_TENSOR)
+        return blend_tensors(state, type, other.as.tensor, weight);
     TRY(held_type(state, length == 0 ? other : *type, &held));
     TRY(held_type(state, other_length == 0 ? *type : other, &other_held));
-    TRY(widen_type(state, &held, other_held));
-    return hold_instead(state, type, held, length == other_length ? length : TINFER_DIM_UNKNOWN);
+    /* Equal items too are made anew, so that the result has one form whatever their flags. */
+    TRY(held.tag == TINFER_TENSOR && other_held.tag == TINFER_TENSOR
+            ? blend_tensors(state, &held, other_held.as.tensor, TINFER_DIM_UNKNOWN)
+            : widen_type(state, &held, other_held));
+    TRY(blend_dims(state, &length, other_length, weight));
+    return hold_instead(state, type, held, length);
+}
+
+tinfer_status widen_type(walk *state, tinfer_value *type, tinfer_value other)
+{
+    return blend_types(state, type, other, TINFER_DIM_UNKNOWN);
 }

@@ -23,6 +23,13 @@ tinfer_status refine_type(walk *state, tinfer_value *type, tinfer_value declared
 /* Makes `*type` true of `other` too. */
 tinfer_status widen_type(walk *state, tinfer_value *type, tinfer_value other);
 
+/* As widen_type, but where two sizes, lengths or integer elements differ, `a` and `b`, it gives
+ * a + weight * (b - a). */
+tinfer_status blend_types(walk *state, tinfer_value *type, tinfer_value other, tinfer_dim weight);
+
+/* In row order; unknown where the contents give no integer. */
+tinfer_dim integer_at(tensor self, size_t index);
+
 /* A copy whose sizes, with room for `spare` more, the caller may change. */
 tinfer_status copy_tensor(walk *state, tensor original, int spare, tinfer_tensor **copy,
                           tinfer_dim **sizes);

@@ -38,11 +38,11 @@ EXPECTED = {
     },
     "branches": {"either": "f32[n,?]", "known": "f32[4,n]"},
     "loops": {
-        "grown": "f32[?,4]",
+        "grown": "f32[n*n+n,4]",
         "rows": "f32[n,4]",
         "total": "f32[4]",
         "sums": "f32[4,n]",
-        "negated": '("seq", f32[4], ?)',
+        "negated": '("seq", f32[4], n)',
     },
     "functions": {"wide": "f32[a,2*b]", "tall": "f32[2*a,2*b]", "unknown": "?[*]"},
     "containers": {
@@ -190,6 +190,106 @@ def test_contents_against_the_reference_implementation(steps):
     assert_true_to_the_reference(model, bindings)
 
 
+def node(op, inputs, outputs, **attributes):
+    return helper.make_node(op, inputs.split(","), outputs.split(","), **attributes)
+
+
+def graph(nodes, inputs, outputs):
+    inputs, outputs = (
+        [helper.make_empty_tensor_value_info(name) for name in names.split()]
+        for names in (inputs, outputs)
+    )
+    return helper.make_graph(nodes, "inner", inputs, outputs)
+
+
+def with_control(*nodes):
+    model = model_of("""g (float[n] x, float[m] other) => ()
+        <int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2}, int64[1] far = {99},
+         bool yes = {1}> { n = Shape(x) m = Shape(other) trips = Squeeze(m) }""")
+    model.graph.node.extend(nodes)
+    return model
+
+
+CONTROL_BINDINGS = [{"n": n, "m": m} for n in (1, 2, 5) for m in (1, 2, 3, 6)]
+
+
+def test_a_condition_on_sizes_chooses_sizes_and_elements():
+    longer = graph([node("Concat", "x,x", "a", axis=0), node("Add", "n,m", "b")], "", "a b")
+    other = graph([node("Identity", "other", "c"), node("Identity", "two", "d")], "", "c d")
+    model = with_control(
+        node("Less", "n,m", "is_short"),
+        node("If", "is_short", "y,size", then_branch=longer, else_branch=other),
+        node("ConstantOfShape", "size", "z"),
+    )
+    assert "unk" not in "".join(value_types(model).values())
+    assert_true_to_the_reference(model, CONTROL_BINDINGS)
+
+
+def test_a_branch_whose_assumption_the_condition_rules_out_chooses_no_size():
+    squeezed = graph([node("Squeeze", "x", "a"), node("Shape", "a", "b")], "", "b")
+    pair = graph([node("Concat", "n,m", "c", axis=0)], "", "c")
+    model = with_control(
+        node("Equal", "n,one", "is_lone"),
+        node("If", "is_lone", "y", then_branch=squeezed, else_branch=pair),
+    )
+    assert value_types(model)["y"] == "i64[?]"
+
+
+def loop(steps, first, limit="trips"):
+    """The steps make `after` of `before` and the iteration's number `i`."""
+    body = graph([node("Identity", "go", "on"), *steps], "i go before", "on after")
+    return node("Loop", f"{limit},yes,{first}", "y", body=body)
+
+
+ROW = [node("Reshape", "i,one", "a"), node("Add", "a,one", "b"), node("Slice", "other,a,b", "c")]
+STEADY_LOOPS = {
+    "a row each time": [loop([*ROW, node("Concat", "before,c", "after", axis=0)], "x")],
+    "a counter": [
+        loop([node("Add", "before,n", "after")], "two"),
+        node("ConstantOfShape", "y", "z"),
+    ],
+    "perhaps never": [
+        node("Sub", "m,two", "fewer"),
+        loop([node("Concat", "before,x", "after", axis=0)], "other", "fewer"),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", STEADY_LOOPS)
+def test_a_loop_that_adds_the_same_each_time(name):
+    model = with_control(*STEADY_LOOPS[name])
+    assert "unk" not in "".join(value_types(model).values())
+    assert_true_to_the_reference(model, CONTROL_BINDINGS)
+
+
+def test_a_sequence_gets_an_item_for_each_iteration():
+    model = with_control(
+        helper.make_node("SequenceEmpty", [], ["empty"]),
+        loop([node("SequenceInsert", "before,x", "after")], "empty"),
+        node("ConcatFromSequence", "y", "z", axis=1, new_axis=1),
+    )
+    assert value_types(model)["z"] == "f32[n,m]"
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [node("Concat", "before,before", "after", axis=0)],
+        [node("Slice", "before,one,far", "after")],
+        [*ROW, node("Slice", "other,zero,b", "d"), node("Concat", "before,d", "after", axis=0)],
+    ],
+)
+def test_a_loop_that_adds_more_or_less_each_time_leaves_the_size_unknown(steps):
+    assert value_types(with_control(loop(steps, "x")))["y"] == "f32[?]"
+
+
+def test_a_body_may_take_the_iteration_as_a_vector():
+    model = model_of("""g (float[n] x, int64 trips) => (float[?,?] rows) { rows = Loop(trips, ) <
+        body = b (int64[1] i, bool go) => (bool on, float[?] row) {
+            on = Identity(go) row = Gather(x, i) }> }""")
+    assert value_types(model, strict_mode=True)["rows"] == "f32[unk1,1]"
+
+
 @pytest.mark.parametrize("scale", [0.7, 0.1, 0.2, 1 / 3, 2 / 3, 1.1, 0.3, 0.9, 1.7, 0.6])
 def test_a_scaled_size_is_that_of_single_precision_or_unknown(scale):
     text = f"g (float[n] x) => (float[?] y) <float[1] s = {{{scale}}}> {{ y = Resize(x, , s) }}"
@@ -320,7 +420,7 @@ def test_nothing_but_types_changes():
 
 def test_subgraphs_get_their_types_too():
     loop = infer_shapes(model_of(EXAMPLES["loops"])).graph.node[3].attribute[0].g
-    assert [sizes_of(value) for value in (loop.input[2], loop.output[3])] == [[0, 4], [4]]
+    assert [sizes_of(value) for value in loop.output[1::2]] == [["n*min(n,unk0+1)+n", 4], [4]]
 
 
 def test_external_and_sparse_weights_are_not_read():
