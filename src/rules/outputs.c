@@ -219,6 +219,34 @@ static tinfer_status output_no_tensor(rule_call *call, tinfer_output_kind kind,
     return TINFER_OK;
 }
 
+static optional_tensor last_target(rule_call *call)
+{
+    return out_argument_at(call, (int)(last_output(call) - call->result->outputs));
+}
+
+tinfer_status keep_fitting_target(rule_call *call, bool may_overlap)
+{
+    optional_tensor target = last_target(call);
+
+    if (!target || !same_sizes(call, sizes_of(target), sizes_of(&last_output(call)->tensor)))
+        return TINFER_OK;
+    if (!may_overlap)
+        TRY(require_no_overlap(call, target));
+    drop_outputs_from(call, last_output(call));
+    return output_same(call, target);
+}
+
+tinfer_status restride_target(rule_call *call)
+{
+    optional_tensor target = last_target(call);
+    tensor wanted;
+
+    if (!target)
+        return TINFER_OK;
+    TRY(take_output(call, &wanted));
+    return output_argument_as(call, target, wanted);
+}
+
 tinfer_status output_undefined(rule_call *call)
 {
     return output_no_tensor(call, TINFER_OUTPUT_UNDEFINED, NULL);

@@ -190,3 +190,8 @@ Test(convolution, sizes_that_overflow)
 {
     expect_error("conv1d(f32[1,1,4], f32[1,1,2], None, [1], [9223372036854775807])", "overflows");
 }
+
+Test(convolution, unchecked_time_major_gradients)
+{
+    expect_no_rule("conv_tbc_backward(f32[2], f32[2], f32[11], f32[], 1)");
+}

@@ -98,3 +98,9 @@ Test(factory, integer_draws_fit_their_dtype)
     expect("_sobol_engine_draw(i64[2], 4, i64[2,30], 2, 0, None)", "(f32[4,2], i64[2])");
     expect("_sobol_engine_initialize_state_(i64[2,30], 2)", "i64[2,30]@self");
 }
+
+Test(factory, sobol_ranks)
+{
+    expect_error("_sobol_engine_scramble_(i64[2,30], i64[2,2], 2)", "ltm");
+    expect_error("_sobol_engine_ff_(i64[], 3, i64[2,30], 2, 0)", "rank");
+}

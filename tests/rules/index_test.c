@@ -162,3 +162,8 @@ Test(index, searches)
     expect_error("one_hot(i64[0])", "cannot infer");
     expect_error("one_hot(i64[2], 0)", "num_classes");
 }
+
+Test(index, no_indices_and_no_elements)
+{
+    expect_no_rule("index_put(f32[0,2], [], f32[2])");
+}

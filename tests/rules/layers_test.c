@@ -186,3 +186,11 @@ Test(layers, the_state_of_a_custom_cell_holds_tensors)
         strstr(answer_in(test_context(), "my::cell(f32[2,5], [f32[2,5], None], f32[20,5])"),
                "expected hx to hold tensors"));
 }
+
+Test(layers, bias_gradients_follow_the_biases)
+{
+    expect("mkldnn_rnn_layer_backward(f32[5,2,3], f32[16,3], f32[16,4], f32[2,16], f32[2,16], "
+           "f32[2,4], f32[2,4], f32[5,2,4], f32[2,4], f32[2,4], f32[5,2,4], None, None, False, 2, "
+           "4, 1, True, True, False, [], False, u8[65536])",
+           "(f32[5,2,3], f32[16,3], f32[16,4], f32[2,16], f32[2,16], f32[2,4], f32[2,4])");
+}

@@ -107,3 +107,8 @@ Test(loss, lengths_in_tensors_leave_the_table_open)
 {
     expect("_ctc_loss.Tensor(f32[9,2,5], i64[2,4], i64[2], i64[2])", "(f32[2], f32[2,9,?])");
 }
+
+Test(loss, spare_targets_of_one_item)
+{
+    expect_no_rule("nll_loss_backward(f32[], f32[2], i64[2], None, 2, 1, f32[])");
+}

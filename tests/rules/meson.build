@@ -24,6 +24,7 @@ core_tests += files(
   'reduce_order_test.c',
   'reduce_test.c',
   'resampling_test.c',
+  'target_test.c',
   'view_copy_test.c',
   'view_facts_test.c',
   'view_slice_test.c',

@@ -140,3 +140,8 @@ Test(normalization, softmax)
     expect_error("_masked_softmax(f32[2,3,4,4], b8[2,4], 3, 0)", "mask");
     expect("_masked_softmax_backward(f32[2,3], f32[2,3], b8[2,3], 1)", "f32[2,3]");
 }
+
+Test(normalization, a_length_without_dims)
+{
+    expect_no_rule("_weight_norm_differentiable_backward(f32[2], f32[2], f64[], f32[2], 0)");
+}

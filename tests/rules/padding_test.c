@@ -39,3 +39,17 @@ Test(padding, modes)
     expect_error("pad(f32[2,3,4], [1,2], \"mirror\")", "mode");
     expect_error("pad(f32[2,3,4,5], [1,2], \"reflect\")", "rank");
 }
+
+Test(padding, wrapping_what_was_cropped)
+{
+    expect_no_rule("pad(f32[2,4], [1,-5], \"circular\")");
+    expect_no_rule("pad(f32[1,4], [3,-2], \"circular\")");
+    expect("pad(f32[2,4], [2,-2], \"circular\")", "f32[2,4]");
+    expect("pad(f32[2,4], [-2,-2], \"circular\")", "f32[2,0]");
+}
+
+Test(padding, a_replicated_volume_needs_channels)
+{
+    expect_error("replication_pad3d_backward(f32[0,5,5,5], f32[0,3,3,3], [1,1,1,1,1,1])",
+                 "elements");
+}

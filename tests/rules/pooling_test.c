@@ -115,3 +115,8 @@ Test(pooling, quantized)
     expect("quantized_max_pool1d(quint8[2,3,8][24,1,3], [2])", "quint8[2,3,4][12,1,3]");
     expect("quantized_max_pool3d(quint8[2,3,4,4,4], [2,2,2])", "quint8[2,3,2,2,2]");
 }
+
+Test(pooling, samples_of_an_empty_batch)
+{
+    expect_error("fractional_max_pool2d(f32[0,3,9,9], [4,4], [2,2], f32[2])", "random_samples");
+}

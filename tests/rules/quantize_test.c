@@ -48,3 +48,15 @@ Test(quantize, preparing_weights)
     expect("choose_qparams_optimized(f32[6], 6, 10, 0.1, 4)", "(f32[1], f32[1])");
     expect("_saturate_weight_to_fp16(f32[2,3])", "f32[2,3]@weight");
 }
+
+Test(quantize, halves_are_not_quantized)
+{
+    expect("quantize_per_tensor_dynamic(f16[2,3], f16, False)", "f16[2,3]@self");
+    expect("quantize_per_tensor_dynamic(f32[2,3,4,5][60,1,15,3], f16, False)", "f16[2,3,4,5]");
+}
+
+Test(quantize, no_format_beside_a_model)
+{
+    expect_error("empty_quantized([2,3], quint8[], memory_format=contiguous_format)",
+                 "memory_format");
+}

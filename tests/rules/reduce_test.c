@@ -90,3 +90,8 @@ Test(reduce, segments)
     expect("_segment_reduce_backward(f32[3,2], f32[3,2], f32[6,2], \"sum\", lengths=i64[3])",
            "f32[6,2]");
 }
+
+Test(reduce, a_trivial_product_passes_the_gradient_on)
+{
+    expect("cumprod_backward(f32[2], c64[], 0, f32[2])", "f32[2]@grad");
+}

@@ -48,3 +48,8 @@ Test(resampling, symbolic_sizes_scale_by_exact_factors_only)
            "f32[batch,3,2*height,width//2]");
     expect_no_rule("upsample_nearest1d.vec(f32[2,3,length], None, [1.7])");
 }
+
+Test(resampling, an_empty_grid_takes_any_width)
+{
+    expect("affine_grid_generator(f32[0,4,3], [0,3,4,5], False)", "f32[0,4,5,2]");
+}

@@ -134,3 +134,8 @@ Test(view_copy, sequences_are_padded_and_packed)
     expect("_padded_dense_to_jagged_forward(f32[2,4,3], [i64[3]{0,2,5}], 5)", "f32[5,3]");
     expect("_padded_dense_to_jagged_forward(f32[2,4,3], [i64[3]])", "f32[?,3]");
 }
+
+Test(view_copy, more_sequences_than_rows)
+{
+    expect_error("_padded_dense_to_jagged_forward(f32[2,7], [i64[4]])", "rows");
+}

@@ -186,6 +186,8 @@ SYMBOLIC_RULE index_written(rule_call *call, tensor self, tensor_list indices, t
     }
     REQUIRE(values->dtype == self->dtype, "expected {a} to be {t}, as {a} is, but got {t}",
             ARG(values), self->dtype, ARG(self), values->dtype);
+    if (!indices.count && is_empty(self))
+        return decline(call, "the kernel misses the lack of indices when it has nothing to write");
     TRY(walk_of(call, self, indices, &chosen, &walk));
     TRY(require_rank_between(call, values, 0, walk.rank));
     for (int i = 0, added = walk.rank - values->rank; i < values->rank; i++)

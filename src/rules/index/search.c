@@ -20,6 +20,7 @@ SYMBOLIC_RULE unique_slices(rule_call *call, tensor self, int64_t dim)
     tinfer_dim count;
     int axis;
 
+    TRY(decline_expanded_targets(call));
     TRY(wrap_real_dim(call, self, dim, &axis));
     for (int i = 0; i < self->rank; i++)
         REQUIRE(i == axis || self->sizes[i] != 0,

@@ -69,6 +69,7 @@ static tinfer_status output_unpacked_lu(rule_call *call, tensor self, bool trian
 
 RULE lu_triangles(rule_call *call, tensor self, bool pivot)
 {
+    TRY(decline_expanded_targets(call));
     TRY(require_matrices(call, self));
     TRY(require_pivoting(call, self, pivot));
     return output_unpacked_lu(call, self, true, pivot);
@@ -77,6 +78,7 @@ RULE lu_triangles(rule_call *call, tensor self, bool pivot)
 /* The kernel reads as many pivots as the diagonal is long, for each row that `pivots` has. */
 RULE lu_unpacked(rule_call *call, tensor factors, tensor pivots, bool triangles, bool permutation)
 {
+    TRY(decline_expanded_targets(call));
     TRY(require_matrices(call, factors));
     if (permutation && !is_empty(factors)) {
         TRY(unchecked(require_rank(call, pivots, factors->rank - 1)));
@@ -165,6 +167,7 @@ RULE reflected_matrices(rule_call *call, tensor reflectors, tensor tau, tensor o
 
 RULE matrix_powers(rule_call *call, tensor self, int64_t exponent)
 {
+    TRY(decline_expanded_targets(call));
     TRY(require_square(call, self));
     return exponent == -1 ? output_column_major(call, sizes_of(self))
                           : output_contiguous(call, sizes_of(self));

@@ -79,7 +79,8 @@ RULE full_spectrum(rule_call *call, tensor self, int_list points, int_list dims,
     return complex_to_complex(call, fitted, shape_sizes(&plan.dims));
 }
 
-/* The inverse of a real signal is the lazy conjugate of its transform. */
+/* The inverse of a real signal is the lazy conjugate of its transform. That of a complex one is
+ * copied to out=. */
 RULE full_spectrum_of_dim(rule_call *call, tensor self, int_list points, int_list dim,
                           string_value norm, bool inverse)
 {
@@ -88,8 +89,11 @@ RULE full_spectrum_of_dim(rule_call *call, tensor self, int_list points, int_lis
     TRY(plan_signal(call, self, points, dim, norm, true, &plan));
     LET(fitted, output_fitted(call, self, &plan, false));
     LET(spectrum, complex_to_complex(call, fitted, shape_sizes(&plan.dims)));
-    return inverse && !is_complex(self->dtype) ? output_conjugate(call, spectrum)
-                                               : output_same(call, spectrum);
+    if (inverse && !is_complex(self->dtype))
+        return output_conjugate(call, spectrum);
+    if (!inverse || !out_argument(call))
+        return output_same(call, spectrum);
+    return output_contiguous(call, sizes_of(spectrum));
 }
 
 RULE half_spectrum_of_real(rule_call *call, tensor self, int_list points, int_list dims,

@@ -38,6 +38,7 @@ static tinfer_status output_product_into(rule_call *call, tensor left, tensor ri
 
 RULE general_product_into(rule_call *call, tensor left, tensor right, tensor out)
 {
+    TRY(decline_expanded_targets(call));
     LET(product, general_product(call, left, right));
     return output_product_into(call, left, right, product, out);
 }

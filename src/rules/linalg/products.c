@@ -29,6 +29,8 @@ SYMBOLIC_RULE biased_vector_product(rule_call *call, tensor matrix, tensor vecto
 
     LET(product, matrix_vector_product(call, matrix, vector));
     TRY(require_expandable(call, bias, sizes_of(product)));
+    if (call->op->form == FORM_IN_PLACE && is_empty(matrix))
+        TRY(unchecked(require_no_overlap(call, bias)));
     return output_contiguous(call, sizes_of(is_empty(matrix) && scales ? bias : product));
 }
 
@@ -159,6 +161,7 @@ RULE chained_product(rule_call *call, tensor_list factors)
 {
     tensor first, last;
 
+    TRY(decline_expanded_targets(call));
     REQUIRE(factors.count >= 2, "expected at least 2 tensors, but got {}", factors.count);
     for (int i = 0; i < factors.count; i++) {
         bool is_end = i == 0 || i == factors.count - 1;

@@ -56,6 +56,7 @@ RULE legacy_singular_triples(rule_call *call, tensor self, bool some, bool with_
     const tinfer_value no_driver = {0};
     tensor adjoint;
 
+    TRY(decline_expanded_targets(call));
     TRY(require_matrices(call, self));
     if (with_vectors) {
         TRY(singular_triples(call, self, !some, true, &no_driver));

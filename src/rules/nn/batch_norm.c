@@ -118,7 +118,8 @@ SYMBOLIC_RULE batch_normalization(rule_call *call, tensor input, optional_tensor
     TRY(output_vector(call, training ? input->sizes[1] : 0));
     TRY(output_vector(call, training ? input->sizes[1] : 0));
     if (reserves)
-        TRY(output_vector(call, 0));
+        TRY(training && out_argument_at(call, 3) ? output_same(call, out_argument_at(call, 3))
+                                                 : output_vector(call, 0));
     if (!returns_running || !mean || !variance)
         return TINFER_OK;
     TRY(output_like(call, mean, NO_FORMAT));

@@ -14,6 +14,8 @@ SYMBOLIC_RULE dropped_out(rule_call *call, tensor input, double p, bool training
     TRY(require_probability(call, p, "p"));
     if (p == 0 || !training || is_empty(input))
         return output_same(call, input);
+    if (call->op->form == FORM_IN_PLACE)
+        TRY(require_no_overlap(call, input));
     if (p == 1)
         return binary_with_number(call, input);
     REQUIRE(is_floating(input->dtype) || is_complex(input->dtype),

@@ -116,8 +116,9 @@ RULE recurrent_cell_gradients(rule_call *call, int64_t gates, optional_tensor gr
         if (states[i] && !is_contiguous(call, states[i]))
             return decline(call, "{a} is not contiguous", ARG(states[i]));
     }
-    TRY(require_exactly(call, input_gates,
-                        DIMS(state->sizes[0], dim_mul(call, gates, state->sizes[1]))));
+    /* A gate of width 1 would be broadcast too. */
+    TRY(unchecked(require_exactly(call, input_gates,
+                                  DIMS(state->sizes[0], dim_mul(call, gates, state->sizes[1])))));
     TRY(require_exactly(call, hidden_gates, sizes_of(input_gates)));
     TRY(require_exactly(call, input_bias, DIMS(input_gates->sizes[1])));
     TRY(require_exactly(call, hidden_bias, DIMS(input_gates->sizes[1])));
@@ -222,10 +223,13 @@ static tinfer_status check_lstm_layer(rule_call *call, tensor input, cell weight
 /* One direction of one layer. oneDNN alone knows the size of the workspace, which is undefined
  * while gradients are off. */
 RULE onednn_lstm_layer(rule_call *call, tensor input, tensor input_weight, tensor hidden_weight,
-                       tensor hidden, tensor memory, int64_t width, int64_t mode)
+                       tensor hidden, tensor memory, int64_t width, int64_t mode, bool has_biases,
+                       tensor input_bias, tensor hidden_bias)
 {
     TRY(check_lstm_layer(call, input, (cell){input_weight, hidden_weight, NULL, NULL, NULL}, hidden,
                          memory, width, mode));
+    if (has_biases)
+        TRY(unchecked(require_sizes(call, input_bias, sizes_of(hidden_bias))));
     TRY(output_contiguous(call, DIMS(input->sizes[0], input->sizes[1], width)));
     TRY(output_contiguous(call, sizes_of(hidden)));
     TRY(output_contiguous(call, sizes_of(memory)));
@@ -235,9 +239,11 @@ RULE onednn_lstm_layer(rule_call *call, tensor input, tensor input_weight, tenso
 RULE onednn_lstm_layer_gradients(rule_call *call, tensor input, tensor input_weight,
                                  tensor hidden_weight, tensor hidden, tensor memory, int64_t width,
                                  int64_t mode, optional_tensor grad, optional_tensor hidden_grad,
-                                 optional_tensor memory_grad)
+                                 optional_tensor memory_grad, bool has_biases, tensor input_bias,
+                                 tensor hidden_bias)
 {
-    const int_list bias = sizes_between(input_weight, 0, input_weight->rank > 0);
+    const int_list bias =
+        has_biases ? sizes_of(input_bias) : sizes_between(input_weight, 0, input_weight->rank > 0);
     const int_list sizes[] = {
         sizes_of(input),  sizes_of(input_weight), sizes_of(hidden_weight), bias, bias,
         sizes_of(hidden), sizes_of(memory)};
@@ -246,6 +252,8 @@ RULE onednn_lstm_layer_gradients(rule_call *call, tensor input, tensor input_wei
     if (any_grad)
         TRY(check_lstm_layer(call, input, (cell){input_weight, hidden_weight, NULL, NULL, NULL},
                              hidden, memory, width, mode));
+    if (any_grad && has_biases)
+        TRY(unchecked(require_sizes(call, input_bias, sizes_of(hidden_bias))));
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
         TRY(any_grad ? output_contiguous(call, sizes[i]) : output_undefined(call));
     return TINFER_OK;

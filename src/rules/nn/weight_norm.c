@@ -68,6 +68,8 @@ RULE weight_normalization_gradients(rule_call *call, tensor grad, tensor v, tens
     LET(products, binary(call, grad, v));
     if (is_empty(products) || !same_sizes(call, sizes_of(products), sizes_of(v)))
         return decline(call, "{a} is empty or broadcast", ARG(v));
+    if (!g->rank && g->dtype != v->dtype)
+        return decline(call, "the norms take the dtype of {a}, which has no dims", ARG(g));
     LET(sums, output_reduced(call, v, ~DIM_BIT(dim), true));
     TRY(ternary_uncast(call, g, norms, products));
     return binary(call, sums, norms);

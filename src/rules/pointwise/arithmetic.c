@@ -41,6 +41,22 @@ SYMBOLIC_RULE division_by_number(rule_call *call, tensor self, scalar_value othe
     return binary_with_number(call, self);
 }
 
+/* Given a target of another dtype, the kernel returns the temporary that it computed in. */
+SYMBOLIC_RULE rectified_sum(rule_call *call, tensor self, tensor other)
+{
+    optional_tensor target = call->op->form == FORM_IN_PLACE ? self : out_argument(call);
+
+    if (target && target->dtype != call->dtypes[0])
+        return decline(call, "the kernel would not return {a}", ARG(target));
+    return binary(call, self, other);
+}
+
+SYMBOLIC_RULE powers_of_base(rule_call *call, tensor exponent)
+{
+    TRY(decline_expanded_targets(call));
+    return contiguous_like(call, exponent);
+}
+
 SYMBOLIC_RULE power_of_number(rule_call *call, tensor self, scalar_value exponent)
 {
     REQUIRE(!is_exact(self->dtype) || exponent->tag != TINFER_INT ||

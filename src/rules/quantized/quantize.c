@@ -1,6 +1,7 @@
 /* To and from quantized tensors, and the fake quantization of training. */
 #include "rules/factory/factory.h"
 #include "rules/pointwise/iterator.h"
+#include "rules/view/view.h"
 
 static int elements_per_byte(tinfer_dtype dtype)
 {
@@ -20,14 +21,24 @@ RULE new_quantized(rule_call *call, int_list sizes, memory_format format)
     return TINFER_OK;
 }
 
+/* The kernel passes the format on twice, and then objects to that. */
+RULE new_quantized_as_other(rule_call *call, int_list sizes, memory_format format)
+{
+    REQUIRE(format == NO_FORMAT, "memory_format cannot be given");
+    return new_quantized(call, sizes, format);
+}
+
 /* Quantizing and dequantizing both keep channels-last, and nothing else of a layout. */
 RULE requantized(rule_call *call, tensor self)
 {
     return new_quantized(call, sizes_of(self), suggested_format(call, self));
 }
 
-RULE quantized_by_range(rule_call *call, tensor self)
+RULE quantized_by_range(rule_call *call, tensor self, tinfer_dtype dtype)
 {
+    if (dtype == TINFER_F16)
+        return self->dtype == dtype ? made_contiguous(call, self, TINFER_CONTIGUOUS_FORMAT)
+                                    : contiguous_like(call, self);
     REQUIRE(!is_empty(self), "expected {a} to have an element", ARG(self));
     return requantized(call, self);
 }
@@ -174,12 +185,12 @@ RULE fake_quantized_and_observed(rule_call *call, tensor self, tensor observer_o
     const tensor state[] = {running_min, running_max, scale, zero_point};
 
     REQUIRE(axis < self->rank, "expected an axis below {}, but got {}", self->rank, axis);
-    TRY(require_one_element(call, observer_on));
-    TRY(require_one_element(call, fake_quant_on));
     for (int i = 0; i < 4; i++)
         if ((per_row && axis < 0) || is_empty(self) ||
             element_count(call, state[i]) != (per_row ? self->sizes[axis] : 1))
             return decline(call, "{a} does not suit the input, and may be resized", ARG(state[i]));
+    TRY(require_one_element(call, observer_on));
+    TRY(require_one_element(call, fake_quant_on));
     TRY(fake_quantized(call, self, 0, 0, NO_INT));
     for (int i = 2; i < call->op->return_count; i++)
         TRY(tensor_like(call, state[(i - 2) % 4], NO_FORMAT));

@@ -54,6 +54,7 @@ RULE histogram_counts(rule_call *call, int64_t bins, scalar_value min, scalar_va
 RULE histogram_of_bins(rule_call *call, tensor self, int64_t bins, any_value range,
                        optional_tensor weight)
 {
+    TRY(decline_expanded_targets(call));
     TRY(require_bins(call, bins));
     TRY(require_range(call, range, 1));
     TRY(require_flat_weight(call, self, weight));
@@ -63,6 +64,7 @@ RULE histogram_of_bins(rule_call *call, tensor self, int64_t bins, any_value ran
 
 RULE histogram_of_edges(rule_call *call, tensor self, tensor edges, optional_tensor weight)
 {
+    TRY(decline_expanded_targets(call));
     TRY(require_edges(call, edges));
     TRY(require_flat_weight(call, self, weight));
     TRY(output_contiguous(call, DIMS(edges->sizes[0] - 1)));
@@ -140,6 +142,7 @@ RULE grid_of_edges(rule_call *call, tensor self, tensor_list edges, optional_ten
 
 RULE counts_of_values(rule_call *call, tensor self, optional_tensor weights, int64_t minlength)
 {
+    TRY(decline_expanded_targets(call));
     TRY(require_at_least(call, minlength, 0, "minlength"));
     TRY(require_rank(call, self, 1));
     if (is_empty(self))
@@ -151,6 +154,7 @@ RULE counts_of_values(rule_call *call, tensor self, optional_tensor weights, int
 
 SYMBOLIC_RULE drawn_categories(rule_call *call, tensor self, tinfer_dim samples, bool replacement)
 {
+    TRY(decline_expanded_targets(call));
     TRY(require_rank_between(call, self, 1, 2));
     REQUIRE(must_be_at_most(call, 1, samples), "expected at least one sample, but got {}", samples);
     REQUIRE(replacement || must_be_at_most(call, samples, size_at(self, -1)),

@@ -20,6 +20,7 @@ tinfer_status output_norm(rule_call *call, tensor self, double order, int_list d
 SYMBOLIC_RULE vector_norm(rule_call *call, tensor self, scalar_value order, int_list dims,
                           bool keepdim)
 {
+    TRY(decline_expanded_targets(call));
     return output_norm(call, self, scalar_real(order), dims, keepdim);
 }
 

@@ -12,13 +12,17 @@ RULE scan_extremes(rule_call *call, tensor self, int64_t dim)
 
 RULE scan_product_backward(rule_call *call, tensor grad, tensor input, int64_t dim, tensor output)
 {
+    bool is_trivial = element_count(call, input) <= 1;
     int along;
 
-    if (element_count(call, input) <= 1)
+    if (!is_trivial) {
+        TRY(wrap_dim(call, dim, input->rank, &along));
+        is_trivial = input->sizes[along] == 1;
+    }
+    if (is_trivial) {
+        call->dtypes[0] = grad->dtype;
         return output_same(call, grad);
-    TRY(wrap_dim(call, dim, input->rank, &along));
-    if (input->sizes[along] == 1)
-        return output_same(call, grad);
+    }
     if (!same_sizes(call, sizes_of(grad), sizes_of(input)) ||
         !same_sizes(call, sizes_of(output), sizes_of(input)))
         return decline(call, "with unequal sizes, the result depends on where input has zeros");

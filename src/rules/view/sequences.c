@@ -104,6 +104,8 @@ RULE jagged_packed(rule_call *call, tensor padded, tensor_list offsets, optional
     TRY(require_one_jagged_dim(call, offsets));
     TRY(require_rank_at_least(call, padded, 2));
     TRY(require_at_least(call, total.value, 0, "total_L"));
+    REQUIRE(element_count(call, tensor_at(offsets, 0)) - 1 <= padded->sizes[0],
+            "expected no more sequences than the {} rows of {a}", padded->sizes[0], ARG(padded));
     return output_with_features(call, DIMS(total.given ? total.value : TINFER_DIM_UNKNOWN), padded,
                                 2);
 }

@@ -91,14 +91,12 @@ RULE fractional_pooling(rule_call *call, int64_t space, tensor self, int_list ke
                 "{} windows of size {} do not fit in size {}", size.items[i], kernel.items[i],
                 available);
     }
+    TRY(require_rank(call, samples, 3));
+    TRY(require_at_least(call, samples->sizes[0], channel_dim ? self->sizes[0] : 1,
+                         "the batch of random_samples"));
+    TRY(require_same_size(call, self, channel_dim, samples, 1));
+    TRY(require_size(call, samples, 2, space));
     TRY(output_resized(call, self, size, false));
-    if (space == 3 || !is_empty(&last_output(call)->tensor)) {
-        TRY(require_rank(call, samples, 3));
-        TRY(require_at_least(call, samples->sizes[0], channel_dim ? self->sizes[0] : 1,
-                             "the batch of random_samples"));
-        TRY(require_same_size(call, self, channel_dim, samples, 1));
-        TRY(require_size(call, samples, 2, space));
-    }
     return output_twin(call);
 }
 
@@ -128,5 +126,6 @@ RULE max_unpooling(rule_call *call, int64_t space, tensor self, tensor indices, 
     TRY(require_image_rank(call, self, space));
     TRY(require_sizes(call, indices, sizes_of(self)));
     TRY(require_filled_from(call, self, 1));
-    return output_resized(call, self, size, keeps_channels_last(call, self, space));
+    TRY(output_resized(call, self, size, keeps_channels_last(call, self, space)));
+    return self->rank == 3 ? keep_fitting_target(call, false) : TINFER_OK;
 }

@@ -25,6 +25,13 @@ static tinfer_status count_columns(rule_call *call, int_list size, int_list kern
     return TINFER_OK;
 }
 
+/* The kernels add a missing batch to the result and take it off again, which restrides out=. */
+static tinfer_status output_items(rule_call *call, int_list batch, int_list item)
+{
+    TRY(output_batch(call, batch, item));
+    return batch.count ? TINFER_OK : restride_target(call);
+}
+
 SYMBOLIC_RULE image_to_columns(rule_call *call, tensor self, int_list kernel, int_list dilation,
                                int_list padding, int_list stride)
 {
@@ -33,7 +40,7 @@ SYMBOLIC_RULE image_to_columns(rule_call *call, tensor self, int_list kernel, in
     TRY(require_images(call, self, 2));
     TRY(count_columns(call, sizes_between(self, self->rank - 2, self->rank), kernel, dilation,
                       padding, stride, &columns));
-    return output_batch(call, sizes_between(self, 0, self->rank - 3),
+    return output_items(call, sizes_between(self, 0, self->rank - 3),
                         DIMS(dim_mul(call, size_at(self, -3), product_of(call, kernel)), columns));
 }
 
@@ -49,6 +56,6 @@ SYMBOLIC_RULE columns_to_image(rule_call *call, tensor self, int_list size, int_
     REQUIRE(must_equal(call, dim_mod(call, size_at(self, -2), area), 0),
             "expected size {} of {a} to be a multiple of the kernel's {} elements",
             size_at(self, -2), ARG(self), area);
-    return output_batch(call, sizes_between(self, 0, self->rank - 2),
+    return output_items(call, sizes_between(self, 0, self->rank - 2),
                         DIMS(dim_div(call, size_at(self, -2), area), size.items[0], size.items[1]));
 }

@@ -110,6 +110,7 @@ RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weigh
                                            output_padding, 1,       output_padding.given};
     draft result;
 
+    TRY(decline_expanded_targets(call));
     /* This one kernel keeps the batch that it adds. */
     if (settings.transposed && space == 2 && input->rank == 3) {
         TRY(unsqueezed(call, input, 0));
@@ -119,7 +120,8 @@ RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weigh
     TRY(slow_kernel_sizes(call, space, input, weight, kernel, &settings, result.sizes));
     if (bias)
         TRY(require_sizes(call, bias, DIMS(weight->sizes[settings.transposed])));
-    return finish_images(call, result, slow_kernel_is_channels_last(call, space, input, weight));
+    TRY(finish_images(call, result, slow_kernel_is_channels_last(call, space, input, weight)));
+    return settings.transposed && input->rank == space + 1 ? restride_target(call) : TINFER_OK;
 }
 
 RULE slow_convolution_gradients(rule_call *call, tensor grad, tensor input, tensor weight,
@@ -195,7 +197,7 @@ RULE time_major_convolution(rule_call *call, tensor input, tensor weight, tensor
 RULE time_major_convolution_gradients(rule_call *call, tensor grad, tensor input, tensor weight,
                                       tensor bias, int64_t padding)
 {
-    LET(result, time_major_convolution(call, input, weight, bias, padding));
+    LET(result, unchecked(time_major_convolution(call, input, weight, bias, padding)));
     TRY(unchecked(require_sizes(call, grad, sizes_of(result))));
     TRY(require_runs_of_steps(call, grad));
     TRY(output_contiguous(call, sizes_of(input)));

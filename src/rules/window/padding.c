@@ -87,14 +87,17 @@ SYMBOLIC_RULE edge_padding(rule_call *call, int64_t space, tensor self, int_list
     for (int i = self->rank - (int)space; i < self->rank; i++)
         any_filled = any_filled || result.sizes[i] != 0;
     REQUIRE(any_filled, "the padding leaves no element of {a}", ARG(self));
-    return finish_images(call, result, suggests_channels_last(call, self));
+    TRY(finish_images(call, result, suggests_channels_last(call, self)));
+    return reflects && space == 2 && self->rank == 3 ? keep_fitting_target(call, false) : TINFER_OK;
 }
 
 SYMBOLIC_RULE edge_padding_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
-                                    int_list padding, bool reflects)
+                                    int_list padding, bool reflects, bool needs_images)
 {
     draft padded;
 
+    if (needs_images)
+        TRY(require_images(call, self, space));
     TRY(begin_edge_draft(call, space, self, padding, reflects, &padded));
     TRY(require_sizes(call, grad, INTS(padded.sizes, padded.rank)));
     return output_images_like(call, self, suggests_channels_last(call, self));
@@ -115,6 +118,13 @@ SYMBOLIC_RULE circular_padding(rule_call *call, tensor self, int_list padding)
                     must_be_at_most(call, added.after, self->sizes[i]),
                 "padding {} and {} would wrap around size {} more than once", added.before,
                 added.after, self->sizes[i]);
+        if (dim_less(call, dim_min(call, added.before, added.after), 0)) {
+            tinfer_dim wrapped = dim_max(call, dim_max(call, added.before, added.after), 0);
+
+            /* The kernel's slices then overlap or are cut short, which fails for some sizes. */
+            if (dim_less(call, result.sizes[i], dim_mul(call, wrapped, 2)))
+                return decline(call, "the padding wraps around more than the crop leaves");
+        }
     }
     return finish_contiguous(call, result);
 }

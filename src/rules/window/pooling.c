@@ -158,6 +158,20 @@ HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kerne
     return with_indices ? output_twin(call) : TINFER_OK;
 }
 
+/* Without a batch, the 3-d kernel restrides its out= arguments only to make them channels-last. */
+SYMBOLIC_RULE max_pooling_volumes_into(rule_call *call, tensor self, int_list kernel,
+                                       int_list stride, int_list padding, int_list dilation,
+                                       bool ceil_mode)
+{
+    LET(maxima, max_pooling(call, 3, self, kernel, stride, padding, dilation, ceil_mode, false));
+    for (int i = 0; i < 2; i++) {
+        TRY(output_same(call, maxima));
+        if (self->rank == 4 && !is_unbatched_channels_last(call, self))
+            TRY(keep_fitting_target(call, false));
+    }
+    return TINFER_OK;
+}
+
 SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
                                    int_list kernel, int_list stride, int_list padding,
                                    int_list dilation, bool ceil_mode, tensor indices)

@@ -122,10 +122,14 @@ static tinfer_status affine_grid_sizes(rule_call *call, int_list size, shape *gr
 
 SYMBOLIC_RULE affine_grid(rule_call *call, tensor theta, int_list size)
 {
+    tinfer_dim width;
     shape grid;
 
     TRY(affine_grid_sizes(call, size, &grid));
-    TRY(require_sizes(call, theta, DIMS(size.items[0], size.count - 2, size.count - 1)));
+    TRY(require_rank(call, theta, 3));
+    /* An empty product can be viewed as the grid whatever its width. */
+    width = product_of(call, shape_sizes(&grid)) == 0 ? theta->sizes[1] : size.count - 2;
+    TRY(require_sizes(call, theta, DIMS(size.items[0], width, size.count - 1)));
     return output_contiguous(call, shape_sizes(&grid));
 }
 
