@@ -194,3 +194,10 @@ Test(layers, bias_gradients_follow_the_biases)
            "4, 1, True, True, False, [], False, u8[65536])",
            "(f32[5,2,3], f32[16,3], f32[16,4], f32[2,16], f32[2,16], f32[2,4], f32[2,4])");
 }
+
+Test(layers, an_encoder_bias_that_is_no_vector)
+{
+    expect_no_rule("_transformer_encoder_layer_fwd(f32[2,2,4], 4, 2, f32[12,4], f32[12], f32[4,4], "
+                   "f32[4], False, True, 1e-05, f32[4], f32[4], f32[4], f32[4], f32[2,4], "
+                   "f32[2,2], f32[4,2], f32[4])");
+}

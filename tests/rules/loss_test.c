@@ -112,3 +112,10 @@ Test(loss, spare_targets_of_one_item)
 {
     expect_no_rule("nll_loss_backward(f32[], f32[2], i64[2], None, 2, 1, f32[])");
 }
+
+Test(loss, a_weight_without_dims)
+{
+    expect_error("nll_loss(f32[2,1], i64[2], f32[], 0, -100)", "weight");
+    expect("nll_loss_nd(f32[2,1,3], i64[2,3], f32[], 0, -100)", "f32[2,3]");
+    expect("multi_margin_loss(f32[], i64[], 1, 1.0, f32[])", "f32[]");
+}

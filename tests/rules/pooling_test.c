@@ -120,3 +120,9 @@ Test(pooling, samples_of_an_empty_batch)
 {
     expect_error("fractional_max_pool2d(f32[0,3,9,9], [4,4], [2,2], f32[2])", "random_samples");
 }
+
+Test(pooling, short_quantized_settings)
+{
+    expect_no_rule("quantized_max_pool2d(quint8[2,2,2], [2,2], [], [0])");
+    expect_error("quantized_max_pool2d(quint8[2,2,2], [2,2], [], [0,0,0])", "padding");
+}

@@ -71,3 +71,9 @@ Test(targets, a_rectified_sum_may_miss_its_target)
     expect("_add_relu_.Tensor(f64[2], f32[2])", "f64[2]@self");
     expect("_add_relu_.Scalar(f32[2], 1)", "f32[2]@self");
 }
+
+Test(targets, batch_norm_chooses_its_kernel_by_out)
+{
+    expect_no_rule("native_batch_norm.out(f32[3,2,4], None, f32[2,2], None, None, True, 0.1, 0.1, "
+                   "out=f32[3,2,4][16,8,2], save_mean=f32[2], save_invstd=f32[2])");
+}

@@ -48,7 +48,8 @@ COLD static tinfer_status check_odd_parameter(rule_call *call, tensor parameter,
 {
     if (fast_kernel && !is_running && parameter->rank != 1 &&
         must_be_at_most(call, channels, element_count(call, parameter)))
-        return TINFER_OK;
+        return out_argument(call) ? decline(call, "the layout of out chooses the kernel")
+                                  : TINFER_OK;
     if (fast_kernel || (is_running && training))
         return check_parameter(call, parameter, channels);
     TRY(require_rank(call, parameter, 1));

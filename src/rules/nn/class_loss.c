@@ -21,6 +21,8 @@ ALWAYS_INLINE tinfer_status check_flat_scores(rule_call *call, tensor self, tens
     TRY(require_rank_between(call, target, self->rank - 1, 1));
     if (target->rank)
         TRY(require_size(call, target, 0, self->rank == 2 ? self->sizes[0] : 1));
+    if (weight && most_weight_rank == 1)
+        TRY(require_rank(call, weight, 1));
     return check_class_weights(call, weight, size_at(self, -1), most_weight_rank);
 }
 

@@ -116,7 +116,7 @@ RULE recurrent_cell_gradients(rule_call *call, int64_t gates, optional_tensor gr
         if (states[i] && !is_contiguous(call, states[i]))
             return decline(call, "{a} is not contiguous", ARG(states[i]));
     }
-    /* A gate of width 1 would be broadcast too. */
+    /* A gate or a state of width 1 would be broadcast too. */
     TRY(unchecked(require_exactly(call, input_gates,
                                   DIMS(state->sizes[0], dim_mul(call, gates, state->sizes[1])))));
     TRY(require_exactly(call, hidden_gates, sizes_of(input_gates)));

@@ -95,6 +95,9 @@ RULE encoder_layer(rule_call *call, tensor source, int64_t features, int64_t hea
         TRY(require_sizes(call, vectors[i], DIMS(features)));
     TRY(require_rank(call, widening, 2));
     TRY(require_sizes(call, narrowing, DIMS(features, widening->sizes[0])));
+    /* Other biases are broadcast over the batch folded into a matrix. */
+    TRY(unchecked(require_rank(call, widening_bias, 1)));
+    TRY(unchecked(require_rank(call, narrowing_bias, 1)));
     LET(widened, linear_layer(call, attended, widening, widening_bias));
     return linear_layer(call, widened, narrowing, narrowing_bias);
 }

@@ -198,6 +198,8 @@ RULE quantized_max_pooling(rule_call *call, int64_t space, tensor self, int_list
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     draft result;
 
+    if (space == 2 && (kernel.count == 1 || padding.count == 1 || dilation.count == 1))
+        return decline(call, "the kernel reads past a setting of one number");
     TRY(require_list_length(call, kernel, space, "kernel_size"));
     TRY(require_list_length(call, stride_of(pool), space, "stride"));
     TRY(require_list_length(call, padding, space, "padding"));
