@@ -24,6 +24,7 @@ _UNCHECKED = re.compile(
     r"^_foreach_copy$"
 )
 _CONVOLUTION = re.compile(r"conv(olution|_transpose\dd|\dd)")
+_AMPLE_WORKSPACE = 65536
 
 
 def may_come_from_contents(call: Call, error: str) -> bool:
@@ -47,6 +48,10 @@ def is_unchecked(call: Call) -> bool:
 
 
 def depends_on_the_processor(call: Call) -> bool:
-    """oneDNN takes 16-bit convolutions only on some, and lays the results out in its own way."""
+    """oneDNN takes 16-bit convolutions only on some, and lays the results out in its own way. It
+    also chooses the size of an LSTM's workspace, and corrupts the heap when given less."""
+    if call.schema.name == "mkldnn_rnn_layer_backward":
+        workspace = call["workspace"]
+        return not isinstance(workspace, Tensor) or workspace.storage_numel < _AMPLE_WORKSPACE
     halves = any(tensor.dtype in ("bf16", "f16") for tensor in call.tensors())
     return halves and bool(_CONVOLUTION.search(call.schema.name))
