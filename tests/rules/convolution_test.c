@@ -195,3 +195,9 @@ Test(convolution, unchecked_time_major_gradients)
 {
     expect_no_rule("conv_tbc_backward(f32[2], f32[2], f32[11], f32[], 1)");
 }
+
+Test(convolution, slow_kernels_need_a_batch_for_channels_last)
+{
+    expect_error("slow_conv_transpose2d(f32[2,3,4], f32[2,3,2,2][12,1,6,3], [2,2])", "batch");
+    expect_error("slow_conv_dilated2d(f32[3,3,4], f32[2,3,2,2][12,1,6,3], [2,2])", "batch");
+}

@@ -111,6 +111,7 @@ Test(loss, lengths_in_tensors_leave_the_table_open)
 Test(loss, spare_targets_of_one_item)
 {
     expect_no_rule("nll_loss_backward(f32[], f32[2], i64[2], None, 2, 1, f32[])");
+    expect_error("nll_loss_backward(f32[], f32[2], i64[1], None, 2, 1, f32[])", "target");
 }
 
 Test(loss, a_weight_without_dims)

@@ -77,3 +77,10 @@ Test(targets, batch_norm_chooses_its_kernel_by_out)
     expect_no_rule("native_batch_norm.out(f32[3,2,4], None, f32[2,2], None, None, True, 0.1, 0.1, "
                    "out=f32[3,2,4][16,8,2], save_mean=f32[2], save_invstd=f32[2])");
 }
+
+Test(targets, contiguous_even_before_a_resize)
+{
+    expect_error(
+        "max_unpool3d.out(f32[1,1,2,1], i64[1,1,2,1], [1,3,6], [1,1,1], [0,0,0], out=f32[2][2])",
+        "contiguous");
+}

@@ -85,8 +85,11 @@ static tinfer_status check_loss_gradient(rule_call *call, tensor grad, tensor ta
 SYMBOLIC_RULE likelihood_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target,
                                        optional_tensor weight, int64_t reduction, tensor total)
 {
-    if (self->rank == 1 && target->rank == 1 && dim_less(call, 1, target->sizes[0]))
-        return decline(call, "the kernel reads only the first of {a}", ARG(target));
+    if (self->rank == 1 && target->rank == 1) {
+        TRY(require_same_size(call, self, 0, target, 0));
+        if (!dim_equal(call, target->sizes[0], 1))
+            return decline(call, "the kernel reads only the first of {a}", ARG(target));
+    }
     TRY(check_flat_scores(call, self, target, weight, MAX_RANK));
     TRY(require_one_element(call, total));
     TRY(check_loss_gradient(call, grad, target, reduction == REDUCE_NONE && self->rank == 2));

@@ -126,6 +126,8 @@ RULE max_unpooling(rule_call *call, int64_t space, tensor self, tensor indices, 
     TRY(require_image_rank(call, self, space));
     TRY(require_sizes(call, indices, sizes_of(self)));
     TRY(require_filled_from(call, self, 1));
+    if (space == 3 && out_argument(call))
+        TRY(require_contiguous(call, out_argument(call)));
     TRY(output_resized(call, self, size, keeps_channels_last(call, self, space)));
     return self->rank == 3 ? keep_fitting_target(call, false) : TINFER_OK;
 }

@@ -111,6 +111,8 @@ RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weigh
     draft result;
 
     TRY(decline_expanded_targets(call));
+    REQUIRE(space != 2 || input->rank != 3 || !suggests_channels_last(call, weight),
+            "a channels-last {a} needs an input with a batch", ARG(weight));
     /* This one kernel keeps the batch that it adds. */
     if (settings.transposed && space == 2 && input->rank == 3) {
         TRY(unsqueezed(call, input, 0));
