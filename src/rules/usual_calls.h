@@ -58,15 +58,16 @@ static inline bool is_alike_or_wrapped(const tinfer_value *value, uint64_t leade
             (dtype == TINFER_I64 || (dtype == TINFER_F64 && is_plain_float(leader))));
 }
 
-/* One that fits the leader's dtype, and any plain one of its class. */
+/* One that fits every plain dtype; or, beside a float or a wide integer, each of those. */
 static inline bool is_small_number(const tinfer_value *value, uint64_t leader)
 {
+    const uint32_t wide = STANDARD_FLOATING_DTYPES | DTYPE_BIT(I32) | DTYPE_BIT(I64);
     const int largest_half = 65504;
 
     if (value->tag == TINFER_INT)
         return (uint64_t)value->as.integer <= INT8_MAX ||
-               (is_plain_float(leader) && value->as.integer < 0 &&
-                value->as.integer >= -largest_half);
+               ((wide >> leader & 1) && value->as.integer >= -largest_half &&
+                value->as.integer <= largest_half);
     return value->tag == TINFER_DOUBLE && is_plain_float(leader) &&
            fabs(value->as.real) <= largest_half;
 }

@@ -57,6 +57,10 @@ Test(dtype_vocabulary, a_scalar_must_fit_the_dtype)
     expect_error("masked_fill.Scalar(u8[2], b8[2], -256)", "value overflows self");
     expect("masked_fill.Scalar(f16[2], b8[2], inf)", "f16[2]");
     expect_error("masked_fill.Scalar(f16[2], b8[2], 100000.0)", "value overflows self");
+    expect("masked_fill.Scalar(i32[2], b8[2], -65504)", "i32[2]");
+    expect_error("masked_fill.Scalar(i16[2], b8[2], 40000)", "value overflows self");
+    expect_error("masked_fill.Scalar(f16[2], b8[2], 65505)", "value overflows self");
+    expect_error("full_like(i64[2], 300, dtype=i8)", "overflows");
     expect_error("masked_fill.Scalar(i32[2], b8[2], nan)", "value overflows self");
     expect("masked_fill.Scalar(f32[2], b8[2], 1.0+0.0j)", "f32[2]");
     expect_error("masked_fill.Scalar(f32[2], b8[2], 1.0+2.0j)", "value overflows self");

@@ -144,7 +144,8 @@ def _quick_rule(row: Row, conditions: list[Condition], otherwise: str) -> list[s
 
 def _is_much_used(row: Row, table: Table) -> bool:
     """Such a row's rule is compiled for speed, and any other's for size."""
-    functional = table.rows.get(row.schema.key.replace("_.", ".").removesuffix("_"), row)
+    key = row.schema.key.replace("_.", ".").removesuffix("_").removesuffix("_backward")
+    functional = table.rows.get(key, row)
     return bool({"core", "maybe_aliasing_or_mutating"} & set(functional.words("tags")))
 
 

@@ -15,7 +15,7 @@ from tinfer.tables.schema import Parameter, Schema
 
 NONE, BOOL, I64, F32, F64 = map(parse_set, ("none", "b8", "i64", "f32", "f64"))
 FLOAT, COMPLEX = parse_set("float"), parse_set("complex")
-PLAIN = parse_set("float|int|b8")
+PLAIN, WIDE = parse_set("float|int|b8"), parse_set("float|i32|i64")
 
 
 def _typed(schema: Schema) -> list[Parameter]:
@@ -107,7 +107,8 @@ class Usual:
         if not left or not right:
             return False
         if relation.verb == "overflows":
-            return bool(left & ~(I64 | F64) or right & ~(FLOAT if left & F64 else PLAIN)) or (
+            fitting = FLOAT if left & F64 else WIDE if self.dtype & WIDE else PLAIN
+            return bool(left & ~(I64 | F64) or right & ~fitting) or (
                 not self._is_number(relation.left) or relation.left.name in self.may_be_wrapped
             )
         if relation.verb == "cannot cast to" and not left & ~PLAIN and not right & ~FLOAT:
