@@ -10,8 +10,8 @@ _ABOUT_CONTENTS = re.compile(
     r"positive.definite|singular|ill-conditioned|failed to converge|ZeroDivision|is zero|"
     r"invalid multinomial|probability tensor|not finite|non-finite|negative integer powers|"
     r"elements of (input|target) should be|without overflow|allocated size|Invalid output_size|"
-    r"Target -?\d+ is out of bounds|index >= 0 &&|offsets\[|must be between `quant_min`|"
-    r"final offset should match"
+    r"Target -?\d+ is out of bounds|(index|idx) >= 0 &&|offsets\[|"
+    r"must be between `quant_min`|final offset should match"
 )
 _HOLDING_SIZES = ("batch_sizes", "lengths", "input_lengths", "target_lengths")
 _ABOUT_MASKS = re.compile(r"shape mismatch|Number of elements of source")
