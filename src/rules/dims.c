@@ -44,6 +44,11 @@ bool decide_dims(rule_call *call, dim_question question, tinfer_dim a, tinfer_di
     return question == ASK_MUST_EQUAL || question == ASK_MUST_BE_AT_MOST;
 }
 
+bool is_assumed_one(rule_call *call, tinfer_dim size)
+{
+    return call->symbols && judge_equal(call->symbols, size, 1) == VERDICT_YES;
+}
+
 tinfer_dim simpler_size(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
     return simpler_dim(call->symbols, a, b);

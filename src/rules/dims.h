@@ -95,6 +95,14 @@ static inline bool must_be_at_most(rule_call *call, tinfer_dim a, tinfer_dim b)
     return UNLIKELY(call->symbols) ? decide_dims(call, ASK_MUST_BE_AT_MOST, a, b) : a <= b;
 }
 
+/* Whether the size is 1 by what has been assumed so far. This assumes nothing more. */
+COLD bool is_assumed_one(rule_call *call, tinfer_dim size);
+
+static inline bool known_one(rule_call *call, tinfer_dim size)
+{
+    return size == 1 || (UNLIKELY(!is_number(size)) && is_assumed_one(call, size));
+}
+
 /* Of two sizes that must be equal, the one to go on with: a number rather than a symbol. */
 COLD tinfer_dim simpler_size(rule_call *call, tinfer_dim a, tinfer_dim b);
 

@@ -94,12 +94,13 @@ tinfer_dim bytes_spanned(rule_call *call, tensor self)
     return dim_mul(call, span, item_size(self->dtype));
 }
 
-static tinfer_dim broadcast_stride(tensor operand, int_list sizes, int dim)
+static tinfer_dim broadcast_stride(rule_call *call, tensor operand, int_list sizes, int dim)
 {
     int own = dim - (sizes.count - operand->rank);
 
-    return own < 0 || (operand->sizes[own] == 1 && sizes.items[dim] != 1) ? 0
-                                                                          : operand->strides[own];
+    return own < 0 || (known_one(call, operand->sizes[own]) && !known_one(call, sizes.items[dim]))
+               ? 0
+               : operand->strides[own];
 }
 
 /* Positive when `inner` belongs outside `outer`, negative when inside, 0 when nothing tells. */
@@ -107,8 +108,8 @@ static int compare_dims(rule_call *call, int_list sizes, const tensor *operands,
                         int inner, int outer)
 {
     for (int i = 0; i < count; i++) {
-        tinfer_dim inner_stride = broadcast_stride(operands[i], sizes, inner);
-        tinfer_dim outer_stride = broadcast_stride(operands[i], sizes, outer);
+        tinfer_dim inner_stride = broadcast_stride(call, operands[i], sizes, inner);
+        tinfer_dim outer_stride = broadcast_stride(call, operands[i], sizes, outer);
 
         if (inner_stride == 0 || outer_stride == 0)
             continue;

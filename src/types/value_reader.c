@@ -245,7 +245,7 @@ static bool read_tensor(scanner *in, word dtype_name, tinfer_value *value)
         return false;
     *tensor = (tinfer_tensor){.dtype = dtype_from_text(dtype_name.bytes, dtype_name.length)};
     *value = tinfer_tensor_value(tensor);
-    if (!tensor->dtype) {
+    if (!tensor->dtype && !word_is(dtype_name, "?")) {
         in->at = dtype_name.bytes;
         return scanner_fail(in, TINFER_INVALID, "'%.*s' is not a dtype", quoted_length(dtype_name),
                             dtype_name.bytes);
@@ -345,6 +345,8 @@ static bool read_operand(scanner *in, tinfer_value *value)
         return read_named(in, value);
     if (first == '"' || first == '\'')
         return read_string(in, value);
+    if (scanner_accept_text(in, "?["))
+        return read_tensor(in, (word){"?", 1}, value);
     if (first == '?' || first == '-')
         return read_symint(in, in->at, value);
     if (scanner_accept(in, '['))
@@ -359,11 +361,11 @@ static bool is_operator(char c)
     return c == '+' || c == '-' || c == '*' || c == '/' || c == '%';
 }
 
-/* Only an operator after `2`, `(h+1)` or `half` shows that a symbolic size began there. */
+/* Only an operator after `2`, `(h+1)`, `half` or `"a b"` shows that a symbolic size began there. */
 static bool may_begin_expression(const char *start, tinfer_value value)
 {
     return value.tag == TINFER_INT || value.tag == TINFER_DTYPE || value.tag == TINFER_DEVICE ||
-           *start == '(';
+           *start == '(' || *start == '"';
 }
 
 bool read_value(scanner *in, tinfer_value *value)

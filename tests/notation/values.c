@@ -37,6 +37,7 @@ Test(notation, tensors)
     expect_read_as("float8_e4m3fn[1]", "f8e4m3fn[1]");
     expect_read_as("i64[ ? , 2 ]+?", "i64[?,2]+?");
     expect_read_as("b8[ * ]", "b8[*]");
+    expect_read_as("?[ * ]", "?[*]");
     expect_read_as("i64[2] {3, -1}", "i64[2]{3,-1}");
     expect_read_as("f32[]{ .5 }", "f32[]{0.5}");
 }

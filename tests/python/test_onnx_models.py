@@ -300,6 +300,12 @@ def test_a_scaled_size_is_that_of_single_precision_or_unknown(scale):
         ).all()
 
 
+def test_a_nameless_size_may_be_one_in_broadcasting():
+    types = types_in("""g (float[?,?] mask, float[b,s] x, float[5] y, float[7] z) => (float[?,?] m)
+        { m = Add(mask, x)  my = Mul(mask, y)  mz = Mul(mask, z) }""")
+    assert [types[name] for name in ("m", "my", "mz")] == ["f32[b,s]", "f32[unk0,5]", "f32[unk0,7]"]
+
+
 def test_named_sizes_can_be_bound():
     text = """g (float[batch,"past + seq"] x, float["batch size","n-gram",?] y)
         => (float[batch,?] z) { z = Relu(x) }"""

@@ -263,16 +263,20 @@ tinfer_dim fresh_symbol(symbol_table *symbols, range bounds)
         text_string(&out, "unk");
         text_integer(&out, (int64_t)symbols->fresh_count++);
     } while (find(symbols, &sought, name_key(name, out.length, &sought)));
-    return named_symbol(symbols, name, out.length, bounds);
+
+    tinfer_dim made = named_symbol(symbols, name, out.length, bounds);
+    if (expression_of(symbols, made))
+        expression_of(symbols, made)->is_fresh = true;
+    return made;
 }
 
 static int intricacy(const symbol_table *symbols, tinfer_dim dim)
 {
     const expression *found = expression_of(symbols, dim);
 
-    /* A size that may be 0 was made up for something data-dependent, and so tells less. */
-    if (found && found->kind == SYMBOL && found->declared.least < 1)
-        return MAX_EXPRESSION_LEAVES + 1;
+    /* A made-up size tells little, and least if it may be 0, as a data-dependent one may. */
+    if (found && found->is_fresh)
+        return MAX_EXPRESSION_LEAVES + 1 + (found->declared.least < 1);
     return found ? found->weight : is_number(dim) ? 0 : INT32_MAX;
 }
 

@@ -26,6 +26,7 @@ typedef struct expression {
     int weight, depth;      /* the count of leaves, and the nesting of atoms */
     const char *first_name; /* in the alphabet, of its symbols */
     range declared;         /* of a symbol */
+    bool is_fresh;          /* a symbol whose name was made up */
     range assumed;
     size_t last_fact; /* from 1 */
     range known;      /* worked out from the above, and good for one generation */
