@@ -174,8 +174,7 @@ TINFER_API void tinfer_value_free(tinfer_value *copy); /* takes null */
 TINFER_API tinfer_dtype tinfer_value_dtype(tinfer_value value, tinfer_dtype otherwise);
 
 /* torch.result_type over tensors, numbers and lists of them; None is passed over.
- * TINFER_DTYPE_UNKNOWN where PyTorch has no promotion. A tensor of unknown rank counts as one that
- * has dimensions. */
+ * TINFER_DTYPE_UNKNOWN where PyTorch has no promotion, or a tensor's rank is unknown. */
 TINFER_API tinfer_dtype tinfer_result_type(const tinfer_value *operands, size_t count,
                                            tinfer_dtype default_dtype);
 

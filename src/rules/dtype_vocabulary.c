@@ -28,9 +28,12 @@ static void add_dimensioned(promotion *state, tinfer_dtype dtype)
     state->dimensioned = promotion_join(state, state->dimensioned, dtype);
 }
 
-static bool is_dimensioned(const tinfer_value *value)
+static bool is_dimensioned(promotion *state, const tinfer_value *value)
 {
-    return value->tag == TINFER_TENSOR ? value->as.tensor->rank != 0 : value->tag == TINFER_DTYPE;
+    if (value->tag != TINFER_TENSOR)
+        return value->tag == TINFER_DTYPE;
+    state->impossible |= value->as.tensor->rank == TINFER_RANK_UNKNOWN;
+    return value->as.tensor->rank != 0;
 }
 
 promotion with_derived(promotion state, tinfer_dtype dtype, const tinfer_value *args,
@@ -41,9 +44,9 @@ promotion with_derived(promotion state, tinfer_dtype dtype, const tinfer_value *
     for (; sources; sources &= sources - 1) {
         const tinfer_value *source = &args[__builtin_ctzll(sources)];
 
-        dimensioned |= is_dimensioned(source);
+        dimensioned |= is_dimensioned(&state, source);
         for (uint32_t i = 0; i < item_count(source); i++)
-            dimensioned |= is_dimensioned(&source->as.items[i]);
+            dimensioned |= is_dimensioned(&state, &source->as.items[i]);
     }
     if (dimensioned)
         add_dimensioned(&state, dtype);
@@ -54,7 +57,7 @@ promotion with_derived(promotion state, tinfer_dtype dtype, const tinfer_value *
 
 static bool has_dims(const tinfer_value *value)
 {
-    return value->tag == TINFER_TENSOR && value->as.tensor->rank != 0;
+    return value->tag == TINFER_TENSOR && value->as.tensor->rank > 0;
 }
 
 tinfer_dtype rule_promote_pair(const tinfer_value *left, const tinfer_value *right,

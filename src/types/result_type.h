@@ -50,6 +50,7 @@ static inline void promotion_add_number(promotion *state, tinfer_dtype dtype,
 static inline void promotion_add_tensor(promotion *state, const tinfer_tensor *tensor,
                                         tinfer_dtype default_dtype)
 {
+    state->impossible |= tensor->rank == TINFER_RANK_UNKNOWN;
     if (tensor->rank != 0)
         state->dimensioned = promotion_join(state, state->dimensioned, tensor->dtype);
     else if (tensor->flags & TINFER_TENSOR_WRAPPED_NUMBER)

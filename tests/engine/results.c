@@ -177,6 +177,15 @@ Test(results, the_dtype_alone_needs_no_shapes_that_fit)
     cr_expect_eq(error.op, op);
 }
 
+/* The sum is f32 if the rank turns out to be 0, and else f64. */
+Test(results, the_dtype_alone_is_not_guessed_from_an_unknown_rank)
+{
+    const tinfer_value *args = args_of("add.Tensor(f32[2], f64[*])");
+    tinfer_dtype dtype;
+
+    cr_expect_eq(tinfer_infer_dtypes(NULL, op, args, parsed->length, &dtype, NULL), TINFER_NO_RULE);
+}
+
 Test(results, malformed_descriptors_are_refused)
 {
     tinfer_tensor *given = tensor_of(args_of("relu(f32[2,3])")[0]), good = *given;

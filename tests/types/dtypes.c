@@ -69,7 +69,7 @@ Test(dtypes, result_type_takes_lists_and_passes_over_none)
 {
     cr_expect_eq(result_type("[[i8[2], u8[2]], None, i64[]]"), TINFER_I16);
     cr_expect_eq(result_type("[b8[2], [1, 2]]"), TINFER_I64);
-    cr_expect_eq(result_type("[f16[*], f64[]]"), TINFER_F16);
+    cr_expect_eq(result_type("[f16[*], f64[]]"), TINFER_DTYPE_UNKNOWN);
     cr_expect_eq(result_type("[None]"), TINFER_DTYPE_UNKNOWN);
     cr_expect_eq(result_type("[f32[2], \"text\"]"), TINFER_DTYPE_UNKNOWN);
 }
