@@ -1,4 +1,5 @@
 /* Reading a call: its arguments are put in the order of a schema, which they may also choose. */
+#include <stdio.h>
 #include <tinfer/notation.h>
 
 #include "infer/bind.h"
@@ -71,6 +72,13 @@ static size_t count_positional(const tinfer_op *op)
     return count;
 }
 
+static size_t place_of(const tinfer_op *op, const typed_arguments *typed, size_t index)
+{
+    if (index >= typed->positional)
+        return find_keyword(op, typed->names[index]);
+    return index < count_positional(op) ? index : NO_ARGUMENT;
+}
+
 static tinfer_status arrange(const tinfer_op *op, const typed_arguments *typed, tinfer_value *args,
                              tinfer_error *error)
 {
@@ -82,7 +90,7 @@ static tinfer_status arrange(const tinfer_op *op, const typed_arguments *typed, 
                                 count_positional(op), typed->positional);
     for (size_t i = 0; i < typed->count; i++) {
         word name = typed->names[i];
-        size_t place = i < typed->positional ? i : find_keyword(op, name);
+        size_t place = place_of(op, typed, i);
         if (place == NO_ARGUMENT || ((given >> place) & 1))
             return tinfer_error_set(error, TINFER_INVALID,
                                     place == NO_ARGUMENT ? "there is no argument '%.*s'"
@@ -134,6 +142,42 @@ static const tinfer_op *choose_overload(const tinfer_context *context, const tin
     return chosen;
 }
 
+/* An argument that fits counts for more than the right number of arguments. */
+static int closeness(const tinfer_op *op, const typed_arguments *typed, tinfer_value *args)
+{
+    int score = arrange(op, typed, args, NULL) == TINFER_OK;
+
+    for (size_t i = 0; i < typed->count; i++) {
+        size_t place = place_of(op, typed, i);
+        if (place != NO_ARGUMENT &&
+            fit_argument(op_parameter(op, place), typed->values[i]) != FIT_NONE)
+            score += 2;
+    }
+    return score;
+}
+
+static bool refuse_arguments(scanner *in, const tinfer_context *context, const tinfer_op *first,
+                             const typed_arguments *typed, tinfer_value *args)
+{
+    const tinfer_op *closest = first;
+    tinfer_error fault;
+    char reason[200];
+
+    for (const tinfer_op *op = first; op; op = next_overload(context, op))
+        if (closeness(op, typed, args) > closeness(closest, typed, args))
+            closest = op;
+    if (arrange(closest, typed, args, &fault) == TINFER_OK) {
+        const parameter *wanted = op_parameter(closest, 0);
+        for (size_t i = 0; fit_argument(wanted, args[i]) != FIT_NONE;)
+            wanted = op_parameter(closest, ++i);
+        tinfer_error_set(&fault, TINFER_INVALID, "expected %s for %s",
+                         op_string(closest, wanted->type), op_string(closest, wanted->name));
+    }
+    (void)snprintf(reason, sizeof reason, "the arguments fit no overload (%.50s: %.110s)",
+                   overload_or_default(closest), fault.text);
+    return refuse_overloads(in, context, first, reason);
+}
+
 static bool keep_value(scanner *in, tinfer_value value, tinfer_value **kept)
 {
     *kept = tinfer_value_copy(value);
@@ -157,7 +201,7 @@ static bool read_call(scanner *in, const tinfer_context *context, const tinfer_o
                                   ? named.op
                                   : choose_overload(context, named.op, &typed, args);
     if (!chosen)
-        return refuse_overloads(in, context, named.op, "the arguments fit no overload");
+        return refuse_arguments(in, context, named.op, &typed, args);
     in->status = arrange(chosen, &typed, args, in->error);
     if (in->status != TINFER_OK) {
         if (in->error)

@@ -156,6 +156,11 @@ void write_op_name(text *out, const tinfer_op *op)
     }
 }
 
+const char *overload_or_default(const tinfer_op *op)
+{
+    return *tinfer_op_overload(op) ? tinfer_op_overload(op) : "default";
+}
+
 bool refuse_overloads(scanner *in, const tinfer_context *context, const tinfer_op *first,
                       const char *reason)
 {
@@ -164,7 +169,7 @@ bool refuse_overloads(scanner *in, const tinfer_context *context, const tinfer_o
 
     for (const tinfer_op *op = first; op; op = next_overload(context, op)) {
         text_string(&out, op == first ? "" : ", ");
-        text_string(&out, *tinfer_op_overload(op) ? tinfer_op_overload(op) : "default");
+        text_string(&out, overload_or_default(op));
     }
     text_finish(&out);
     in->status = tinfer_error_set(in->error, TINFER_INVALID, "%s::%s: %s; it has %s",

@@ -23,4 +23,6 @@ bool refuse_overloads(scanner *in, const tinfer_context *context, const tinfer_o
 /* "aten::add.Tensor" */
 void write_op_name(text *out, const tinfer_op *op);
 
+const char *overload_or_default(const tinfer_op *op);
+
 #endif

@@ -54,7 +54,11 @@ Test(notation, the_arguments_choose_an_overload)
     expect_call("add(f32[2], f32[2], out=f32[2])", "aten::add.out(f32[2], f32[2], out=f32[2])");
     expect_call("div(f32[2], f32[2], rounding_mode='floor')",
                 "aten::div.Tensor_mode(f32[2], f32[2], rounding_mode=\"floor\")");
-    expect_error("add(f32[2], None)", "aten::add: the arguments fit no overload; it has Scalar, ");
+    expect_error("add(f32[2], None)", "aten::add: the arguments fit no overload (Scalar: expected "
+                                      "Scalar for other); it has Scalar, ");
+    expect_error("conv2d(f32[1,1,4], f32[1,1,2], strid=2)",
+                 "default: there is no argument 'strid'");
+    expect_error("mm(f32[2,3])", "default: the argument 'mat2' is missing");
 }
 
 Test(notation, arguments_go_by_position_or_name_and_defaults_go_unwritten)
