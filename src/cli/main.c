@@ -39,8 +39,10 @@ int main(int argc, char **argv)
     static const struct option options[] = {COMMON_OPTIONS};
 
     for (size_t i = 0; argc > 1 && i < sizeof commands / sizeof *commands; i++)
-        if (strcmp(argv[1], commands[i].name) == 0)
+        if (strcmp(argv[1], commands[i].name) == 0) {
+            argv[1] = "tinfer"; /* getopt begins its messages with this */
             return finish_output(commands[i].run(argc - 1, argv + 1));
+        }
     if (argc > 1 && argv[1][0] != '-')
         complain("there is no command '%s'", argv[1]);
     else

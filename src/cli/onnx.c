@@ -16,7 +16,8 @@ static const char usage[] =
     "Prints a line for each value of an ONNX model: its name, a tab and its type. MODEL may be -.\n"
     "\n"
     "  --dim NAME=SIZE    fix a named size of the model's inputs; may be repeated\n"
-    "  -o, --output FILE  also write the model to FILE, with its value_info filled in\n"
+    "  -o, --output FILE  also write the model to FILE, with its value_info filled in; with -, to\n"
+    "                     standard output in place of the lines\n"
     "  --assumptions      add a line, '# assuming ...', for each thing that was assumed\n"
     "\n"
     "Exit status: 0, also when some operators are unknown; 1 for a conflict, after which FILE is\n"
@@ -158,6 +159,10 @@ static void print_findings(onnx_run *run)
                     tinfer_assumption_get(run->context, i));
         printf("# assuming %s\n", run->text.bytes);
     }
+}
+
+static void print_notes(const onnx_run *run)
+{
     for (size_t i = 0; i < tinfer_onnx_note_count(run->model); i++) {
         tinfer_onnx_note note = tinfer_onnx_note_get(run->model, i);
 
@@ -169,6 +174,11 @@ static int complain_of(onnx_run *run, const char *path, const tinfer_error *erro
 {
     FORMAT_INTO(&run->text, tinfer_error_format, run->context, error);
     return complain("%s: %s", path, run->text.bytes);
+}
+
+static bool writes_to_standard_output(const onnx_run *run)
+{
+    return run->output_path && strcmp(run->output_path, "-") == 0;
 }
 
 /* The model's own bytes are done with, and their buffer is nearly large enough. */
@@ -184,7 +194,10 @@ static int write_model(onnx_run *run)
     while (status == TINFER_BUFFER_TOO_SMALL && grow_to_fit(written));
     if (status != TINFER_OK)
         return complain_of(run, run->output_path, &error);
-    return replace_file(run->output_path, written->bytes, written->length);
+    if (!writes_to_standard_output(run))
+        return replace_file(run->output_path, written->bytes, written->length);
+    fwrite(written->bytes, 1, written->length, stdout);
+    return EXIT_SUCCESS;
 }
 
 /* The file comes before the listing, whose reader may well stop early. */
@@ -202,7 +215,9 @@ static int infer_model(onnx_run *run)
         has_conflict |= tinfer_onnx_note_get(run->model, i).status == TINFER_INVALID;
     if (run->output_path && !has_conflict)
         exit_status = write_model(run);
-    print_findings(run);
+    if (!writes_to_standard_output(run))
+        print_findings(run);
+    print_notes(run);
     return has_conflict ? EXIT_UNANSWERED : exit_status;
 }
 

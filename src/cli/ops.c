@@ -15,6 +15,18 @@ static const char usage[] =
     "\n"
     "  --stats  count the overloads for each rule instead\n";
 
+/* As torch.ops.aten.relu.default, with or without its first parts. */
+static bool is_python_name(const tinfer_op *op, const char *pattern)
+{
+    const char *overload = tinfer_op_overload(op);
+    char name[BUFSIZ], parts[BUFSIZ];
+
+    snprintf(name, sizeof name, ".torch.ops.%s.%s.%s.", tinfer_op_domain(op), tinfer_op_name(op),
+             *overload ? overload : "default");
+    snprintf(parts, sizeof parts, ".%s.", pattern);
+    return strchr(pattern, '.') && strstr(name, parts);
+}
+
 static bool matches(const tinfer_op *op, const char *pattern)
 {
     const char *domain = tinfer_op_domain(op), *overload = tinfer_op_overload(op);
@@ -26,7 +38,7 @@ static bool matches(const tinfer_op *op, const char *pattern)
     const char *subject =
         strstr(pattern, "::") || strstr(pattern, "onnx") ? name : name + strlen(domain) + 2;
     return strpbrk(pattern, "*?[") ? fnmatch(pattern, subject, 0) == 0
-                                   : strstr(subject, pattern) != NULL;
+                                   : strstr(subject, pattern) || is_python_name(op, pattern);
 }
 
 static const tinfer_op *next_match(const tinfer_op *op, const char *pattern)

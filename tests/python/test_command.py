@@ -222,6 +222,8 @@ def test_ops_shows_schemas_and_rules():
     assert lines[0] == "aten::mm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)"
     assert {"dtype", "shape"} <= {line.split()[0] for line in lines[1:]}
     assert len(schemas("aten::*")) == 3101
+    assert schemas("torch.ops.aten.mm.out") == schemas("aten.mm.out") == lines[:1]
+    assert schemas("relu.default") == ["aten::relu(Tensor self) -> Tensor"]
     assert set(schemas("bmm*")) < set(schemas("bmm"))
     assert run("ops", "nothing at all") == (1, [], "tinfer: no operator matches 'nothing at all'\n")
 

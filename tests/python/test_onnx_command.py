@@ -33,6 +33,12 @@ def test_a_line_for_each_value():
     assert run("onnx", "-", input=(SEEDS / "containers.onnx").read_bytes())[1] == lines
 
 
+def test_a_model_passes_through_a_pipe(tmp_path):
+    run("onnx", WINDOWS, "-o", tmp_path / "typed.onnx")
+    piped = subprocess.check_output([COMMAND, "onnx", "-", "-o", "-"], input=WINDOWS.read_bytes())
+    assert piped == (tmp_path / "typed.onnx").read_bytes()
+
+
 def test_dims():
     status, lines, _ = run("onnx", WINDOWS, "--dim", "batch=2", "--dim= height = 8 ")
     assert (status, lines[0]) == (0, "x\tf32[2,8,width,4]")
