@@ -506,3 +506,11 @@ torch.ones(2, device="delayed", requires_grad=True).sum().backward()
 """
     for _ in range(3):
         subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_code_for_any_accelerator_may_manage_its_memory():
+    kept = torch.ones(3, device="delayed") + 1
+    torch.accelerator.empty_cache()
+    torch.accelerator.reset_peak_memory_stats()
+    assert torch.accelerator.memory_allocated() == 0
+    assert kept.tolist() == [2, 2, 2]

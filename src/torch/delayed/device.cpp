@@ -3,6 +3,7 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
+#include <c10/core/CachingDeviceAllocator.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
 namespace tinfer::delayed
@@ -60,7 +61,8 @@ c10::Storage contents_of(const void *record, size_t bytes, bool for_writing)
     return buffer_storage(buffer, bytes);
 }
 
-class Allocator final : public c10::Allocator
+/* It has no cache and keeps no statistics, which torch.accelerator then reports as zeros. */
+class Allocator final : public c10::DeviceAllocator
 {
     c10::DataPtr allocate(size_t bytes) override
     {
@@ -71,6 +73,32 @@ class Allocator final : public c10::Allocator
     {
         default_copy_data(contents_of(target, bytes, true).mutable_data(),
                           contents_of(source, bytes, false).data(), bytes);
+    }
+
+    bool initialized() override
+    {
+        return true;
+    }
+
+    void emptyCache(c10::MempoolId_t) override
+    {
+    }
+
+    void recordStream(const c10::DataPtr &, c10::Stream) override
+    {
+    }
+
+    c10::CachingDeviceAllocator::DeviceStats getDeviceStats(c10::DeviceIndex) override
+    {
+        return {};
+    }
+
+    void resetAccumulatedStats(c10::DeviceIndex) override
+    {
+    }
+
+    void resetPeakStats(c10::DeviceIndex) override
+    {
     }
 };
 
