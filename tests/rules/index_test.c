@@ -163,6 +163,13 @@ Test(index, searches)
     expect_error("one_hot(i64[2], 0)", "num_classes");
 }
 
+Test(index, rows_of_sparse_matrices)
+{
+    expect("_convert_indices_from_coo_to_csr(i64[3], 4)", "i64[5]");
+    expect_error("_convert_indices_from_coo_to_csr(i64[3,2], 4)", "rank");
+    expect("_convert_indices_from_csr_to_coo(i64[2,3], i64[2,5], out_int32=True)", "i32[3,10]");
+}
+
 Test(index, no_indices_and_no_elements)
 {
     expect_no_rule("index_put(f32[0,2], [], f32[2])");

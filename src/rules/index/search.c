@@ -75,3 +75,21 @@ SYMBOLIC_RULE one_hot_rows(rule_call *call, tensor self, int64_t classes)
     shape_push(&sizes, classes > 0 ? classes : TINFER_DIM_UNKNOWN);
     return output_partly_known(call, shape_sizes(&sizes));
 }
+
+/* Where each of `size` rows begins among sorted row numbers, and where the last ends. */
+RULE compressed_rows(rule_call *call, tensor self, int64_t size)
+{
+    TRY(require_rank_between(call, self, 0, 1));
+    TRY(unchecked(require_at_least(call, size, 0, "size")));
+    return output_contiguous(call, DIMS(dim_add(call, size, 1)));
+}
+
+/* The reverse, with a row of coordinates for each batch dim too. */
+RULE uncompressed_rows(rule_call *call, tensor starts, tensor columns)
+{
+    TRY(require_rank(call, columns, starts->rank));
+    TRY(require_rank_at_least(call, columns, 1));
+    TRY(unchecked(require_same_leading_sizes(call, starts, columns, columns->rank - 1)));
+    TRY(unchecked(require_filled_from(call, starts, 0)));
+    return output_contiguous(call, DIMS(columns->rank + 1, element_count(call, columns)));
+}
