@@ -96,4 +96,6 @@ Test(pointwise, selections)
     expect("isin.Tensor_Tensor(f32[2,3][1,2], f32[4])", "b8[2,3]");
     expect_error("isin.Tensor_Tensor(f32[2,3], f32[2,2][1,2])", "view");
     expect("isin.Scalar_Tensor(1, f32[40])", "b8[]");
+    expect("isin.Scalar_Tensor(0.5, u8[2,3][0,1])", "b8[]");
+    expect_error("isin.Scalar_Tensor(5, u8[2,3][0,1])", "view");
 }

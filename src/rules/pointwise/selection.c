@@ -38,18 +38,18 @@ SYMBOLIC_RULE filled_under_mask(rule_call *call, tensor self, tensor mask, optio
 }
 
 /* A few test elements are searched one by one, through a flat view that their strides may not
- * allow. Elements that are a number are left out. */
-SYMBOLIC_RULE membership(rule_call *call, optional_tensor elements, tensor tests)
+ * allow. `elements` is a tensor or a number. */
+SYMBOLIC_RULE membership(rule_call *call, any_value elements, tensor tests)
 {
-    tensor sought = elements ? elements : &lone_number;
+    tensor sought = elements->tag == TINFER_TENSOR ? elements->as.tensor : &lone_number;
+    const tinfer_value operands[] = {*elements, tinfer_tensor_value(tests)};
     tinfer_dim count = element_count(call, sought), test_count = element_count(call, tests);
     bool is_open = !is_number(count) || !is_number(test_count);
 
     if (is_open && !is_contiguous(call, tests))
         return decline(call, "whether {a} must be viewable depends on the sizes", ARG(tests));
     if (!is_open && test_count < (tinfer_dim)(10 * pow((double)count, 0.145))) {
-        if (elements)
-            TRY(cast_operand(call, &tests, promote_types(elements->dtype, tests->dtype)));
+        TRY(cast_operand(call, &tests, tinfer_result_type(operands, 2, call->default_dtype)));
         LET(flat, viewed(call, tests, DIMS(-1)));
     }
     return contiguous_like(call, sought);
