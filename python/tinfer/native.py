@@ -166,6 +166,7 @@ _ARGUMENTS = (POINTER(Value), c_size_t)
 # For each function, without its prefix: what it returns, then what it takes.
 Signatures = dict[str, tuple[Any, ...]]
 _SIGNATURES: Signatures = {
+    "torch_version": (c_char_p,),
     "error_format": (c_size_t, _CONTEXT, POINTER(Error), *_BUFFER),
     "dtype_name": (c_char_p, c_uint8, c_int),
     "dtype_parse": (c_uint8, c_char_p),

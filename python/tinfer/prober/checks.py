@@ -4,13 +4,13 @@ As a command, checks the library that is built, and exits with 1 when a binding 
 """
 
 import argparse
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from tqdm import tqdm
 
+from tinfer.prober.building import build_library
 from tinfer.prober.calls import Call, map_tensors
 from tinfer.prober.differences import Findings, find, report
 from tinfer.prober.eager import pin_instruction_set, run
@@ -20,10 +20,8 @@ from tinfer.prober.reshaping import emptied, in_other_orders
 from tinfer.prober.samples import Samples
 from tinfer.prober.variety import diverse
 from tinfer.prober.workers import Incident, run_tasks
-from tinfer.tables.table import Row, Table, write_table
+from tinfer.tables.table import Row, Table
 
-_SOURCE = Path(__file__).parents[3]
-_QUICK_BUILD = ("-Doptimization=0", "-Dtorch=disabled", "-Donnx=disabled", "-Dtests=disabled")
 _SAMPLES_REORDERED = 6
 
 
@@ -44,19 +42,6 @@ def check(
 
     results = run_tasks(check_one, keys, jobs, incidents, batch=16)
     return dict(tqdm(results, "Checking", len(keys), leave=False, disable=None))
-
-
-def _build(table: Table, work: Path, jobs: int) -> Library:
-    """Raises RuntimeError with the build's output when it fails."""
-    path, folder = work.resolve() / "checked.table", work / "build"
-    write_table(table, path)
-    again = ["--reconfigure"] if (folder / "build.ninja").exists() else []
-    setup = ["meson", "setup", *again, *_QUICK_BUILD, f"-Dtable={path}", folder, _SOURCE]
-    for command in (setup, ["meson", "compile", "-C", folder, f"-j{jobs}", "product"]):
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise RuntimeError(f"the table does not build:\n{done.stdout}{done.stderr}")
-    return Library.built_in(folder)
 
 
 def _wrong_calls(findings: Findings) -> list[str]:
@@ -84,7 +69,7 @@ def check_table(
     for key in keys:
         for fact in ("checked", "unfit"):
             table.rows[key].facts.pop(fact, None)
-    built = _build(table, work, jobs)
+    built = build_library(table, work / "checked", jobs)
     findings = check(built, list(filter(built.shape_rule, keys)), samples, jobs, incidents)
     for key, found in findings.items():
         record(table.rows[key], found)

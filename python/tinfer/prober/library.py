@@ -36,6 +36,10 @@ class Library:
     def built_in(folder: Path) -> "Library":
         return Library(native.load(folder))
 
+    @property
+    def torch_version(self) -> str:
+        return bytes(self._c.tinfer_torch_version()).decode()
+
     def _context(self, default_dtype: str = "f32") -> c_void_p:
         if default_dtype not in self._contexts:
             context = c_void_p()
@@ -184,5 +188,14 @@ def library() -> Library:
     return Library(native.library())
 
 
+_reader: Library | None = None
+
+
+def read_calls_with(reader: Library) -> None:
+    """The package's own library knows only the schemas of its release of PyTorch."""
+    global _reader
+    _reader = reader
+
+
 def read_call(text: str) -> Call:
-    return library().read_call(text)
+    return (_reader or library()).read_call(text)

@@ -14,13 +14,15 @@ from pathlib import Path
 import torch
 
 from tinfer.prober.adapting import adapt, guesses, joined, with_outs
+from tinfer.prober.building import build_library
 from tinfer.prober.calls import Call, Tensor
 from tinfer.prober.captures import Captures, store
 from tinfer.prober.eager import pin_instruction_set, run
+from tinfer.prober.library import library, read_calls_with
 from tinfer.prober.options import add_op_options, chosen_keys
 from tinfer.prober.relatives import FOREACH, functional_form, siblings
 from tinfer.prober.reshaping import with_sizes
-from tinfer.prober.schemas import op_keys, schema_of
+from tinfer.prober.schemas import TORCH_VERSION, blank_table, op_keys, schema_of
 from tinfer.prober.variety import diverse, simplicity
 from tinfer.prober.workers import run_tasks
 from tinfer.prober.written import RECIPES, written_calls, written_lines
@@ -72,6 +74,8 @@ class Samples:
         work = work or default_work_folder()
         self._folder = work / f"samples-{_FORMAT}-{torch.__version__}"
         self._folder.mkdir(parents=True, exist_ok=True)
+        if library().torch_version != TORCH_VERSION:
+            read_calls_with(build_library(blank_table(), work / "reader", jobs))
         self._captures = Captures(work)
         self._captures.prepare(list(op_keys() if keys is None else keys), jobs)
         self._known_seeds: dict[str, list[Call]] = {}

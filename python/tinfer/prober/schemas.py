@@ -9,6 +9,8 @@ import torch
 from tinfer.tables.schema import Schema, parse_schema
 from tinfer.tables.table import Row, Table
 
+TORCH_VERSION = torch.__version__.partition("+")[0]
+
 
 @cache
 def overload(key: str) -> torch._ops.OpOverload:
@@ -54,4 +56,4 @@ def blank_table() -> Table:
     for key in op_keys():
         tags = sorted(tag.name for tag in overload(key).tags if tag.name != "pt2_compliant_tag")
         rows[key] = Row(schema_of(key), {"tags": [" ".join(tags)] * bool(tags)})
-    return Table(torch.__version__.partition("+")[0], rows)
+    return Table(TORCH_VERSION, rows)
