@@ -68,3 +68,7 @@ def functional_form(key: str) -> str | None:
         if other.name.startswith(FOREACH) == key.startswith(FOREACH)
     ]
     return min(candidates, key=distance).key if candidates else None
+
+
+def is_pointwise(schema: Schema) -> bool:
+    return torch.Tag.pointwise in overload(functional_form(schema.key) or schema.key).tags

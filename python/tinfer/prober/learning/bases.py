@@ -7,7 +7,7 @@ arguments, special numbers, empty and zero-dimensional tensors.
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import torch
 
@@ -20,15 +20,19 @@ from tinfer.prober.calls import (
     map_tensors,
     tensors_in,
 )
-from tinfer.prober.relatives import functional_form
+from tinfer.prober.relatives import is_pointwise
 from tinfer.prober.reshaping import resized, with_gaps
-from tinfer.prober.schemas import overload
 from tinfer.prober.variety import diverse
 from tinfer.tables.bindings import MEMORY_FORMATS
 from tinfer.tables.schema import Parameter, Schema
 
 _SAMPLES = 16
 _LARGEST_NUMEL = 2048
+# With other sizes or numbers these go out of bounds, and whether they then crash is up to the heap.
+_OVERRUNNING = re.compile(
+    r"_ctc_loss_backward|_cumm(ax|in)_helper|_slow_conv2d_backward|_weight_norm|"
+    r"mkldnn_rnn_layer(_backward)?|quantized_max_pool2d"
+)
 _MODES = {
     "reduce": "sum mean prod amax amin add multiply max min",
     "rounding_mode": "floor trunc",
@@ -101,7 +105,7 @@ def _resized(call: Call, old: int, new: int, dim: int | None = None) -> Call:
 
 def _trusts_its_caller(schema: Schema) -> bool:
     """Such a kernel goes out of bounds where a public one would raise."""
-    return bool(re.search(r"^_[^_]|backward", schema.name)) and not _is_pointwise(schema)
+    return bool(re.search(r"^_[^_]|backward", schema.name)) and not is_pointwise(schema)
 
 
 def _other_shapes(call: Call) -> Iterator[Call]:
@@ -122,10 +126,6 @@ def _other_shapes(call: Call) -> Iterator[Call]:
     yield call.replace(**{out.name: _reshaped(call[out.name], lambda _: (0,)) for out in outs})
 
 
-def _is_pointwise(schema: Schema) -> bool:
-    return torch.Tag.pointwise in overload(functional_form(schema.key) or schema.key).tags
-
-
 def _odd_geometries(call: Call) -> Iterator[Call]:
     if _trusts_its_caller(call.schema):
         return
@@ -142,9 +142,9 @@ def _odd_geometries(call: Call) -> Iterator[Call]:
                 yield call.replace(**{name: (item, *rest)})
 
 
-def _other_options(call: Call) -> Iterator[Call]:
-    for parameter, value in zip(call.schema.arguments, call.args, strict=True):
-        for other in _alternatives(parameter, value, call):
+def _other_options(call: Call, parameters: Iterable[Parameter]) -> Iterator[Call]:
+    for parameter in parameters:
+        for other in _alternatives(parameter, call[parameter.name], call):
             yield call.replace(**{parameter.name: other})
 
 
@@ -164,7 +164,7 @@ def takes_numbers(schema: Schema) -> bool:
     """Whether PyTorch itself passes wrapped numbers to this operator."""
     is_binary = sum(parameter.is_tensor for parameter in schema.inputs) > 1
     from_python = torch._C._should_allow_numbers_as_tensors(schema.name)
-    return (is_binary and _is_pointwise(schema)) or from_python
+    return (is_binary and is_pointwise(schema)) or from_python
 
 
 def _is_small(call: Call) -> bool:
@@ -180,7 +180,10 @@ def chosen_samples(samples: list[Call]) -> tuple[list[Call], list[Call]]:
 
 def variants(call: Call) -> list[Call]:
     """Any of them may be invalid."""
-    return [*_other_options(call), *_other_shapes(call), *_odd_geometries(call)]
+    arguments = call.schema.arguments
+    if _OVERRUNNING.fullmatch(call.schema.name):
+        return list(_other_options(call, (each for each in arguments if each.base == "bool")))
+    return [*_other_options(call, arguments), *_other_shapes(call), *_odd_geometries(call)]
 
 
 def first_bases(chosen: list[Call]) -> list[Call]:

@@ -23,6 +23,8 @@ from tinfer.tables.schema import Schema
 
 UNDEFINED = 255  # for a return that is None or an empty list, and so fits any rule
 _RETRIES = 4
+# In bytes. A few kernels fill an out= as if it had the input's dtype, and would corrupt the heap.
+_ROOM_OF_AN_OUT = 1 << 15
 
 _TORCH_DTYPES = [DTYPES.get(name) for name in DTYPE_NAMES]
 _NUMBERS = {dtype: number for number, dtype in enumerate(_TORCH_DTYPES)}
@@ -134,6 +136,8 @@ class Kernel:
             return eager.real_value(WRAPPED_NUMBERS[choice], slot.parameter)
         filler = eager.filler_of(slot.parameter, ZEROS)
         tensors = [_tensor_maker(tensor, choice, filler)() for tensor in part]
+        for out in tensors if slot.parameter.is_out else []:
+            out.untyped_storage().resize_(max(out.untyped_storage().nbytes(), _ROOM_OF_AN_OUT))
         return tensors[0] if slot.role is Role.TENSOR else tensors
 
     def _arguments(self, row: list[int]) -> list[Any]:
