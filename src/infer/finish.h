@@ -23,6 +23,20 @@ void stamp_dtypes(rule_call *call);
 /* Makes the outputs of an in-place or out= operator the arguments that it writes them to. */
 tinfer_status write_to_targets(rule_call *call);
 
+/* The next input, of those in `*left`, that lies on the storage of `target`; or null. */
+static inline tensor next_sharing_input(const rule_call *call, tensor target, uint64_t *left)
+{
+    while (target->storage && *left) {
+        const tinfer_value *input = &call->args[__builtin_ctzll(*left)];
+
+        *left &= *left - 1;
+        if (input->tag == TINFER_TENSOR && input->as.tensor->storage == target->storage &&
+            input->as.tensor != target)
+            return input->as.tensor;
+    }
+    return NULL;
+}
+
 static inline size_t output_count(const rule_call *call)
 {
     return (size_t)(call->next_output - call->result->outputs);

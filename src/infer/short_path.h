@@ -115,12 +115,13 @@ ALWAYS_INLINE tinfer_status end_in_target(short_call *begun, tinfer_status statu
     tensor target = call->args[place].as.tensor;
     /* A family that gives an out= itself has already done what the kernel does to it. */
     int last_kind = place ? TINFER_OUTPUT_VIEW : TINFER_OUTPUT_ARGUMENT;
+    uint64_t inputs = call->op->tensor_arguments;
     const tinfer_dim *sizes;
     tinfer_dim *strides;
 
     if (UNLIKELY(status != TINFER_OK || call->notes || call->next_output != output + 1 ||
                  output->kind > last_kind || output->tensor.rank != target->rank ||
-                 call->dtypes[0] != target->dtype))
+                 call->dtypes[0] != target->dtype || next_sharing_input(call, target, &inputs)))
         return end_any_form(begun, status);
     sizes = output->tensor.sizes;
     strides = (tinfer_dim *)output->tensor.strides;

@@ -99,7 +99,8 @@ typedef enum write_trait {
     TRAIT_ALWAYS_RESTRIDED = 8,   /* it is resized even if its sizes are right */
     TRAIT_CONTIGUOUS_ONLY = 16,   /* with the right sizes, other strides are an error */
     TRAIT_MAY_OVERLAP = 32,       /* it may be expanded */
-    TRAIT_OVERLAP_FIRST = 64      /* it must not be expanded even before it is resized */
+    TRAIT_OVERLAP_FIRST = 64,     /* it must not be expanded even before it is resized */
+    TRAIT_APART_FROM_INPUTS = 128 /* an input may be the same elements, but not some of them */
 } write_trait;
 
 struct tinfer_op {

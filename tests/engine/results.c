@@ -215,3 +215,18 @@ Test(results, an_error_names_the_operator_the_argument_and_both_numbers)
     expect("mm(f32[2,3], f32[4,5])", "error: aten::mm: expected size 4 of mat2 at dim 0 to match "
                                      "size 3 of self at dim 1");
 }
+
+/* x[1:] += x[:-1], and its neighbours that the kernel accepts. */
+Test(results, a_write_may_not_overlap_an_input_in_part)
+{
+    tinfer_value *args = args_of("add_.Tensor(f32[4]+1, f32[4])");
+    tinfer_tensor *self = tensor_of(args[0]), *other = tensor_of(args[1]);
+
+    cr_expect_eq(infer_in(NULL), TINFER_OK);
+    self->storage = other->storage = memory;
+    cr_expect_eq(infer_in(NULL), TINFER_INVALID);
+    other->offset = 1;
+    cr_expect_eq(infer_in(NULL), TINFER_OK);
+    other->offset = 5;
+    cr_expect_eq(infer_in(NULL), TINFER_OK);
+}

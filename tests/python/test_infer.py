@@ -1,5 +1,6 @@
 """tinfer.infer, against the real kernels."""
 
+import itertools
 import pickle
 import subprocess
 import sys
@@ -184,3 +185,29 @@ def test_refuses_a_spec_that_no_tensor_has(fields):
 def test_importing_the_package_needs_no_torch():
     code = "import sys, tinfer; sys.exit('torch' in sys.modules or hasattr(tinfer, 'nothing'))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("op", [aten.add_.Tensor, aten.copy_.default, aten.neg.out])
+def test_a_write_that_overlaps_an_input_in_part_fails_as_in_eager(op):
+    def fails(function, *leading):
+        try:
+            if op is aten.neg.out:
+                function(*leading, source, out=target)
+            else:
+                function(*leading, target, source)
+        except RuntimeError:
+            return True
+        return False
+
+    storage = torch.ones(16)
+    views = [
+        storage.as_strided((2, 2), strides, offset)
+        for strides in ((2, 1), (1, 2), (4, 1))
+        for offset in (0, 1, 4)
+    ]
+    verdicts = set()
+    for target, source in itertools.product(views, [*views, *(view.double() for view in views)]):
+        if op is not aten.neg.out or source.dtype == target.dtype:
+            verdicts.add(fails(op))
+            assert fails(tinfer.infer, op) == fails(op)
+    assert verdicts == {True, False}

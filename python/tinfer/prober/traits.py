@@ -5,16 +5,21 @@ Each trait is a vote among a few calls, since some kernels take another path for
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
 import torch
 
 from tinfer.prober.adapting import adapt
 from tinfer.prober.calls import Call, Tensor, Value, dense, map_tensors
-from tinfer.prober.eager import run
+from tinfer.prober.eager import real_value, run
+from tinfer.prober.fillers import ONES
 from tinfer.prober.outcomes import Outcome, Output
-from tinfer.prober.relatives import functional_form
+from tinfer.prober.relatives import functional_form, is_pointwise
 from tinfer.prober.reshaping import emptied, expanded, in_other_orders, with_gaps
 from tinfer.prober.schemas import overload
+from tinfer.prober.workers import guarded
+from tinfer.tables.schema import Schema
 from tinfer.tables.table import WRITE_TRAITS
 
 _CALLS_PER_VOTE = 5
@@ -123,6 +128,39 @@ def _out_traits(trials: list[_Trial], place: int, is_generated: bool) -> Iterato
         yield "overlap-first"
 
 
+def _refuses_overlap(call: Call, target: str, source: str) -> bool:
+    given = zip(call.schema.arguments, call.args, strict=True)
+    reals = {parameter.name: real_value(value, parameter, ONES) for parameter, value in given}
+    shared = reals[target].new_ones(reals[target].numel() + reals[source].numel())
+    for offset, name in enumerate((target, source)):
+        reals[name] = shared[offset : offset + reals[name].numel()].view(reals[name].shape)
+    try:
+        overload(call.op)(**reals)
+    except Exception as error:
+        return "refer to a single memory location" in str(error)
+    return False
+
+
+def _overlap_votes(trials: list[_Trial], source: str) -> Iterator[bool]:
+    """Integers may be indices, which lead out of bounds once they are overwritten."""
+    for trial in trials:
+        call, name = trial.call, trial.name
+        target, given = call[name], call[source]
+        if not (isinstance(target, Tensor) and isinstance(given, Tensor) and given.numel):
+            continue
+        is_harmless = given.dtype in ("f32", "f64") or is_pointwise(call.schema)
+        if target.dtype == given.dtype and is_harmless:
+            line = partial("{}  # {} overlaps {}".format, call, name, source)
+            yield guarded(line, partial(_refuses_overlap, call, name, source)) is True
+
+
+def _stays_apart(trials: list[_Trial], schema: Schema) -> bool:
+    """Each input must be seen to be refused, and always."""
+    inputs = [a.name for a in schema.arguments if a.is_tensor and a not in schema.targets]
+    votes = [list(islice(_overlap_votes(trials, name), 4 * _CALLS_PER_VOTE)) for name in inputs]
+    return len(schema.targets) == 1 and bool(votes) and all(each and all(each) for each in votes)
+
+
 def write_traits(key: str, samples: list[Call]) -> dict[str, list[str]]:
     """The facts of a row, each with the targets that it holds for. Use this in a task."""
     tags = overload(key).tags
@@ -139,6 +177,8 @@ def write_traits(key: str, samples: list[Call]) -> dict[str, list[str]]:
             traits.append("contiguous-only")
         elif _most(not trial.outcome(_expanded).rejected for trial in few):
             traits.append("may-overlap")
+        if _stays_apart(trials, samples[0].schema):
+            traits.append("apart-from-inputs")
         for trait in traits:
             names[trait].append(target.name)
     return {trait: [" ".join(found)] for trait, found in names.items() if found}

@@ -17,6 +17,7 @@ WRITE_TRAITS = (
     "contiguous-only",
     "may-overlap",
     "overlap-first",
+    "apart-from-inputs",
 )
 # In the order in which a row lists them; docs/rules.md says what each means.
 FACTS = (
