@@ -113,8 +113,8 @@ def test_every_overload_has_samples_or_a_reason(samples):
     ("key", "traits"),
     [
         ("add.Tensor", {}),
-        ("add_.Tensor", {}),
-        ("add.out", {"overlap-first": ["out"]}),
+        ("add_.Tensor", {"apart-from-inputs": ["self"]}),
+        ("add.out", {"overlap-first": ["out"], "apart-from-inputs": ["out"]}),
         ("flip.out", {"resized-contiguous": ["out"]}),
         ("cholesky_inverse.out", {"reused-contiguous": ["out"]}),
         ("_int_mm.out", {"never-resized": ["out"], "contiguous-only": ["out"]}),

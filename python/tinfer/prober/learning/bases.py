@@ -182,7 +182,8 @@ def variants(call: Call) -> list[Call]:
     """Any of them may be invalid."""
     arguments = call.schema.arguments
     if _OVERRUNNING.fullmatch(call.schema.name):
-        return list(_other_options(call, (each for each in arguments if each.base == "bool")))
+        absent = (call.replace(**{each.name: None}) for each in arguments if each.is_optional)
+        return [*absent, *_other_options(call, (each for each in arguments if each.base == "bool"))]
     return [*_other_options(call, arguments), *_other_shapes(call), *_odd_geometries(call)]
 
 
