@@ -122,7 +122,8 @@ Test(adapter, sets_up_tensors_as_the_kernel_does)
           "zeros([2,3], dtype=i8, layout=strided, device=cpu)",
           "empty.memory_format([2,3,4,5], memory_format=channels_last)",
           "div.Tensor_mode(f32[2], f32[2], rounding_mode='floor')",
-          "native_layer_norm_backward(f32[3], f32[3], [3], f32[1], f32[1], None, None, [1, 0, 0])",
+          ("native_layer_norm_backward(f32[2,3], f32[2,3], [3], f32[2,1], f32[2,1], None, None, "
+           "[True, False, False])"),
           "is_same_size(f32[2], f32[3])"}) {
         std::string real =
             outcome(call, [](auto &handle, auto &stack) { handle.callBoxed(stack); });
