@@ -45,7 +45,7 @@ struct tinfer_result {
     tinfer_output *outputs; /* in the schema's order, with lists flattened */
     size_t count;
     tinfer_source source;
-    size_t needed;      /* after TINFER_BUFFER_TOO_SMALL: the bytes that this call takes */
+    size_t needed;      /* after TINFER_BUFFER_TOO_SMALL: enough bytes for this call */
     char *end, *unused; /* the library's own */
     tinfer_error error; /* set by every status but TINFER_OK */
 };

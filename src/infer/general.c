@@ -279,7 +279,8 @@ tinfer_status infer_generally(tinfer_context *context, const tinfer_op *op,
         return status;
     status = attempt_on_heap(&asked, &result->error);
     if (is_answer(status) || status == TINFER_NO_RULE) {
-        result->needed = asked.bytes_used + 2 * _Alignof(tinfer_output);
+        /* A rule that declines may have asked for the room of one output that it never gave. */
+        result->needed = asked.bytes_used + sizeof(tinfer_output) + 2 * _Alignof(tinfer_output);
         status = tinfer_error_set(&result->error, TINFER_BUFFER_TOO_SMALL,
                                   "the result needs %zu bytes", result->needed);
     }

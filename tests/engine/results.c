@@ -108,6 +108,23 @@ Test(results, too_small_a_buffer_tells_the_size_that_serves)
     cr_expect_eq(outputs_at_second_try("onnx::SplitToSequence(f32[63,2], i64[]{2})"), 1);
 }
 
+Test(results, the_size_that_is_asked_for_also_serves_to_decline)
+{
+    const char *call =
+        "einsum('ai,bmj,cj->abc', [f32[n+2305843009213693952,5], f32[3,4,4], f32[0,6]])";
+    tinfer_context *context;
+
+    cr_assert_eq(tinfer_context_create("cpu", &context, NULL), TINFER_OK);
+    cr_assert_eq(tinfer_call_parse(context, call, strlen(call), &op, &parsed, NULL), TINFER_OK);
+    tinfer_result_init(&result, memory, 200);
+    cr_assert_eq(tinfer_infer(context, op, parsed->as.items, parsed->length, &result),
+                 TINFER_BUFFER_TOO_SMALL);
+    tinfer_result_init(&result, memory, result.needed);
+    cr_expect_eq(tinfer_infer(context, op, parsed->as.items, parsed->length, &result),
+                 TINFER_NO_RULE);
+    tinfer_context_free(context);
+}
+
 Test(results, every_buffer_size_gives_the_answer_or_asks_for_more)
 {
     const tinfer_value *args = args_of("linear(f32[2,3,4][1,8,2], f32[5,4], f32[5])");
