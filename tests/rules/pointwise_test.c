@@ -67,6 +67,27 @@ Test(pointwise, composites)
     expect("conj_physical(c64[2,3][1,2])", "c64[2,3][1,2]");
 }
 
+Test(pointwise, the_dtype_chooses_the_layout)
+{
+    expect("angle(c64[2,3][1,2])", "f32[2,3]");
+    expect("angle(f32[2,3][1,2])", "f32[2,3][1,2]");
+    expect("abs(c64[2,3][1,2])", "f32[2,3][1,2]");
+    expect("abs.out(c64[2,3][1,2], out=f32[0])", "f32[2,3]@out");
+    expect("abs.out(c64[2,3][1,2], out=c64[0])", "c64[2,3][1,2]@out");
+    expect("ldexp.Tensor(f32[1,2], f32[2,2][1,2])", "f32[2,2]");
+    expect("ldexp.Tensor(f64[1,2], f64[2,2][1,2])", "f64[2,2][1,2]");
+    expect("nan_to_num.out(i8[2,3][1,2], out=i8[0])", "i8[2,3]@out");
+    expect("nan_to_num.out(f32[2,3][1,4], out=f32[0])", "f32[2,3][1,2]@out");
+}
+
+Test(pointwise, the_dtype_decides_whether_anything_is_written)
+{
+    expect("nan_to_num_(i8[2,3][0,1])", "i8[2,3][0,1]@self");
+    expect_error("nan_to_num_(f32[2,3][0,1])", "overlap");
+    expect("conj_physical_(f32[2][0])", "f32[2][0]@self");
+    expect_error("conj_physical_(c64[2][0])", "overlap");
+}
+
 Test(pointwise, activations)
 {
     expect("gelu(f32[2,3][1,2], approximate=\"tanh\")", "f32[2,3][1,2]");

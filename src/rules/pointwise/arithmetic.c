@@ -70,12 +70,18 @@ RULE binary_in_result_dtype(rule_call *call, tensor self, tensor other)
     return output_elementwise(call, (const tensor[]){self, other}, 2, CAST_TO_RESULT);
 }
 
-/* self * 2 ** other. Integer exponents of floats have a kernel of their own. */
+/* self * 2 ** other. Integer exponents of floats have a kernel of their own. The 2 is a number
+ * beside integers and f32, and a tensor beside other dtypes. */
 RULE times_power_of_two(rule_call *call, tensor self, tensor other)
 {
     if (is_floating(self->dtype) && is_exact(other->dtype))
         return output_elementwise_like(call, self, (const tensor[]){self, other}, 2);
-    LET(powers, contiguous_like(call, other));
+
+    const tinfer_tensor two = {.dtype = self->dtype};
+
+    LET(powers, is_exact(self->dtype) || self->dtype == TINFER_F32
+                    ? contiguous_like(call, other)
+                    : output_elementwise(call, (const tensor[]){&two, other}, 2, CAST_TO_COMMON));
     return binary_in_result_dtype(call, self, powers);
 }
 
@@ -119,4 +125,26 @@ RULE overall_closeness(rule_call *call, tensor self, tensor other, double rtol, 
 RULE conjugated_values(rule_call *call, tensor self)
 {
     return is_complex(self->dtype) ? tensor_like(call, self, NO_FORMAT) : output_same(call, self);
+}
+
+RULE conjugated_in_place(rule_call *call, tensor self)
+{
+    if (is_complex(self->dtype))
+        TRY(require_no_overlap(call, self));
+    return output_same(call, self);
+}
+
+/* Real results of complex numbers are computed apart, and copied into a resized tensor. */
+SYMBOLIC_RULE polar_coordinate(rule_call *call, tensor self)
+{
+    return is_complex(self->dtype) && !is_complex(call->dtypes[0]) ? contiguous_like(call, self)
+                                                                   : unary(call, self);
+}
+
+/* Integers are all finite, so they are only copied. */
+RULE finite_values(rule_call *call, tensor self)
+{
+    if (!is_exact(self->dtype))
+        return unary(call, self);
+    return call->op->form == FORM_OUT ? contiguous_like(call, self) : output_same(call, self);
 }
