@@ -93,12 +93,16 @@ void check_call(tinfer_context *context, const tinfer_op *op, const tinfer_value
 {
     size_t length = tinfer_call_format(context, op, args, count, current_call, sizeof current_call);
     size_t bytes = length % 8 ? TINFER_RESULT_BYTES : length * 3;
+    size_t assumed = tinfer_assumption_count(context);
     tinfer_status status = infer_with(&bytes, context, op, args, count);
 
     if (status == TINFER_BUFFER_TOO_SMALL && bytes <= LONGEST_RETRY) {
         status = infer_with(&bytes, context, op, args, count);
         CHECK(status != TINFER_BUFFER_TOO_SMALL);
     }
+
+    /* Answers are comparable only under the same assumptions. */
+    tinfer_assumptions_keep(context, assumed);
 
     tinfer_dtype *dtypes = malloc(tinfer_op_return_count(op));
     tinfer_error error;
