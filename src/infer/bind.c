@@ -224,7 +224,7 @@ static tinfer_status bind_item(binder *binding, tinfer_value *value)
     parameter_kind kind = binding->wanted->kind;
 
     if (value->tag == TINFER_NONE || kind == KIND_OPAQUE)
-        return TINFER_OK;
+        return value->tag == TINFER_TENSOR ? bind_tensor(binding, value) : TINFER_OK;
     if (kind == KIND_TENSOR)
         return value->tag == TINFER_TENSOR ? bind_tensor(binding, value)
                                            : wrap_number(binding->call, value);

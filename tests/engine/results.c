@@ -233,6 +233,16 @@ Test(results, an_error_names_the_operator_the_argument_and_both_numbers)
                                      "size 3 of self at dim 1");
 }
 
+Test(results, the_tensor_that_describes_a_storage_is_read_as_any_other)
+{
+    tinfer_tensor *source = tensor_of(args_of("set.source_Storage(f32[2], f64[3])")[1]);
+
+    source->strides = NULL;
+    cr_expect_eq(first_output()->tensor.sizes[0], 6);
+    source->sizes = NULL;
+    cr_expect_eq(infer_in(NULL), TINFER_INVALID);
+}
+
 /* x[1:] += x[:-1], and its neighbours that the kernel accepts. */
 Test(results, a_write_may_not_overlap_an_input_in_part)
 {

@@ -167,7 +167,7 @@ static bool begins(const char *type, const char *prefix)
 
 static tinfer_value take_item(source *from, const char *type)
 {
-    if (begins(type, "Tensor"))
+    if (begins(type, "Tensor") || begins(type, "Storage"))
         return take_tensor(from);
     if (begins(type, "SymInt") && take(from) >= RARE)
         return tinfer_symint(take_dim(from, 1));

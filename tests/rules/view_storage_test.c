@@ -67,6 +67,7 @@ Test(view_storage, set_takes_another_storage)
                  "storage of 12 bytes");
     expect_error("set_.source_Tensor_storage_offset(f32[2], f32[4][2], 0, [2])", "contiguous");
     expect("set.source_Storage(f32[2], f64[3])", "f32[6]");
+    expect_no_rule("set.source_Storage(f32[2], f64[n])");
     expect("set.source_Storage_storage_offset(f32[2][2], f32[4], 1, [2])", "f32[2]+1");
 }
 

@@ -101,7 +101,9 @@ class _RowWriter:
         }
         if binding:
             fields["shape"] = 0 if binding.item_op else rule_name(binding.family)
-            if row.lines("dtype") and not binding.item_op:
+            # Only the general path checks the tensor that describes a storage.
+            takes_storage = any(argument.base == "Storage" for argument in row.schema.arguments)
+            if row.lines("dtype") and not binding.item_op and not takes_storage:
                 fields["entry"] = self.entries.name_for(row, binding)
             fields["bound"] = pools.indices.add(self._bound(row.schema, binding))
         return c_struct([f".{name} = {value}" for name, value in fields.items() if value != 0])
