@@ -107,7 +107,10 @@ static void write_hole(text *out, const symbol_table *symbols, const tinfer_erro
         write_value(out, NULL, real);
         break;
     default:
-        write_value(out, symbols, symbols ? tinfer_symint(number) : tinfer_int(number));
+        if (symbols)
+            write_dim(out, symbols, number);
+        else
+            text_integer(out, number);
     }
 }
 

@@ -271,10 +271,9 @@ static bool read_symint(scanner *in, const char *start, tinfer_value *value)
 }
 
 /* Some dtypes are named as sizes often are: `s`, which is ONNX's string, and PyTorch's `u1`. */
-static tinfer_dtype bare_dtype(const scanner *in, word name)
+static tinfer_dtype bare_dtype(word name, bool in_list)
 {
     tinfer_dtype dtype = dtype_from_text(name.bytes, name.length);
-    bool in_list = in->depth > 0;
 
     if (name.length == 1 ||
         (in_list && name.length == 2 && dtype_in(dtype, SUB_BYTE_INTEGER_DTYPES)))
@@ -282,7 +281,7 @@ static tinfer_dtype bare_dtype(const scanner *in, word name)
     return dtype;
 }
 
-static bool name_constant(const scanner *in, word name, tinfer_value *value)
+static bool name_constant(word name, bool in_list, tinfer_value *value)
 {
     int number = 0;
 
@@ -294,13 +293,21 @@ static bool name_constant(const scanner *in, word name, tinfer_value *value)
         *value = tinfer_layout_value((tinfer_layout)number);
     else if ((number = enumerator_number(TINFER_MEMORY_FORMAT, name)) >= 0)
         *value = tinfer_memory_format_value((tinfer_memory_format)number);
-    else if ((number = bare_dtype(in, name)) != TINFER_DTYPE_UNKNOWN)
+    else if ((number = bare_dtype(name, in_list)) != TINFER_DTYPE_UNKNOWN)
         *value = tinfer_dtype_value((tinfer_dtype)number);
     else if (word_is(name, "Generator"))
         *value = tinfer_generator(NULL);
     else
         return false;
     return true;
+}
+
+bool is_reserved_name(word name, bool in_list)
+{
+    tinfer_value constant;
+
+    return name_constant(name, in_list, &constant) || enumerator_number(TINFER_DEVICE, name) >= 0 ||
+           word_is(name, "inf") || word_is(name, "infinity") || word_is(name, "nan");
 }
 
 static bool read_named(scanner *in, tinfer_value *value)
@@ -312,7 +319,7 @@ static bool read_named(scanner *in, tinfer_value *value)
         name = scan_name(in);
     if (scanner_accept(in, '['))
         return read_tensor(in, name, value);
-    if (name_constant(in, name, value))
+    if (name_constant(name, in->depth > 0, value))
         return true;
 
     int device_type = enumerator_number(TINFER_DEVICE, name);

@@ -8,6 +8,9 @@
 
 bool read_value(scanner *in, tinfer_value *value);
 
+/* Whether a value of this name is a constant, and so cannot be a symbol. */
+bool is_reserved_name(word name, bool in_list);
+
 bool refuse_separator(scanner *in, char close);
 
 /* After an item of a sequence that `close` ends: takes the comma, which the last item may lack. */

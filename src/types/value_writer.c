@@ -5,6 +5,7 @@
 #include "types/number_text.h"
 #include "types/string_text.h"
 #include "types/value.h"
+#include "types/value_reader.h"
 
 static void write_name(text *out, const char *name)
 {
@@ -20,6 +21,20 @@ static void write_dims(text *out, const symbol_table *symbols, const tinfer_dim 
         write_dim(out, symbols, dims[i]);
     }
     text_bytes(out, "]", 1);
+}
+
+/* A lone symbol such as `half` would be read back as a dtype. */
+static void write_symint(text *out, const symbol_table *symbols, tinfer_dim dim, bool in_list)
+{
+    char written[32];
+    text trial = text_in(written, sizeof written);
+
+    write_dim(&trial, symbols, dim);
+
+    size_t length = text_finish(&trial);
+    if (length < sizeof written && is_reserved_name((word){written, length}, in_list))
+        text_string(out, "0+");
+    write_dim(out, symbols, dim);
 }
 
 static bool has_known_strides(const tinfer_tensor *tensor)
@@ -58,7 +73,7 @@ static void write_items(text *out, const symbol_table *symbols, tinfer_value lis
         if (list.tag == TINFER_INT_LIST)
             text_integer(out, list.as.integers[i]);
         else if (list.tag == TINFER_SYMINT_LIST)
-            write_dim(out, symbols, list.as.integers[i]);
+            write_symint(out, symbols, list.as.integers[i], true);
         else
             write_nested(out, symbols, list.as.items[i], depth + 1);
     }
@@ -119,7 +134,7 @@ static void write_nested(text *out, const symbol_table *symbols, tinfer_value va
         text_string(out, value.as.integer ? "True" : "False");
         break;
     case TINFER_SYMINT:
-        write_dim(out, symbols, value.as.integer);
+        write_symint(out, symbols, value.as.integer, depth > 0);
         break;
     case TINFER_STRING:
         write_string(out, value.as.string, value.length);

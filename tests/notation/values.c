@@ -138,6 +138,12 @@ Test(notation, lists)
     cr_expect_eq(parsed("[1, True]").tag, TINFER_LIST);
 }
 
+Test(notation, a_symbol_with_the_name_of_a_constant_reads_back)
+{
+    expect_read_as("--U3", "0+U3");
+    expect_read_as("[--half, u1, --cpu, --inf, half+1]", "[0+half, u1, 0+cpu, 0+inf, half+1]");
+}
+
 Test(notation, a_refusal_names_the_column_and_the_cause)
 {
     expect_refusal("", "column 1: expected a value, but the text ends");
