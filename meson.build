@@ -26,6 +26,7 @@ core_sources = []
 subdir('src/types')
 subdir('src/rules')
 subdir('src/infer')
+subdir('src/notation')
 subdir('src/tensor')
 
 library_options = {'gnu_symbol_visibility': 'hidden', 'install': true, 'install_rpath': '$ORIGIN'}

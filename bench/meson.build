@@ -1,7 +1,7 @@
 bench_sources = files('calls.c', 'main.c', 'measure.c', 'ours.c', 'threads.c')
 bench_dependencies = [tinfer_dep, dependency('libcjson'), dependency('threads')]
 if has_torch
-  bench_sources += files('../src/torch/peers/peers.cpp', '../src/torch/peers/unboxed.cpp')
+  bench_sources += files('peers.cpp', 'unboxed.cpp')
   bench_dependencies += tinfer_torch_dep
 else
   bench_sources += files('no_peers.c')

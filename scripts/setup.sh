@@ -16,7 +16,7 @@ missing=()
 
 conda_packages=(
     python=3.11 'pytorch=2.13.0=cpu*' torchvision=0.28 timm transformers onnx=1.22 onnx-ir=0.1
-    pytest ruff=0.16 mypy=2.3 tqdm meson-python pip matplotlib-base
+    onnxruntime=1.26 pytest ruff=0.16 mypy=2.3 tqdm meson-python pip matplotlib-base
 )
 
 say() {

@@ -1,7 +1,7 @@
 #include "infer/bind.h"
 
-#include "rules/argument_tags.h"
-#include "rules/layout.h"
+#include "rules/kit/argument_tags.h"
+#include "rules/kit/layout.h"
 #include "types/result_type.h"
 #include "types/value.h"
 

@@ -2,7 +2,7 @@
 #ifndef TINFER_INFER_BIND_H
 #define TINFER_INFER_BIND_H
 
-#include "rules/call.h"
+#include "rules/kit/call.h"
 #include "types/result_type.h"
 
 /* How well a value suits a parameter; overloads are chosen by this. */

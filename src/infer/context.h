@@ -1,7 +1,7 @@
 #ifndef TINFER_INFER_CONTEXT_H
 #define TINFER_INFER_CONTEXT_H
 
-#include "rules/row.h"
+#include "rules/kit/row.h"
 
 typedef struct custom_op custom_op;
 typedef struct symbol_table symbol_table;

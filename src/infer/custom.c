@@ -1,8 +1,8 @@
 #include "infer/custom.h"
 
-#include "infer/binding_reader.h"
-#include "infer/schema_reader.h"
-#include "rules/dtype_rule.h"
+#include "notation/binding_reader.h"
+#include "notation/schema_reader.h"
+#include "rules/kit/dtype_rule.h"
 #include "types/status.h"
 #include "types/text.h"
 #include "types/value.h"

@@ -3,7 +3,7 @@
 #ifndef TINFER_INFER_DRAFT_H
 #define TINFER_INFER_DRAFT_H
 
-#include "rules/row.h"
+#include "rules/kit/row.h"
 #include "types/limits.h"
 #include "types/scanner.h"
 

@@ -1,6 +1,6 @@
 /* The public ways in, and the parts of the short path that are not inlined. */
 #include "infer/short_path.h"
-#include "rules/conditions.h"
+#include "rules/kit/conditions.h"
 
 tinfer_status start_again(short_call *begun)
 {

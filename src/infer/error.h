@@ -1,8 +1,8 @@
 #ifndef TINFER_INFER_ERROR_H
 #define TINFER_INFER_ERROR_H
 
-#include "rules/call.h"
-#include "rules/conditions.h"
+#include "rules/kit/call.h"
+#include "rules/kit/conditions.h"
 
 /* Records that a condition holds, or for null that a return has no dtype, and gives the status. */
 COLD tinfer_status record_rejected_dtypes(rule_call *call, const condition *held);

@@ -1,6 +1,6 @@
 #include "infer/finish.h"
 
-#include "rules/outputs.h"
+#include "rules/kit/outputs.h"
 
 static bool returns_tensor_list(const tinfer_op *op, size_t index)
 {

@@ -2,7 +2,7 @@
 #ifndef TINFER_INFER_FINISH_H
 #define TINFER_INFER_FINISH_H
 
-#include "rules/outputs.h"
+#include "rules/kit/outputs.h"
 
 /* Takes the status that the family returned, and gives the call's. */
 tinfer_status finish_outputs(rule_call *call, tinfer_status status);

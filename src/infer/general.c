@@ -7,8 +7,8 @@
 #include "infer/error.h"
 #include "infer/itemwise.h"
 #include "infer/onnx_node.h"
+#include "rules/kit/outputs.h"
 #include "rules/onnx/registry.h"
-#include "rules/outputs.h"
 #include "types/status.h"
 #include "types/symbols/assumptions.h"
 

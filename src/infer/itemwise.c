@@ -1,6 +1,6 @@
 #include "infer/itemwise.h"
 
-#include "rules/outputs.h"
+#include "rules/kit/outputs.h"
 
 static tinfer_status common_length(rule_call *call, const uint16_t *operands, int count,
                                    uint32_t *length)

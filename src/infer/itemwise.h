@@ -2,7 +2,7 @@
 #ifndef TINFER_INFER_ITEMWISE_H
 #define TINFER_INFER_ITEMWISE_H
 
-#include "rules/call.h"
+#include "rules/kit/call.h"
 
 tinfer_status infer_itemwise(rule_call *call, tinfer_context *context);
 

@@ -1,8 +1,5 @@
 core_sources += files(
   'bind.c',
-  'binding_reader.c',
-  'call_reader.c',
-  'call_writer.c',
   'completion.c',
   'context.c',
   'custom.c',
@@ -18,8 +15,7 @@ core_sources += files(
   'op.c',
   'op_name.c',
   'result.c',
-  'schema_reader.c',
   'symbols.c',
-  'targets.c',
   'version.c',
+  'written.c',
 )

@@ -3,7 +3,7 @@
 #ifndef TINFER_INFER_ONNX_NODE_H
 #define TINFER_INFER_ONNX_NODE_H
 
-#include "rules/call.h"
+#include "rules/kit/call.h"
 
 /* The call has been begun, and has a symbol table. */
 tinfer_status infer_onnx_node(rule_call *call, size_t count);

@@ -1,6 +1,6 @@
 /* Reading an operator's schema and rules from its row. */
 #include "infer/op_name.h"
-#include "rules/conditions.h"
+#include "rules/kit/conditions.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "infer/finish.h"
 
-#include "rules/outputs.h"
+#include "rules/kit/outputs.h"
 
 void tinfer_result_init(tinfer_result *result, void *memory, size_t size)
 {

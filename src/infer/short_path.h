@@ -8,7 +8,7 @@
 
 #include "infer/bind.h"
 #include "infer/engine.h"
-#include "rules/outputs.h"
+#include "rules/kit/outputs.h"
 
 /* Below this rank, with sizes of at most everyday_size_bits[rank] bits, and with strides and an
  * offset of at most 32, neither a tensor's element count nor its bytes can overflow. */

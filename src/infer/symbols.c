@@ -1,6 +1,6 @@
 /* The public interface to a context's symbols. */
 #include "infer/context.h"
-#include "rules/call.h"
+#include "rules/kit/call.h"
 #include "types/dim_text.h"
 #include "types/status.h"
 #include "types/symbols/arithmetic.h"

@@ -1,4 +1,4 @@
-#include "rules/row.h"
+#include "rules/kit/row.h"
 
 const char *tinfer_version(void)
 {

@@ -1,34 +1,9 @@
-core_sources += files(
-  'argument_tags.c',
-  'call.c',
-  'checks.c',
-  'conditions.c',
-  'dims.c',
-  'dtype_rule.c',
-  'dtype_vocabulary.c',
-  'layout.c',
-  'outputs.c',
-  'shape.c',
-)
-
-family_sources = []
-# Files with a HOT_RULE are compiled as part of the generated entries, which inline it.
-hot_sources = []
-bindings = []
-subdir('pointwise')
-subdir('factory')
-subdir('view')
-subdir('index')
-subdir('reduce')
-subdir('linalg')
-subdir('window')
-subdir('nn')
-subdir('quantized')
+subdir('kit')
+subdir('aten')
 subdir('onnx')
-core_sources += family_sources
 
 table = get_option('table')
-table_file = files(table.endswith('.table') ? table : 'tables/torch-@0@.table'.format(table))
+table_file = files(table.endswith('.table') ? table : 'targets/torch-@0@.table'.format(table))
 
 # Three steps, each leaving an unchanged output alone, so that editing a family compiles little.
 generated_families = custom_target(

@@ -3,7 +3,7 @@
 
 #include "infer/bind.h"
 #include "infer/engine.h"
-#include "rules/layout.h"
+#include "rules/kit/layout.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Adding an inferred call to a trace. */
 #include "tensor/packing.h"
 
-#include "rules/row.h"
+#include "rules/kit/row.h"
 
 #include <stdlib.h>
 #include <string.h>

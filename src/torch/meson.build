@@ -43,20 +43,13 @@ libtorch_dep = declare_dependency(
   link_args: ['-Wl,-rpath,' + torch_library_dir, '-Wl,--allow-shlib-undefined'],
 )
 
+torch_sources = files('adapter.cpp', 'boxed.cpp', 'meta.cpp', 'operators.cpp')
+subdir('executor')
+subdir('delayed')
+
 libtinfer_torch = shared_library(
   'tinfer-torch',
-  files(
-    'adapter.cpp',
-    'boxed.cpp',
-    'delayed/autocast.cpp',
-    'delayed/device.cpp',
-    'delayed/dispatch.cpp',
-    'delayed/kernels.cpp',
-    'delayed/random.cpp',
-    'executor.cpp',
-    'meta.cpp',
-    'operators.cpp',
-  ),
+  torch_sources,
   cpp_args: ['-fno-plt', '-fno-tree-vectorize'],
   include_directories: private_includes,
   dependencies: [tinfer_dep, libtorch_dep],

@@ -24,7 +24,7 @@ from tinfer.tables.survey import differences
 from tinfer.tables.table import read_table, write_table
 
 RELEASE = ".".join(torch.__version__.split(".")[:2])
-TABLE = Path(__file__).parents[2] / f"src/rules/tables/torch-{RELEASE}.table"
+TABLE = Path(__file__).parents[2] / f"src/rules/targets/torch-{RELEASE}.table"
 REGENERATED = (
     "abs.",
     "add.Tensor",

@@ -12,7 +12,7 @@ from tinfer.tables.dtype_syntax import format_condition, parse_condition, parse_
 from tinfer.tables.survey import coverage, differences, lone_rules
 from tinfer.tables.table import read_table, write_table
 
-TABLES = sorted((Path(__file__).parents[2] / "src/rules/tables").glob("torch-*.table"))
+TABLES = sorted((Path(__file__).parents[2] / "src/rules/targets").glob("torch-*.table"))
 OLD = """tinfer typing table 1
 torch 2.13.0
 

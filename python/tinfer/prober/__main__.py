@@ -19,14 +19,14 @@ from tinfer.prober.workers import Incident
 from tinfer.tables.survey import coverage, lone_rules
 from tinfer.tables.table import Table, read_table, write_table
 
-_TABLES = Path(__file__).parents[3] / "src" / "rules" / "tables"
+_TABLES = Path(__file__).parents[3] / "src" / "rules" / "targets"
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober", description=__doc__)
     add_op_options(parser)
     parser.add_argument(
-        "--table", type=Path, help="default: src/rules/tables/torch-MAJOR.MINOR.table"
+        "--table", type=Path, help="default: src/rules/targets/torch-MAJOR.MINOR.table"
     )
     parser.add_argument(
         "--work", type=Path, default=default_work_folder(), help="for caches; default: %(default)s"

@@ -1,6 +1,6 @@
 """Writes the table of ONNX's schemas from the installed onnx package: facts, and no doc text.
 
-scripts/python -m tinfer.prober.onnx_schemas > src/rules/tables/onnx-1.22.table
+scripts/python -m tinfer.prober.onnx_schemas > src/rules/onnx/onnx-1.22.table
 """
 
 import json

@@ -1,4 +1,4 @@
-"""The conditions of a table's rows, as the C data of src/rules/conditions.h."""
+"""The conditions of a table's rows, as the C data of src/rules/kit/conditions.h."""
 
 from tinfer.tables.dtype_syntax import Literal, parse_condition
 from tinfer.tables.pools import Pool, Strings, c_block, c_struct

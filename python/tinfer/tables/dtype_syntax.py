@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tinfer.tables.dtype_sets import parse_set
 
-# The rules of src/rules/dtype_vocabulary.h that turn one dtype into another.
+# The rules of src/rules/kit/dtype_vocabulary.h that turn one dtype into another.
 UNARY_RULES = (
     "float",
     "long",

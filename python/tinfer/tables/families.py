@@ -108,7 +108,7 @@ def families_source(families: list[Family]) -> str:
     ]
     return "\n".join(
         [
-            '#include "rules/operands.h"\n',
+            '#include "rules/kit/operands.h"\n',
             *map(_shape_rule, families),
             "const shape_family shape_families[] = {",
             *entries,

@@ -29,7 +29,7 @@ def _typing(inputs: list[Path]) -> dict[str, str]:
 def _rows(inputs: list[Path]) -> dict[str, str]:
     table_path, listing, *others = inputs
     binding_paths = [path for path in others if path.suffix == ".bind"]
-    inlined = ["/".join(path.parts[-3:]) for path in others if path.suffix == ".c"]
+    inlined = ["/".join(path.parts[-4:]) for path in others if path.suffix == ".c"]
     table = read_table(table_path)
     families = [Family(**fields) for fields in json.loads(listing.read_text(encoding="utf-8"))]
     bindings, misfits = read_bindings(binding_paths, table, families)

@@ -1,4 +1,4 @@
-"""The constant C rows (src/rules/row.h, src/rules/onnx/registry.h) of ONNX's schemas."""
+"""The constant C rows (src/rules/kit/row.h, src/rules/onnx/registry.h) of ONNX's schemas."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The shared arrays of an op_table (src/rules/row.h), each holding an entry only once."""
+"""The shared arrays of an op_table (src/rules/kit/row.h), each holding an entry only once."""
 
 import ast
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The constant C rows (src/rules/row.h) of a typing table and its bindings."""
+"""The constant C rows (src/rules/kit/row.h) of a typing table and its bindings."""
 
 from tinfer.tables.bindings import Binding, Constant
 from tinfer.tables.dtype_syntax import BY_SHAPE, ITEMWISE
@@ -123,7 +123,7 @@ def rows_source(
     )
     source = "\n".join(
         [
-            '#include "rules/row.h"\n\n#include "aten_typing.h"\n',
+            '#include "rules/kit/row.h"\n\n#include "aten_typing.h"\n',
             *(f"shape_rule {rule};" for rule in rules),
             *writer.entries.declarations(),
             writer.pools.source(),

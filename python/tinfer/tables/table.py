@@ -8,7 +8,7 @@ from tinfer.tables.schema import Schema, parse_schema
 FORMAT_VERSION = 1
 _MAGIC = "tinfer typing table"
 
-# Facts that name the out= or in-place arguments that have them; src/rules/row.h explains each.
+# Facts that name the out= or in-place arguments that have them; src/rules/kit/row.h explains each.
 WRITE_TRAITS = (
     "resized-contiguous",
     "reused-contiguous",

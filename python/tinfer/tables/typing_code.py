@@ -1,4 +1,4 @@
-"""Turns the dtype facts of a row into the body of a C `typing_rule` (src/rules/row.h).
+"""Turns the dtype facts of a row into the body of a C `typing_rule` (src/rules/kit/row.h).
 
 Bodies name arguments by position alone, so that rows with the same facts share one function.
 """

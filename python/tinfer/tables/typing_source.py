@@ -1,4 +1,4 @@
-"""The C typing rules of a table's rows (src/rules/row.h)."""
+"""The C typing rules of a table's rows (src/rules/kit/row.h)."""
 
 import re
 
@@ -173,8 +173,8 @@ class _Writer:
     def source(self) -> str:
         return "\n".join(
             [
-                '#include "rules/argument_tags.h"\n#include "rules/conditions.h"',
-                '#include "rules/usual_calls.h"\n',
+                '#include "rules/kit/argument_tags.h"\n#include "rules/kit/conditions.h"',
+                '#include "rules/kit/usual_calls.h"\n',
                 self.conditions.source(),
                 *(
                     f"{'' if name in self.hot else 'COLD '}int {name}({_PARAMETERS})\n{body}"

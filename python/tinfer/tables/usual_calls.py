@@ -27,7 +27,7 @@ def _is_single(dtypes: int) -> bool:
 
 
 def _unary(rule: str, dtypes: int) -> int:
-    """Holds at least what src/rules/dtype_vocabulary.h gives."""
+    """Holds at least what src/rules/kit/dtype_vocabulary.h gives."""
     floats, wholes, absent = dtypes & FLOAT, dtypes & PLAIN & ~FLOAT, dtypes & NONE
     results = {
         "real": dtypes,

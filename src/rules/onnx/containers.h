@@ -3,7 +3,7 @@
 #ifndef TINFER_RULES_ONNX_CONTAINERS_H
 #define TINFER_RULES_ONNX_CONTAINERS_H
 
-#include "rules/shape.h"
+#include "rules/kit/shape.h"
 #include "types/value.h"
 
 /* A tensor of which nothing is known stands for any type. */

@@ -14,7 +14,7 @@ onnx_families = files(
 core_sources += onnx_families + files('contents.c', 'folding.c', 'onnx_rule.c', 'progressions.c')
 core_sources += custom_target(
   'onnx_rows',
-  input: ['../tables/onnx-1.22.table', 'onnx.bind', onnx_families],
+  input: ['onnx-1.22.table', 'onnx.bind', onnx_families],
   output: 'onnx_rows.c',
   command: [generate, 'onnx', '@OUTDIR@', '@INPUT@'],
   env: generator_environment,

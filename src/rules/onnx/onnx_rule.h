@@ -7,8 +7,8 @@
 #ifndef TINFER_RULES_ONNX_ONNX_RULE_H
 #define TINFER_RULES_ONNX_ONNX_RULE_H
 
+#include "rules/kit/rule.h"
 #include "rules/onnx/containers.h"
-#include "rules/rule.h"
 
 #define ONNX_RULE tinfer_status
 #define UNKNOWN TINFER_DIM_UNKNOWN

@@ -1,8 +1,8 @@
 /* Reductions and products of matrices. */
-#include "rules/linalg/equation.h"
-#include "rules/linalg/matmul.h"
+#include "rules/aten/linalg/equation.h"
+#include "rules/aten/linalg/matmul.h"
+#include "rules/aten/reduce/reduce.h"
 #include "rules/onnx/progressions.h"
-#include "rules/reduce/reduce.h"
 #include "types/symbols/bounds.h"
 
 /* Its least and greatest elements are at its ends. */

@@ -2,7 +2,7 @@
 #ifndef TINFER_RULES_ONNX_REGISTRY_H
 #define TINFER_RULES_ONNX_REGISTRY_H
 
-#include "rules/row.h"
+#include "rules/kit/row.h"
 
 enum { ONNX_DOMAIN_COUNT = 4 };
 

@@ -1,6 +1,6 @@
 /* Operators that tell a tensor's shape, or give its elements another. */
+#include "rules/aten/view/view.h"
 #include "rules/onnx/contents.h"
-#include "rules/view/view.h"
 
 ONNX_RULE onnx_shape(rule_call *call, loose_tensor data, optional_int start, optional_int end)
 {

@@ -1,6 +1,6 @@
 /* Operators that resample images and signals. */
+#include "rules/aten/window/window.h"
 #include "rules/onnx/folding.h"
-#include "rules/window/window.h"
 
 #include <math.h>
 

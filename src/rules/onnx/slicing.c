@@ -1,8 +1,8 @@
 /* Operators that join, cut and pad tensors along their axes. */
 #include "rules/onnx/slicing.h"
 
+#include "rules/aten/view/view.h"
 #include "rules/onnx/progressions.h"
-#include "rules/view/view.h"
 
 static void concatenate_contents(rule_call *call, tensor_list inputs, int dim)
 {

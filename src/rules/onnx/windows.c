@@ -1,6 +1,6 @@
 /* Convolutions and pools, over [batch, channels, spatial...]. */
+#include "rules/aten/window/window.h"
 #include "rules/onnx/onnx_rule.h"
-#include "rules/window/window.h"
 
 typedef struct windows {
     int_list kernel, strides, dilations, pads;

@@ -47,7 +47,7 @@ def _is_contiguous(tensor: Tensor) -> bool:
 
 
 def quantity(term: Term, named: dict[str, Value]) -> float:
-    """As the `measure_` functions of src/rules/dtype_vocabulary.c."""
+    """As the `measure_` functions of src/rules/kit/dtype_vocabulary.c."""
     if not term.operands:
         return _number(named[term.name]) if term.name in named else int(term.name)
     value = named[term.operands[0].name]

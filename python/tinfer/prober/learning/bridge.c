@@ -1,7 +1,7 @@
 /* Lets the prober apply the library's own dtype rules to many calls at once. It is a module of its
  * own, since libtinfer hides them. */
-#include "rules/dtype_rule.h"
-#include "rules/dtype_vocabulary.h"
+#include "rules/kit/dtype_rule.h"
+#include "rules/kit/dtype_vocabulary.h"
 
 enum { MOST_ARGUMENTS = 64 };
 

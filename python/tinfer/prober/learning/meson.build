@@ -2,8 +2,8 @@
 prober_bridge = shared_module(
   'bridge',
   'bridge.c',
-  meson.project_source_root() / 'src/rules/dtype_rule.c',
-  meson.project_source_root() / 'src/rules/dtype_vocabulary.c',
+  meson.project_source_root() / 'src/rules/kit/dtype_rule.c',
+  meson.project_source_root() / 'src/rules/kit/dtype_vocabulary.c',
   meson.project_source_root() / 'src/types/dtype.c',
   meson.project_source_root() / 'src/types/promotion.c',
   include_directories: private_includes,

@@ -1,0 +1,163 @@
+/* Operators that return no tensor: they give the value itself where metadata fixes it. */
+#include "rules/kit/rule.h"
+#include "types/result_type.h"
+
+static tinfer_status output_dim(rule_call *call, tinfer_dim dim)
+{
+    return output_value(call, is_number(dim) ? tinfer_int(dim) : tinfer_symint(dim));
+}
+
+static tinfer_status output_bool(rule_call *call, bool truth)
+{
+    return output_value(call, tinfer_bool(truth));
+}
+
+static tinfer_status output_dim_among(rule_call *call, tensor self, const tinfer_dim *dims,
+                                      int64_t dim)
+{
+    int wrapped;
+
+    TRY(wrap_real_dim(call, self, dim, &wrapped));
+    return output_dim(call, dims[wrapped]);
+}
+
+SYMBOLIC_RULE size_value(rule_call *call, tensor self, int64_t dim)
+{
+    return output_dim_among(call, self, self->sizes, dim);
+}
+
+SYMBOLIC_RULE stride_value(rule_call *call, tensor self, int64_t dim)
+{
+    return output_dim_among(call, self, self->strides, dim);
+}
+
+SYMBOLIC_RULE offset_value(rule_call *call, tensor self)
+{
+    return output_dim(call, self->offset);
+}
+
+SYMBOLIC_RULE rank_value(rule_call *call, tensor self)
+{
+    return output_dim(call, self->rank);
+}
+
+SYMBOLIC_RULE element_count_value(rule_call *call, tensor self)
+{
+    return output_dim(call, element_count(call, self));
+}
+
+SYMBOLIC_RULE device_index_value(rule_call *call, tensor self)
+{
+    return output_dim(call, self->device.index_plus_one - 1);
+}
+
+SYMBOLIC_RULE constant_value(rule_call *call, any_value value)
+{
+    return output_value(call, *value);
+}
+
+/* Values that hang on contents, on autograd's state, or on how PyTorch was built. */
+SYMBOLIC_RULE unknown_values(rule_call *call)
+{
+    for (int i = 0; i < call->op->return_count; i++)
+        TRY(output_unknown_value(call));
+    return TINFER_OK;
+}
+
+SYMBOLIC_RULE only_element(rule_call *call, tensor self)
+{
+    TRY(require_one_element(call, self));
+    return unknown_values(call);
+}
+
+SYMBOLIC_RULE first_element(rule_call *call, tensor self)
+{
+    REQUIRE(!is_empty(self), "expected {a} to have an element", ARG(self));
+    return unknown_values(call);
+}
+
+RULE contents_equality(rule_call *call, tensor self, tensor other)
+{
+    bool same = same_sizes(call, sizes_of(self), sizes_of(other));
+
+    return same && !is_empty(self) ? output_unknown_value(call) : output_bool(call, same);
+}
+
+RULE size_equality(rule_call *call, tensor self, tensor other)
+{
+    return output_bool(call, same_sizes(call, sizes_of(self), sizes_of(other)));
+}
+
+RULE view_equality(rule_call *call, tensor self, tensor other)
+{
+    bool same_storage = self == other || (self->storage && self->storage == other->storage);
+
+    return output_bool(call, same_storage && self->offset == other->offset &&
+                                 same_sizes(call, sizes_of(self), sizes_of(other)) &&
+                                 same_sizes(call, strides_of(self), strides_of(other)));
+}
+
+RULE storage_length_equality(rule_call *call, tensor self, tensor other)
+{
+    return output_bool(call,
+                       dim_div(call, storage_bytes_of(call, self), item_size(self->dtype)) ==
+                           dim_div(call, storage_bytes_of(call, other), item_size(other->dtype)));
+}
+
+SYMBOLIC_RULE contiguity(rule_call *call, tensor self, memory_format format)
+{
+    return output_bool(call, is_contiguous_in(call, self, format));
+}
+
+/* at::MemOverlap: no, yes, or too hard to tell. */
+RULE overlap_kind(rule_call *call, tensor self)
+{
+    return output_dim(call, is_dense(call, self) ? 0 : is_expanded(call, self) ? 1 : 2);
+}
+
+SYMBOLIC_RULE conjugate_flag(rule_call *call, tensor self)
+{
+    return output_bool(call, self->flags & TINFER_TENSOR_CONJUGATE);
+}
+
+SYMBOLIC_RULE negative_flag(rule_call *call, tensor self)
+{
+    return output_bool(call, self->flags & TINFER_TENSOR_NEGATIVE);
+}
+
+SYMBOLIC_RULE floating_dtype_test(rule_call *call, tensor self)
+{
+    return output_bool(call, is_floating(self->dtype));
+}
+
+SYMBOLIC_RULE complex_dtype_test(rule_call *call, tensor self)
+{
+    return output_bool(call, is_complex(self->dtype));
+}
+
+SYMBOLIC_RULE signed_dtype_test(rule_call *call, tensor self)
+{
+    return output_bool(call, tinfer_dtype_is(self->dtype, TINFER_CLASS_SIGNED));
+}
+
+RULE cast_test(rule_call *call, tinfer_dtype from, tinfer_dtype to)
+{
+    return output_bool(call, can_cast(from, to));
+}
+
+static tinfer_status output_promoted(rule_call *call, tinfer_dtype promoted)
+{
+    REQUIRE(promoted, "these dtypes cannot be promoted to a common one");
+    return output_value(call, tinfer_dtype_value(promoted));
+}
+
+RULE promoted_dtypes(rule_call *call, tinfer_dtype left, tinfer_dtype right)
+{
+    return output_promoted(call, promote_types(left, right));
+}
+
+SYMBOLIC_RULE promoted_operands(rule_call *call, any_value left, any_value right)
+{
+    return output_promoted(
+        call, tinfer_result_type((const tinfer_value[]){*left, *right}, 2, call->default_dtype));
+}

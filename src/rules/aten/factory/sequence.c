@@ -1,0 +1,122 @@
+/* Ranges, windows and other sequences whose length follows from numbers. */
+#include "rules/aten/factory/factory.h"
+
+#include <math.h>
+
+/* An out= tensor with that many elements keeps its sizes. */
+static tinfer_status output_sequence(rule_call *call, tinfer_dim length)
+{
+    optional_tensor out = out_argument(call);
+
+    if (out && dim_equal(call, element_count(call, out), length))
+        return contiguous_like(call, out);
+    return output_contiguous(call, DIMS(length));
+}
+
+static tinfer_status output_length(rule_call *call, double length)
+{
+    REQUIRE(length >= 0 && length < 0x1p63, "the range's length {f} overflows", REAL(length));
+    return output_sequence(call, (tinfer_dim)length);
+}
+
+static tinfer_status require_range(rule_call *call, double start, double end, double step)
+{
+    REQUIRE(step > 0 || step < 0, "step cannot be {f}", REAL(step));
+    REQUIRE(isfinite(start) && isfinite(end), "expected finite bounds, but got {f} and {f}",
+            REAL(start), REAL(end));
+    REQUIRE(step > 0 ? end >= start : end <= start, "a step of {f} does not lead from {f} to {f}",
+            REAL(step), REAL(start), REAL(end));
+    return TINFER_OK;
+}
+
+static tinfer_status integer_range(rule_call *call, tinfer_dim start, tinfer_dim end, int64_t step)
+{
+    tinfer_dim distance = step > 0 ? dim_sub(call, end, start) : dim_sub(call, start, end);
+
+    REQUIRE(step != 0, "step cannot be 0");
+    REQUIRE(must_be_at_most(call, 0, distance), "a step of {} does not lead from {} to {}", step,
+            start, end);
+    return output_sequence(call,
+                           dim_ceil_div(call, distance, step > 0 ? step : dim_sub(call, 0, step)));
+}
+
+SYMBOLIC_RULE half_open_range(rule_call *call, scalar_value start, scalar_value end,
+                              scalar_value step)
+{
+    bool integers = start->tag == TINFER_INT && end->tag == TINFER_INT && step->tag == TINFER_INT;
+    double from = scalar_real(start), to = scalar_real(end), by = scalar_real(step);
+
+    if (call->symbols && !(integers && is_number(step->as.integer)))
+        return decline(call, "a symbolic range needs integer bounds and a known step");
+    if (integers && (call->symbols || call->dtypes[0] == TINFER_I64))
+        return integer_range(call, start->as.integer, end->as.integer, step->as.integer);
+    TRY(require_range(call, from, to, by));
+    /* For this dtype alone, the kernel counts after cutting the numbers to integers. */
+    if (call->dtypes[0] == TINFER_I64) {
+        from = trunc(from), to = trunc(to), by = trunc(by);
+        TRY(require_range(call, from, to, by));
+    }
+    return output_length(call, ceil((to - from) / by));
+}
+
+RULE closed_range(rule_call *call, scalar_value start, scalar_value end, scalar_value step)
+{
+    double from = scalar_real(start), to = scalar_real(end), by = scalar_real(step);
+
+    /* The kernel counts in the result's accumulation type. */
+    if (is_integral(call->dtypes[0]))
+        from = trunc(from), to = trunc(to), by = trunc(by);
+    TRY(require_range(call, from, to, by));
+    return output_length(call, floor((to - from) / by) + 1);
+}
+
+RULE range_along(rule_call *call, tensor like, int64_t dim)
+{
+    int wrapped;
+
+    TRY(wrap_real_dim(call, like, dim, &wrapped));
+    return output_contiguous(call, DIMS(like->sizes[wrapped]));
+}
+
+/* A bound that is a number is left out. */
+RULE spaced_points(rule_call *call, tinfer_dim steps, optional_tensor start, optional_tensor end)
+{
+    if (start)
+        TRY(require_rank(call, start, 0));
+    if (end)
+        TRY(require_rank(call, end, 0));
+    TRY(require_at_least(call, steps, 0, "steps"));
+    return output_sequence(call, steps);
+}
+
+RULE fft_frequencies(rule_call *call, tinfer_dim n, bool real)
+{
+    return output_sequence(call, real ? n / 2 + 1 : n);
+}
+
+/* The elements on and below the diagonal `offset`. */
+static tinfer_dim lower_triangle_count(rule_call *call, tinfer_dim rows, tinfer_dim columns,
+                                       int64_t offset)
+{
+    tinfer_dim first_row = dim_min(call, rows, dim_max(call, 0, dim_sub(call, 0, offset)));
+    tinfer_dim first_full_row =
+        dim_max(call, first_row, dim_min(call, rows, dim_sub(call, columns, offset)));
+    tinfer_dim partial_rows = first_full_row - first_row;
+    tinfer_dim ends = dim_add(call, dim_mul(call, 2, dim_add(call, first_row, offset)),
+                              dim_add(call, partial_rows, 1));
+
+    return dim_add(call, dim_mul(call, ends, partial_rows) / 2,
+                   dim_mul(call, rows - first_full_row, columns));
+}
+
+RULE triangle_indices(rule_call *call, tinfer_dim rows, tinfer_dim columns, int64_t offset,
+                      bool upper)
+{
+    tinfer_dim count;
+
+    REQUIRE(rows >= 0 && columns >= 0, "expected row and col to be 0 or more, but got {} and {}",
+            rows, columns);
+    count = upper ? lower_triangle_count(call, columns, rows, dim_sub(call, 0, offset))
+                  : lower_triangle_count(call, rows, columns, offset);
+    return output_contiguous(call, DIMS(2, count));
+}

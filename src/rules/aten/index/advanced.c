@@ -1,0 +1,252 @@
+/* NumPy's advanced indexing: a list that has, for each dim, None, integers or a part of a mask. */
+#include "rules/aten/factory/factory.h"
+#include "rules/aten/view/geometry.h"
+#include "rules/aten/view/lists.h"
+
+typedef struct selection {
+    dim_set indexed;
+    shape block;      /* the broadcast of the indices, which replaces the indexed dims */
+    int block_start;  /* among the result's dims */
+    bool by_contents; /* the block's last size is the number of true elements of a mask */
+} selection;
+
+static bool is_mask(tensor index)
+{
+    return index->dtype == TINFER_B8 || index->dtype == TINFER_U8;
+}
+
+static tinfer_status require_index_count(rule_call *call, tensor self, int count)
+{
+    REQUIRE(count <= self->rank, "too many indices ({}) for {a} of rank {}", count, ARG(self),
+            self->rank);
+    return TINFER_OK;
+}
+
+static tinfer_status require_mask_fits(rule_call *call, tensor self, int first, tensor mask)
+{
+    TRY(require_index_count(call, self, mask->rank ? first + mask->rank : 0));
+    for (int i = 0; i < mask->rank; i++)
+        TRY(require_same_size(call, self, first + i, mask, i));
+    return TINFER_OK;
+}
+
+/* A mask stands for a vector of indices into each of its dims. */
+static tinfer_status add_index(rule_call *call, tensor self, int dim, tensor index,
+                               selection *chosen)
+{
+    if (!is_mask(index)) {
+        REQUIRE(index->dtype == TINFER_I64 || index->dtype == TINFER_I32,
+                "expected indices to be i64, i32, u8 or b8, but got {t}", index->dtype);
+        TRY(require_index_count(call, self, dim + 1));
+        chosen->indexed |= DIM_BIT(dim);
+        return broadcast_into(call, &chosen->block, sizes_of(index), index);
+    }
+    TRY(require_mask_fits(call, self, dim, index));
+    for (int i = 0; i < index->rank; i++)
+        chosen->indexed |= DIM_BIT(dim + i);
+    chosen->by_contents |= index->rank > 0;
+    return broadcast_into(call, &chosen->block, index->rank ? DIMS(!is_empty(index)) : NO_DIMS,
+                          index);
+}
+
+static tinfer_status select_by(rule_call *call, tensor self, tensor_list indices, selection *chosen)
+{
+    dim_set run;
+    int first;
+
+    TRY(require_index_count(call, self, indices.count));
+    chosen->indexed = 0;
+    chosen->block.rank = 0;
+    chosen->by_contents = false;
+    for (int i = 0, dim = 0; i < indices.count; i++) {
+        optional_tensor index = tensor_at(indices, i);
+
+        if (index)
+            TRY(add_index(call, self, dim, index, chosen));
+        dim += index && is_mask(index) ? index->rank : 1;
+    }
+    /* The kernel misses that all are None only when it has elements to move. */
+    REQUIRE(chosen->indexed || (indices.count && is_empty(self)), "expected at least one index");
+    /* The block takes the place of adjacent dims, and comes first when they are apart. */
+    first = chosen->indexed ? __builtin_ctzll(chosen->indexed) : 0;
+    run = chosen->indexed >> first;
+    chosen->block_start = run & (run + 1) ? 0 : first;
+    if (chosen->by_contents && chosen->block.sizes[chosen->block.rank - 1] == 1)
+        chosen->block.sizes[chosen->block.rank - 1] = TINFER_DIM_UNKNOWN;
+    else
+        chosen->by_contents = false;
+    return TINFER_OK;
+}
+
+static tinfer_status require_indexable_dims(rule_call *call, tensor self, const selection *chosen)
+{
+    for (int i = 0; i < chosen->block.rank; i++)
+        if (chosen->block.sizes[i] == 0 || chosen->by_contents)
+            return TINFER_OK;
+    for (int i = 0; i < self->rank; i++)
+        REQUIRE(self->sizes[i] != 0 || !(chosen->indexed & DIM_BIT(i)),
+                "every index is out of range for size 0 of {a} at dim {}", ARG(self), i);
+    return TINFER_OK;
+}
+
+/* The result's sizes, over the strides with which the kernel walks `self`: 0 in the block. */
+static tinfer_status walk_of(rule_call *call, tensor self, tensor_list indices, selection *chosen,
+                             draft *walk)
+{
+    TRY(select_by(call, self, indices, chosen));
+    TRY(require_indexable_dims(call, self, chosen));
+    TRY(begin_draft(call, self->rank - __builtin_popcountll(chosen->indexed) + chosen->block.rank,
+                    walk));
+    for (int i = 0; i < chosen->block.rank; i++)
+        set_dim(*walk, chosen->block_start + i, chosen->block.sizes[i], 0);
+    for (int i = 0, kept = 0; i < self->rank; i++) {
+        if (chosen->indexed & DIM_BIT(i))
+            continue;
+        copy_dim(*walk, kept < chosen->block_start ? kept : kept + chosen->block.rank, self, i);
+        kept++;
+    }
+    return TINFER_OK;
+}
+
+/* An index as the kernel's iterator sees it: broadcast, made i64, and of the result's rank. */
+static tinfer_status index_operand(rule_call *call, tensor index, const selection *chosen, int rank)
+{
+    int_list block = shape_sizes(&chosen->block);
+    shape sizes;
+
+    if (is_mask(index)) {
+        TRY(output_contiguous(call, INTS(block.items + block.count - 1, 1)));
+        TRY(take_output(call, &index));
+        TRY(expanded(call, index, block));
+    } else if (index->dtype == TINFER_I32) {
+        LET(spread, broadcast_to_sizes(call, index, block));
+        TRY(output_like(call, spread, NO_FORMAT));
+    } else {
+        TRY(broadcast_to_sizes(call, index, block));
+    }
+    TRY(take_output(call, &index));
+    sizes.rank = 0;
+    for (int i = -chosen->block_start; sizes.rank < rank; i++)
+        shape_push(&sizes, i >= 0 && i < block.count ? block.items[i] : 1);
+    return viewed(call, index, shape_sizes(&sizes));
+}
+
+SYMBOLIC_RULE indexed(rule_call *call, tensor self, tensor_list indices)
+{
+    tensor operands[MAX_RANK + 1];
+    tinfer_tensor source;
+    selection chosen;
+    dim_order order;
+    int count = 0;
+    draft walk;
+
+    TRY(walk_of(call, self, indices, &chosen, &walk));
+    source = (tinfer_tensor){.rank = walk.rank, .sizes = walk.sizes, .strides = walk.strides};
+    if (chosen.by_contents)
+        return output_data_dependent(call, sizes_of(&source));
+    operands[count++] = &source;
+    for (int i = 0; i < indices.count; i++) {
+        optional_tensor index = tensor_at(indices, i);
+
+        if (!index || (is_mask(index) && !index->rank))
+            continue;
+        TRY(index_operand(call, index, &chosen, walk.rank));
+        TRY(take_output(call, &operands[count++]));
+    }
+    iteration_order(call, sizes_of(&source), operands, count, order);
+    return output_in_order(call, sizes_of(&source), order);
+}
+
+/* One value under one mask becomes masked_fill, which takes any rank and dtype of value. */
+static bool fills_under_mask(rule_call *call, tensor_list indices, tensor values, int *place)
+{
+    int given = 0;
+
+    for (int i = 0; i < indices.count; i++) {
+        if (tensor_at(indices, i)) {
+            given++;
+            *place = i;
+        }
+    }
+    return given == 1 && is_mask(tensor_at(indices, *place)) &&
+           dim_equal(call, element_count(call, values), 1);
+}
+
+SYMBOLIC_RULE index_written(rule_call *call, tensor self, tensor_list indices, tensor values,
+                            bool accumulate)
+{
+    selection chosen;
+    int place = 0;
+    draft walk;
+
+    if (!accumulate && fills_under_mask(call, indices, values, &place)) {
+        TRY(require_index_count(call, self, indices.count));
+        TRY(require_mask_fits(call, self, place, tensor_at(indices, place)));
+        return output_like(call, self, NO_FORMAT);
+    }
+    REQUIRE(values->dtype == self->dtype, "expected {a} to be {t}, as {a} is, but got {t}",
+            ARG(values), self->dtype, ARG(self), values->dtype);
+    if (!indices.count && is_empty(self))
+        return decline(call, "the kernel misses the lack of indices when it has nothing to write");
+    TRY(walk_of(call, self, indices, &chosen, &walk));
+    TRY(require_rank_between(call, values, 0, walk.rank));
+    for (int i = 0, added = walk.rank - values->rank; i < values->rank; i++)
+        if (values->sizes[i] != 1 && walk.sizes[added + i] != TINFER_DIM_UNKNOWN)
+            TRY(require_size(call, values, i, walk.sizes[added + i]));
+    return output_like(call, self, NO_FORMAT);
+}
+
+static tinfer_status require_no_masks(rule_call *call, tensor_list indices)
+{
+    for (int i = 0; i < indices.count; i++)
+        REQUIRE(!tensor_at(indices, i) || !is_mask(tensor_at(indices, i)),
+                "expected indices to be i64 or i32, but got {t}", tensor_at(indices, i)->dtype);
+    return TINFER_OK;
+}
+
+SYMBOLIC_RULE indexed_by_integers(rule_call *call, tensor self, tensor_list indices)
+{
+    TRY(require_no_masks(call, indices));
+    return indexed(call, self, indices);
+}
+
+static tinfer_status clamped(rule_call *call, tensor index)
+{
+    TRY(output_like(call, index, NO_FORMAT));
+    set_output_dtype(call, last_output(call), index->dtype);
+    return TINFER_OK;
+}
+
+/* An empty `self` is replaced by one with size 1 in its empty indexed dims, and, by an oversight of
+ * the kernel, size 0 in the dims past the list. */
+static tinfer_status indexed_in_empty(rule_call *call, tensor self, tensor_list indices)
+{
+    shape sizes;
+
+    sizes.rank = 0;
+    for (int i = 0; i < self->rank; i++)
+        shape_push(&sizes, i >= indices.count                             ? 0
+                           : self->sizes[i] == 0 && tensor_at(indices, i) ? 1
+                                                                          : self->sizes[i]);
+    LET(filled, output_contiguous(call, shape_sizes(&sizes)));
+    TRY(map_tensors(call, &indices, clamped));
+    return indexed_by_integers(call, filled, indices);
+}
+
+RULE indexed_under_mask(rule_call *call, tensor self, tensor mask, tensor_list indices)
+{
+    if (is_empty(self))
+        return indexed_in_empty(call, self, indices);
+    LET(picked, indexed_by_integers(call, self, indices));
+    return contiguous_broadcast(call, picked, mask);
+}
+
+RULE index_added_under_mask(rule_call *call, tensor self, tensor mask, tensor_list indices,
+                            tensor values)
+{
+    if (is_empty(self))
+        return output_like(call, self, NO_FORMAT);
+    TRY(require_no_masks(call, indices));
+    LET(masked, contiguous_broadcast(call, values, mask));
+    return index_written(call, self, indices, masked, true);
+}

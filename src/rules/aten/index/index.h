@@ -1,0 +1,39 @@
+/* What the indexing families share. */
+#ifndef TINFER_RULES_ATEN_INDEX_INDEX_H
+#define TINFER_RULES_ATEN_INDEX_INDEX_H
+
+#include "rules/aten/view/contents.h"
+
+/* Whether an index is in range depends on contents, but none is in the range of an empty dim. */
+static inline tinfer_status require_indexable(rule_call *call, tensor self, int dim, tensor index)
+{
+    REQUIRE(size_along(self, dim) != 0 || is_empty(index),
+            "every index is out of range for size 0 of {a} at dim {}", ARG(self), dim);
+    return TINFER_OK;
+}
+
+/* The sizes of `self`, but `size` at a wrapped dim. That size may be unknown. */
+ALWAYS_INLINE tinfer_status output_resized_along(rule_call *call, tensor self, int dim,
+                                                 tinfer_dim size)
+{
+    draft result;
+
+    TRY(begin_draft(call, self->rank, &result));
+    for (int i = 0; i < self->rank; i++)
+        result.sizes[i] = i == dim ? size : self->sizes[i];
+    if (UNLIKELY(size == TINFER_DIM_UNKNOWN))
+        return output_data_dependent(call, INTS(result.sizes, result.rank));
+    return finish_contiguous(call, result);
+}
+
+/* How many of its elements some test of their values lets pass. */
+static inline tinfer_dim count_among(tensor self)
+{
+    return is_empty(self) ? 0 : TINFER_DIM_UNKNOWN;
+}
+
+/* scatter; without a `source`, of one number. */
+SYMBOLIC_RULE scattered(rule_call *call, tensor self, int64_t dim, tensor index,
+                        optional_tensor source);
+
+#endif

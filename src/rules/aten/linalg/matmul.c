@@ -1,0 +1,145 @@
+#include "rules/aten/linalg/matmul.h"
+
+ALWAYS_INLINE tinfer_status require_bias_fits(rule_call *call, tensor bias, draft product)
+{
+    int added = product.rank - bias->rank;
+    bool fits = added >= 0;
+
+    for (int i = 0; fits && i < bias->rank; i++)
+        fits = bias->sizes[i] == product.sizes[added + i];
+    return LIKELY(fits) ? TINFER_OK
+                        : require_expandable(call, bias, INTS(product.sizes, product.rank));
+}
+
+ALWAYS_INLINE tinfer_status product_of_rank(rule_call *call, tensor left, tensor right,
+                                            optional_tensor bias, int rank)
+{
+    draft product;
+
+    TRY(require_rank(call, left, rank));
+    TRY(require_rank(call, right, rank));
+    if (rank == 3)
+        TRY(require_same_size(call, left, 0, right, 0));
+    TRY(require_same_size(call, left, rank - 1, right, rank - 2));
+    TRY(begin_draft(call, rank, &product));
+    for (int i = 0; i < rank - 1; i++)
+        product.sizes[i] = left->sizes[i];
+    product.sizes[rank - 1] = right->sizes[rank - 1];
+    if (bias)
+        TRY(require_bias_fits(call, bias, product));
+    return finish_contiguous(call, product);
+}
+
+HOT_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
+{
+    return product_of_rank(call, left, right, bias, 2);
+}
+
+HOT_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
+{
+    return product_of_rank(call, left, right, bias, 3);
+}
+
+tinfer_status matmul_sizes(rule_call *call, tensor left, tensor right, shape *sizes)
+{
+    TRY(require_rank_at_least(call, left, 1));
+    TRY(require_rank_at_least(call, right, 1));
+    TRY(require_same_size(call, left, left->rank - 1, right,
+                          right->rank > 1 ? right->rank - 2 : 0));
+    shape_set(sizes, sizes_between(left, 0, left->rank - 2));
+    TRY(broadcast_into(call, sizes, sizes_between(right, 0, right->rank - 2), right));
+    if (left->rank > 1)
+        shape_push(sizes, size_at(left, -2));
+    if (right->rank > 1)
+        shape_push(sizes, size_at(right, -1));
+    return TINFER_OK;
+}
+
+/* Most calls multiply by one matrix, or by a batch of the same sizes. */
+ALWAYS_INLINE bool is_plain_product(tensor left, tensor right)
+{
+    if (left->rank < 2 || (right->rank != 2 && right->rank != left->rank))
+        return false;
+    for (int i = 0; i < right->rank - 2; i++)
+        if (!provably_equal(left->sizes[i], right->sizes[i]))
+            return false;
+    return provably_equal(size_at(left, -1), size_at(right, -2));
+}
+
+ALWAYS_INLINE tinfer_status begin_with_last_size(rule_call *call, tensor self, tinfer_dim last,
+                                                 draft *begun)
+{
+    TRY(begin_draft(call, self->rank, begun));
+    for (int i = 0; i < begun->rank - 1; i++)
+        begun->sizes[i] = self->sizes[i];
+    begun->sizes[begun->rank - 1] = last;
+    return TINFER_OK;
+}
+
+static COLD tinfer_status output_broadcast_product(rule_call *call, tensor left, tensor right)
+{
+    shape sizes;
+
+    TRY(matmul_sizes(call, left, right, &sizes));
+    return output_contiguous(call, shape_sizes(&sizes));
+}
+
+HOT_RULE general_product(rule_call *call, tensor left, tensor right)
+{
+    draft product;
+
+    if (!is_plain_product(left, right))
+        return output_broadcast_product(call, left, right);
+    TRY(begin_with_last_size(call, left, size_at(right, -1), &product));
+    return finish_contiguous(call, product);
+}
+
+/* Whether linear folds the input into a matrix and calls addmm, which the bias must then suit. */
+static bool folds_bias(rule_call *call, tensor input, tensor bias)
+{
+    int long_dims = 0;
+
+    for (int i = 0; i < bias->rank; i++)
+        long_dims += !dim_equal(call, bias->sizes[i], 1);
+    return input->rank == 2 || ((bias->rank == 1 || long_dims == 1) && is_contiguous(call, bias) &&
+                                is_contiguous(call, input));
+}
+
+COLD tinfer_status require_folded_dtype(rule_call *call, tensor input, tensor bias)
+{
+    REQUIRE(bias->dtype == input->dtype, "expected {a} to be {t}, but got {t}", ARG(bias),
+            input->dtype, bias->dtype);
+    return TINFER_OK;
+}
+
+static COLD tinfer_status output_unusual_linear(rule_call *call, tensor input, tensor weight,
+                                                optional_tensor bias)
+{
+    int_list rows = sizes_between(input, 0, input->rank - 1);
+    shape sizes;
+
+    shape_set(&sizes, rows);
+    shape_append(&sizes, sizes_between(weight, 0, weight->rank - 1));
+    if (bias && folds_bias(call, input, bias)) {
+        TRY(require_rank(call, weight, 2));
+        TRY(require_folded_dtype(call, input, bias));
+        TRY(require_expandable(call, bias, DIMS(product_of(call, rows), weight->sizes[0])));
+    } else if (bias) {
+        TRY(require_expandable(call, bias, shape_sizes(&sizes)));
+    }
+    return output_contiguous(call, shape_sizes(&sizes));
+}
+
+HOT_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_tensor bias)
+{
+    draft product;
+
+    TRY(require_rank_at_least(call, input, 1));
+    TRY(require_rank_between(call, weight, 1, 2));
+    TRY(require_same_size(call, input, input->rank - 1, weight, weight->rank - 1));
+    if (weight->rank != 2 || (bias && (bias->rank != 1 || bias->sizes[0] != weight->sizes[0] ||
+                                       bias->dtype != input->dtype)))
+        return output_unusual_linear(call, input, weight, bias);
+    TRY(begin_with_last_size(call, input, weight->sizes[0], &product));
+    return finish_contiguous(call, product);
+}

@@ -1,0 +1,21 @@
+/* Products of matrices and vectors. */
+#ifndef TINFER_RULES_ATEN_LINALG_MATMUL_H
+#define TINFER_RULES_ATEN_LINALG_MATMUL_H
+
+#include "rules/kit/rule.h"
+
+/* The sizes of numpy's matmul: batches broadcast, and a vector loses its dim. */
+tinfer_status matmul_sizes(rule_call *call, tensor left, tensor right, shape *sizes);
+
+/* mm and bmm; with a `bias`, addmm and baddbmm. */
+HOT_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
+HOT_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
+
+/* addmm does not promote its bias. The typing table cannot tell when linear calls it. */
+COLD tinfer_status require_folded_dtype(rule_call *call, tensor input, tensor bias);
+
+/* matmul and linear */
+HOT_RULE general_product(rule_call *call, tensor left, tensor right);
+HOT_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_tensor bias);
+
+#endif

@@ -1,0 +1,128 @@
+/* Short-time Fourier transforms. */
+#include "rules/aten/linalg/fourier.h"
+#include "rules/aten/pointwise/iterator.h"
+#include "rules/aten/view/view.h"
+
+typedef struct framing {
+    int64_t hop, window_length;
+} framing;
+
+static tinfer_status choose_framing(rule_call *call, int64_t points, optional_int hop,
+                                    optional_int window_length, optional_tensor window,
+                                    framing *chosen)
+{
+    chosen->hop = hop.given ? hop.value : points / 4;
+    chosen->window_length = window_length.given ? window_length.value : points;
+    REQUIRE(chosen->hop > 0, "expected a positive hop_length, but got {}", chosen->hop);
+    REQUIRE(chosen->window_length > 0 && chosen->window_length <= points,
+            "expected win_length in [1, {}], but got {}", points, chosen->window_length);
+    return window ? require_sizes(call, window, DIMS(chosen->window_length)) : TINFER_OK;
+}
+
+static bool flag_or(any_value flag, bool otherwise)
+{
+    return is_none(flag) ? otherwise : as_bool(flag);
+}
+
+static tinfer_status output_padded(rule_call *call, tensor signals, tinfer_dim margin,
+                                   string_value mode)
+{
+    bool reflect = string_is(mode, "reflect"), circular = string_is(mode, "circular");
+    bool constant = string_is(mode, "constant");
+    tinfer_dim length = signals->sizes[1];
+
+    REQUIRE(reflect || circular || constant || string_is(mode, "replicate"),
+            "expected pad_mode to be constant, reflect, replicate or circular");
+    REQUIRE(length > 0 || constant, "cannot pad an empty signal with itself");
+    REQUIRE(!(reflect || circular) || margin <= length - reflect,
+            "cannot pad a signal of {} points with {} of its own", length, margin);
+    if (margin == 0 && constant)
+        return output_like(call, signals, NO_FORMAT);
+    return output_contiguous(call, DIMS(signals->sizes[0], dim_add(call, length, 2 * margin)));
+}
+
+static tinfer_status output_as_pairs(rule_call *call, tensor self)
+{
+    draft pairs;
+
+    TRY(begin_draft(call, self->rank + 1, &pairs));
+    for (int i = 0; i < pairs.rank; i++) {
+        pairs.sizes[i] = i < self->rank ? self->sizes[i] : 2;
+        pairs.strides[i] = i < self->rank ? dim_mul(call, self->strides[i], 2) : 1;
+    }
+    return finish_strided(call, pairs);
+}
+
+RULE short_time_spectra(rule_call *call, tensor self, int64_t points, optional_int hop,
+                        optional_int window_length, optional_tensor window, any_value onesided,
+                        any_value return_complex, any_value align_to_window, bool center,
+                        string_value pad_mode)
+{
+    bool complex_input = is_complex(self->dtype) || (window && is_complex(window->dtype));
+    bool halved = flag_or(onesided, !complex_input);
+    framing frame;
+
+    REQUIRE(complex_input || !is_none(return_complex), "expected return_complex for real input");
+    REQUIRE(!(complex_input && halved), "complex input cannot give a onesided result");
+    REQUIRE(!center || is_none(align_to_window), "align_to_window needs center to be False");
+    TRY(require_rank_between(call, self, 1, 2));
+    TRY(choose_framing(call, points, hop, window_length, window, &frame));
+    LET(rows, self->rank == 1 ? unsqueezed(call, self, 0) : output_same(call, self));
+    LET(signals,
+        center ? output_padded(call, rows, points / 2, pad_mode) : output_same(call, rows));
+    REQUIRE(points <= signals->sizes[1], "expected n_fft in [1, {}], but got {}", signals->sizes[1],
+            points);
+    if (as_bool(align_to_window)) {
+        if ((points - frame.window_length) % 2)
+            return decline(call, "the last frame may lie outside of the padded signal");
+        TRY(output_padded(call, rows, (points - frame.window_length) / 2, pad_mode));
+        TRY(take_output(call, &signals));
+    }
+    LET(frames, unfolded(call, signals, 1, points, frame.hop));
+    if (window || frame.window_length < points) {
+        LET(weights, output_contiguous(call, DIMS(points)));
+        TRY(binary_uncast(call, frames, weights));
+        TRY(take_output(call, &frames));
+    }
+    LET(spectra, real_to_complex(call, frames, DIMS(2), halved));
+    LET(columns, transposed(call, spectra, 1, 2));
+    LET(result, self->rank == 1 ? squeezed(call, columns, DIMS(0)) : output_same(call, columns));
+    return flag_or(return_complex, true) ? output_same(call, result)
+                                         : output_as_pairs(call, result);
+}
+
+/* The windows must overlap in all that is kept, or the kernel would divide by zero. */
+static bool leaves_gap(int64_t points, framing frame, tinfer_dim whole, tinfer_dim start,
+                       tinfer_dim end)
+{
+    int64_t before = (points - frame.window_length) / 2;
+
+    return start < before || end > whole - (points - frame.window_length - before);
+}
+
+RULE signal_of_spectra(rule_call *call, tensor self, int64_t points, optional_int hop,
+                       optional_int window_length, optional_tensor window, bool center,
+                       any_value onesided, optional_int length, bool return_complex)
+{
+    tinfer_dim whole, start = center ? points / 2 : 0, end, kept_end;
+    framing frame;
+    bool halved;
+
+    TRY(require_rank_between(call, self, 2, 3));
+    TRY(require_filled_dims(call, self, EVERY_DIM));
+    TRY(choose_framing(call, points, hop, window_length, window, &frame));
+    halved = flag_or(onesided, size_at(self, -2) != points);
+    TRY(require_size(call, self, -2, halved ? half_spectrum(call, points) : points));
+    REQUIRE(frame.hop <= frame.window_length, "expected hop_length in [1, {}], but got {}",
+            frame.window_length, frame.hop);
+    REQUIRE(!(return_complex && halved), "onesided input cannot give a complex result");
+    whole = dim_add(call, points, dim_mul(call, frame.hop, size_at(self, -1) - 1));
+    end = length.given ? dim_add(call, start, length.value) : center ? -start : whole;
+    kept_end = slice_bound(call, end, whole);
+    REQUIRE(kept_end > start, "no point of the signal is left");
+    REQUIRE(!leaves_gap(points, frame, whole, start, kept_end),
+            "the windows do not cover the whole signal");
+    end = dim_max(call, end, kept_end);
+    return output_contiguous(call, self->rank == 2 ? DIMS(end - start)
+                                                   : DIMS(self->sizes[0], end - start));
+}

@@ -1,0 +1,297 @@
+/* Normalisation of each channel, over the batch or over one item of it. */
+#include "rules/aten/window/images.h"
+
+static bool is_contiguous_in_some_format(rule_call *call, tensor self)
+{
+    return is_contiguous(call, self) ||
+           is_contiguous_in(call, self, channels_last_format(self->rank));
+}
+
+/* With a last size of 1, a tensor can be contiguous with its channels last and not look it. */
+static inline bool is_channels_first(tensor input)
+{
+    return input->rank < 4 || (is_surely_channels_first(input) && size_at(input, -1) != 1);
+}
+
+/* The fast kernel asks how the input is contiguous, which settles sizes of 1 in its own way. */
+static inline bool normalizes_channels_last(rule_call *call, tensor input, bool fast_kernel)
+{
+    if (is_channels_first(input))
+        return false;
+    if (is_surely_channels_last(call, input) && input->sizes[1] > 1 && input->sizes[2] > 1)
+        return true;
+    if (fast_kernel && is_contiguous(call, input))
+        return false;
+    return suggests_channels_last(call, input) ||
+           (fast_kernel && is_contiguous_in_some_format(call, input));
+}
+
+/* The kernels read one number for each channel, whatever the parameter holds. */
+static inline tinfer_status check_parameter(rule_call *call, optional_tensor parameter,
+                                            tinfer_dim channels)
+{
+    if (!parameter)
+        return TINFER_OK;
+    TRY(require_rank(call, parameter, 1));
+    REQUIRE(call->symbols ? must_equal(call, channels, parameter->sizes[0])
+                          : channels <= parameter->sizes[0],
+            "expected {a} to have {} elements, but got {}", ARG(parameter), channels,
+            parameter->sizes[0]);
+    return TINFER_OK;
+}
+
+/* The fast kernel takes a weight or bias of any rank, and the other one broadcasts all that it does
+ * not update. */
+COLD static tinfer_status check_odd_parameter(rule_call *call, tensor parameter,
+                                              tinfer_dim channels, bool is_running,
+                                              bool fast_kernel, bool training)
+{
+    if (fast_kernel && !is_running && parameter->rank != 1 &&
+        must_be_at_most(call, channels, element_count(call, parameter)))
+        return out_argument(call) ? decline(call, "the layout of out chooses the kernel")
+                                  : TINFER_OK;
+    if (fast_kernel || (is_running && training))
+        return check_parameter(call, parameter, channels);
+    TRY(require_rank(call, parameter, 1));
+    if (channels == 1)
+        return decline(call, "{a} would be broadcast over one channel", ARG(parameter));
+    return require_expandable(call, parameter, DIMS(channels));
+}
+
+static inline bool are_plain(const optional_tensor parameters[4], tinfer_dim channels)
+{
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        if (parameters[i] && (parameters[i]->rank != 1 || parameters[i]->sizes[0] != channels ||
+                              parameters[i]->strides[0] != 1))
+            return false;
+    return true;
+}
+
+COLD static tinfer_status output_oddly_normalized(rule_call *call, tensor input,
+                                                  const optional_tensor parameters[4],
+                                                  bool training)
+{
+    bool fast_kernel = is_contiguous_in_some_format(call, input);
+
+    for (int i = 0; i < 4; i++)
+        fast_kernel = fast_kernel && (!parameters[i] || is_contiguous(call, parameters[i]));
+    for (int i = 0; i < 4; i++)
+        if (parameters[i] &&
+            (parameters[i]->rank != 1 || parameters[i]->sizes[0] != input->sizes[1]))
+            TRY(check_odd_parameter(call, parameters[i], input->sizes[1], i >= 2, fast_kernel,
+                                    training));
+    return output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel));
+}
+
+static tinfer_status output_normalized(rule_call *call, tensor input,
+                                       const optional_tensor parameters[4], bool training)
+{
+    TRY(require_rank_at_least(call, input, 2));
+    REQUIRE(!parameters[2] == !parameters[3] && (training || parameters[2]),
+            "expected both running_mean and running_var, or in training neither");
+    REQUIRE(!training || !is_empty(input), "expected {a} to have elements in training", ARG(input));
+    if (UNLIKELY(!are_plain(parameters, input->sizes[1])))
+        return output_oddly_normalized(call, input, parameters, training);
+    return output_images_like(call, input, normalizes_channels_last(call, input, true));
+}
+
+static tinfer_status output_vector(rule_call *call, tinfer_dim length)
+{
+    draft result;
+
+    TRY(begin_draft(call, 1, &result));
+    result.sizes[0] = length;
+    result.strides[0] = 1;
+    push_fresh(call, result, dim_mul(call, length, item_size(call->dtypes[0])));
+    return TINFER_OK;
+}
+
+/* The statistics are empty outside training. `reserves` adds the buffer that only cuDNN fills, and
+ * `returns_running` the updated copies of the running statistics. */
+SYMBOLIC_RULE batch_normalization(rule_call *call, tensor input, optional_tensor weight,
+                                  optional_tensor bias, optional_tensor mean,
+                                  optional_tensor variance, bool training, bool reserves,
+                                  bool returns_running)
+{
+    TRY(output_normalized(call, input, (const optional_tensor[]){weight, bias, mean, variance},
+                          training));
+    TRY(output_vector(call, training ? input->sizes[1] : 0));
+    TRY(output_vector(call, training ? input->sizes[1] : 0));
+    if (reserves)
+        TRY(training && out_argument_at(call, 3) ? output_same(call, out_argument_at(call, 3))
+                                                 : output_vector(call, 0));
+    if (!returns_running || !mean || !variance)
+        return TINFER_OK;
+    TRY(output_like(call, mean, NO_FORMAT));
+    return output_like(call, variance, NO_FORMAT);
+}
+
+/* Outside training the out= form leaves the statistics as they are. */
+SYMBOLIC_RULE batch_normalization_into(rule_call *call, tensor input, optional_tensor weight,
+                                       optional_tensor bias, optional_tensor mean,
+                                       optional_tensor variance, bool training, tensor saved_mean,
+                                       tensor saved_deviation)
+{
+    if (training)
+        return batch_normalization(call, input, weight, bias, mean, variance, true, false, false);
+    TRY(output_normalized(call, input, (const optional_tensor[]){weight, bias, mean, variance},
+                          false));
+    TRY(output_same(call, saved_mean));
+    return output_same(call, saved_deviation);
+}
+
+/* An empty input is cloned, then scaled and shifted by the first weight and bias. */
+static tinfer_status output_empty_normalized(rule_call *call, tensor input,
+                                             const optional_tensor affine[2])
+{
+    for (int i = 0; i < 2; i++) {
+        if (!affine[i])
+            continue;
+        TRY(require_rank_at_least(call, affine[i], 1));
+        REQUIRE(affine[i]->sizes[0] != 0, "expected {a} to have elements", ARG(affine[i]));
+        if (affine[i]->rank > 1)
+            return decline(call, "{a} is broadcast against an empty input", ARG(affine[i]));
+    }
+    return output_like(call, input, NO_FORMAT);
+}
+
+static inline tinfer_status require_one_per_channel(rule_call *call, tensor input,
+                                                    const optional_tensor parameters[4])
+{
+    for (int i = 0; i < 4; i++)
+        if (parameters[i])
+            TRY(require_element_count(call, parameters[i], input->sizes[1]));
+    return TINFER_OK;
+}
+
+SYMBOLIC_RULE batch_normalization_layer(rule_call *call, tensor input, optional_tensor weight,
+                                        optional_tensor bias, optional_tensor mean,
+                                        optional_tensor variance, bool training)
+{
+    const optional_tensor parameters[] = {weight, bias, mean, variance};
+
+    if (UNLIKELY(is_empty(input)))
+        return output_empty_normalized(call, input, parameters);
+    TRY(require_rank_at_least(call, input, 2));
+    if (LIKELY(are_plain(parameters, input->sizes[1]) && mean && variance))
+        return output_images_like(call, input, normalizes_channels_last(call, input, true));
+    TRY(require_one_per_channel(call, input, parameters));
+    return output_normalized(call, input, parameters, training);
+}
+
+static tinfer_dtype accumulator_of(tinfer_dtype dtype)
+{
+    if (is_complex(dtype))
+        return dtype == TINFER_C32 ? TINFER_C64 : TINFER_C128;
+    if (is_floating(dtype))
+        return item_size(dtype) < item_size(TINFER_F32) ? TINFER_F32 : TINFER_F64;
+    return dtype == TINFER_B8 ? dtype : TINFER_I64;
+}
+
+/* The last return numbers the implementation, which is 0 on CPU. */
+SYMBOLIC_RULE batch_normalization_with_choice(rule_call *call, tensor input, optional_tensor weight,
+                                              optional_tensor bias, optional_tensor mean,
+                                              optional_tensor variance, bool training)
+{
+    if (is_empty(input) && input->rank < 2)
+        return decline(call, "{a} has no channels to count", ARG(input));
+    TRY(batch_normalization_layer(call, input, weight, bias, mean, variance, training));
+    /* The statistics of an empty input get the dtype that sums of it would. */
+    if (is_empty(input))
+        call->dtypes[1] = call->dtypes[2] = accumulator_of(input->dtype);
+    for (int i = 0; i < 2; i++)
+        TRY(output_vector(call, training || is_empty(input) ? input->sizes[1] : 0));
+    TRY(output_vector(call, 0));
+    return output_value(call, tinfer_int(0));
+}
+
+SYMBOLIC_RULE batch_statistics(rule_call *call, tensor input, optional_tensor mean,
+                               optional_tensor variance)
+{
+    TRY(require_rank_at_least(call, input, 2));
+    TRY(require_filled_from(call, input, 0));
+    TRY(check_parameter(call, mean, input->sizes[1]));
+    TRY(check_parameter(call, variance, input->sizes[1]));
+    TRY(output_vector(call, input->sizes[1]));
+    return output_vector(call, input->sizes[1]);
+}
+
+SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor input,
+                                            optional_tensor weight, optional_tensor mean,
+                                            optional_tensor variance, optional_tensor saved_mean,
+                                            optional_tensor saved_deviation, any_value wanted)
+{
+    const optional_tensor statistics[] = {mean, variance, saved_mean, saved_deviation};
+    bool fast_kernel;
+
+    TRY(require_rank_at_least(call, input, 2));
+    TRY(require_sizes(call, grad, sizes_of(input)));
+    TRY(check_parameter(call, weight, input->sizes[1]));
+    for (int i = 0; i < 4; i++)
+        if (statistics[i])
+            TRY(require_rank(call, statistics[i], 1));
+    fast_kernel = !is_channels_first(input) && is_contiguous_in_some_format(call, grad) &&
+                  suggests_channels_last(call, grad) == suggests_channels_last(call, input);
+    if (flag_at(wanted, 0))
+        TRY(output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel)));
+    else
+        TRY(output_undefined(call));
+    for (uint32_t i = 1; i < 3; i++)
+        TRY(flag_at(wanted, i) ? output_vector(call, input->sizes[1]) : output_undefined(call));
+    return TINFER_OK;
+}
+
+RULE batch_normalization_gradients_by_choice(rule_call *call, int64_t choice, tensor grad,
+                                             tensor input, optional_tensor weight,
+                                             optional_tensor mean, optional_tensor variance,
+                                             optional_tensor saved_mean,
+                                             optional_tensor saved_deviation, bool training,
+                                             any_value wanted)
+{
+    if (is_empty(input))
+        return decline(call, "the gradients of an empty input have no rule");
+    REQUIRE(choice == 0 || !training, "expected impl_index 0 on CPU, but got {}", choice);
+    return batch_normalization_gradients(call, grad, input, weight, mean, variance, saved_mean,
+                                         saved_deviation, wanted);
+}
+
+/* Batch normalisation of a contiguous [1,N*C,...], with each parameter repeated N times. */
+SYMBOLIC_RULE instance_normalization(rule_call *call, tensor input, optional_tensor weight,
+                                     optional_tensor bias, optional_tensor mean,
+                                     optional_tensor variance, bool uses_input)
+{
+    const optional_tensor parameters[] = {weight, bias, mean, variance};
+
+    TRY(require_rank_at_least(call, input, 2));
+    REQUIRE((mean && variance) || (uses_input && (is_empty(input) || (!mean && !variance))),
+            "expected both running_mean and running_var, or with use_input_stats neither");
+    for (int i = 0; i < 4; i++)
+        if (parameters[i])
+            TRY(require_rank_between(call, parameters[i], i >= 2, 1));
+    for (int i = 2; i < 4; i++)
+        if (parameters[i])
+            TRY(require_no_overlap(call, parameters[i]));
+    if (!is_empty(input)) {
+        TRY(require_one_per_channel(call, input, parameters));
+        return output_contiguous(call, sizes_of(input));
+    }
+    for (int i = 0; i < 2; i++)
+        REQUIRE(!parameters[i] || (input->sizes[0] != 0 && !is_empty(parameters[i])),
+                "cannot apply {a} to an empty batch or to no channels", ARG(parameters[i]));
+    TRY(require_one_per_channel(call, input,
+                                (const optional_tensor[]){NULL, NULL, mean, variance}));
+    return output_contiguous(call, sizes_of(input));
+}
+
+RULE quantized_batch_normalization(rule_call *call, tensor input, optional_tensor weight,
+                                   optional_tensor bias, tensor mean, tensor variance)
+{
+    REQUIRE(weight && bias, "expected both weight and bias");
+    if (is_empty(input))
+        return output_like(call, input, NO_FORMAT);
+    TRY(require_rank_between(call, input, 2, MAX_IMAGE_RANK));
+    TRY(require_one_per_channel(call, input,
+                                (const optional_tensor[]){weight, bias, mean, variance}));
+    return output_images_like(call, input, input->rank > 3);
+}

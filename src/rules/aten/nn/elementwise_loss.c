@@ -1,0 +1,177 @@
+/* Losses that are a formula of elementwise operators, whose order decides the layout. */
+#include "rules/aten/nn/loss.h"
+#include "rules/aten/pointwise/iterator.h"
+#include "rules/aten/reduce/reduce.h"
+#include "rules/aten/view/view.h"
+
+#include <math.h>
+
+/* mse_loss and smooth_l1_loss */
+SYMBOLIC_RULE difference_loss(rule_call *call, tensor self, tensor target, int64_t reduction,
+                              optional_double beta)
+{
+    TRY(require_not_negative(call, beta.value, "beta"));
+    TRY(require_reduction(call, reduction));
+    TRY(binary(call, self, target));
+    return reduce_loss(call, reduction);
+}
+
+SYMBOLIC_RULE absolute_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
+{
+    LET(difference, binary(call, self, target));
+    TRY(unary(call, difference));
+    return reduce_loss(call, reduction);
+}
+
+RULE huber_loss(rule_call *call, tensor self, tensor target, int64_t reduction, double delta)
+{
+    REQUIRE(delta > 0, "expected delta to be positive, but got {f}", REAL(delta));
+    TRY(output_elementwise_like(call, self, (const tensor[]){self, target}, 2));
+    /* The out= form sums for any number that it does not know. */
+    if (call->op->form == FORM_OUT && reduction != REDUCE_NONE)
+        reduction = REDUCE_SUM;
+    return reduce_loss(call, reduction);
+}
+
+SYMBOLIC_RULE difference_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target)
+{
+    if (!grad->rank && identical_dims(sizes_of(self), sizes_of(target)))
+        return output_contiguous(call, sizes_of(self));
+    LET(zeros, output_contiguous(call, sizes_of(self)));
+    return output_elementwise_like(call, zeros, (const tensor[]){self, target, grad}, 3);
+}
+
+RULE soft_margin_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
+{
+    TRY(require_expandable(call, target, sizes_of(self)));
+    return reduction == REDUCE_NONE ? unary(call, self) : output_one_number(call);
+}
+
+RULE soft_margin_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target)
+{
+    LET(negated, unary(call, target));
+    LET(product, binary_uncast(call, negated, self));
+    LET(exponential, unary(call, product));
+    TRY(binary_uncast(call, target, exponential));
+    return require_expandable(call, grad, sizes_of(&last_output(call)->tensor));
+}
+
+/* The kernel lines its operands up without their dims of size 1. */
+static COLD tinfer_status require_lined_up(rule_call *call, optional_tensor grad, tensor self,
+                                           tensor target)
+{
+    const tensor operands[] = {self, target, grad};
+    shape joint;
+
+    joint.rank = 0;
+    for (int i = 0; i < (grad ? 3 : 2); i++) {
+        LET(squeezed_operand, squeezed(call, operands[i], NO_LIST));
+        TRY(broadcast_into(call, &joint, sizes_of(squeezed_operand), operands[i]));
+    }
+    return TINFER_OK;
+}
+
+HOT_RULE binary_cross_entropy(rule_call *call, optional_tensor grad, tensor self, tensor target,
+                              optional_tensor weight, int64_t reduction, optional_tensor out)
+{
+    if (out && (weight || reduction == REDUCE_NONE) &&
+        !same_sizes(call, sizes_of(out), sizes_of(self)))
+        return decline(call, "the kernel resizes a view of {a}, and not the tensor itself",
+                       ARG(out));
+    if ((grad && grad->rank) || !identical_dims(sizes_of(self), sizes_of(target)))
+        TRY(require_lined_up(call, grad, self, target));
+    if (weight)
+        TRY(require_expandable(call, weight, sizes_of(self)));
+    if (reduction == REDUCE_MEAN || reduction == REDUCE_SUM)
+        return output_one_number(call);
+    return out && reduction != REDUCE_NONE ? output_same(call, out)
+                                           : output_like(call, self, NO_FORMAT);
+}
+
+/* All is written into 1 - target. */
+SYMBOLIC_RULE binary_cross_entropy_of_logits(rule_call *call, tensor self, tensor target,
+                                             optional_tensor weight,
+                                             optional_tensor positive_weight, int64_t reduction)
+{
+    TRY(require_expandable(call, self, sizes_of(target)));
+    if (positive_weight) {
+        TRY(require_expandable(call, positive_weight, sizes_of(self)));
+        TRY(require_expandable(call, target, sizes_of(self)));
+    }
+    if (weight)
+        TRY(require_expandable(call, weight, sizes_of(target)));
+    TRY(binary_with_number(call, target));
+    return reduce_loss(call, reduction);
+}
+
+SYMBOLIC_RULE divergence_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
+{
+    LET(own, unary(call, target));
+    LET(mixed, binary(call, target, self));
+    TRY(binary_uncast(call, own, mixed));
+    return reduce_loss(call, reduction);
+}
+
+RULE poisson_loss(rule_call *call, tensor input, tensor target, bool log_input, int64_t reduction)
+{
+    LET(changed, log_input ? unary(call, input) : binary_with_number(call, input));
+    LET(product, binary(call, target, log_input ? input : changed));
+    TRY(binary(call, log_input ? changed : input, product));
+    return reduce_loss(call, reduction);
+}
+
+RULE ranking_loss(rule_call *call, tensor first, tensor second, tensor target, int64_t reduction)
+{
+    LET(negated, unary(call, target));
+    LET(difference, binary(call, first, second));
+    LET(product, binary_uncast(call, negated, difference));
+    TRY(binary_with_number(call, product));
+    return reduce_loss(call, reduction);
+}
+
+RULE hinge_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
+{
+    LET(zeros, output_like(call, self, NO_FORMAT));
+    LET(clamped, binary_with_number(call, self));
+    LET(condition, binary_with_number(call, target));
+    LET(far, ternary_uncast(call, condition, clamped, zeros));
+    LET(near, ternary_uncast(call, condition, self, zeros));
+    TRY(binary_uncast(call, far, near));
+    return reduce_loss(call, reduction);
+}
+
+/* One number for each pair of vectors along the last dim. */
+static tinfer_status compared_vectors(rule_call *call, tensor left, tensor right, double norm)
+{
+    LET(pairs, binary_uncast(call, left, right));
+    dim_set last = pairs->rank ? DIM_BIT(pairs->rank - 1) : 0;
+
+    if (norm < 0 || isinf(norm))
+        TRY(require_filled_dims(call, pairs, last));
+    return output_reduced(call, pairs, last, false);
+}
+
+RULE cosine_loss(rule_call *call, tensor first, tensor second, tensor target, int64_t reduction)
+{
+    TRY(require_rank_between(call, target, 0, 1));
+    TRY(require_rank(call, first, target->rank + 1));
+    TRY(require_rank(call, second, target->rank + 1));
+    LET(cosines, compared_vectors(call, first, second, 2));
+    TRY(binary_uncast(call, target, cosines));
+    return reduce_loss(call, reduction);
+}
+
+RULE triplet_loss(rule_call *call, tensor anchor, tensor positive, tensor negative, double norm,
+                  bool swaps, int64_t reduction)
+{
+    TRY(require_rank(call, positive, anchor->rank));
+    TRY(require_rank(call, negative, anchor->rank));
+    LET(near, compared_vectors(call, anchor, positive, norm));
+    LET(far, compared_vectors(call, anchor, negative, norm));
+    if (swaps) {
+        TRY(compared_vectors(call, positive, negative, norm));
+        TRY(take_output(call, &positive));
+    }
+    TRY(binary_uncast(call, near, far));
+    return reduce_loss(call, reduction);
+}

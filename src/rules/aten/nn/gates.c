@@ -1,0 +1,130 @@
+/* Activations whose slope is a tensor: a gate, a learnt weight or random noise. */
+#include "rules/aten/pointwise/iterator.h"
+#include "rules/aten/view/view.h"
+
+static tinfer_status half_along(rule_call *call, tensor self, int64_t dim)
+{
+    int wrapped;
+
+    TRY(wrap_real_dim(call, self, dim, &wrapped));
+    REQUIRE(must_equal(call, dim_mod(call, self->sizes[wrapped], 2), 0),
+            "expected {a} to have an even size at dim {}, but got {}", ARG(self), wrapped,
+            self->sizes[wrapped]);
+    return narrowed(call, self, wrapped, 0, dim_div(call, self->sizes[wrapped], 2));
+}
+
+SYMBOLIC_RULE gated_unit(rule_call *call, tensor self, int64_t dim)
+{
+    LET(half, half_along(call, self, dim));
+    return binary(call, half, half);
+}
+
+SYMBOLIC_RULE gated_unit_gradient(rule_call *call, tensor grad, tensor self, int64_t dim)
+{
+    LET(half, half_along(call, self, dim));
+    TRY(require_expandable(call, grad, sizes_of(half)));
+    return output_contiguous(call, sizes_of(self));
+}
+
+static bool is_half_along(tensor half, tensor whole, int dim)
+{
+    bool fits = half->rank == whole->rank;
+
+    for (int i = 0; fits && i < half->rank; i++)
+        fits = whole->sizes[i] >= 0 && half->sizes[i] == whole->sizes[i] >> (i == dim);
+    return fits;
+}
+
+SYMBOLIC_RULE gated_unit_tangent(rule_call *call, tensor result, tensor self, tensor tangent,
+                                 int64_t dim)
+{
+    int wrapped;
+
+    TRY(require_rank_at_least(call, result, 1));
+    TRY(wrap_dim(call, dim, self->rank, &wrapped));
+    TRY(require_rank_at_least(call, result, wrapped + 1));
+    if (identical_dims(sizes_of(self), sizes_of(tangent)) && is_half_along(result, self, wrapped))
+        return output_like(call, result, NO_FORMAT);
+    LET(gate, narrowed(call, self, wrapped, result->sizes[wrapped], result->sizes[wrapped]));
+    LET(gate_tangent,
+        narrowed(call, tangent, wrapped, result->sizes[wrapped], result->sizes[wrapped]));
+    return output_elementwise_like(call, result, (const tensor[]){result, gate, gate_tangent}, 3);
+}
+
+/* The tangents of the two halves, joined. */
+RULE gated_unit_gradient_tangent(rule_call *call, tensor grad_self, tensor grad, tensor self,
+                                 tensor grad_tangent, tensor tangent, int64_t dim)
+{
+    const tensor wholes[] = {grad_self, self, tangent};
+    int wrapped;
+    shape sizes;
+
+    TRY(wrap_dim(call, dim, self->rank, &wrapped));
+    TRY(require_rank_at_least(call, grad, wrapped + 1));
+    shape_set(&sizes, sizes_of(grad_tangent));
+    for (int i = 0; i < 3; i++) {
+        LET(half, narrowed(call, wholes[i], wrapped, grad->sizes[wrapped], grad->sizes[wrapped]));
+        TRY(broadcast_into(call, &sizes, sizes_of(half), wholes[i]));
+        if (sizes.rank > 3 &&
+            !(is_contiguous(call, wholes[i]) && is_contiguous(call, grad_tangent)))
+            return decline(call, "the result might be channels-last");
+    }
+    sizes.sizes[wrapped] = dim_mul(call, sizes.sizes[wrapped], 2);
+    return output_contiguous(call, shape_sizes(&sizes));
+}
+
+SYMBOLIC_RULE learnt_slope_kernel(rule_call *call, tensor self, tensor weight)
+{
+    return output_elementwise_like(call, self, (const tensor[]){self, weight}, 2);
+}
+
+SYMBOLIC_RULE learnt_slope(rule_call *call, tensor self, tensor weight)
+{
+    TRY(require_rank_between(call, weight, 0, 1));
+    if (weight->rank && !dim_equal(call, weight->sizes[0], 1)) {
+        TRY(require_rank_at_least(call, self, 2));
+        TRY(require_same_size(call, self, 1, weight, 0));
+    }
+    return output_like(call, self, NO_FORMAT);
+}
+
+SYMBOLIC_RULE learnt_slope_gradients(rule_call *call, tensor grad, tensor self, tensor weight)
+{
+    TRY(ternary_uncast(call, self, weight, grad));
+    return ternary_uncast(call, self, weight, grad);
+}
+
+/* Without `noise`, the operator makes its own. */
+RULE random_slope(rule_call *call, tensor self, optional_tensor noise, scalar_value lower,
+                  scalar_value upper, bool returns_noise)
+{
+    REQUIRE(noise || scalar_real(lower) <= scalar_real(upper),
+            "expected lower to be at most upper, but got {f} and {f}", REAL(scalar_real(lower)),
+            REAL(scalar_real(upper)));
+    if (noise)
+        TRY(require_sizes(call, noise, sizes_of(self)));
+    if (!returns_noise || !noise)
+        return output_contiguous(call, sizes_of(self));
+    TRY(output_like(call, self, NO_FORMAT));
+    return output_like(call, noise, NO_FORMAT);
+}
+
+/* In training the out= form is written to as it is, and otherwise it is leaky_relu's. */
+RULE random_slope_into(rule_call *call, tensor self, tensor noise, bool training, tensor out)
+{
+    TRY(require_sizes(call, noise, sizes_of(self)));
+    if (training && !same_sizes(call, sizes_of(out), sizes_of(self)))
+        return decline(call, "the kernel does not resize {a}", ARG(out));
+    return unary(call, self);
+}
+
+RULE random_slope_gradient(rule_call *call, tensor grad, tensor self, tensor noise,
+                           scalar_value lower, scalar_value upper, bool training,
+                           bool self_is_result)
+{
+    if (training)
+        return binary(call, noise, grad);
+    REQUIRE(!self_is_result || !(scalar_real(lower) + scalar_real(upper) < 0),
+            "the result does not tell the gradient of a negative slope");
+    return binary(call, self, grad);
+}

@@ -1,0 +1,260 @@
+/* Recurrent cells and layers. `gates` is 1 for a plain RNN, 3 for a GRU and 4 for an LSTM. */
+#include "rules/aten/pointwise/iterator.h"
+#include "rules/aten/view/contents.h"
+
+enum { GRU_GATES = 3, LSTM_GATES = 4 };
+
+/* As ideep::rnn_kind numbers it. */
+enum { ONEDNN_LSTM = 2 };
+
+typedef struct cell {
+    tensor input_weight, hidden_weight;
+    optional_tensor input_bias, hidden_bias, projection;
+} cell;
+
+/* The cells are made of operators that broadcast, so some misfits pass by accident. */
+static tinfer_status require_exactly(rule_call *call, optional_tensor self, int_list sizes)
+{
+    bool may_broadcast;
+
+    if (!self)
+        return TINFER_OK;
+    may_broadcast = self->rank != sizes.count;
+    for (int i = 0; !may_broadcast && i < sizes.count; i++)
+        may_broadcast =
+            self->sizes[i] != sizes.items[i] && (self->sizes[i] == 1 || sizes.items[i] == 1);
+    if (may_broadcast)
+        return decline(call, "{a} would be broadcast", ARG(self));
+    return require_sizes(call, self, sizes);
+}
+
+/* `width` is the size of one gate, and `hidden` that of the state, which a projection changes. */
+static tinfer_status check_cell(rule_call *call, cell weights, int64_t gates, tinfer_dim features,
+                                tinfer_dim width, tinfer_dim hidden)
+{
+    tinfer_dim rows = dim_mul(call, gates, width);
+
+    TRY(require_rank(call, weights.input_weight, 2));
+    TRY(require_rank(call, weights.hidden_weight, 2));
+    TRY(require_size(call, weights.input_weight, 1, features));
+    TRY(require_size(call, weights.hidden_weight, 1, hidden));
+    if (width != 1 &&
+        (weights.input_weight->sizes[0] == gates || weights.hidden_weight->sizes[0] == gates))
+        return decline(call, "gates of one row would be broadcast");
+    TRY(require_exactly(call, weights.input_weight, DIMS(rows, features)));
+    TRY(require_exactly(call, weights.hidden_weight, DIMS(rows, hidden)));
+    TRY(require_exactly(call, weights.input_bias, DIMS(rows)));
+    TRY(require_exactly(call, weights.hidden_bias, DIMS(rows)));
+    return require_exactly(call, weights.projection, DIMS(hidden, width));
+}
+
+/* The hidden state, and for an LSTM the cell state after it. */
+static tinfer_status read_states(rule_call *call, any_value given, int64_t gates, tensor states[2])
+{
+    if (gates != LSTM_GATES) {
+        REQUIRE(given->tag == TINFER_TENSOR, "expected hx to be one tensor");
+        states[0] = states[1] = given->as.tensor;
+        return TINFER_OK;
+    }
+    REQUIRE(given->tag == TINFER_LIST && given->length == 2,
+            "expected hx to have 2 tensors, but got {}", given->length);
+    for (int i = 0; i < 2; i++) {
+        REQUIRE(given->as.items[i].tag == TINFER_TENSOR, "expected hx to hold tensors");
+        states[i] = given->as.items[i].as.tensor;
+    }
+    return TINFER_OK;
+}
+
+RULE recurrent_cell(rule_call *call, int64_t gates, tensor input, any_value state,
+                    tensor input_weight, tensor hidden_weight, optional_tensor input_bias,
+                    optional_tensor hidden_bias)
+{
+    const tensor weights[] = {input_weight, hidden_weight}, biases[] = {input_bias, hidden_bias};
+    tensor states[2];
+
+    TRY(read_states(call, state, gates, states));
+    TRY(require_rank_at_least(call, input, 2));
+    for (int i = 0; i < 2; i++) {
+        TRY(require_rank(call, weights[i], 2));
+        TRY(require_rank_at_least(call, states[i], 2));
+        TRY(require_same_size(call, input, 0, states[i], 0));
+    }
+    TRY(require_same_size(call, input_weight, 1, input, 1));
+    for (int i = 0; i < 2; i++) {
+        TRY(require_same_size(call, hidden_weight, 1, states[i], 1));
+        TRY(require_size(call, weights[i], 0, dim_mul(call, gates, hidden_weight->sizes[1])));
+        if (input->rank > 2 || states[i]->rank > 2)
+            return decline(call, "a cell is meant for one step of a batch");
+        if (biases[i])
+            TRY(require_expandable(call, biases[i], DIMS(input->sizes[0], weights[i]->sizes[0])));
+    }
+    LET(gate, output_contiguous(call, sizes_of(states[0])));
+    if (gates == GRU_GATES)
+        return binary(call, states[0], gate);
+    TRY(output_same(call, gate));
+    return gates == LSTM_GATES ? output_contiguous(call, sizes_of(gate)) : TINFER_OK;
+}
+
+/* The gradients of both sets of gates, of the previous state and of both biases. All of them follow
+ * `grad`, the gradient of the new state. */
+RULE recurrent_cell_gradients(rule_call *call, int64_t gates, optional_tensor grad,
+                              optional_tensor cell_grad, tensor input_gates, tensor hidden_gates,
+                              tensor state, optional_tensor new_state, optional_tensor input_bias,
+                              optional_tensor hidden_bias)
+{
+    const optional_tensor states[] = {grad, cell_grad, state, new_state};
+
+    if (!grad && !cell_grad) {
+        for (int i = 0; i < 5; i++)
+            TRY(output_undefined(call));
+        return TINFER_OK;
+    }
+    if (state->rank != 2)
+        return decline(call, "a cell is meant for one step of a batch");
+    for (int i = 0; i < 4; i++) {
+        TRY(require_exactly(call, states[i], sizes_of(state)));
+        if (states[i] && !is_contiguous(call, states[i]))
+            return decline(call, "{a} is not contiguous", ARG(states[i]));
+    }
+    /* A gate or a state of width 1 would be broadcast too. */
+    TRY(unchecked(require_exactly(call, input_gates,
+                                  DIMS(state->sizes[0], dim_mul(call, gates, state->sizes[1])))));
+    TRY(require_exactly(call, hidden_gates, sizes_of(input_gates)));
+    TRY(require_exactly(call, input_bias, DIMS(input_gates->sizes[1])));
+    TRY(require_exactly(call, hidden_bias, DIMS(input_gates->sizes[1])));
+    if (!is_contiguous(call, input_gates) || !is_contiguous(call, hidden_gates))
+        return decline(call, "the gates are not contiguous");
+    TRY(output_contiguous(call, sizes_of(input_gates)));
+    TRY(output_contiguous(call, sizes_of(input_gates)));
+    TRY(output_contiguous(call, sizes_of(state)));
+    for (int i = 0; i < 2; i++)
+        TRY(input_bias ? output_contiguous(call, sizes_of(input_bias)) : output_undefined(call));
+    return TINFER_OK;
+}
+
+static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
+                                  const tensor states[2], tensor_list parameters, bool has_biases,
+                                  int64_t layers, int directions)
+{
+    tinfer_dim hidden = states[0]->sizes[2], width = states[1]->sizes[2];
+    tinfer_dim cells = dim_mul(call, layers, directions);
+    bool projects = !dim_equal(call, hidden, width);
+    int per_cell = 2 + 2 * has_biases + projects;
+
+    TRY(require_at_least(call, layers, 1, "num_layers"));
+    TRY(require_size(call, states[0], 0, cells));
+    REQUIRE(parameters.count == dim_mul(call, cells, per_cell),
+            "expected params to have {} tensors for each of {} cells, but got {}", per_cell, cells,
+            parameters.count);
+    for (int i = 0; i < parameters.count; i += per_cell) {
+        const cell weights = {tensor_at(parameters, i), tensor_at(parameters, i + 1),
+                              has_biases ? tensor_at(parameters, i + 2) : NULL,
+                              has_biases ? tensor_at(parameters, i + 3) : NULL,
+                              projects ? tensor_at(parameters, i + per_cell - 1) : NULL};
+
+        TRY(check_cell(call, weights, gates,
+                       i < per_cell * directions ? size_at(input, -1)
+                                                 : dim_mul(call, hidden, directions),
+                       width, hidden));
+    }
+    return TINFER_OK;
+}
+
+/* The kernel leaves out the steps that the batch sizes do not count. */
+static tinfer_status check_packing(rule_call *call, tensor input, tensor batch_sizes)
+{
+    tinfer_dim steps = 0;
+    int_list counts;
+
+    TRY(require_rank(call, batch_sizes, 1));
+    TRY(known_integers(call, batch_sizes, &counts));
+    for (int i = 0; i < counts.count; i++)
+        steps = dim_add(call, steps, counts.items[i]);
+    return counts.given ? unchecked(require_size(call, input, 0, steps)) : TINFER_OK;
+}
+
+/* The input is [time,batch,features], with `batch_first` a transposed one, or with `batch_sizes`
+ * the [steps,features] of packed sequences. */
+SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
+                               optional_tensor batch_sizes, any_value state, tensor_list parameters,
+                               bool has_biases, int64_t layers, double dropout, bool training,
+                               bool bidirectional, bool batch_first)
+{
+    static const dim_order time_outermost = {2, 0, 1};
+    int directions = 1 + bidirectional;
+    tensor states[2];
+    draft result;
+
+    TRY(read_states(call, state, gates, states));
+    TRY(unchecked(require_rank(call, input, batch_sizes ? 2 : 3)));
+    TRY(require_rank(call, states[0], 3));
+    TRY(require_rank(call, states[1], 3));
+    TRY(require_at_least(call, input->sizes[batch_first], 1, "the sequence length"));
+    if (batch_sizes)
+        TRY(check_packing(call, input, batch_sizes));
+    for (int i = 0; i < 2; i++)
+        TRY(require_exactly(call, states[i],
+                            DIMS(states[0]->sizes[0],
+                                 batch_sizes ? states[0]->sizes[1] : input->sizes[!batch_first],
+                                 states[i]->sizes[2])));
+    TRY(check_layers(call, gates, input, states, parameters, has_biases, layers, directions));
+    REQUIRE(!training || layers == 1 || (dropout >= 0 && dropout <= 1),
+            "expected dropout to be in [0, 1], but got {f}", REAL(dropout));
+    TRY(begin_resized_draft(call, input, DIMS(dim_mul(call, states[0]->sizes[2], directions)),
+                            &result));
+    TRY(batch_first && !batch_sizes ? output_in_order(call, INTS(result.sizes, 3), time_outermost)
+                                    : finish_contiguous(call, result));
+    TRY(output_contiguous(call, sizes_of(states[0])));
+    return gates == LSTM_GATES ? output_contiguous(call, sizes_of(states[1])) : TINFER_OK;
+}
+
+static tinfer_status check_lstm_layer(rule_call *call, tensor input, cell weights, tensor hidden,
+                                      tensor memory, tinfer_dim width, int64_t mode)
+{
+    if (mode != ONEDNN_LSTM)
+        return decline(call, "only the LSTM mode has a rule, not {}", mode);
+    TRY(require_rank(call, input, 3));
+    TRY(require_filled_from(call, input, 0));
+    TRY(require_exactly(call, hidden, DIMS(input->sizes[1], width)));
+    TRY(require_exactly(call, memory, sizes_of(hidden)));
+    return check_cell(call, weights, LSTM_GATES, input->sizes[2], width, width);
+}
+
+/* One direction of one layer. oneDNN alone knows the size of the workspace, which is undefined
+ * while gradients are off. */
+RULE onednn_lstm_layer(rule_call *call, tensor input, tensor input_weight, tensor hidden_weight,
+                       tensor hidden, tensor memory, int64_t width, int64_t mode, bool has_biases,
+                       tensor input_bias, tensor hidden_bias)
+{
+    TRY(check_lstm_layer(call, input, (cell){input_weight, hidden_weight, NULL, NULL, NULL}, hidden,
+                         memory, width, mode));
+    if (has_biases)
+        TRY(unchecked(require_sizes(call, input_bias, sizes_of(hidden_bias))));
+    TRY(output_contiguous(call, DIMS(input->sizes[0], input->sizes[1], width)));
+    TRY(output_contiguous(call, sizes_of(hidden)));
+    TRY(output_contiguous(call, sizes_of(memory)));
+    return output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN));
+}
+
+RULE onednn_lstm_layer_gradients(rule_call *call, tensor input, tensor input_weight,
+                                 tensor hidden_weight, tensor hidden, tensor memory, int64_t width,
+                                 int64_t mode, optional_tensor grad, optional_tensor hidden_grad,
+                                 optional_tensor memory_grad, bool has_biases, tensor input_bias,
+                                 tensor hidden_bias)
+{
+    const int_list bias =
+        has_biases ? sizes_of(input_bias) : sizes_between(input_weight, 0, input_weight->rank > 0);
+    const int_list sizes[] = {
+        sizes_of(input),  sizes_of(input_weight), sizes_of(hidden_weight), bias, bias,
+        sizes_of(hidden), sizes_of(memory)};
+    bool any_grad = grad || hidden_grad || memory_grad;
+
+    if (any_grad)
+        TRY(check_lstm_layer(call, input, (cell){input_weight, hidden_weight, NULL, NULL, NULL},
+                             hidden, memory, width, mode));
+    if (any_grad && has_biases)
+        TRY(unchecked(require_sizes(call, input_bias, sizes_of(hidden_bias))));
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        TRY(any_grad ? output_contiguous(call, sizes[i]) : output_undefined(call));
+    return TINFER_OK;
+}

@@ -1,0 +1,76 @@
+/* A weight given as a direction `v` and a length `g` for each slice along one dim. */
+#include "rules/aten/pointwise/iterator.h"
+#include "rules/aten/reduce/norms.h"
+
+static bool is_outer_dim(tensor v, int64_t dim)
+{
+    return dim == 0 || dim == v->rank - 1;
+}
+
+static tinfer_status require_outer_dim(rule_call *call, tensor v, int64_t dim)
+{
+    TRY(require_rank_at_least(call, v, 1));
+    REQUIRE(is_outer_dim(v, dim), "expected dim to be the first or the last, but got {}", dim);
+    return TINFER_OK;
+}
+
+static tinfer_status require_lengths(rule_call *call, tensor v, tensor g, int64_t dim)
+{
+    TRY(require_outer_dim(call, v, dim));
+    REQUIRE(element_count(call, g) >= v->sizes[dim], "expected {a} to have {} elements, but got {}",
+            ARG(g), v->sizes[dim], element_count(call, g));
+    return TINFER_OK;
+}
+
+static tinfer_status require_all_contiguous(rule_call *call, const tensor *operands, int count)
+{
+    for (int i = 0; i < count; i++)
+        TRY(require_contiguous(call, operands[i]));
+    return TINFER_OK;
+}
+
+/* The norms take the very strides of `g`. */
+RULE weight_normalization_kernel(rule_call *call, tensor v, tensor g, int64_t dim)
+{
+    TRY(require_lengths(call, v, g, dim));
+    TRY(output_contiguous(call, sizes_of(v)));
+    return output_strided(call, sizes_of(g), g->strides);
+}
+
+RULE weight_normalization(rule_call *call, tensor v, tensor g, int64_t dim)
+{
+    if (is_outer_dim(v, dim)) {
+        TRY(require_lengths(call, v, g, dim));
+        return output_contiguous(call, sizes_of(v));
+    }
+    LET(direction, output_contiguous(call, sizes_of(v)));
+    LET(length, output_contiguous(call, sizes_of(g)));
+    LET(norms, norm_except_dim(call, direction, dim));
+    LET(scale, binary(call, length, norms));
+    return binary(call, direction, scale);
+}
+
+RULE weight_normalization_kernel_gradients(rule_call *call, tensor v, tensor g, tensor norms,
+                                           int64_t dim)
+{
+    TRY(require_all_contiguous(call, (const tensor[]){v, g, norms}, 3));
+    TRY(require_lengths(call, v, g, dim));
+    TRY(output_contiguous(call, sizes_of(v)));
+    return output_contiguous(call, sizes_of(g));
+}
+
+/* (g / norms) * (grad - v * sums / norms ** 2), and sums / norms. */
+RULE weight_normalization_gradients(rule_call *call, tensor grad, tensor v, tensor g, tensor norms,
+                                    int64_t dim)
+{
+    TRY(require_all_contiguous(call, (const tensor[]){grad, v, g, norms}, 4));
+    TRY(require_outer_dim(call, v, dim));
+    LET(products, binary(call, grad, v));
+    if (is_empty(products) || !same_sizes(call, sizes_of(products), sizes_of(v)))
+        return decline(call, "{a} is empty or broadcast", ARG(v));
+    if (!g->rank && g->dtype != v->dtype)
+        return decline(call, "the norms take the dtype of {a}, which has no dims", ARG(g));
+    LET(sums, output_reduced(call, v, ~DIM_BIT(dim), true));
+    TRY(ternary_uncast(call, g, norms, products));
+    return binary(call, sums, norms);
+}

@@ -1,0 +1,73 @@
+/* Activations and their gradients, where a parameter has to be checked. */
+#include "rules/aten/factory/factory.h"
+#include "rules/aten/pointwise/iterator.h"
+
+static tinfer_status require_approximation(rule_call *call, string_value approximate)
+{
+    REQUIRE(string_is(approximate, "none") || string_is(approximate, "tanh"),
+            "expected approximate to be \"none\" or \"tanh\"");
+    return TINFER_OK;
+}
+
+HOT_RULE gaussian_unit(rule_call *call, tensor self, string_value approximate)
+{
+    TRY(require_approximation(call, approximate));
+    return unary(call, self);
+}
+
+SYMBOLIC_RULE gaussian_unit_gradient(rule_call *call, tensor grad, tensor self,
+                                     string_value approximate)
+{
+    TRY(require_approximation(call, approximate));
+    if (UNLIKELY(!same_sizes(call, sizes_of(grad), sizes_of(self))) &&
+        string_is(approximate, "none") &&
+        (self->dtype == TINFER_F32 || self->dtype == TINFER_BF16)) {
+        TRY(binary(call, grad, self));
+        return decline(call, "whether the operands may broadcast depends on oneDNN");
+    }
+    return binary(call, grad, self);
+}
+
+SYMBOLIC_RULE hard_tanh(rule_call *call, tensor self, scalar_value min, scalar_value max)
+{
+    /* The limits of an integer tensor are cut to integers first. */
+    REQUIRE(self->dtype != TINFER_U8 || (scalar_real(min) > -1 && scalar_real(max) > -1),
+            "an unsigned tensor cannot have negative limits");
+    return tensor_like(call, self, NO_FORMAT);
+}
+
+RULE continuous_elu(rule_call *call, tensor self, scalar_value alpha)
+{
+    REQUIRE(scalar_real(alpha) != 0, "alpha cannot be 0");
+    return unary(call, self);
+}
+
+RULE soft_shrink(rule_call *call, tensor self, scalar_value lambda)
+{
+    TRY(require_not_negative(call, scalar_real(lambda), "lambd"));
+    return unary(call, self);
+}
+
+/* The sign of the input cannot be told from the result of a negative slope. */
+SYMBOLIC_RULE sloped_gradient(rule_call *call, tensor first, tensor second, scalar_value slope,
+                              bool from_result)
+{
+    REQUIRE(!from_result || scalar_real(slope) >= 0,
+            "the gradient of an in-place activation needs a slope of 0 or more, but got {f}",
+            REAL(scalar_real(slope)));
+    return binary(call, first, second);
+}
+
+RULE log_sigmoid_with_buffer(rule_call *call, tensor self)
+{
+    TRY(contiguous_like(call, self));
+    return contiguous_like(call, self);
+}
+
+SYMBOLIC_RULE log_sigmoid_gradient(rule_call *call, tensor grad, tensor self, tensor buffer)
+{
+    const tensor operands[] = {self, buffer, grad};
+
+    return out_argument(call) ? output_elementwise(call, operands, 3, CAST_NONE)
+                              : output_elementwise_like(call, grad, operands, 3);
+}

@@ -1,0 +1,247 @@
+/* To and from quantized tensors, and the fake quantization of training. */
+#include "rules/aten/factory/factory.h"
+#include "rules/aten/pointwise/iterator.h"
+#include "rules/aten/view/view.h"
+
+static int elements_per_byte(tinfer_dtype dtype)
+{
+    return dtype == TINFER_QUINT4X2 ? 2 : dtype == TINFER_QUINT2X4 ? 4 : 1;
+}
+
+RULE new_quantized(rule_call *call, int_list sizes, memory_format format)
+{
+    int per_byte = elements_per_byte(call->dtypes[0]);
+    tinfer_tensor *made;
+
+    TRY(output_in_format(call, sizes, format));
+    made = &last_output(call)->tensor;
+    if (per_byte > 1 && made->rank && !is_empty(made))
+        made->storage_bytes = made->storage_bytes / size_at(made, -1) *
+                              dim_ceil_div(call, size_at(made, -1), per_byte);
+    return TINFER_OK;
+}
+
+/* The kernel passes the format on twice, and then objects to that. */
+RULE new_quantized_as_other(rule_call *call, int_list sizes, memory_format format)
+{
+    REQUIRE(format == NO_FORMAT, "memory_format cannot be given");
+    return new_quantized(call, sizes, format);
+}
+
+/* Quantizing and dequantizing both keep channels-last, and nothing else of a layout. */
+RULE requantized(rule_call *call, tensor self)
+{
+    return new_quantized(call, sizes_of(self), suggested_format(call, self));
+}
+
+RULE quantized_by_range(rule_call *call, tensor self, tinfer_dtype dtype)
+{
+    if (dtype == TINFER_F16)
+        return self->dtype == dtype ? made_contiguous(call, self, TINFER_CONTIGUOUS_FORMAT)
+                                    : contiguous_like(call, self);
+    REQUIRE(!is_empty(self), "expected {a} to have an element", ARG(self));
+    return requantized(call, self);
+}
+
+RULE dequantized(rule_call *call, tensor self)
+{
+    return is_quantized(self->dtype) ? requantized(call, self) : converted(call, self, TINFER_F32);
+}
+
+RULE quantized_with_zero_point(rule_call *call, tensor self, int64_t zero_point)
+{
+    tinfer_dtype dtype = call->dtypes[0];
+    int64_t least = dtype == TINFER_QINT32 ? INT32_MIN : dtype == TINFER_QINT8 ? INT8_MIN : 0;
+    int64_t most = least ? -least - 1 : UINT8_MAX;
+
+    REQUIRE(zero_point >= least && zero_point <= most, "zero_point {} is out of bounds for {t}",
+            zero_point, dtype);
+    return requantized(call, self);
+}
+
+RULE quantized_with_tensors(rule_call *call, tensor self, tensor scale, tensor zero_point)
+{
+    TRY(require_one_element(call, scale));
+    TRY(require_one_element(call, zero_point));
+    return requantized(call, self);
+}
+
+static tinfer_status require_parameter_pairs(rule_call *call, tensor scales, tensor zero_points)
+{
+    TRY(require_rank(call, scales, 1));
+    return require_sizes(call, zero_points, sizes_of(scales));
+}
+
+RULE new_quantized_by_channel(rule_call *call, int_list sizes, tensor scales, tensor zero_points,
+                              memory_format format)
+{
+    TRY(require_parameter_pairs(call, scales, zero_points));
+    return new_quantized(call, sizes, format);
+}
+
+RULE declared_quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor zero_points)
+{
+    return new_quantized_by_channel(call, sizes_of(self), scales, zero_points, NO_FORMAT);
+}
+
+static tinfer_status require_channel_parameters(rule_call *call, tensor self, tensor scales,
+                                                tensor zero_points, int64_t axis)
+{
+    TRY(require_parameter_pairs(call, scales, zero_points));
+    REQUIRE(axis >= 0 && axis < self->rank, "expected an axis in [0, {}], but got {}",
+            self->rank - 1, axis);
+    return require_same_size(call, self, (int)axis, scales, 0);
+}
+
+RULE quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
+                          int64_t axis)
+{
+    TRY(require_channel_parameters(call, self, scales, zero_points, axis));
+    return requantized(call, self);
+}
+
+/* The kernel reads parameters[i].item(). */
+static tinfer_status require_numbers_in_rows(rule_call *call, tensor parameters, int count)
+{
+    TRY(require_rank_at_least(call, parameters, 1));
+    REQUIRE(parameters->sizes[0] >= count &&
+                product_of(call, sizes_between(parameters, 1, parameters->rank)) == 1,
+            "expected {a} to have {} or more rows of one number", ARG(parameters), count);
+    return TINFER_OK;
+}
+
+RULE each_requantized(rule_call *call, tensor_list tensors, optional_tensor scales,
+                      optional_tensor zero_points)
+{
+    REQUIRE(tensors.count, "expected at least one tensor");
+    TRY(require_output_count(call, tensors.count));
+    if (scales && zero_points) {
+        TRY(require_numbers_in_rows(call, scales, tensors.count));
+        TRY(require_numbers_in_rows(call, zero_points, tensors.count));
+    }
+    for (int i = 0; i < tensors.count; i++)
+        TRY(requantized(call, tensor_at(tensors, i)));
+    return TINFER_OK;
+}
+
+RULE stored_integers(rule_call *call, tensor self)
+{
+    int per_byte = elements_per_byte(self->dtype);
+
+    if (per_byte == 1)
+        return requantized(call, self);
+    return output_contiguous(call, DIMS(dim_ceil_div(call, element_count(call, self), per_byte)));
+}
+
+/* The quantizer is no part of a tensor's description. */
+RULE channel_parameters(rule_call *call)
+{
+    return output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN));
+}
+
+/* The values, then their mask where the schema returns one. */
+RULE fake_quantized(rule_call *call, tensor self, int64_t least, int64_t most,
+                    optional_int zero_point)
+{
+    REQUIRE(least <= most, "expected quant_min to be at most quant_max, but got {} and {}", least,
+            most);
+    REQUIRE(!zero_point.given || (zero_point.value >= least && zero_point.value <= most),
+            "expected zero_point in [{}, {}], but got {}", least, most, zero_point.value);
+    for (int i = 0; i < call->op->return_count && i < 2; i++)
+        TRY(tensor_like(call, self, NO_FORMAT));
+    return TINFER_OK;
+}
+
+RULE fake_quantized_with_tensors(rule_call *call, tensor self, tensor scale, tensor zero_point,
+                                 int64_t least, int64_t most, optional_tensor enabled)
+{
+    if (enabled)
+        TRY(require_one_element(call, enabled));
+    TRY(require_one_element(call, scale));
+    TRY(require_one_element(call, zero_point));
+    return fake_quantized(call, self, least, most, NO_INT);
+}
+
+RULE learnably_quantized(rule_call *call, tensor self, tensor scale, tensor zero_point,
+                         int64_t least, int64_t most)
+{
+    TRY(require_numbers_in_rows(call, scale, 1));
+    TRY(require_numbers_in_rows(call, zero_point, 1));
+    return fake_quantized(call, self, least, most, NO_INT);
+}
+
+RULE fake_quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
+                               int64_t axis, int64_t least, int64_t most)
+{
+    TRY(require_channel_parameters(call, self, scales, zero_points, axis));
+    REQUIRE(!is_empty(scales), "expected at least one channel");
+    return fake_quantized(call, self, least, most, NO_INT);
+}
+
+RULE fake_quantized_and_observed(rule_call *call, tensor self, tensor observer_on,
+                                 tensor fake_quant_on, tensor running_min, tensor running_max,
+                                 tensor scale, tensor zero_point, int64_t axis, bool per_row)
+{
+    const tensor state[] = {running_min, running_max, scale, zero_point};
+
+    REQUIRE(axis < self->rank, "expected an axis below {}, but got {}", self->rank, axis);
+    for (int i = 0; i < 4; i++)
+        if ((per_row && axis < 0) || is_empty(self) ||
+            element_count(call, state[i]) != (per_row ? self->sizes[axis] : 1))
+            return decline(call, "{a} does not suit the input, and may be resized", ARG(state[i]));
+    TRY(require_one_element(call, observer_on));
+    TRY(require_one_element(call, fake_quant_on));
+    TRY(fake_quantized(call, self, 0, 0, NO_INT));
+    for (int i = 2; i < call->op->return_count; i++)
+        TRY(tensor_like(call, state[(i - 2) % 4], NO_FORMAT));
+    return TINFER_OK;
+}
+
+RULE masked_gradient(rule_call *call, tensor grad, tensor mask)
+{
+    TRY(require_element_count(call, mask, element_count(call, grad)));
+    return is_empty(grad) ? output_same(call, grad) : binary(call, grad, mask);
+}
+
+/* The gradients of the input, the scales and the zero points. */
+RULE learnable_quantization_gradients(rule_call *call, tensor grad, tensor self, tensor scales,
+                                      tensor zero_points, int64_t least, int64_t most,
+                                      optional_int axis)
+{
+    REQUIRE(least <= 0 && most >= 0, "expected [{}, {}] to include 0", least, most);
+    TRY(require_element_count(call, grad, element_count(call, self)));
+    if (axis.given) {
+        TRY(require_channel_parameters(call, self, scales, zero_points, axis.value));
+    } else {
+        TRY(require_numbers_in_rows(call, scales, 1));
+        TRY(require_numbers_in_rows(call, zero_points, 1));
+    }
+    if (!same_sizes(call, sizes_of(grad), sizes_of(self)) || is_empty(self) ||
+        (axis.given && self->rank < 2))
+        return decline(call, "only a gradient of the input's own, non-empty sizes has a rule");
+    TRY(tensor_like(call, self, NO_FORMAT));
+    TRY(output_contiguous(call, DIMS(axis.given ? scales->sizes[0] : 1)));
+    return output_contiguous(call, DIMS(axis.given ? scales->sizes[0] : 1));
+}
+
+RULE chosen_range(rule_call *call, tensor input, int64_t count)
+{
+    REQUIRE(count >= 0 && count <= element_count(call, input),
+            "expected numel in [0, {}], but got {}", element_count(call, input), count);
+    TRY(output_contiguous(call, DIMS(1)));
+    return output_contiguous(call, DIMS(1));
+}
+
+RULE saturated_matrix(rule_call *call, tensor weight)
+{
+    TRY(require_rank_at_least(call, weight, 2));
+    return output_same(call, weight);
+}
+
+RULE pruned_rows(rule_call *call, tensor weight, tensor mask)
+{
+    TRY(require_rank(call, weight, 2));
+    TRY(require_element_count(call, mask, weight->sizes[0]));
+    TRY(output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN, weight->sizes[1])));
+    return output_contiguous(call, DIMS(weight->sizes[0]));
+}

@@ -1,0 +1,165 @@
+/* Counting elements into bins, and drawing from counts. */
+#include "rules/kit/rule.h"
+
+#include <math.h>
+
+enum { MAX_CATEGORIES = 1 << 24 };
+
+static tinfer_status require_bins(rule_call *call, int64_t bins)
+{
+    REQUIRE(bins > 0, "expected at least one bin, but got {}", bins);
+    return TINFER_OK;
+}
+
+static tinfer_status require_bounds(rule_call *call, double least, double most)
+{
+    REQUIRE(isfinite(least) && isfinite(most) && least <= most,
+            "expected a finite range in rising order, but got [{f}, {f}]", REAL(least), REAL(most));
+    return TINFER_OK;
+}
+
+static tinfer_status require_range(rule_call *call, any_value range, int dimensions)
+{
+    if (is_none(range))
+        return TINFER_OK;
+    REQUIRE(range->tag == TINFER_LIST && range->length == 2 * (uint32_t)dimensions,
+            "expected range to have {} numbers, but got {}", 2 * (int64_t)dimensions,
+            range->length);
+    for (uint32_t i = 0; i < range->length; i += 2)
+        TRY(require_bounds(call, scalar_real(&range->as.items[i]),
+                           scalar_real(&range->as.items[i + 1])));
+    return TINFER_OK;
+}
+
+static tinfer_status require_edges(rule_call *call, tensor edges)
+{
+    TRY(require_rank(call, edges, 1));
+    return require_bins(call, edges->sizes[0] - 1);
+}
+
+static tinfer_status require_flat_weight(rule_call *call, tensor self, optional_tensor weight)
+{
+    return weight ? require_element_count(call, weight, element_count(call, self)) : TINFER_OK;
+}
+
+/* Equal bounds ask for those of the data. */
+RULE histogram_counts(rule_call *call, int64_t bins, scalar_value min, scalar_value max)
+{
+    TRY(require_bins(call, bins));
+    if (scalar_real(min) != scalar_real(max))
+        TRY(require_bounds(call, scalar_real(min), scalar_real(max)));
+    return output_contiguous(call, DIMS(bins));
+}
+
+RULE histogram_of_bins(rule_call *call, tensor self, int64_t bins, any_value range,
+                       optional_tensor weight)
+{
+    TRY(decline_expanded_targets(call));
+    TRY(require_bins(call, bins));
+    TRY(require_range(call, range, 1));
+    TRY(require_flat_weight(call, self, weight));
+    TRY(output_contiguous(call, DIMS(bins)));
+    return output_contiguous(call, DIMS(dim_add(call, bins, 1)));
+}
+
+RULE histogram_of_edges(rule_call *call, tensor self, tensor edges, optional_tensor weight)
+{
+    TRY(decline_expanded_targets(call));
+    TRY(require_edges(call, edges));
+    TRY(require_flat_weight(call, self, weight));
+    TRY(output_contiguous(call, DIMS(edges->sizes[0] - 1)));
+    return output_contiguous(call, sizes_of(edges));
+}
+
+static tinfer_status require_points(rule_call *call, tensor self, int dimensions,
+                                    optional_tensor weight)
+{
+    TRY(require_rank_at_least(call, self, 2));
+    TRY(require_size(call, self, -1, dimensions));
+    return weight ? require_sizes(call, weight, sizes_between(self, 0, self->rank - 1)) : TINFER_OK;
+}
+
+RULE grid_edges(rule_call *call, tensor self, int_list bins, any_value range)
+{
+    TRY(require_points(call, self, bins.count, NULL));
+    TRY(require_range(call, range, bins.count));
+    TRY(require_output_count(call, bins.count));
+    for (int i = 0; i < bins.count; i++)
+        TRY(output_contiguous(call, DIMS(dim_add(call, bins.items[i], 1))));
+    return TINFER_OK;
+}
+
+RULE grid_counts_of_bins(rule_call *call, tensor self, int_list bins, any_value range,
+                         optional_tensor weight)
+{
+    TRY(require_points(call, self, bins.count, weight));
+    TRY(require_range(call, range, bins.count));
+    for (int i = 0; i < bins.count; i++)
+        TRY(require_bins(call, bins.items[i]));
+    return output_contiguous(call, bins);
+}
+
+RULE grid_counts_of_edges(rule_call *call, tensor self, tensor_list edges, optional_tensor weight)
+{
+    shape bins;
+
+    TRY(require_points(call, self, edges.count, weight));
+    bins.rank = 0;
+    for (int i = 0; i < edges.count; i++) {
+        TRY(require_edges(call, tensor_at(edges, i)));
+        shape_push(&bins, tensor_at(edges, i)->sizes[0] - 1);
+    }
+    return output_contiguous(call, shape_sizes(&bins));
+}
+
+RULE grid_of_bins(rule_call *call, tensor self, int_list bins, any_value range,
+                  optional_tensor weight)
+{
+    TRY(grid_counts_of_bins(call, self, bins, range, weight));
+    return grid_edges(call, self, bins, range);
+}
+
+RULE grid_of_equal_bins(rule_call *call, tensor self, int64_t bins, any_value range,
+                        optional_tensor weight)
+{
+    shape each;
+
+    TRY(require_rank_at_least(call, self, 2));
+    if (size_at(self, -1) > MAX_RANK)
+        return over_limit(call, "the result passes the rank limit of {}", MAX_RANK);
+    for (each.rank = 0; each.rank < size_at(self, -1);)
+        shape_push(&each, bins);
+    return grid_of_bins(call, self, shape_sizes(&each), range, weight);
+}
+
+RULE grid_of_edges(rule_call *call, tensor self, tensor_list edges, optional_tensor weight)
+{
+    TRY(grid_counts_of_edges(call, self, edges, weight));
+    for (int i = 0; i < edges.count; i++)
+        TRY(output_same(call, tensor_at(edges, i)));
+    return TINFER_OK;
+}
+
+RULE counts_of_values(rule_call *call, tensor self, optional_tensor weights, int64_t minlength)
+{
+    TRY(decline_expanded_targets(call));
+    TRY(require_at_least(call, minlength, 0, "minlength"));
+    TRY(require_rank(call, self, 1));
+    if (is_empty(self))
+        return output_contiguous(call, DIMS(minlength));
+    if (weights)
+        TRY(require_sizes(call, weights, sizes_of(self)));
+    return output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN));
+}
+
+SYMBOLIC_RULE drawn_categories(rule_call *call, tensor self, tinfer_dim samples, bool replacement)
+{
+    TRY(decline_expanded_targets(call));
+    TRY(require_rank_between(call, self, 1, 2));
+    REQUIRE(must_be_at_most(call, 1, samples), "expected at least one sample, but got {}", samples);
+    REQUIRE(replacement || must_be_at_most(call, samples, size_at(self, -1)),
+            "cannot draw {} of {} categories without replacement", samples, size_at(self, -1));
+    REQUIRE(size_at(self, -1) != 0 && must_be_at_most(call, size_at(self, -1), MAX_CATEGORIES),
+            "expected 1 to {} categories, but got {}", MAX_CATEGORIES, size_at(self, -1));
+    return output_contiguous(call, self->rank == 1 ? DIMS(samples) : DIMS(self->sizes[0], samples));
+}

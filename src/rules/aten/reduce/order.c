@@ -1,0 +1,69 @@
+/* Sorting, and picking elements by their rank. */
+#include "rules/aten/reduce/reduce.h"
+#include "rules/aten/view/view.h"
+
+enum { MAX_QUANTILE_ELEMENTS = 1 << 24 };
+
+SYMBOLIC_RULE sorted_once(rule_call *call, tensor self, int64_t dim)
+{
+    int along;
+
+    TRY(wrap_dim(call, dim, self->rank, &along));
+    return output_like(call, self, NO_FORMAT);
+}
+
+SYMBOLIC_RULE sorted_with_indices(rule_call *call, tensor self, int64_t dim)
+{
+    TRY(sorted_once(call, self, dim));
+    return output_twin(call);
+}
+
+RULE kth_element(rule_call *call, tensor self, int64_t k, int64_t dim, bool keepdim)
+{
+    int along;
+
+    TRY(wrap_dim(call, dim, self->rank, &along));
+    REQUIRE(k >= 1 && k <= size_along(self, along), "expected k in [1, {}], but got {}",
+            size_along(self, along), k);
+    return reduce_filled_dims_twice(call, self, DIMS(dim), keepdim);
+}
+
+static bool is_interpolation(string_value name)
+{
+    return string_is(name, "linear") || string_is(name, "lower") || string_is(name, "higher") ||
+           string_is(name, "midpoint") || string_is(name, "nearest");
+}
+
+static tinfer_status output_one_quantile(rule_call *call, tensor self, int_list dim, bool keepdim,
+                                         string_value interpolation)
+{
+    tinfer_dim sorted = 1;
+    dim_set reduced;
+
+    REQUIRE(is_interpolation(interpolation),
+            "expected interpolation to be linear, lower, higher, midpoint or nearest");
+    TRY(require_filled_dims(call, self, EVERY_DIM));
+    TRY(reduced_dims(call, self, dim, &reduced));
+    for (int i = 0; i < self->rank; i++)
+        sorted *= reduced & DIM_BIT(i) ? self->sizes[i] : 1;
+    REQUIRE(sorted <= MAX_QUANTILE_ELEMENTS, "expected at most {} elements to sort, but got {}",
+            MAX_QUANTILE_ELEMENTS, sorted);
+    return output_reduced(call, self, reduced, keepdim);
+}
+
+RULE quantile_at(rule_call *call, tensor self, double q, int_list dim, bool keepdim,
+                 string_value interpolation)
+{
+    TRY(require_probability(call, q, "q"));
+    return output_one_quantile(call, self, dim, keepdim, interpolation);
+}
+
+/* The quantiles are gathered along a last dim, which is then moved to the front. */
+RULE quantiles_at(rule_call *call, tensor self, tensor q, int_list dim, bool keepdim,
+                  string_value interpolation)
+{
+    TRY(require_rank_between(call, q, 0, 1));
+    LET(one, output_one_quantile(call, self, dim, keepdim, interpolation));
+    LET(gathered, output_batch(call, sizes_of(one), sizes_of(q)));
+    return dims_moved(call, gathered, DIMS(q->rank ? -1 : 0), DIMS(0));
+}

@@ -1,0 +1,47 @@
+/* Running sums, products and extremes. */
+#include "rules/aten/index/index.h"
+#include "rules/aten/reduce/reduce.h"
+#include "rules/aten/view/view.h"
+
+/* The kernel returns before it looks at the dim of an empty tensor. */
+RULE scan_extremes(rule_call *call, tensor self, int64_t dim)
+{
+    TRY(scan_dim(call, self, is_empty(self) ? 0 : dim));
+    return output_twin(call);
+}
+
+RULE scan_product_backward(rule_call *call, tensor grad, tensor input, int64_t dim, tensor output)
+{
+    bool is_trivial = element_count(call, input) <= 1;
+    int along;
+
+    if (!is_trivial) {
+        TRY(wrap_dim(call, dim, input->rank, &along));
+        is_trivial = input->sizes[along] == 1;
+    }
+    if (is_trivial) {
+        call->dtypes[0] = grad->dtype;
+        return output_same(call, grad);
+    }
+    if (!same_sizes(call, sizes_of(grad), sizes_of(input)) ||
+        !same_sizes(call, sizes_of(output), sizes_of(input)))
+        return decline(call, "with unequal sizes, the result depends on where input has zeros");
+    return output_contiguous(call, sizes_of(input));
+}
+
+/* The gradient of values that were picked by their indices is scattered back to them. */
+SYMBOLIC_RULE picked_values_backward(rule_call *call, tensor grad, int64_t dim, tensor indices,
+                                     int_list sizes, bool keepdim)
+{
+    bool restores_dim = !keepdim && sizes.count;
+
+    LET(zeros, output_contiguous(call, sizes));
+    LET(source, restores_dim ? unsqueezed(call, grad, dim) : output_same(call, grad));
+    LET(index, restores_dim ? unsqueezed(call, indices, dim) : output_same(call, indices));
+    return scattered(call, zeros, dim, index, source);
+}
+
+RULE scan_extremes_backward(rule_call *call, tensor grad, tensor input, tensor indices, int64_t dim)
+{
+    return is_empty(input) ? output_same(call, input) : scattered(call, input, dim, indices, grad);
+}

@@ -1,0 +1,78 @@
+/* Matrices built around their diagonals. */
+#include "rules/aten/view/view.h"
+
+static bool has_packed_batch(rule_call *call, tensor self)
+{
+    tinfer_dim step = dim_mul(call, size_at(self, -2), size_at(self, -1));
+
+    for (int i = self->rank - 3; i > 0; i--) {
+        if (self->strides[i] != step)
+            return false;
+        step = dim_mul(call, step, self->sizes[i]);
+    }
+    return self->rank <= 3 || self->strides[0] == step || self->strides[0] == 0 ||
+           self->sizes[0] == 1;
+}
+
+SYMBOLIC_RULE triangle_kept(rule_call *call, tensor self)
+{
+    TRY(require_rank_at_least(call, self, 2));
+    /* In place, the kernel minds overlap only where it goes through a copy. */
+    if (call->op->form == FORM_IN_PLACE && !has_packed_batch(call, self))
+        TRY(require_no_overlap(call, self));
+    return output_contiguous(call, sizes_of(self));
+}
+
+SYMBOLIC_RULE diagonal_embedded(rule_call *call, tensor self, int64_t offset, int64_t dim1,
+                                int64_t dim2)
+{
+    tinfer_dim side;
+    dim_set square;
+    draft result;
+
+    TRY(require_rank_at_least(call, self, 1));
+    TRY(begin_draft(call, self->rank + 1, &result));
+    TRY(wrap_dims(call, DIMS(dim1, dim2), result.rank, &square));
+    side = offset < 0 ? dim_sub(call, size_at(self, -1), offset)
+                      : dim_add(call, size_at(self, -1), offset);
+    for (int i = 0, next = 0; i < result.rank; i++)
+        result.sizes[i] = square & DIM_BIT(i) ? side : self->sizes[next++];
+    return finish_contiguous(call, result);
+}
+
+SYMBOLIC_RULE diagonal_embedded_or_taken(rule_call *call, tensor self, int64_t offset)
+{
+    TRY(require_rank_between(call, self, 1, 2));
+    if (self->rank == 1)
+        return diagonal_embedded(call, self, offset, 0, 1);
+    LET(diagonal, diagonal_of(call, self, offset, 0, 1));
+    return output_contiguous(call, sizes_of(diagonal));
+}
+
+SYMBOLIC_RULE diagonal_of_elements(rule_call *call, tensor self, int64_t offset)
+{
+    LET(flat, raveled(call, self));
+    return diagonal_embedded(call, flat, offset, 0, 1);
+}
+
+SYMBOLIC_RULE diagonal_filled(rule_call *call, tensor self)
+{
+    TRY(require_rank_at_least(call, self, 2));
+    for (int i = 1; self->rank > 2 && i < self->rank; i++)
+        TRY(require_same_size(call, self, 0, self, i));
+    return output_same(call, self);
+}
+
+SYMBOLIC_RULE blocks_on_diagonal(rule_call *call, tensor_list blocks)
+{
+    tinfer_dim rows = blocks.count ? 0 : 1, columns = 0;
+
+    for (int i = 0; i < blocks.count; i++) {
+        tensor block = tensor_at(blocks, i);
+
+        TRY(require_rank_between(call, block, 0, 2));
+        rows = dim_add(call, rows, block->rank == 2 ? block->sizes[0] : 1);
+        columns = dim_add(call, columns, block->rank ? size_at(block, -1) : 1);
+    }
+    return output_contiguous(call, DIMS(rows, columns));
+}

@@ -1,0 +1,123 @@
+/* Geometries that the caller lays over a storage: as_strided, resize_ and set_. */
+#include "rules/aten/factory/factory.h"
+#include "rules/aten/view/view.h"
+
+static tinfer_status laid_over(rule_call *call, tensor base, int_list sizes, int_list strides,
+                               tinfer_dim offset)
+{
+    REQUIRE(sizes.count == strides.count, "expected as many strides as sizes ({}), but got {}",
+            sizes.count, strides.count);
+    REQUIRE(must_be_at_most(call, 0, offset), "expected an offset of 0 or more, but got {}",
+            offset);
+    return output_view(call, base, sizes, strides.items, offset);
+}
+
+SYMBOLIC_RULE restrided(rule_call *call, tensor self, int_list sizes, int_list strides,
+                        optional_int offset)
+{
+    tinfer_dim needed, held;
+
+    TRY(laid_over(call, self, sizes, strides, offset.given ? offset.value : self->offset));
+    needed = bytes_spanned(call, &last_output(call)->tensor);
+    held = last_output(call)->tensor.storage_bytes;
+    REQUIRE(must_be_at_most(call, needed, held),
+            "the view needs a storage of {} bytes, but that of {a} has {}", needed, ARG(self),
+            held);
+    return TINFER_OK;
+}
+
+SYMBOLIC_RULE restrided_as(rule_call *call, tensor self, tensor other)
+{
+    return restrided(call, self, sizes_of(other), strides_of(other), SOME_INT(other->offset));
+}
+
+/* _reshape_alias trusts its caller to stay within the storage. */
+SYMBOLIC_RULE restrided_unchecked(rule_call *call, tensor self, int_list sizes, int_list strides)
+{
+    for (int i = 0; i < strides.count; i++)
+        if (dim_less(call, strides.items[i], 0))
+            return decline(call, "the kernel lets the negative stride {} pass", strides.items[i]);
+    return laid_over(call, self, sizes, strides, self->offset);
+}
+
+static tinfer_status grown_over(rule_call *call, tensor base, int_list sizes, int_list strides,
+                                tinfer_dim offset)
+{
+    tinfer_tensor *grown;
+
+    TRY(laid_over(call, base, sizes, strides, offset));
+    grown = &last_output(call)->tensor;
+    grown->storage_bytes = dim_max(call, grown->storage_bytes, bytes_spanned(call, grown));
+    return TINFER_OK;
+}
+
+/* The functional forms of resize_ and set_ work on a clone. */
+static tinfer_status clone_if(rule_call *call, bool copies, tensor *self)
+{
+    if (!copies)
+        return TINFER_OK;
+    TRY(output_like(call, *self, NO_FORMAT));
+    return take_output(call, self);
+}
+
+SYMBOLIC_RULE resized(rule_call *call, tensor self, int_list sizes, memory_format format,
+                      bool copies)
+{
+    TRY(clone_if(call, copies, &self));
+    if (format == NO_FORMAT && same_sizes(call, sizes_of(self), sizes))
+        return aliased(call, self);
+    LET(layout, output_in_format(call, sizes, format));
+    return grown_over(call, self, sizes, strides_of(layout), self->offset);
+}
+
+SYMBOLIC_RULE resized_as(rule_call *call, tensor self, tensor other, memory_format format,
+                         bool copies)
+{
+    return resized(call, self, sizes_of(other),
+                   format == TINFER_PRESERVE_FORMAT ? suggested_format(call, other) : format,
+                   copies);
+}
+
+RULE set_to_nothing(rule_call *call)
+{
+    return output_contiguous(call, DIMS(0));
+}
+
+/* With no strides, a tensor that keeps its sizes keeps its strides too. The storage grows only for
+ * a geometry that changes. */
+static tinfer_status set_over(rule_call *call, tensor self, tensor source, tinfer_dim offset,
+                              int_list sizes, int_list strides)
+{
+    bool kept = same_sizes(call, sizes_of(self), sizes) &&
+                (!strides.count || same_sizes(call, strides_of(self), strides));
+
+    if (!strides.count) {
+        LET(layout, output_contiguous(call, sizes));
+        strides = strides_of(layout);
+    }
+    if (kept) {
+        LET(checked, restrided(call, source, sizes, strides, SOME_INT(offset)));
+    }
+    return grown_over(call, source, sizes, kept ? strides_of(self) : strides, offset);
+}
+
+RULE set_to_part_of_tensor(rule_call *call, tensor self, tensor source, int64_t offset,
+                           int_list sizes, int_list strides)
+{
+    TRY(require_contiguous(call, source));
+    return set_over(call, self, source, dim_add(call, offset, source->offset), sizes, strides);
+}
+
+/* A storage is described as a tensor on it. No list of sizes means all of it. */
+RULE set_to_storage(rule_call *call, tensor self, any_value source, int64_t offset, int_list sizes,
+                    int_list strides, bool copies)
+{
+    tinfer_dim elements;
+
+    if (source->tag != TINFER_TENSOR)
+        return decline(call, "the storage is not described");
+    TRY(clone_if(call, copies, &self));
+    LET(storage, storage_clone(call, source->as.tensor));
+    elements = dim_div(call, storage->storage_bytes, item_size(self->dtype));
+    return set_over(call, self, storage, offset, sizes.given ? sizes : INTS(&elements, 1), strides);
+}

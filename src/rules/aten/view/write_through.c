@@ -1,0 +1,89 @@
+/* A new tensor, part of which is written through a view: the *_scatter operators, and the backward
+ * operators of views. */
+#include "rules/aten/factory/factory.h"
+#include "rules/aten/view/view.h"
+
+/* `viewing` is the status of the family that gave the view to write to. */
+static tinfer_status scatter_through(rule_call *call, tensor base, tensor source,
+                                     tinfer_status viewing)
+{
+    LET(part, viewing);
+    TRY(require_sizes(call, source, sizes_of(part)));
+    REQUIRE(!is_expanded(call, part), "cannot write to a view whose elements overlap");
+    return output_same(call, base);
+}
+
+SYMBOLIC_RULE select_scattered(rule_call *call, tensor self, tensor source, int64_t dim,
+                               tinfer_dim index)
+{
+    LET(base, output_clone_with_gaps(call, self));
+    return scatter_through(call, base, source, selected(call, base, dim, index));
+}
+
+SYMBOLIC_RULE slice_scattered(rule_call *call, tensor self, tensor source, int64_t dim,
+                              optional_int start, optional_int end, tinfer_dim step)
+{
+    LET(base, output_clone_with_gaps(call, self));
+    return scatter_through(call, base, source, sliced(call, base, dim, start, end, step));
+}
+
+SYMBOLIC_RULE diagonal_scattered(rule_call *call, tensor self, tensor source, int64_t offset,
+                                 int64_t dim1, int64_t dim2)
+{
+    LET(base, output_clone_with_gaps(call, self));
+    return scatter_through(call, base, source, diagonal_of(call, base, offset, dim1, dim2));
+}
+
+SYMBOLIC_RULE strided_scattered(rule_call *call, tensor self, tensor source, int_list sizes,
+                                int_list strides, optional_int offset)
+{
+    LET(base, output_clone_with_gaps(call, self));
+    return scatter_through(call, base, source, restrided(call, base, sizes, strides, offset));
+}
+
+static tinfer_status gradient_through(rule_call *call, tensor zeros, tensor gradient,
+                                      tinfer_status viewing)
+{
+    LET(part, viewing);
+    TRY(require_expandable(call, gradient, sizes_of(part)));
+    return output_same(call, zeros);
+}
+
+SYMBOLIC_RULE select_gradient(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
+                              tinfer_dim index)
+{
+    LET(zeros, output_contiguous(call, sizes));
+    return gradient_through(call, zeros, gradient, selected(call, zeros, dim, index));
+}
+
+SYMBOLIC_RULE slice_gradient(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
+                             optional_int start, optional_int end, tinfer_dim step)
+{
+    LET(zeros, output_contiguous(call, sizes));
+    return gradient_through(call, zeros, gradient, sliced(call, zeros, dim, start, end, step));
+}
+
+SYMBOLIC_RULE diagonal_gradient(rule_call *call, tensor gradient, int_list sizes, int64_t offset,
+                                int64_t dim1, int64_t dim2)
+{
+    LET(zeros, output_contiguous(call, sizes));
+    return gradient_through(call, zeros, gradient, diagonal_of(call, zeros, offset, dim1, dim2));
+}
+
+RULE unfold_gradient(rule_call *call, tensor gradient, int_list sizes, int64_t dim, int64_t size,
+                     int64_t step)
+{
+    int axis;
+
+    LET(zeros, output_contiguous(call, sizes));
+    if (step >= size || step <= 0)
+        return gradient_through(call, zeros, gradient, unfolded(call, zeros, dim, size, step));
+    TRY(wrap_dim(call, dim, zeros->rank, &axis));
+    if (zeros->rank && size <= zeros->sizes[axis]) {
+        LET(windows, unfolded(call, zeros, dim, size, step));
+        if (same_sizes(call, sizes_of(windows), sizes_of(gradient)))
+            return output_same(call, zeros);
+    }
+    return decline(call, "the kernel for overlapping windows does not check the sizes of {a}",
+                   ARG(gradient));
+}

@@ -1,0 +1,208 @@
+/* The convolution kernels that can be called by themselves. */
+#include "rules/aten/window/convolution.h"
+
+#include "rules/aten/view/view.h"
+
+/* The slow 2-d kernels follow their operands' layout, and the 3-d ones never do. */
+static bool slow_kernel_is_channels_last(rule_call *call, int64_t space, tensor input,
+                                         tensor weight)
+{
+    return space == 2 && input->rank == 4 &&
+           (suggests_channels_last(call, input) || suggests_channels_last(call, weight));
+}
+
+static tinfer_status check_slow_settings(rule_call *call, int64_t space, int_list kernel,
+                                         const convolution_settings *settings)
+{
+    TRY(require_list_length(call, kernel, space, "kernel_size"));
+    TRY(require_list_length(call, settings->stride, space, "stride"));
+    TRY(require_list_length(call, settings->padding, space, "padding"));
+    if (settings->dilation.given)
+        TRY(require_list_length(call, settings->dilation, space, "dilation"));
+    if (settings->transposed)
+        TRY(require_list_length(call, settings->output_padding, space, "output_padding"));
+    for (int i = 0; i < space; i++)
+        TRY(require_valid_window(
+            call, (window){kernel.items[i], settings->stride.items[i],
+                           settings->dilation.given ? settings->dilation.items[i] : 1, 0, 0}));
+    return TINFER_OK;
+}
+
+/* The plain kernels see the weight as a matrix, and the 3-d one works out groups from it. */
+static tinfer_status check_plain_operands(rule_call *call, int64_t space, tensor input,
+                                          tensor weight, int_list kernel)
+{
+    tinfer_dim taken;
+
+    TRY(require_rank(call, input, (int)space + 2));
+    TRY(require_filled_from(call, input, space == 2 ? 2 : 1));
+    if (weight->rank != 2)
+        TRY(require_rank(call, weight, (int)space + 2));
+    TRY(require_filled_from(call, weight, 0));
+    /* The 3-d kernel trusts kernel_size, and compares the channels alone. */
+    taken = space == 3 && weight->rank != 2
+                ? weight->sizes[1]
+                : dim_div(call, product_of(call, sizes_between(weight, 1, weight->rank)),
+                          product_of(call, kernel));
+    if (space == 3 && input->sizes[1] >= weight->sizes[1] && input->sizes[1] / weight->sizes[1] > 1)
+        taken = dim_mul(call, taken, input->sizes[1] / weight->sizes[1]);
+    return input->sizes[1] == 0 ? TINFER_OK : require_size(call, input, 1, taken);
+}
+
+static tinfer_status check_slow_operands(rule_call *call, int64_t space, tensor input,
+                                         tensor weight, int_list kernel,
+                                         const convolution_settings *settings)
+{
+    int channel_dim = input->rank - (int)space - 1;
+
+    if (!settings->dilation.given)
+        return check_plain_operands(call, space, input, weight, kernel);
+    if (settings->transposed) {
+        TRY(require_filled_from(call, input, 0));
+        TRY(require_filled_from(call, weight, 0));
+        if (space != 2 || weight->rank != 2)
+            TRY(require_rank(call, weight, (int)space + 2));
+        return require_same_size(call, weight, 0, input, channel_dim);
+    }
+    TRY(require_rank(call, weight, (int)space + 2));
+    for (int i = 0; i < space; i++)
+        TRY(require_size(call, weight, i + 2, kernel.items[i]));
+    return require_same_size(call, weight, 1, input, channel_dim);
+}
+
+/* These kernels take negative padding, and the dilated ones an output size of 0. */
+static tinfer_status slow_kernel_sizes(rule_call *call, int64_t space, tensor input, tensor weight,
+                                       int_list kernel, const convolution_settings *settings,
+                                       tinfer_dim *sizes)
+{
+    int channel_dim;
+
+    TRY(require_image_rank(call, input, space));
+    channel_dim = input->rank - (int)space - 1;
+    TRY(check_slow_settings(call, space, kernel, settings));
+    TRY(check_slow_operands(call, space, input, weight, kernel, settings));
+    sizes[0] = input->sizes[0];
+    sizes[channel_dim] = weight->sizes[settings->transposed];
+    for (int i = 0; i < space; i++) {
+        tinfer_dim size = input->sizes[channel_dim + 1 + i], *slot = &sizes[channel_dim + 1 + i];
+        window sliding = {kernel.items[i], settings->stride.items[i],
+                          settings->dilation.given ? settings->dilation.items[i] : 1,
+                          settings->padding.items[i], settings->padding.items[i]};
+
+        if (settings->transposed)
+            TRY(transposed_size(call, size, sliding, settings->output_padding.items[i], slot));
+        else if (settings->dilation.given)
+            *slot = window_count(call, size, sliding, false);
+        else
+            TRY(count_windows(call, size, sliding, false, slot));
+        REQUIRE(!settings->transposed || *slot != 0, "the padding leaves no element of {a}",
+                ARG(input));
+    }
+    return TINFER_OK;
+}
+
+/* Only the dilated and transposed kernels take `dilation`, and only the latter `output_padding`. */
+RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weight, int_list kernel,
+                      optional_tensor bias, int_list stride, int_list padding, int_list dilation,
+                      int_list output_padding)
+{
+    const convolution_settings settings = {stride,         padding, dilation,
+                                           output_padding, 1,       output_padding.given};
+    draft result;
+
+    TRY(decline_expanded_targets(call));
+    REQUIRE(space != 2 || input->rank != 3 || !suggests_channels_last(call, weight),
+            "a channels-last {a} needs an input with a batch", ARG(weight));
+    /* This one kernel keeps the batch that it adds. */
+    if (settings.transposed && space == 2 && input->rank == 3) {
+        TRY(unsqueezed(call, input, 0));
+        TRY(take_output(call, &input));
+    }
+    TRY(begin_draft(call, input->rank, &result));
+    TRY(slow_kernel_sizes(call, space, input, weight, kernel, &settings, result.sizes));
+    if (bias)
+        TRY(require_sizes(call, bias, DIMS(weight->sizes[settings.transposed])));
+    TRY(finish_images(call, result, slow_kernel_is_channels_last(call, space, input, weight)));
+    return settings.transposed && input->rank == space + 1 ? restride_target(call) : TINFER_OK;
+}
+
+RULE slow_convolution_gradients(rule_call *call, tensor grad, tensor input, tensor weight,
+                                int_list kernel, int_list stride, int_list padding,
+                                any_value wanted)
+{
+    const convolution_settings settings = {stride, padding, NO_LIST, NO_LIST, 1, false};
+    bool channels_last = slow_kernel_is_channels_last(call, 2, input, weight);
+    tinfer_dim sizes[MAX_IMAGE_RANK];
+
+    TRY(slow_kernel_sizes(call, 2, input, weight, kernel, &settings, sizes));
+    TRY(require_sizes(call, grad, INTS(sizes, 4)));
+    TRY(is_wanted(wanted, 0) ? output_images_like(call, input, channels_last)
+                             : output_undefined(call));
+    TRY(is_wanted(wanted, 1) ? output_images_like(call, weight, channels_last)
+                             : output_undefined(call));
+    return is_wanted(wanted, 2) ? output_contiguous(call, DIMS(sizes[1])) : output_undefined(call);
+}
+
+/* oneDNN's kernel takes up to three dims of space, and NNPACK's, which has no `dilation`, two. */
+RULE library_convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
+                         int_list stride, int_list padding, int_list dilation, tinfer_dim groups)
+{
+    const convolution_settings settings = {stride,  padding, dilation.given ? dilation : DIMS(1),
+                                           DIMS(0), groups,  false};
+    draft result;
+
+    if (!dilation.given) {
+        TRY(require_rank(call, input, 4));
+        TRY(require_list_length(call, stride, 2, "stride"));
+        TRY(require_list_length(call, padding, 2, "padding"));
+    }
+    TRY(begin_draft(call, input->rank, &result));
+    TRY(convolved_sizes(call, input, weight, &settings, result.sizes));
+    if (is_empty(input))
+        return decline(call, "the kernel is not meant for an empty input");
+    if (bias)
+        TRY(require_sizes(call, bias, DIMS(result.sizes[1])));
+    for (int i = 0; !dilation.given && i < 2; i++)
+        REQUIRE(setting_at(padding, i) < weight->sizes[i + 2],
+                "expected padding {} to be less than the kernel size {}", setting_at(padding, i),
+                weight->sizes[i + 2]);
+    return finish_images(call, result,
+                         dilation.given && (suggests_channels_last(call, input) ||
+                                            suggests_channels_last(call, weight)));
+}
+
+/* The kernel views runs of time steps as matrices, which fails for some lengths of run only. */
+static tinfer_status require_runs_of_steps(rule_call *call, tensor self)
+{
+    if (self->sizes[0] > 1 && self->sizes[1] > 1 &&
+        self->strides[0] != self->sizes[1] * self->strides[1])
+        return decline(call, "the steps of {a} are not evenly spaced", ARG(self));
+    return TINFER_OK;
+}
+
+/* [time,batch,in] with a weight of [kernel,in,out]. */
+RULE time_major_convolution(rule_call *call, tensor input, tensor weight, tensor bias,
+                            int64_t padding)
+{
+    TRY(require_rank(call, input, 3));
+    TRY(require_rank(call, weight, 3));
+    TRY(require_rank(call, bias, 1));
+    TRY(require_same_size(call, input, 2, weight, 1));
+    TRY(require_same_size(call, weight, 2, bias, 0));
+    TRY(require_runs_of_steps(call, input));
+    return output_contiguous(
+        call, DIMS(window_count(call, input->sizes[0],
+                                (window){weight->sizes[0], 1, 1, padding, padding}, false),
+                   input->sizes[1], weight->sizes[2]));
+}
+
+RULE time_major_convolution_gradients(rule_call *call, tensor grad, tensor input, tensor weight,
+                                      tensor bias, int64_t padding)
+{
+    LET(result, unchecked(time_major_convolution(call, input, weight, bias, padding)));
+    TRY(unchecked(require_sizes(call, grad, sizes_of(result))));
+    TRY(require_runs_of_steps(call, grad));
+    TRY(output_contiguous(call, sizes_of(input)));
+    TRY(output_contiguous(call, sizes_of(weight)));
+    return output_contiguous(call, sizes_of(bias));
+}

@@ -1,0 +1,34 @@
+/* The calls that the real kernels reject, or for which a row has no answer, by their dtypes. */
+#ifndef TINFER_RULES_KIT_CONDITIONS_H
+#define TINFER_RULES_KIT_CONDITIONS_H
+
+#include "rules/kit/row.h"
+
+/* A test passes when its subject's value shares a bit with its set. A subject that is a dtype rule
+ * gives a bit for each dtype, and any other gives 1 for false and 2 for true. Thousands of
+ * conditions have only hundreds of subjects, so these alone are code. */
+typedef struct condition_test {
+    uint16_t subject; /* 0 ends a condition's tests */
+    uint16_t set;     /* in aten_condition_sets */
+} condition_test;
+
+/* A row's conditions end with one whose status is TINFER_OK. */
+typedef struct condition {
+    uint32_t text;       /* in aten_condition_texts */
+    uint32_t tests : 24; /* in aten_condition_tests */
+    uint32_t status : 8;
+} condition;
+
+/* Generated from the typing table. */
+extern const condition aten_conditions[];
+extern const condition_test aten_condition_tests[];
+extern const uint64_t aten_condition_sets[];
+extern const char aten_condition_texts[];
+uint64_t aten_condition_subject(unsigned subject, const tinfer_value *args,
+                                tinfer_dtype default_dtype);
+
+/* The first of the row's conditions that holds, or null. The arguments have their schema's tags. */
+const condition *condition_that_holds(const tinfer_op *op, const tinfer_value *args,
+                                      tinfer_dtype default_dtype);
+
+#endif

@@ -1,0 +1,168 @@
+#include "rules/kit/layout.h"
+
+#include "types/dtype.h"
+
+void channels_last_order(int rank, dim_order order)
+{
+    order[0] = 1;
+    for (int i = 1; i < rank - 1; i++)
+        order[i] = (uint8_t)(rank - i);
+    order[rank - 1] = 0;
+}
+
+static bool is_dense_in_order(rule_call *call, tensor self, const dim_order order)
+{
+    tinfer_dim step = 1;
+
+    for (int i = 0; i < self->rank; i++) {
+        tinfer_dim size = self->sizes[order[i]];
+
+        if (breaks_run(call, self, order[i], step))
+            return false;
+        step = dim_mul(call, step, size);
+    }
+    return true;
+}
+
+bool is_contiguous_in(rule_call *call, tensor self, memory_format format)
+{
+    dim_order order;
+
+    if (format != TINFER_CHANNELS_LAST && format != TINFER_CHANNELS_LAST_3D)
+        return is_contiguous(call, self);
+    if (format != channels_last_format(self->rank))
+        return false;
+    channels_last_order(self->rank, order);
+    return is_dense_in_order(call, self, order);
+}
+
+bool is_dense(rule_call *call, tensor self)
+{
+    tinfer_dim step = 1;
+    dim_set left = 0;
+
+    if (is_contiguous(call, self))
+        return true;
+    for (int i = 0; i < self->rank; i++)
+        if (self->sizes[i] != 1)
+            left |= DIM_BIT(i);
+    while (left) {
+        dim_set candidates = left;
+
+        while (candidates && self->strides[__builtin_ctzll(candidates)] != step)
+            candidates &= candidates - 1;
+        if (!candidates)
+            return false;
+        step = dim_mul(call, step, self->sizes[__builtin_ctzll(candidates)]);
+        left &= ~DIM_BIT(__builtin_ctzll(candidates));
+    }
+    return true;
+}
+
+memory_format suggested_format(rule_call *call, tensor self)
+{
+    memory_format format = channels_last_format(self->rank);
+    tinfer_dim least = 0;
+    dim_order order;
+
+    if (format == TINFER_CONTIGUOUS_FORMAT || self->strides[1] == 0)
+        return TINFER_CONTIGUOUS_FORMAT;
+    channels_last_order(self->rank, order);
+    for (int i = 0; i < self->rank; i++) {
+        tinfer_dim size = self->sizes[order[i]], stride = self->strides[order[i]];
+
+        if (size == 0 || dim_less(call, stride, least))
+            return TINFER_CONTIGUOUS_FORMAT;
+        /* [N,1,1,1] with equal strides fits both formats, and counts as contiguous. */
+        if (order[i] == 0 && dim_equal(call, least, self->strides[1]))
+            return TINFER_CONTIGUOUS_FORMAT;
+        least = dim_mul(call, stride, size);
+    }
+    return format;
+}
+
+tinfer_dim bytes_spanned(rule_call *call, tensor self)
+{
+    tinfer_dim span = dim_add(call, self->offset, 1);
+
+    for (int i = 0; i < self->rank; i++) {
+        if (self->sizes[i] == 0)
+            return 0;
+        span =
+            dim_add(call, span, dim_mul(call, dim_sub(call, self->sizes[i], 1), self->strides[i]));
+    }
+    return dim_mul(call, span, item_size(self->dtype));
+}
+
+static tinfer_dim broadcast_stride(rule_call *call, tensor operand, int_list sizes, int dim)
+{
+    int own = dim - (sizes.count - operand->rank);
+
+    return own < 0 || (known_one(call, operand->sizes[own]) && !known_one(call, sizes.items[dim]))
+               ? 0
+               : operand->strides[own];
+}
+
+/* Positive when `inner` belongs outside `outer`, negative when inside, 0 when nothing tells. */
+static int compare_dims(rule_call *call, int_list sizes, const tensor *operands, int count,
+                        int inner, int outer)
+{
+    for (int i = 0; i < count; i++) {
+        tinfer_dim inner_stride = broadcast_stride(call, operands[i], sizes, inner);
+        tinfer_dim outer_stride = broadcast_stride(call, operands[i], sizes, outer);
+
+        if (inner_stride == 0 || outer_stride == 0)
+            continue;
+        if (inner_stride != outer_stride)
+            return dim_less(call, outer_stride, inner_stride) ? 1 : -1;
+        if (dim_less(call, sizes.items[outer], sizes.items[inner]))
+            return 1;
+    }
+    return 0;
+}
+
+void iteration_order(rule_call *call, int_list sizes, const tensor *operands, int count,
+                     dim_order order)
+{
+    for (int i = 0; i < sizes.count; i++) {
+        order[i] = (uint8_t)(sizes.count - 1 - i);
+        for (int moving = i, other = i - 1; other >= 0; other--) {
+            int comparison =
+                compare_dims(call, sizes, operands, count, order[other], order[moving]);
+
+            if (comparison < 0)
+                break;
+            if (comparison > 0) {
+                uint8_t dim = order[other];
+
+                order[other] = order[moving];
+                order[moving] = dim;
+                moving = other;
+            }
+        }
+    }
+}
+
+void strides_in_order(rule_call *call, int_list sizes, const dim_order order, tinfer_dim *strides)
+{
+    tinfer_dim step = 1;
+
+    for (int i = 0; i < sizes.count; i++) {
+        strides[order[i]] = step;
+        if (sizes.items[order[i]] != 0)
+            step = dim_mul(call, step, sizes.items[order[i]]);
+    }
+}
+
+void preserved_strides(rule_call *call, tensor self, tinfer_dim *strides)
+{
+    dim_order order;
+
+    if (is_dense(call, self)) {
+        for (int i = 0; i < self->rank; i++)
+            strides[i] = self->strides[i];
+        return;
+    }
+    iteration_order(call, sizes_of(self), &self, 1, order);
+    strides_in_order(call, sizes_of(self), order, strides);
+}

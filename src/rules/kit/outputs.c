@@ -1,0 +1,304 @@
+#include "rules/kit/outputs.h"
+
+#include "types/value.h"
+
+tinfer_status refuse_draft(rule_call *call, int rank)
+{
+    if (rank < 0 || rank > MAX_RANK)
+        return over_limit(call, "a result of rank {} passes the limit of {}", rank, MAX_RANK);
+    return TINFER_BUFFER_TOO_SMALL;
+}
+
+static tinfer_status draft_with_strides(rule_call *call, int_list sizes, const tinfer_dim *strides,
+                                        draft *begun)
+{
+    TRY(begin_sized_draft(call, sizes, begun));
+    for (int i = 0; i < sizes.count; i++)
+        begun->strides[i] = strides[i];
+    return TINFER_OK;
+}
+
+static tinfer_status require_valid_geometry(rule_call *call, draft filled)
+{
+    tinfer_dim elements = 1;
+
+    for (int i = 0; i < filled.rank; i++) {
+        REQUIRE(must_be_at_most(call, 0, filled.sizes[i]),
+                "the result would have the negative size {} at dim {}", filled.sizes[i], i);
+        REQUIRE(filled.strides[i] >= 0 || (call->symbols && !is_number(filled.strides[i])),
+                "the result would have the negative stride {} at dim {}", filled.strides[i], i);
+        if (filled.sizes[i] > 0)
+            elements = dim_mul(call, elements, filled.sizes[i]);
+    }
+    return TINFER_OK;
+}
+
+tinfer_status finish_strided(rule_call *call, draft filled)
+{
+    tinfer_output *output;
+
+    TRY(require_valid_geometry(call, filled));
+    output = push_fresh(call, filled, 0);
+    output->tensor.storage_bytes = bytes_spanned(call, &output->tensor);
+    return TINFER_OK;
+}
+
+/* A negative size is left for finish_strided to name. */
+static tinfer_dim next_step(rule_call *call, tinfer_dim step, tinfer_dim size)
+{
+    return size > 0 || (call->symbols && !is_number(size)) ? dim_mul(call, step, size) : step;
+}
+
+tinfer_status finish_contiguous_slowly(rule_call *call, tinfer_dim *sizes, int rank)
+{
+    draft filled = {sizes, sizes + rank, rank};
+    tinfer_dim step = 1;
+
+    for (int i = rank - 1; i >= 0; i--) {
+        filled.strides[i] = step;
+        step = next_step(call, step, sizes[i]);
+    }
+    return finish_strided(call, filled);
+}
+
+tinfer_status output_contiguous(rule_call *call, int_list sizes)
+{
+    draft result;
+
+    TRY(begin_sized_draft(call, sizes, &result));
+    return finish_contiguous(call, result);
+}
+
+tinfer_status output_in_order(rule_call *call, int_list sizes, const dim_order order)
+{
+    tinfer_dim step = 1;
+    draft result;
+
+    TRY(begin_sized_draft(call, sizes, &result));
+    for (int i = 0; i < sizes.count; i++) {
+        result.strides[order[i]] = step;
+        step = next_step(call, step, sizes.items[order[i]]);
+    }
+    return finish_strided(call, result);
+}
+
+tinfer_status output_column_major(rule_call *call, int_list sizes)
+{
+    dim_order order;
+
+    if (sizes.count < 2 || sizes.count > MAX_RANK)
+        return output_contiguous(call, sizes);
+    for (int i = 0; i < sizes.count; i++)
+        order[i] = (uint8_t)(sizes.count - 1 - (i < 2 ? 1 - i : i));
+    return output_in_order(call, sizes, order);
+}
+
+tinfer_status output_in_format(rule_call *call, int_list sizes, memory_format format)
+{
+    dim_order order;
+
+    if (format == TINFER_CONTIGUOUS_FORMAT || format == NO_FORMAT)
+        return output_contiguous(call, sizes);
+    REQUIRE(format != TINFER_PRESERVE_FORMAT, "preserve_format has nothing to preserve here");
+    REQUIRE(format == channels_last_format(sizes.count),
+            "expected rank {} for this channels-last format, but got {}",
+            format == TINFER_CHANNELS_LAST ? 4 : 5, sizes.count);
+    channels_last_order(sizes.count, order);
+    return output_in_order(call, sizes, order);
+}
+
+tinfer_status output_strided(rule_call *call, int_list sizes, const tinfer_dim *strides)
+{
+    draft result;
+
+    TRY(draft_with_strides(call, sizes, strides, &result));
+    return finish_strided(call, result);
+}
+
+tinfer_status output_like(rule_call *call, tensor self, memory_format format)
+{
+    draft result;
+
+    if (format != NO_FORMAT && format != TINFER_PRESERVE_FORMAT)
+        return output_in_format(call, sizes_of(self), format);
+    TRY(begin_draft(call, self->rank, &result));
+    if (LIKELY(finish_if_packed(call, self, result)))
+        return TINFER_OK;
+    for (int i = 0; i < self->rank; i++)
+        result.sizes[i] = self->sizes[i];
+    preserved_strides(call, self, result.strides);
+    return finish_strided(call, result);
+}
+
+tinfer_status output_twin(rule_call *call)
+{
+    const tinfer_tensor *first = &last_output(call)->tensor;
+    draft twin;
+
+    TRY(begin_draft(call, first->rank, &twin));
+    for (int i = 0; i < twin.rank; i++) {
+        twin.sizes[i] = first->sizes[i];
+        twin.strides[i] = first->strides[i];
+    }
+    push_fresh(call, twin, first->storage_bytes)->tensor.dtype = first->dtype;
+    return TINFER_OK;
+}
+
+tinfer_status output_batch(rule_call *call, int_list batch, int_list item)
+{
+    shape sizes;
+
+    shape_set(&sizes, batch);
+    shape_append(&sizes, item);
+    return output_contiguous(call, shape_sizes(&sizes));
+}
+
+tinfer_status output_data_dependent(rule_call *call, int_list sizes)
+{
+    tinfer_tensor *partial;
+    draft result;
+
+    TRY(begin_sized_draft(call, sizes, &result));
+    partial = &push_fresh(call, result, TINFER_DIM_UNKNOWN)->tensor;
+    partial->rank = sizes.given ? sizes.count : TINFER_RANK_UNKNOWN;
+    partial->flags = TINFER_TENSOR_STRIDES_UNKNOWN;
+    partial->strides = NULL;
+    call->notes |= NOTE_DATA_DEPENDENT;
+    return TINFER_OK;
+}
+
+void set_view_origin(rule_call *call, tinfer_output *output, tensor base)
+{
+    int argument = argument_of(call, base, &output->item);
+
+    output->kind = argument < 0 ? TINFER_OUTPUT_FRESH : TINFER_OUTPUT_VIEW;
+    output->argument = argument < 0 ? 0 : (uint16_t)argument;
+}
+
+tinfer_status output_view(rule_call *call, tensor base, int_list sizes, const tinfer_dim *strides,
+                          tinfer_dim offset)
+{
+    draft result;
+
+    TRY(draft_with_strides(call, sizes, strides, &result));
+    TRY(require_valid_geometry(call, result));
+    return finish_view(call, result, base, offset);
+}
+
+tinfer_status output_alias(rule_call *call, tensor base)
+{
+    draft result;
+
+    TRY(draft_with_strides(call, sizes_of(base), base->strides, &result));
+    return finish_view(call, result, base, base->offset);
+}
+
+tinfer_status output_same(rule_call *call, tensor self)
+{
+    TRY(output_alias(call, self));
+    if (self->flags & TENSOR_INTERMEDIATE)
+        last_output(call)->kind = ((const tinfer_output *)self)->kind;
+    else if (last_output(call)->kind == TINFER_OUTPUT_VIEW)
+        last_output(call)->kind = TINFER_OUTPUT_ARGUMENT;
+    return TINFER_OK;
+}
+
+tinfer_status output_argument_as(rule_call *call, tensor target, tensor wanted)
+{
+    TRY(output_view(call, target, sizes_of(wanted), wanted->strides, target->offset));
+    last_output(call)->kind = TINFER_OUTPUT_ARGUMENT;
+    return TINFER_OK;
+}
+
+static tinfer_status output_no_tensor(rule_call *call, tinfer_output_kind kind,
+                                      const tinfer_value *value)
+{
+    if (room_left(call) < sizeof(tinfer_output))
+        return TINFER_BUFFER_TOO_SMALL;
+    *call->next_output++ = (tinfer_output){.kind = (uint8_t)kind, .value = value};
+    return TINFER_OK;
+}
+
+static optional_tensor last_target(rule_call *call)
+{
+    return out_argument_at(call, (int)(last_output(call) - call->result->outputs));
+}
+
+tinfer_status keep_fitting_target(rule_call *call, bool may_overlap)
+{
+    optional_tensor target = last_target(call);
+
+    if (!target || !same_sizes(call, sizes_of(target), sizes_of(&last_output(call)->tensor)))
+        return TINFER_OK;
+    if (!may_overlap)
+        TRY(require_no_overlap(call, target));
+    drop_outputs_from(call, last_output(call));
+    return output_same(call, target);
+}
+
+tinfer_status restride_target(rule_call *call)
+{
+    optional_tensor target = last_target(call);
+    tensor wanted;
+
+    if (!target)
+        return TINFER_OK;
+    TRY(take_output(call, &wanted));
+    return output_argument_as(call, target, wanted);
+}
+
+tinfer_status output_undefined(rule_call *call)
+{
+    return output_no_tensor(call, TINFER_OUTPUT_UNDEFINED, NULL);
+}
+
+tinfer_status output_value(rule_call *call, tinfer_value value)
+{
+    tinfer_value *copy = reserve(call, sizeof value + value_deep_size(value));
+    char *cursor;
+
+    if (!copy)
+        return TINFER_BUFFER_TOO_SMALL;
+    cursor = (char *)(copy + 1);
+    *copy = value_copy_into(value, &cursor);
+    return output_no_tensor(call, TINFER_OUTPUT_VALUE, copy);
+}
+
+tinfer_status output_unknown_value(rule_call *call)
+{
+    call->notes |= NOTE_DATA_DEPENDENT;
+    return output_no_tensor(call, TINFER_OUTPUT_VALUE, NULL);
+}
+
+void set_output_dtype(rule_call *call, tinfer_output *output, tinfer_dtype dtype)
+{
+    tinfer_tensor *changed = &output->tensor;
+    tinfer_dim old_size = item_size(changed->dtype);
+
+    changed->dtype = dtype;
+    if (output->kind != TINFER_OUTPUT_FRESH || changed->storage_bytes == TINFER_DIM_UNKNOWN)
+        return;
+    /* Item sizes are powers of two, and a shift is much faster than a division. */
+    if (!old_size)
+        changed->storage_bytes = bytes_spanned(call, changed);
+    else
+        changed->storage_bytes =
+            dim_mul(call,
+                    call->symbols ? dim_div(call, changed->storage_bytes, old_size)
+                                  : changed->storage_bytes >> __builtin_ctzll((uint64_t)old_size),
+                    item_size(dtype));
+}
+
+tinfer_status take_output(rule_call *call, tensor *taken)
+{
+    tinfer_output last = *--call->next_output, *kept;
+
+    if (!last.tensor.strides)
+        return decline(call, "a step along the way has no known result");
+    call->unused -= sizeof last;
+    kept = (tinfer_output *)(void *)call->unused;
+    *kept = last;
+    kept->tensor.flags |= TENSOR_INTERMEDIATE;
+    *taken = &kept->tensor;
+    return TINFER_OK;
+}

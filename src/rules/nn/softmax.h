@@ -1,9 +1,0 @@
-/* Softmax, for the layers that are built on it. */
-#ifndef TINFER_RULES_NN_SOFTMAX_H
-#define TINFER_RULES_NN_SOFTMAX_H
-
-#include "rules/rule.h"
-
-RULE masked_softmax(rule_call *call, tensor self, tensor mask, optional_int dim, optional_int kind);
-
-#endif

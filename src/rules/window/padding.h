@@ -1,9 +1,0 @@
-/* A list of padding has two numbers for each dim, from the last dim backwards. */
-#ifndef TINFER_RULES_WINDOW_PADDING_H
-#define TINFER_RULES_WINDOW_PADDING_H
-
-#include "rules/rule.h"
-
-SYMBOLIC_RULE constant_padding(rule_call *call, tensor self, int_list padding);
-
-#endif

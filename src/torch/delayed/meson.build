@@ -1,0 +1,1 @@
+torch_sources += files('autocast.cpp', 'device.cpp', 'dispatch.cpp', 'kernels.cpp', 'random.cpp')
