@@ -32,11 +32,23 @@ typedef enum tinfer_status {
     TINFER_FAILED = 8 /* something outside the library failed: a file, an executor */
 } tinfer_status;
 
+/* The class of the exception that eager PyTorch raises for a failure, by its name in Python. */
+typedef enum tinfer_exception {
+    TINFER_RUNTIME_ERROR = 0,
+    TINFER_INDEX_ERROR = 1,
+    TINFER_VALUE_ERROR = 2,
+    TINFER_TYPE_ERROR = 3,
+    TINFER_NOT_IMPLEMENTED_ERROR = 4,
+    TINFER_LINALG_ERROR = 5,
+    TINFER_OUT_OF_MEMORY_ERROR = 6
+} tinfer_exception;
+
 /* Why a call failed. The caller owns it; it may be copied, and refers to none of the arguments.
- * One about a custom operator lasts only as long as that operator's context. Only `status` and `op`
- * are meant to be read directly. */
+ * One about a custom operator lasts only as long as that operator's context. Only `status`,
+ * `exception` and `op` are meant to be read directly. */
 typedef struct tinfer_error {
     tinfer_status status;
+    tinfer_exception exception;
     const tinfer_op *op; /* null when the error is about no operator */
     const char *pattern;
     int64_t numbers[8];
@@ -52,7 +64,8 @@ TINFER_API size_t tinfer_error_format(const tinfer_context *context, const tinfe
                                       char *buffer, size_t capacity);
 
 /* Fills `error` from a printf format, cutting a long message short, and returns `status`. This is
- * for callbacks. A null `error` is ignored. */
+ * for callbacks. A null `error` is ignored. The exception is NotImplementedError for
+ * TINFER_NO_KERNEL and otherwise RuntimeError; set another afterwards. */
 TINFER_API tinfer_status tinfer_error_set(tinfer_error *error, tinfer_status status,
                                           const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -129,6 +129,7 @@ Value._fields_ = (("tag", c_uint32), ("length", c_uint32), ("payload", _Payload)
 class Error(Structure):
     _fields_ = (
         ("status", c_int),
+        ("exception", c_int),
         ("op", c_void_p),
         ("pattern", c_char_p),
         ("numbers", c_int64 * 8),

@@ -16,6 +16,8 @@ tinfer_status tinfer_error_set(tinfer_error *error, tinfer_status status, const 
     for (char *line_end = error->text; (line_end = strpbrk(line_end, "\r\n"));)
         *line_end = ' ';
     error->status = status;
+    error->exception =
+        status == TINFER_NO_KERNEL ? TINFER_NOT_IMPLEMENTED_ERROR : TINFER_RUNTIME_ERROR;
     error->op = NULL;
     error->pattern = NULL;
     return status;

@@ -6,6 +6,7 @@ void record_failure(rule_call *call, const char *pattern, const int64_t *numbers
 {
     tinfer_error *error = &call->result->error;
 
+    error->exception = TINFER_RUNTIME_ERROR;
     error->pattern = pattern;
     memcpy(error->numbers, numbers, count * sizeof *numbers);
 }
