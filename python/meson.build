@@ -14,6 +14,7 @@ generator_sources = files(
   'tinfer/tables/rows_source.py',
   'tinfer/tables/schema.py',
   'tinfer/tables/table.py',
+  'tinfer/tables/table_files.py',
   'tinfer/tables/typing_code.py',
   'tinfer/tables/typing_source.py',
   'tinfer/tables/usual_calls.py',

@@ -3,7 +3,7 @@ subdir('aten')
 subdir('onnx')
 
 table = get_option('table')
-table_file = files(table.endswith('.table') ? table : 'targets/torch-@0@.table'.format(table))
+table_file = files(table.endswith('.table') ? table : 'targets/cpu-@0@.table'.format(table))
 
 # Three steps, each leaving an unchanged output alone, so that editing a family compiles little.
 generated_families = custom_target(

@@ -21,10 +21,10 @@ from tinfer.prober.written import CORNERS, written_lines
 from tinfer.tables.dtype_sets import DTYPE_NAMES
 from tinfer.tables.dtype_syntax import format_condition, parse_condition
 from tinfer.tables.survey import differences
-from tinfer.tables.table import read_table, write_table
+from tinfer.tables.table_files import read_table, write_table
 
 RELEASE = ".".join(torch.__version__.split(".")[:2])
-TABLE = Path(__file__).parents[2] / f"src/rules/targets/torch-{RELEASE}.table"
+TABLE = Path(__file__).parents[2] / f"src/rules/targets/cpu-{RELEASE}.table"
 REGENERATED = (
     "abs.",
     "add.Tensor",

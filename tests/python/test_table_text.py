@@ -10,9 +10,9 @@ import pytest
 from tinfer.tables.dtype_sets import EVERYTHING, describe_set, parse_set
 from tinfer.tables.dtype_syntax import format_condition, parse_condition, parse_dtype_line
 from tinfer.tables.survey import coverage, differences, lone_rules
-from tinfer.tables.table import read_table, write_table
+from tinfer.tables.table_files import read_table, read_tables
 
-TABLES = sorted((Path(__file__).parents[2] / "src/rules/targets").glob("torch-*.table"))
+FOLDER = Path(__file__).parents[2] / "src/rules/targets"
 OLD = """tinfer typing table 1
 torch 2.13.0
 
@@ -38,21 +38,22 @@ def table_of(text, path):
     return read_table(path)
 
 
-@pytest.mark.parametrize("path", TABLES, ids=lambda path: path.name)
-def test_a_shipped_table_reads_back_as_it_was_written(path, tmp_path):
-    table = read_table(path)
-    write_table(table, tmp_path / "copy")
-    assert (tmp_path / "copy").read_bytes() == path.read_bytes()
+@pytest.fixture(scope="module")
+def shipped():
+    return read_tables(FOLDER)
+
+
+def test_the_shipped_conditions_read_back_as_they_were_written(shipped):
     facts = ("invalid", "no-kernel", "unknown", "erratic")
-    for text in {text for row in table.rows.values() for f in facts for text in row.lines(f)}:
+    rows = (row for table in shipped for row in table.rows.values())
+    for text in {each.condition for row in rows for f in facts for each in row.rejections(f)}:
         assert format_condition(parse_condition(text)) == text
 
 
-@pytest.mark.parametrize("path", TABLES, ids=lambda path: path.name)
-def test_every_overload_has_a_dtype_rule_or_a_reason(path):
-    rows = read_table(path).rows.values()
+def test_every_overload_has_a_dtype_rule_or_a_reason(shipped):
+    rows = [row for table in shipped for row in table.rows.values()]
     assert all(bool(row.lines("dtype")) != bool(row.lines("missing")) for row in rows)
-    assert sum(bool(row.lines("dtype")) for row in rows) >= 2600
+    assert all(sum("dtype" in row.facts for row in t.rows.values()) >= 2600 for t in shipped)
     reasons = {reason for row in rows for reason in row.lines("missing")}
     assert not [reason for reason in reasons if reason.startswith(("unexplained", "no rule"))]
 

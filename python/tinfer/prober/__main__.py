@@ -17,7 +17,8 @@ from tinfer.prober.samples import Samples, default_work_folder
 from tinfer.prober.schemas import blank_table
 from tinfer.prober.workers import Incident
 from tinfer.tables.survey import coverage, lone_rules
-from tinfer.tables.table import Table, read_table, write_table
+from tinfer.tables.table import Table
+from tinfer.tables.table_files import read_table, write_table
 
 _TABLES = Path(__file__).parents[3] / "src" / "rules" / "targets"
 
@@ -58,7 +59,7 @@ def _report(path: Path, lines: Iterable[str]) -> None:
 def _run(options: argparse.Namespace, keys: list[str]) -> None:
     table = blank_table()
     release = re.sub(r"^(\d+\.\d+).*", r"\1", table.torch_version)
-    path = options.table or _TABLES / f"torch-{release}.table"
+    path = options.table or _TABLES / f"cpu-{release}.table"
     if options.check_only or (len(keys) < len(table.rows) and path.exists()):
         _carry_over(path, table)
     reports = options.reports or options.work / "reports"

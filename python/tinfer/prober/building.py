@@ -4,7 +4,8 @@ import subprocess
 from pathlib import Path
 
 from tinfer.prober.library import Library
-from tinfer.tables.table import Table, write_table
+from tinfer.tables.table import Table
+from tinfer.tables.table_files import write_table
 
 _SOURCE = Path(__file__).parents[3]
 _QUICK_BUILD = ("-Doptimization=0", "-Dtorch=disabled", "-Donnx=disabled", "-Dtests=disabled")

@@ -54,7 +54,7 @@ def record(row: Row, findings: Findings) -> None:
     if wrong := _wrong_calls(findings):
         row.facts["unfit"] = [min(wrong, key=len)]
     elif findings.verdicts["right"]:
-        row.facts["checked"] = [f"on {findings.verdicts['right']} calls"]
+        row.facts["checked"] = [""]
 
 
 def check_table(

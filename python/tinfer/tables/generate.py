@@ -11,7 +11,7 @@ from tinfer.tables.families import Family, families_source, read_families
 from tinfer.tables.onnx_source import onnx_source, read_onnx_families
 from tinfer.tables.onnx_table import read_onnx_bindings, read_onnx_table
 from tinfer.tables.rows_source import rows_source
-from tinfer.tables.table import read_table
+from tinfer.tables.table_files import read_table
 from tinfer.tables.typing_source import typing_source
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tinfer.tables.dtype_syntax import UNDECIDED, Term, parse_dtype_line
-from tinfer.tables.table import Row, Table, format_row, read_table
+from tinfer.tables.table import Row, Table
+from tinfer.tables.table_files import read_table
 
 
 def coverage(table: Table) -> Iterator[str]:
@@ -20,7 +21,7 @@ def coverage(table: Table) -> Iterator[str]:
         counts = (sum(bool(row.lines(fact)) for row in some) for some in (rows, giving_tensors))
         return "{:6} {:6}".format(*counts)
 
-    yield f"   all tensor  (PyTorch {table.torch_version})"
+    yield f"   all tensor  ({table.device}, PyTorch {table.torch_version})"
     yield f"{len(rows):6} {len(giving_tensors):6}  overloads"
     yield f"{having('dtype')}  with a dtype rule"
     yield f"{having('checked')}  with a checked shape rule"
@@ -57,8 +58,8 @@ def lone_rules(table: Table) -> Iterator[str]:
 
 
 def _lines(row: Row | None) -> list[str]:
-    """How many calls were checked says nothing of PyTorch."""
-    lines = format_row(row).splitlines() if row else []
+    """Whether a shape rule was checked says nothing of PyTorch."""
+    lines = row.text.splitlines() if row else []
     return [line.strip() for line in lines if not line.startswith("  checked")]
 
 

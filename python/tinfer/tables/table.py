@@ -1,12 +1,10 @@
-"""The typing table as a file: a header, then for each overload its schema and indented facts."""
+"""A typing table: what one device of one PyTorch release does with each overload."""
 
+import re
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import NamedTuple
 
-from tinfer.tables.schema import Schema, parse_schema
-
-FORMAT_VERSION = 1
-_MAGIC = "tinfer typing table"
+from tinfer.tables.schema import Schema
 
 # Facts that name the out= or in-place arguments that have them; src/rules/kit/row.h explains each.
 WRITE_TRAITS = (
@@ -32,6 +30,37 @@ FACTS = (
     "checked",
     "unfit",
 )
+# The classes of tinfer_exception that a kernel rejects a call with, by their names in Python.
+EXCEPTIONS = (
+    "RuntimeError",
+    "IndexError",
+    "ValueError",
+    "TypeError",
+    "NotImplementedError",
+    "LinAlgError",
+)
+_RAISES = " raises "
+
+
+class Rejection(NamedTuple):
+    condition: str
+    exception: str  # one of EXCEPTIONS
+
+
+def _usual_exception(fact: str) -> str:
+    return "NotImplementedError" if fact == "no-kernel" else "RuntimeError"
+
+
+def read_rejection(fact: str, line: str) -> Rejection:
+    condition, _, exception = line.partition(_RAISES)
+    if exception and exception not in EXCEPTIONS:
+        raise ValueError(f"{exception!r} is none of {', '.join(EXCEPTIONS)}")
+    return Rejection(condition, exception or _usual_exception(fact))
+
+
+def format_rejection(fact: str, rejection: Rejection) -> str:
+    is_usual = rejection.exception == _usual_exception(fact)
+    return rejection.condition if is_usual else _RAISES.join(rejection)
 
 
 @dataclass
@@ -45,52 +74,41 @@ class Row:
     def words(self, fact: str) -> list[str]:
         return " ".join(self.lines(fact)).split()
 
+    def rejections(self, fact: str) -> list[Rejection]:
+        """The conditions of a fact, in order: the first that holds gives the exception."""
+        return [read_rejection(fact, line) for line in self.lines(fact)]
+
+    @property
+    def text(self) -> str:
+        """Two rows are the same when this is."""
+        facts = [f"  {fact} {text}".rstrip() for fact in FACTS for text in self.lines(fact)]
+        return "\n".join([self.schema.text, *facts]) + "\n"
+
+
+def release_of(torch_version: str) -> tuple[int, int]:
+    found = re.match(r"(\d+)\.(\d+)", torch_version)
+    if not found:
+        raise ValueError(f"{torch_version!r} is no version of PyTorch")
+    return int(found[1]), int(found[2])
+
 
 @dataclass
 class Table:
     torch_version: str
     rows: dict[str, Row]
+    device: str = "cpu"
+    # What it was probed under, as the header's words and their texts. They change no answer.
+    notes: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def release(self) -> tuple[int, int]:
+        return release_of(self.torch_version)
+
+    @property
+    def name(self) -> str:
+        """Its target, which is also the stem of its file: `cpu-2.13`."""
+        return "{}-{}.{}".format(self.device, *self.release)
 
     def ordered_rows(self) -> list[Row]:
         """In the order in which the library searches them."""
         return sorted(self.rows.values(), key=lambda row: (row.schema.name, row.schema.overload))
-
-
-def read_table(path: Path) -> Table:
-    """Raises ValueError, naming the line, when the file is no table that this release reads."""
-    lines = path.read_text(encoding="utf-8-sig").splitlines()
-    if len(lines) < 2 or not lines[0].startswith(_MAGIC) or not lines[1].startswith("torch "):
-        raise ValueError(f"{path} is not a typing table")
-    version = lines[0].removeprefix(_MAGIC).strip()
-    if version != str(FORMAT_VERSION):
-        raise ValueError(f"{path} has format {version}; this release reads {FORMAT_VERSION}")
-    table = Table(lines[1].removeprefix("torch ").strip(), {})
-    row = None
-    for number, line in enumerate(lines[2:], 3):
-        fact, _, text = line.strip().partition(" ")
-        if not fact:
-            continue
-        try:
-            if not line[0].isspace():
-                row = Row(parse_schema(line.strip()))
-                table.rows[row.schema.key] = row
-            elif row is None or fact not in FACTS:
-                raise ValueError(f"{fact!r} is not a fact of a row")
-            else:
-                row.facts.setdefault(fact, []).append(text)
-        except ValueError as error:
-            raise ValueError(f"{path}:{number}: {error}") from None
-    return table
-
-
-def format_row(row: Row) -> str:
-    facts = [f"  {fact} {text}".rstrip() for fact in FACTS for text in row.lines(fact)]
-    return "\n".join([row.schema.text, *facts]) + "\n"
-
-
-def write_table(table: Table, path: Path) -> None:
-    header = f"{_MAGIC} {FORMAT_VERSION}\ntorch {table.torch_version}\n"
-    rows = [format_row(row) for row in table.ordered_rows()]
-    draft = path.with_name(path.name + ".draft")
-    draft.write_text("\n".join([header, *rows]), encoding="utf-8")
-    draft.replace(path)
