@@ -15,6 +15,7 @@ generator_sources = files(
   'tinfer/tables/schema.py',
   'tinfer/tables/table.py',
   'tinfer/tables/table_files.py',
+  'tinfer/tables/tables_source.py',
   'tinfer/tables/typing_code.py',
   'tinfer/tables/typing_source.py',
   'tinfer/tables/usual_calls.py',

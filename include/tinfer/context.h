@@ -6,12 +6,13 @@
 #ifndef TINFER_CONTEXT_H
 #define TINFER_CONTEXT_H
 
+#include <tinfer/target.h>
 #include <tinfer/value.h>
 
 typedef struct tinfer_result tinfer_result;
 
-/* Makes a context whose answers are those of `target`'s kernels; only "cpu" is known. The caller
- * frees it. */
+/* Makes a context whose answers are those of `target`'s kernels, as target.h spells it. Null is
+ * "auto". The caller frees the context. */
 TINFER_API tinfer_status tinfer_context_create(const char *target, tinfer_context **context,
                                                tinfer_error *error);
 TINFER_API void tinfer_context_free(tinfer_context *context); /* takes null */

@@ -14,6 +14,7 @@
 #include <tinfer/op.h>
 #include <tinfer/status.h>
 #include <tinfer/symbols.h>
+#include <tinfer/target.h>
 #include <tinfer/value.h>
 
 #endif

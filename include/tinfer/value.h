@@ -41,7 +41,8 @@ enum {
     TINFER_TENSOR_WRAPPED_NUMBER = 1, /* a number that stands for a tensor, as in x + 2 */
     TINFER_TENSOR_CONJUGATE = 2,
     TINFER_TENSOR_NEGATIVE = 4,
-    TINFER_TENSOR_STRIDES_UNKNOWN = 8
+    TINFER_TENSOR_STRIDES_UNKNOWN = 8,
+    TINFER_TENSOR_REQUIRES_GRAD = 16 /* some operators then pick another kernel */
 };
 
 typedef struct tinfer_value tinfer_value;

@@ -1,26 +1,37 @@
 #include "infer/context.h"
 
 #include "infer/custom.h"
+#include "rules/targets/machine.h"
+#include "rules/targets/target_text.h"
+#include "aten_tables.h"
 #include "types/dtype.h"
 #include "types/status.h"
 #include "types/symbols/table.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-const tinfer_context default_context = {.default_dtype = TINFER_F32};
+/* It cannot change, so it asks the machine each time that an answer depends on a setting. */
+const tinfer_context default_context = {.target = {.release = DEFAULT_RELEASE,
+                                                   .tensors_choose = true,
+                                                   .settings = DEFAULT_SETTINGS,
+                                                   .reader = read_machine_setting},
+                                        .default_dtype = TINFER_F32};
 
 tinfer_status tinfer_context_create(const char *target, tinfer_context **context,
                                     tinfer_error *error)
 {
+    tinfer_context made = default_context;
+
     *context = NULL;
-    if (strcmp(target, "cpu") != 0)
-        return tinfer_error_set(error, TINFER_INVALID,
-                                "there is no target \"%.40s\"; the only one is \"cpu\"", target);
-    *context = malloc(sizeof **context);
+    if (target)
+        TRY(read_target(target, &made.target, error));
+    for (int i = 0; i < SETTING_COUNT; i++)
+        made.target.settings[i] = target_setting(&made.target, i);
+    made.target.reader = NULL;
+    *context = malloc(sizeof made);
     if (!*context)
         return out_of_memory(error);
-    **context = default_context;
+    **context = made;
     return TINFER_OK;
 }
 
@@ -55,4 +66,34 @@ void tinfer_context_set_fallback(tinfer_context *context, tinfer_callback *fallb
 {
     context->fallback = fallback;
     context->fallback_user = user;
+}
+
+void tinfer_context_follow_settings(tinfer_context *context, tinfer_setting_reader *reader,
+                                    void *user)
+{
+    context->target.reader = reader;
+    context->target.reader_user = user;
+}
+
+int tinfer_context_setting(const tinfer_context *context, tinfer_setting setting)
+{
+    return (unsigned)setting < SETTING_COUNT
+               ? target_setting(&context_or_default(context)->target, setting)
+               : 0;
+}
+
+size_t tinfer_target_format(const tinfer_context *context, char *buffer, size_t capacity)
+{
+    text out = text_in(buffer, capacity);
+
+    write_target(&out, &context_or_default(context)->target);
+    return text_finish(&out);
+}
+
+size_t tinfer_target_caveat_format(const tinfer_context *context, char *buffer, size_t capacity)
+{
+    text out = text_in(buffer, capacity);
+
+    write_target_caveat(&out, &context_or_default(context)->target);
+    return text_finish(&out);
 }

@@ -1,12 +1,13 @@
 #ifndef TINFER_INFER_CONTEXT_H
 #define TINFER_INFER_CONTEXT_H
 
-#include "rules/kit/row.h"
+#include "rules/targets/target.h"
 
 typedef struct custom_op custom_op;
 typedef struct symbol_table symbol_table;
 
 struct tinfer_context {
+    target target;
     tinfer_dtype default_dtype;
     bool assume_kernels;
     tinfer_callback *fallback;

@@ -14,6 +14,7 @@ ALWAYS_INLINE void begin_call(rule_call *call, const tinfer_context *context, co
     call->op = op;
     call->result = result;
     call->symbols = NULL;
+    call->target = &context_or_default(context)->target;
     call->device = (tinfer_device){0};
     call->default_dtype = context_or_default(context)->default_dtype;
     call->notes = 0;

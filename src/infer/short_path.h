@@ -38,8 +38,8 @@ ALWAYS_INLINE int begin_short_call(short_call *begun, tinfer_context *context, c
 
 ALWAYS_INLINE bool is_everyday_tensor(rule_call *call, const tinfer_value *value)
 {
-    const int odd_flags =
-        ~(TINFER_TENSOR_WRAPPED_NUMBER | TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE);
+    const int odd_flags = ~(TINFER_TENSOR_WRAPPED_NUMBER | TINFER_TENSOR_CONJUGATE |
+                            TINFER_TENSOR_NEGATIVE | TINFER_TENSOR_REQUIRES_GRAD);
     tensor given = value->as.tensor;
     size_t rank = (uint32_t)given->rank, left = rank;
     uint64_t sizes = 0, strides = (uint64_t)given->offset;

@@ -1,4 +1,4 @@
-#include "rules/kit/row.h"
+#include "rules/targets/target.h"
 
 const char *tinfer_version(void)
 {
@@ -7,5 +7,5 @@ const char *tinfer_version(void)
 
 const char *tinfer_torch_version(void)
 {
-    return aten_torch_version;
+    return default_torch_version;
 }

@@ -1,4 +1,5 @@
 subdir('kit')
+subdir('targets')
 subdir('aten')
 subdir('onnx')
 
@@ -17,7 +18,7 @@ generated_families = custom_target(
 generated_typing = custom_target(
   'typing',
   input: table_file,
-  output: ['aten_typing.c', 'aten_typing.h'],
+  output: ['aten_typing.c', 'aten_typing.h', 'aten_tables.c', 'aten_tables.h'],
   command: [generate, 'typing', '@OUTDIR@', '@INPUT@'],
   env: generator_environment,
   depend_files: generator_sources,

@@ -12,6 +12,7 @@ from tinfer.tables.onnx_source import onnx_source, read_onnx_families
 from tinfer.tables.onnx_table import read_onnx_bindings, read_onnx_table
 from tinfer.tables.rows_source import rows_source
 from tinfer.tables.table_files import read_table
+from tinfer.tables.tables_source import tables_source
 from tinfer.tables.typing_source import typing_source
 
 
@@ -22,8 +23,9 @@ def _families(sources: list[Path]) -> dict[str, str]:
 
 
 def _typing(inputs: list[Path]) -> dict[str, str]:
-    source, header = typing_source(read_table(inputs[0]))
-    return {"aten_typing.c": source, "aten_typing.h": header}
+    table = read_table(inputs[0])
+    source, header = typing_source(table)
+    return {"aten_typing.c": source, "aten_typing.h": header} | tables_source(table)
 
 
 def _rows(inputs: list[Path]) -> dict[str, str]:

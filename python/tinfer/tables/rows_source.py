@@ -4,7 +4,7 @@ from tinfer.tables.bindings import Binding, Constant
 from tinfer.tables.dtype_syntax import BY_SHAPE, ITEMWISE
 from tinfer.tables.entries_source import Entries, ends_functional, ends_in_target
 from tinfer.tables.families import Family, rule_name
-from tinfer.tables.pools import Pools, c_flags, c_string, c_struct
+from tinfer.tables.pools import Pools, c_flags, c_struct
 from tinfer.tables.schema import Schema
 from tinfer.tables.table import WRITE_TRAITS, Row, Table
 from tinfer.tables.typing_source import conditions_macro, typing_macro
@@ -132,7 +132,6 @@ def rows_source(
             "};",
             "const op_table aten_table = "
             f"{{strings, constants, parameters, indices, ops, {len(rows)}}};",
-            f"const char aten_torch_version[] = {c_string(table.torch_version)};\n",
         ]
     )
     return source, writer.entries.source(inlined)

@@ -20,6 +20,7 @@ struct rule_call {
     const tinfer_op *op;
     tinfer_result *result;
     struct symbol_table *symbols; /* null unless the call has symbolic sizes */
+    const struct target *target;
     tinfer_device device;
     tinfer_dtype default_dtype;
     uint8_t notes;

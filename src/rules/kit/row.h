@@ -136,7 +136,6 @@ typedef struct shape_family {
 } shape_family;
 
 extern const op_table aten_table;
-extern const char aten_torch_version[];
 extern const shape_family shape_families[];
 extern const size_t shape_family_count;
 

@@ -1,0 +1,1 @@
+core_sources += files('machine.c', 'target.c', 'target_text.c')
