@@ -79,7 +79,8 @@ typedef enum tinfer_tag {
     TINFER_INT_LIST = 13,
     TINFER_SYMINT_LIST = 14,
     TINFER_LIST = 15,
-    TINFER_TUPLE = 16
+    TINFER_TUPLE = 16,
+    TINFER_OPAQUE = 17 /* what no rule reads, such as a stream or a script object */
 } tinfer_tag;
 
 typedef struct tinfer_complex {
@@ -98,6 +99,7 @@ struct tinfer_value {
         const tinfer_complex *complex_number;
         const char *string; /* needs no terminator */
         const void *generator;
+        const void *opaque;        /* only ever compared */
         const int64_t *integers;   /* int list, symint list */
         const tinfer_value *items; /* list, tuple */
     } as;
@@ -125,6 +127,7 @@ TINFER_CONSTRUCTOR(tinfer_device_value, (tinfer_device device), TINFER_DEVICE, d
 TINFER_CONSTRUCTOR(tinfer_layout_value, (tinfer_layout layout), TINFER_LAYOUT, integer, layout, 0)
 TINFER_CONSTRUCTOR(tinfer_memory_format_value, (tinfer_memory_format format), TINFER_MEMORY_FORMAT, integer, format, 0)
 TINFER_CONSTRUCTOR(tinfer_generator, (const void *generator), TINFER_GENERATOR, generator, generator, 0)
+TINFER_CONSTRUCTOR(tinfer_opaque, (const void *identity), TINFER_OPAQUE, opaque, identity, 0)
 TINFER_CONSTRUCTOR(tinfer_int_list, (const int64_t *items, size_t count), TINFER_INT_LIST, integers, items, count)
 TINFER_CONSTRUCTOR(tinfer_symint_list, (const tinfer_dim *items, size_t count), TINFER_SYMINT_LIST, integers, items, count)
 TINFER_CONSTRUCTOR(tinfer_list, (const tinfer_value *items, size_t count), TINFER_LIST, items, items, count)
@@ -154,6 +157,7 @@ TINFER_ACCESSOR(tinfer_get_device, tinfer_device *out, TINFER_DEVICE, value.as.d
 TINFER_ACCESSOR(tinfer_get_layout, tinfer_layout *out, TINFER_LAYOUT, (tinfer_layout)value.as.integer)
 TINFER_ACCESSOR(tinfer_get_memory_format, tinfer_memory_format *out, TINFER_MEMORY_FORMAT, (tinfer_memory_format)value.as.integer)
 TINFER_ACCESSOR(tinfer_get_generator, const void **out, TINFER_GENERATOR, value.as.generator)
+TINFER_ACCESSOR(tinfer_get_opaque, const void **out, TINFER_OPAQUE, value.as.opaque)
 TINFER_ACCESSOR(tinfer_get_int_list, const int64_t **out, TINFER_INT_LIST, value.as.integers)
 TINFER_ACCESSOR(tinfer_get_symint_list, const tinfer_dim **out, TINFER_SYMINT_LIST, value.as.integers)
 TINFER_ACCESSOR(tinfer_get_list, const tinfer_value **out, TINFER_LIST, value.as.items)

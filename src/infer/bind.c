@@ -92,7 +92,8 @@ static const char *describe_tag(uint32_t tag)
                                         "a list of ints",
                                         "a list of symbolic ints",
                                         "a list that does not fit",
-                                        "a tuple that does not fit"};
+                                        "a tuple that does not fit",
+                                        "an opaque value"};
 
     return tag < sizeof names / sizeof *names ? names[tag] : "a value of an unknown tag";
 }

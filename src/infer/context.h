@@ -24,4 +24,10 @@ static inline const tinfer_context *context_or_default(const tinfer_context *con
     return context ? context : &default_context;
 }
 
+/* The device of a tensor that is written without one. */
+static inline tinfer_device context_device(const tinfer_context *context)
+{
+    return (tinfer_device){context_or_default(context)->target.device, 0};
+}
+
 #endif

@@ -36,6 +36,7 @@ tinfer_status record_rejected_dtypes(rule_call *call, const condition *held)
 {
     const tinfer_op *op = call->op;
     char *kept = call->result->error.text;
+    tinfer_status status;
 
     memset(kept, 0, (size_t)op->argument_count * DTYPES_KEPT);
     for (size_t i = 0; i < op->argument_count; i++) {
@@ -46,11 +47,14 @@ tinfer_status record_rejected_dtypes(rule_call *call, const condition *held)
     }
     if (!held)
         return decline(call, "its dtype rule has no answer for {d}");
-    return FAIL(call, (tinfer_status)held->status,
-                held->status == TINFER_NO_KERNEL ? "no kernel for {d}: there is none when {s}"
-                : held->status == TINFER_INVALID ? "cannot take {d}: a call is invalid when {s}"
-                                                 : "it has no rule for {d}: there is none when {s}",
-                WORDS(aten_condition_texts + held->text), 0);
+    status =
+        FAIL(call, (tinfer_status)held->status,
+             held->status == TINFER_NO_KERNEL ? "no kernel for {d}: there is none when {s}"
+             : held->status == TINFER_INVALID ? "cannot take {d}: a call is invalid when {s}"
+                                              : "it has no rule for {d}: there is none when {s}",
+             WORDS(aten_condition_texts + held->text), 0);
+    call->result->error.exception = (tinfer_exception)held->exception;
+    return status;
 }
 
 static void write_dtype(text *out, int64_t dtype)

@@ -124,6 +124,8 @@ static uint64_t immediate(tinfer_value value)
         return value.as.device.type | (uint64_t)value.as.device.index_plus_one << 8;
     case TINFER_GENERATOR:
         return (uintptr_t)value.as.generator;
+    case TINFER_OPAQUE:
+        return (uintptr_t)value.as.opaque;
     case TINFER_NONE:
     case TINFER_TENSOR:
     case TINFER_COMPLEX:

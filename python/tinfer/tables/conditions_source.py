@@ -1,8 +1,10 @@
 """The conditions of a table's rows, as the C data of src/rules/kit/conditions.h."""
 
+import re
+
 from tinfer.tables.dtype_syntax import Literal, parse_condition
 from tinfer.tables.pools import Pool, Strings, c_block, c_struct
-from tinfer.tables.table import Row
+from tinfer.tables.table import Rejection, Row
 from tinfer.tables.typing_code import Body, cheapest_first
 
 # In the order in which they are weighed.
@@ -14,9 +16,13 @@ STATUSES = {
 }
 
 
-def conditions_of(row: Row) -> list[tuple[str, str]]:
-    """The text and the status of each."""
-    return [(text, status) for fact, status in STATUSES.items() for text in row.lines(fact)]
+def conditions_of(row: Row) -> list[tuple[Rejection, str]]:
+    """Each with its status."""
+    return [(each, status) for fact, status in STATUSES.items() for each in row.rejections(fact)]
+
+
+def _c_exception(name: str) -> str:
+    return "TINFER_" + "_".join(re.findall("LinAlg|[A-Z][a-z]+", name)).upper()
 
 
 class Conditions:
@@ -35,9 +41,12 @@ class Conditions:
         subject = self._subjects.setdefault(code, len(self._subjects) + 1)
         return c_struct([subject, self._sets.add([f"{passing:#x}U"])])
 
-    def _condition(self, row: Row, text: str, status: str) -> str:
+    def _condition(self, row: Row, rejection: Rejection, status: str) -> str:
+        text, exception = rejection.condition, _c_exception(rejection.exception)
         tests = [self._test(row, literal) for literal in cheapest_first(parse_condition(text))]
-        return c_struct([self._texts.add(text), self._tests.add([*tests, "{0}"]), status])
+        return c_struct(
+            [self._texts.add(text), self._tests.add([*tests, "{0}"]), status, exception]
+        )
 
     def add(self, row: Row) -> int:
         """Where the row's conditions start."""

@@ -162,7 +162,7 @@ class _Writer:
 
     def add(self, row: Row, is_much_used: bool) -> tuple[str, int]:
         """The row's typing rule, and where its conditions start."""
-        conditions = [parse_condition(text) for text, _ in conditions_of(row)]
+        conditions = [parse_condition(each.condition) for each, _ in conditions_of(row)]
         name = self._function(_whole_rule(row, conditions, is_much_used))
         if (conditions or is_much_used) and "generated" not in row.words("tags"):
             quick = _quick_rule(row, conditions, name)

@@ -16,7 +16,8 @@ typedef struct condition_test {
 typedef struct condition {
     uint32_t text;       /* in aten_condition_texts */
     uint32_t tests : 24; /* in aten_condition_tests */
-    uint32_t status : 8;
+    uint32_t status : 4;
+    uint32_t exception : 4;
 } condition;
 
 /* Generated from the typing table. */

@@ -240,6 +240,6 @@ void write_target_caveat(text *out, const target *written)
         write_item(out, ", so it uses the rows that are the same in ", table[-1].name);
         write_item(out, " and ", table[1].name);
     }
-    text_string(out, ". To make one, run `python -m tinfer.prober probe` under that release, and "
+    text_string(out, ". To make one, run `python -m tinfer.prober` under that release, and "
                      "build with -Dtable=FILE.");
 }
