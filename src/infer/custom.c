@@ -3,6 +3,7 @@
 #include "notation/binding_reader.h"
 #include "notation/schema_reader.h"
 #include "rules/kit/dtype_rule.h"
+#include "rules/onnx/registry.h"
 #include "types/status.h"
 #include "types/text.h"
 #include "types/value.h"
@@ -137,8 +138,9 @@ static tinfer_status add_to_context(tinfer_context *context, const registration 
     const char *domain = tinfer_op_domain(row), *name = tinfer_op_name(row);
     char key[KEY_BYTES];
     size_t key_length = write_key(key, domain, name, tinfer_op_overload(row));
+    const tinfer_op *taken = tinfer_op_find(context, domain, name, tinfer_op_overload(row), 0);
 
-    if (tinfer_op_find(context, domain, name, tinfer_op_overload(row), 0))
+    if (taken && !is_runtime_op(taken))
         return tinfer_error_set(error, TINFER_INVALID, "%.*s is already registered",
                                 (int)key_length - !row->overload, key);
 

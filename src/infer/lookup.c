@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-static const op_table *const builtin_tables[] = {&aten_table, &onnx_tables[0], &onnx_tables[1],
-                                                 &onnx_tables[2], &onnx_tables[3]};
+static const op_table *const builtin_tables[] = {&aten_table,     &onnx_tables[0], &onnx_tables[1],
+                                                 &onnx_tables[2], &onnx_tables[3], &onnx_tables[4],
+                                                 &onnx_tables[5]};
 enum { BUILTIN_TABLE_COUNT = sizeof builtin_tables / sizeof(const op_table *) };
 
 static int compare_names(const tinfer_op *op, const char *name, const char *overload)
@@ -43,7 +44,11 @@ const tinfer_op *tinfer_op_find(const tinfer_context *context, const char *domai
     for (size_t i = 0; i < BUILTIN_TABLE_COUNT && !found; i++)
         if (!strcmp(tinfer_op_domain(builtin_tables[i]->ops), domain))
             found = find_in_table(builtin_tables[i], name, overload, version);
-    return found || !context ? found : custom_op_find(context, domain, name, overload);
+    if (!context || (found && !is_runtime_op(found)))
+        return found;
+
+    const tinfer_op *custom = custom_op_find(context, domain, name, overload);
+    return custom ? custom : found;
 }
 
 const tinfer_op *tinfer_op_next(const tinfer_context *context, const tinfer_op *op)

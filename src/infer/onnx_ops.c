@@ -47,7 +47,8 @@ const tinfer_op *tinfer_onnx_op_next(const tinfer_op *op, bool history)
     if (op && !is_onnx_op(op))
         return NULL;
     op = op ? op + 1 : onnx_tables->ops;
-    while (!history && op + 1 < end && op[1].name == op->name && op[1].table == op->table)
+    while (op < end && (is_runtime_op(op) || (!history && op + 1 < end && op[1].name == op->name &&
+                                              op[1].table == op->table)))
         op++;
     return op < end ? op : NULL;
 }

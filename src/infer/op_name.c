@@ -75,7 +75,7 @@ static const tinfer_op *first_overload(const tinfer_context *context, const char
     }
     if (first < end && has_name(first, domain, name))
         return first;
-    first = tinfer_op_find(NULL, domain, name, NULL, 0);
+    first = tinfer_op_find(context, domain, name, NULL, 0);
     return first ? first : next_custom(context, NULL, domain, name);
 }
 

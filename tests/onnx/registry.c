@@ -44,7 +44,7 @@ Test(onnx_registry, lists_schemas_with_and_without_history)
         }
     cr_expect_eq(counts[true], 639);
     cr_expect_eq(counts[false], 226);
-    cr_expect_eq(without_family, 5, "If, Loop, Scan, SequenceMap and Gradient");
+    cr_expect_eq(without_family, 4, "If, Loop, Scan and SequenceMap");
     cr_expect_null(tinfer_onnx_op_next(tinfer_op_next(NULL, NULL), true));
 }
 

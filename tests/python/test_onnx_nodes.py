@@ -144,5 +144,5 @@ def test_written_models_pass_the_full_check():
 
 
 def test_the_table_is_that_of_the_installed_package():
-    committed = ROOT / "src" / "rules" / "tables" / "onnx-1.22.table"
+    committed = ROOT / "src" / "rules" / "onnx" / "onnx-1.22.table"
     assert committed.read_text().splitlines()[1:] == table_text().splitlines()[1:]

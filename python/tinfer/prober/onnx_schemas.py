@@ -31,7 +31,7 @@ def types_text(allowed: Iterable[str]) -> str:
     """tensor(float), tensor(double) and seq(tensor(float)) become "f32|f64 seq(f32)"."""
     forms: dict[str, list[str]] = {}
     for name in allowed:
-        bare = re.sub(r"tensor\((\w+)\)", r"\1", name).replace(" ", "")
+        bare = re.sub(r"(?:sparse_)?tensor\((\w+)\)", r"\1", name).replace(" ", "")
         bare = re.sub(r"\w+(?![\w(])", lambda word: _dtype(word[0]), bare)
         element = re.findall(r"\w+", bare)[-1]
         forms.setdefault("{}".join(bare.rsplit(element, 1)), []).append(element)
@@ -68,14 +68,19 @@ def _attribute(attribute: Any) -> str:
     return f"{line} = {json.dumps(_plain(value))}"
 
 
+def _is_random(schema: Any) -> bool:
+    """ONNX's own flag is also set for operators such as Range and If. A hash has a seed too."""
+    names = [*schema.attributes, *(formal.name for formal in schema.inputs)]
+    return not {"seed", "ratio"}.isdisjoint(names) and schema.name != "MurmurHash3"
+
+
 def _facts(schema: Any) -> Iterator[str]:
     tags = {
         "function": schema.has_function or schema.has_context_dependent_function,
         "context_dependent": schema.has_context_dependent_function,
         "deprecated": schema.deprecated,
         "experimental": schema.support_level.name == "EXPERIMENTAL",
-        # ONNX's own flag is also set for operators such as Range and If.
-        "random": not {"seed", "ratio"}.isdisjoint(schema.attributes),
+        "random": _is_random(schema),
     }
     if any(tags.values()):
         yield "tags " + " ".join(tag for tag in tags if tags[tag])
@@ -87,18 +92,19 @@ def _facts(schema: Any) -> Iterator[str]:
         yield f"type {constraint.type_param_str} {types_text(constraint.allowed_type_strs)}"
 
 
+def schema_lines(schemas: Iterable[Any]) -> Iterator[str]:
+    for schema in sorted(schemas, key=lambda s: (s.domain, s.name, s.since_version)):
+        yield from ("", f"{schema.domain or 'ai.onnx'}::{schema.name}-{schema.since_version}")
+        yield from (f"  {fact}" for fact in _facts(schema))
+
+
 def table_text() -> str:
-    schemas = sorted(
-        defs.get_all_schemas_with_history(), key=lambda s: (s.domain, s.name, s.since_version)
-    )
+    schemas = defs.get_all_schemas_with_history()
     lines = [f"# ONNX {onnx.__version__}, written by tinfer.prober.onnx_schemas", FORMAT]
     for domain, (_, newest) in sorted(defs.C.schema_version_map().items()):
         if any(schema.domain == domain for schema in schemas):
             lines.append(f"opset {domain or 'ai.onnx'} {newest}")
-    for schema in schemas:
-        lines += ["", f"{schema.domain or 'ai.onnx'}::{schema.name}-{schema.since_version}"]
-        lines += [f"  {fact}" for fact in _facts(schema)]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *schema_lines(schemas)]) + "\n"
 
 
 if __name__ == "__main__":

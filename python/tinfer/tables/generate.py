@@ -9,7 +9,7 @@ from pathlib import Path
 from tinfer.tables.bindings import read_bindings
 from tinfer.tables.families import Family, families_source, read_families
 from tinfer.tables.onnx_source import onnx_source, read_onnx_families
-from tinfer.tables.onnx_table import read_onnx_bindings, read_onnx_table
+from tinfer.tables.onnx_table import read_onnx_tables
 from tinfer.tables.rows_source import rows_source
 from tinfer.tables.table_files import read_table
 from tinfer.tables.tables_source import tables_source
@@ -42,11 +42,8 @@ def _rows(inputs: list[Path]) -> dict[str, str]:
 
 
 def _onnx(inputs: list[Path]) -> dict[str, str]:
-    table, bindings, *sources = inputs
-    source = onnx_source(
-        read_onnx_table(table), read_onnx_families(sources), read_onnx_bindings(bindings)
-    )
-    return {"onnx_rows.c": source}
+    table, families = read_onnx_tables(inputs[:4]), read_onnx_families(inputs[4:])
+    return {"onnx_rows.c": onnx_source(table, families)}
 
 
 _STEPS = {"onnx": _onnx, "families": _families, "typing": _typing, "rows": _rows}

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from tinfer.tables.bindings import Constant
-from tinfer.tables.onnx_table import Attribute, Formal, OnnxBinding, OnnxSchema, OnnxTable
+from tinfer.tables.onnx_table import CONSTANT, Attribute, Formal, OnnxBinding, OnnxSchema, OnnxTable
 from tinfer.tables.pools import Pool, Pools, c_flags, c_string, c_struct, c_value
 
 # The C types that a family may take: how each is made from a value, and what must hold of the value
@@ -25,7 +25,6 @@ _OPERAND_TYPES = {
     "any_value": ("{}", ""),
 }
 _DEFINITION = re.compile(r"^ONNX_RULE\s+(\w+)\(\s*rule_call \*call([^)]*)\)\s*\{", re.M)
-_CONSTANT = re.compile(r"\d+|FOLD_\w+|None")
 _FORMS = {
     "": "TENSOR",
     "seq": "SEQUENCE",
@@ -57,12 +56,13 @@ def _shape_rule(name: str, c_types: list[str]) -> str:
     made = [
         [part.format(v) for part in _OPERAND_TYPES[t]] for t, v in zip(c_types, values, strict=True)
     ]
+    unused = "" if c_types else "    (void)args, (void)bound;\n"
     ready = " && ".join(condition for _, condition in made if condition) or "true"
     return (
         f"tinfer_status {name}({', '.join(['rule_call *', *c_types])});\n"
         f"static tinfer_status bound_{name}"
         "(rule_call *call, const tinfer_value *args, const uint16_t *bound)\n"
-        f"{{\n    return {ready} ? {name}({', '.join(['call', *(m[0] for m in made)])})"
+        f"{{\n{unused}    return {ready} ? {name}({', '.join(['call', *(m[0] for m in made)])})"
         " : TINFER_OK;\n}\n"
     )
 
@@ -149,7 +149,7 @@ class _RowWriter:
             raise ValueError(f"{schema.name}: there is no family that fits {binding}")
         operands: list[object] = []
         for operand, c_type in zip(binding.operands, c_types, strict=True):
-            is_constant = _CONSTANT.fullmatch(operand) and operand != "None"
+            is_constant = CONSTANT.fullmatch(operand) and operand != "None"
             position = None if is_constant else schema.position(operand)
             if c_type in ("tensor", "loose_tensor") and (
                 position is None or "optional" in schema.inputs[position].marks
@@ -165,8 +165,8 @@ class _RowWriter:
             )
         return self.pools.indices.add(operands)
 
-    def row(self, schema: OnnxSchema, table_number: int, binding: OnnxBinding | None) -> str:
-        pools = self.pools
+    def row(self, schema: OnnxSchema, table_number: int) -> str:
+        pools, binding = self.pools, schema.binding
         parameters = [
             *(self._formal_parameter(formal, True) for formal in schema.inputs),
             *map(self._attribute_parameter, schema.attributes),
@@ -198,24 +198,7 @@ class _RowWriter:
         return c_struct([f".{name} = {value}" for name, value in fields.items() if value != 0])
 
 
-def _check_names(table: OnnxTable, bindings: dict[str, list[OnnxBinding]]) -> None:
-    """A version may lack an operand, but one that no version has is misspelled."""
-    for name, found in bindings.items():
-        if not any(schema.name == name for schema in table.schemas):
-            raise ValueError(f"there is no operator {name} to bind")
-        for binding in found:
-            users = [s for s in table.schemas if str(binding) in map(str, bindings.get(s.name, []))]
-            for operand in "|".join(binding.operands).split("|"):
-                if not _CONSTANT.fullmatch(operand) and all(
-                    s.position(operand) is None for s in users
-                ):
-                    raise ValueError(f"{name}: no operator bound to {binding} has {operand}")
-
-
-def onnx_source(
-    table: OnnxTable, families: dict[str, list[str]], bindings: dict[str, list[OnnxBinding]]
-) -> str:
-    _check_names(table, bindings)
+def onnx_source(table: OnnxTable, families: dict[str, list[str]]) -> str:
     writer = _RowWriter(families)
     rows: list[str] = []
     tables = []
@@ -224,9 +207,7 @@ def onnx_source(
         tables.append(
             f"{{strings, constants, parameters, indices, ops + {len(rows)}, {len(schemas)}}}"
         )
-        for schema in schemas:
-            in_force = [b for b in bindings.get(schema.name, []) if b.since <= schema.version]
-            rows.append(writer.row(schema, number, in_force[-1] if in_force else None))
+        rows += [writer.row(schema, number) for schema in schemas]
     return "\n".join(
         [
             '#include "rules/onnx/folding.h"\n#include "rules/onnx/registry.h"\n',

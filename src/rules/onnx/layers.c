@@ -143,3 +143,17 @@ ONNX_RULE onnx_optimizer(rule_call *call, tensor_list inputs, int64_t groups)
     }
     return TINFER_OK;
 }
+
+/* The first inputs are the values of the tensors that `variables` names. */
+ONNX_RULE onnx_gradient(rule_call *call, any_value inputs, any_value variables)
+{
+    REQUIRE(variables->length <= inputs->length, "xs names {} tensors, but there are {} inputs",
+            variables->length, inputs->length);
+    for (uint32_t i = 0; i < variables->length; i++) {
+        loose_tensor variable = inputs->as.items[i].as.tensor;
+
+        TRY(output_sizes_of(call, variable));
+        last_output(call)->tensor.dtype = variable->dtype;
+    }
+    return TINFER_OK;
+}

@@ -4,7 +4,7 @@
 
 #include "rules/kit/row.h"
 
-enum { ONNX_DOMAIN_COUNT = 4 };
+enum { ONNX_DOMAIN_COUNT = 6 };
 
 typedef enum type_form {
     TYPE_TENSOR,
@@ -44,6 +44,12 @@ extern const onnx_registry_pools onnx_registry;
 static inline bool is_onnx_op(const tinfer_op *op)
 {
     return op->version;
+}
+
+/* ONNX Runtime's rather than the standard's. A custom operator of the same name replaces it. */
+static inline bool is_runtime_op(const tinfer_op *op)
+{
+    return is_onnx_op(op) && tinfer_op_has_tag(op, "onnxruntime");
 }
 
 static inline size_t onnx_input_count(const tinfer_op *op)
