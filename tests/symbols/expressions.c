@@ -92,6 +92,22 @@ Test(expressions, are_written_as_people_write_them)
     expect_form(" Max( z , y, 2 ) ", "max(max(y,z),2)");
 }
 
+Test(expressions, are_read_as_sympy_prints_them)
+{
+    expect_form("s0**2 - 2**3**2 + -2**2", "s0*s0-516");
+    expect_form("Mod(s1, 2) + PythonMod(s1, 2)", "2*(s1%2)");
+    expect_form("Max(1, s2) * Min(s2, 1)", "s2");
+    expect_form("FloorDiv(s3, 2) + CeilDiv(s4, 3)", "s3//2+(s4+2)//3");
+    expect_form("floor(W/2 - 1/2) + 1", "(W+1)//2");
+    expect_form("ceiling(3*a/4)", "(3*a+3)//4");
+    expect_form("CeilToInt(IntTrueDiv(a, 7))", "(a+6)//7");
+    expect_form("TruncToInt(-7/2) + TruncToInt(ToFloat(a)/2) + Abs(-a)", "a+a//2-3");
+    expect_refusal("a**b", TINFER_INVALID, "exponent");
+    expect_refusal("floor(a/0)", TINFER_INVALID, "zero");
+    expect_refusal("Mod(a/2, 2)", TINFER_INVALID, "'//'");
+    expect_refusal("log(a)", TINFER_INVALID, "no function 'log'");
+}
+
 Test(expressions, refuse_bad_text)
 {
     char long_text[1000] = {0};
