@@ -17,6 +17,11 @@ TINFER_API tinfer_status tinfer_value_parse(tinfer_context *context, const char 
                                             size_t length, tinfer_value **value,
                                             tinfer_error *error);
 
+/* Registers the custom operators of a file: each a schema on a line, and then its rules on lines
+ * that begin with `dtype` and `shape`. After a failure, which names the line, none is registered. */
+TINFER_API tinfer_status tinfer_context_register_all(tinfer_context *context, const char *source,
+                                                     size_t length, tinfer_error *error);
+
 TINFER_API size_t tinfer_value_format(const tinfer_context *context, tinfer_value value,
                                       char *buffer, size_t capacity);
 TINFER_API size_t tinfer_call_format(const tinfer_context *context, const tinfer_op *op,

@@ -12,6 +12,7 @@
 #include <tinfer/notation.h>
 #include <tinfer/onnx_ops.h>
 #include <tinfer/op.h>
+#include <tinfer/rule.h>
 #include <tinfer/status.h>
 #include <tinfer/symbols.h>
 #include <tinfer/target.h>

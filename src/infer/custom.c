@@ -1,9 +1,7 @@
 #include "infer/custom.h"
 
-#include "notation/binding_reader.h"
-#include "notation/schema_reader.h"
-#include "rules/kit/dtype_rule.h"
 #include "rules/onnx/registry.h"
+#include "types/limits.h"
 #include "types/status.h"
 #include "types/text.h"
 #include "types/value.h"
@@ -17,19 +15,10 @@ enum { KEY_BYTES = MAX_NAME_BYTES + sizeof "::." };
 struct custom_op {
     tinfer_op op;
     op_table table;
-    const dtype_rule *dtype_rules; /* one for each return, or null */
-    tinfer_callback *callback;
-    void *user;
+    custom_rules rules;
     UT_hash_handle hh;
     char key[KEY_BYTES];
 };
-
-typedef struct registration {
-    tinfer_op_rules rules;
-    scanner schema, binding;
-    op_draft draft;
-    dtype_rule dtype_rules[MAX_PARAMETERS];
-} registration;
 
 static const custom_op *custom_op_of(const tinfer_op *op)
 {
@@ -67,23 +56,34 @@ const tinfer_op *custom_op_next(const tinfer_context *context, const tinfer_op *
     return next ? &next->op : NULL;
 }
 
+size_t custom_op_count(const tinfer_context *context)
+{
+    return HASH_COUNT(context->custom_ops);
+}
+
+void custom_ops_keep(tinfer_context *context, size_t count)
+{
+    custom_op *item, *next;
+    size_t seen = 0;
+
+    HASH_ITER(hh, context->custom_ops, item, next)
+    {
+        if (seen++ < count)
+            continue;
+        HASH_DEL(context->custom_ops, item);
+        free(item);
+    }
+}
+
 void custom_ops_free(tinfer_context *context)
 {
-    custom_op *next = context->custom_ops;
-
-    HASH_CLEAR(hh, context->custom_ops);
-    while (next) {
-        custom_op *freed = next;
-
-        next = next->hh.next;
-        free(freed);
-    }
+    custom_ops_keep(context, 0);
 }
 
 int custom_op_typing(const tinfer_op *op, const tinfer_value *args, tinfer_dtype default_dtype,
                      tinfer_dtype *dtypes)
 {
-    const dtype_rule *rules = custom_op_of(op)->dtype_rules;
+    const dtype_rule *rules = custom_op_of(op)->rules.dtypes;
 
     return rules ? dtype_rules_apply(op, rules, args, default_dtype, dtypes) : TYPING_UNKNOWN;
 }
@@ -92,8 +92,8 @@ tinfer_callback *custom_op_callback(const tinfer_op *op, void **user)
 {
     if (!(op->flags & OP_CUSTOM))
         return NULL;
-    *user = custom_op_of(op)->user;
-    return custom_op_of(op)->callback;
+    *user = custom_op_of(op)->rules.user;
+    return custom_op_of(op)->rules.callback;
 }
 
 static void *place(char **cursor, const void *source, size_t bytes)
@@ -102,39 +102,52 @@ static void *place(char **cursor, const void *source, size_t bytes)
     return memcpy(*cursor - padded(bytes), source, bytes);
 }
 
-static custom_op *pack(const registration *read)
+static tinfer_status run_users_shape_rule(rule_call *call, const tinfer_value *args,
+                                          const uint16_t *bound)
 {
-    const op_draft *draft = &read->draft;
-    tinfer_value constants = tinfer_list(draft->constants, draft->constant_count);
-    size_t parameter_bytes = draft->parameter_count * sizeof *draft->parameters;
-    size_t index_bytes = draft->index_count * sizeof *draft->indices;
-    size_t rule_bytes = draft->op.return_count * sizeof *read->dtype_rules;
+    const custom_rules *rules = &custom_op_of(call->op)->rules;
+    tinfer_status status;
+
+    (void)bound;
+    tinfer_error_set(&call->result->error, TINFER_OK, "its rule gave no reason");
+    status = rules->shape((tinfer_rule_call *)call, args, rules->user);
+    /* Only an output that depends on contents makes a call so. */
+    return status == TINFER_DATA_DEPENDENT ? TINFER_OK : status;
+}
+
+static custom_op *pack(const tinfer_op *row, pool_sizes sizes, custom_rules rules)
+{
+    const op_table *pools = row->table;
+    tinfer_value constants = tinfer_list(pools->constants, sizes.constants);
+    size_t parameter_bytes = sizes.parameters * sizeof *pools->parameters;
+    size_t index_bytes = sizes.indices * sizeof *pools->indices;
+    size_t rule_bytes = row->return_count * sizeof *rules.dtypes;
     custom_op *packed =
         malloc(sizeof *packed + value_deep_size(constants) + padded(parameter_bytes) +
-               padded(index_bytes) + padded(rule_bytes) + padded(draft->string_bytes));
+               padded(index_bytes) + padded(rule_bytes) + padded(sizes.strings));
 
     if (!packed)
         return NULL;
 
     char *cursor = (char *)(packed + 1);
-    *packed = (custom_op){.op = draft->op,
-                          .table = {.ops = &packed->op, .op_count = 1},
-                          .callback = read->rules.callback,
-                          .user = read->rules.user};
+    *packed = (custom_op){.op = *row, .table = {.ops = &packed->op, .op_count = 1}, .rules = rules};
     packed->op.table = &packed->table;
     packed->table.constants = value_copy_into(constants, &cursor).as.items;
-    packed->table.parameters = place(&cursor, draft->parameters, parameter_bytes);
-    packed->table.indices = place(&cursor, draft->indices, index_bytes);
-    packed->table.strings = place(&cursor, draft->strings, draft->string_bytes);
-    if (read->rules.dtype)
-        packed->dtype_rules = place(&cursor, read->dtype_rules, rule_bytes);
+    packed->table.parameters = place(&cursor, pools->parameters, parameter_bytes);
+    packed->table.indices = place(&cursor, pools->indices, index_bytes);
+    packed->table.strings = place(&cursor, pools->strings, sizes.strings);
+    if (rules.dtypes)
+        packed->rules.dtypes = place(&cursor, rules.dtypes, rule_bytes);
+    if (rules.shape) {
+        packed->op.shape = run_users_shape_rule;
+        packed->op.flags |= OP_SYMBOLIC;
+    }
     return packed;
 }
 
-static tinfer_status add_to_context(tinfer_context *context, const registration *read,
-                                    const tinfer_op **op, tinfer_error *error)
+tinfer_status custom_op_add(tinfer_context *context, const tinfer_op *row, pool_sizes sizes,
+                            custom_rules rules, const tinfer_op **op, tinfer_error *error)
 {
-    const tinfer_op *row = &read->draft.op;
     const char *domain = tinfer_op_domain(row), *name = tinfer_op_name(row);
     char key[KEY_BYTES];
     size_t key_length = write_key(key, domain, name, tinfer_op_overload(row));
@@ -144,7 +157,7 @@ static tinfer_status add_to_context(tinfer_context *context, const registration 
         return tinfer_error_set(error, TINFER_INVALID, "%.*s is already registered",
                                 (int)key_length - !row->overload, key);
 
-    custom_op *added = pack(read);
+    custom_op *added = pack(row, sizes, rules);
     if (added) {
         memcpy(added->key, key, key_length);
         HASH_ADD(hh, context->custom_ops, key, key_length, added);
@@ -157,67 +170,4 @@ static tinfer_status add_to_context(tinfer_context *context, const registration 
     if (op)
         *op = &added->op;
     return TINFER_OK;
-}
-
-static bool keep_rule_text(registration *read, tinfer_rule_kind kind, const char *rule)
-{
-    return !rule || draft_add_string(&read->schema, &read->draft, (word){rule, strlen(rule)},
-                                     &read->draft.op.rule_text[kind]);
-}
-
-/* Sets `*place` to say which text a failure lies in, where its message does not. */
-static tinfer_status read_texts(registration *read, const char **place, tinfer_error *error)
-{
-    const tinfer_op_rules *rules = &read->rules;
-
-    *place = "in the schema, ";
-    if (read->schema.status || !draft_begin(&read->schema, &read->draft) ||
-        !read_schema(&read->schema, &read->draft))
-        return read->schema.status;
-    *place = "in the shape rule, ";
-    if (read->binding.status || (rules->shape && !read_binding(&read->binding, &read->draft)))
-        return read->binding.status;
-    *place = "";
-    if (rules->dtype) {
-        tinfer_status status =
-            dtype_rules_parse(&read->draft.op, rules->dtype, read->dtype_rules, error);
-
-        if (status != TINFER_OK)
-            return status;
-    }
-    if (keep_rule_text(read, TINFER_RULE_DTYPE, rules->dtype))
-        keep_rule_text(read, TINFER_RULE_SHAPE, rules->shape);
-    return read->schema.status;
-}
-
-tinfer_status tinfer_context_register(tinfer_context *context, const char *schema,
-                                      const tinfer_op_rules *rules, const tinfer_op **op,
-                                      tinfer_error *error)
-{
-    registration read = {.rules = rules ? *rules : (tinfer_op_rules){0}};
-    tinfer_error reason;
-    const char *place = NULL;
-
-    if (op)
-        *op = NULL;
-    if (!context)
-        return tinfer_error_set(error, TINFER_INVALID, "a custom operator needs a context");
-    if (read.rules.callback && (read.rules.dtype || read.rules.shape))
-        return tinfer_error_set(error, TINFER_INVALID, "give named rules or a callback, not both");
-    if (read.rules.shape && !read.rules.dtype)
-        return tinfer_error_set(error, TINFER_INVALID, "a shape rule needs a dtype rule");
-
-    scanner_open(&read.schema, schema, strlen(schema), &reason);
-    scanner_open(&read.binding, read.rules.shape, read.rules.shape ? strlen(read.rules.shape) : 0,
-                 &reason);
-
-    tinfer_status status = read_texts(&read, &place, &reason);
-    if (status == TINFER_OK)
-        status = add_to_context(context, &read, op, error);
-    else
-        tinfer_error_set(error, status, "%s%s", status == TINFER_NO_MEMORY ? "" : place,
-                         reason.text);
-    scanner_close(&read.schema);
-    scanner_close(&read.binding);
-    return status;
 }

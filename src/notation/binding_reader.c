@@ -76,7 +76,7 @@ static bool read_operand(scanner *in, op_draft *draft, const shape_family *famil
     bool is_given = scanner_peek(in) != ')', fits = false;
     word name = scan_name(in);
     int argument = argument_named(&draft->op, name);
-    uint16_t *bound = &draft->indices[draft->index_count++];
+    uint16_t *bound = &draft->indices[draft->used.indices++];
 
     if (argument >= 0) {
         fits = takes_argument(type, op_parameter(&draft->op, (size_t)argument));
@@ -118,8 +118,7 @@ static bool is_written(const parameter *described)
     return described->flags & TINFER_PARAMETER_WRITTEN;
 }
 
-/* The results go to the out= arguments, or in place to the first argument, or nowhere. */
-static bool find_targets(scanner *in, tinfer_op *op)
+bool find_written_arguments(scanner *in, tinfer_op *op)
 {
     for (uint8_t i = 0; i < op->argument_count; i++) {
         const parameter *argument = op_parameter(op, i);
@@ -150,12 +149,12 @@ bool read_binding(scanner *in, op_draft *draft)
         return false;
     draft->op.shape = family->rule;
     draft->op.flags |= family->symbolic ? OP_SYMBOLIC : 0;
-    draft->op.bound = (uint32_t)draft->index_count;
+    draft->op.bound = (uint32_t)draft->used.indices;
     for (size_t i = 0; family->operands[i]; i++)
         if (!read_operand(in, draft, family, i))
             return false;
     if (!scanner_accept(in, ')'))
         return scanner_fail(in, TINFER_INVALID, "too many operands: %s takes %zu", family->name,
                             strlen(family->operands));
-    return scanner_require_end(in) && find_targets(in, &draft->op);
+    return scanner_require_end(in);
 }

@@ -1,9 +1,12 @@
 #ifndef TINFER_NOTATION_BINDING_READER_H
 #define TINFER_NOTATION_BINDING_READER_H
 
-#include "infer/draft.h"
+#include "notation/draft.h"
 
 /* Reads "binary(x, y)" for a draft that has its schema. Operands that are left out are None. */
 bool read_binding(scanner *in, op_draft *draft);
+
+/* A shape rule's results go to the out= arguments, or in place to the first argument, or nowhere. */
+bool find_written_arguments(scanner *in, tinfer_op *op);
 
 #endif

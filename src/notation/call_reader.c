@@ -3,7 +3,7 @@
 #include <tinfer/notation.h>
 
 #include "infer/bind.h"
-#include "infer/op_name.h"
+#include "notation/op_name.h"
 #include "types/limits.h"
 #include "types/status.h"
 #include "types/value_reader.h"

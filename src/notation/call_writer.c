@@ -1,7 +1,7 @@
 /* Writing calls and their results. */
 #include <tinfer/notation.h>
 
-#include "infer/op_name.h"
+#include "notation/op_name.h"
 #include "types/value.h"
 #include "types/value_writer.h"
 

@@ -126,7 +126,7 @@ static bool read_list_suffix(scanner *in, op_draft *draft, parameter *read)
 
 static bool read_type(scanner *in, op_draft *draft, parameter *read)
 {
-    read->type = (uint32_t)draft->string_bytes;
+    read->type = (uint32_t)draft->used.strings;
 
     bool good = read_base_type(in, draft, read);
     while (good) {
@@ -205,8 +205,8 @@ static parameter *read_parameter(scanner *in, op_draft *draft, uint8_t *count, c
         return NULL;
     }
 
-    parameter *read = &draft->parameters[draft->parameter_count];
-    draft->indices[draft->index_count++] = (uint16_t)draft->parameter_count++;
+    parameter *read = &draft->parameters[draft->used.parameters];
+    draft->indices[draft->used.indices++] = (uint16_t)draft->used.parameters++;
     ++*count;
     read->default_value = NO_DEFAULT;
     return read_type(in, draft, read) && draft_add_string(in, draft, scan_name(in), &read->name)
@@ -267,7 +267,7 @@ static bool write_returns(scanner *in, op_draft *draft)
     tinfer_op *op = &draft->op;
     bool alone = op->return_count == 1;
 
-    op->returns_text = (uint32_t)draft->string_bytes;
+    op->returns_text = (uint32_t)draft->used.strings;
 
     bool good = append(in, draft, alone ? "" : "(");
     for (size_t i = 0; good && i < op->return_count; i++) {

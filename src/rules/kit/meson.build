@@ -6,6 +6,7 @@ core_sources += files(
   'dims.c',
   'dtype_rule.c',
   'dtype_vocabulary.c',
+  'exported.c',
   'layout.c',
   'outputs.c',
   'shape.c',

@@ -1,9 +1,9 @@
 /* A row and its pools while they are read from text. The strings, and all that the constants point
  * to, lie in the scratch memory of a scanner. */
-#ifndef TINFER_INFER_DRAFT_H
-#define TINFER_INFER_DRAFT_H
+#ifndef TINFER_NOTATION_DRAFT_H
+#define TINFER_NOTATION_DRAFT_H
 
-#include "rules/kit/row.h"
+#include "infer/custom.h"
 #include "types/limits.h"
 #include "types/scanner.h"
 
@@ -13,8 +13,8 @@ typedef struct op_draft {
     tinfer_op op;
     op_table table;
     char *strings;
-    size_t string_bytes, string_capacity;
-    size_t parameter_count, constant_count, index_count;
+    size_t string_capacity;
+    pool_sizes used;
     parameter parameters[2 * MAX_PARAMETERS];
     tinfer_value constants[MAX_PARAMETERS + MAX_OPERANDS];
     uint16_t indices[2 * MAX_PARAMETERS + MAX_OPERANDS];

@@ -1,6 +1,6 @@
 /* Operators' names, as people type them and as the notation writes them. */
-#ifndef TINFER_INFER_OP_NAME_H
-#define TINFER_INFER_OP_NAME_H
+#ifndef TINFER_NOTATION_OP_NAME_H
+#define TINFER_NOTATION_OP_NAME_H
 
 #include "infer/context.h"
 #include "types/scanner.h"

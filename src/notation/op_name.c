@@ -1,4 +1,4 @@
-#include "infer/op_name.h"
+#include "notation/op_name.h"
 
 #include <stdio.h>
 #include <tinfer/onnx_ops.h>

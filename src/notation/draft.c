@@ -1,4 +1,4 @@
-#include "infer/draft.h"
+#include "notation/draft.h"
 
 bool draft_begin(scanner *in, op_draft *draft)
 {
@@ -15,7 +15,7 @@ bool draft_begin(scanner *in, op_draft *draft)
 
 bool draft_append(scanner *in, op_draft *draft, const char *bytes, size_t length)
 {
-    size_t needed = draft->string_bytes + length;
+    size_t needed = draft->used.strings + length;
 
     if (needed > draft->string_capacity) {
         char *grown = scanner_allocate(in, 2 * needed);
@@ -23,12 +23,12 @@ bool draft_append(scanner *in, op_draft *draft, const char *bytes, size_t length
         if (!grown)
             return false;
         if (draft->strings)
-            memcpy(grown, draft->strings, draft->string_bytes);
+            memcpy(grown, draft->strings, draft->used.strings);
         draft->table.strings = draft->strings = grown;
         draft->string_capacity = 2 * needed;
     }
-    memcpy(draft->strings + draft->string_bytes, bytes, length);
-    draft->string_bytes = needed;
+    memcpy(draft->strings + draft->used.strings, bytes, length);
+    draft->used.strings = needed;
     return true;
 }
 
@@ -39,13 +39,13 @@ bool draft_end_string(scanner *in, op_draft *draft)
 
 bool draft_add_string(scanner *in, op_draft *draft, word string, uint32_t *offset)
 {
-    *offset = string.length ? (uint32_t)draft->string_bytes : 0;
+    *offset = string.length ? (uint32_t)draft->used.strings : 0;
     return !string.length ||
            (draft_append(in, draft, string.bytes, string.length) && draft_end_string(in, draft));
 }
 
 uint16_t draft_add_constant(op_draft *draft, tinfer_value value)
 {
-    draft->constants[draft->constant_count] = value;
-    return (uint16_t)draft->constant_count++;
+    draft->constants[draft->used.constants] = value;
+    return (uint16_t)draft->used.constants++;
 }
