@@ -11,12 +11,15 @@ tests_folder = '-DTESTS_FOLDER="@0@"'.format(meson.current_source_dir())
 test_support = files('support/expect.c', 'support/values.c')
 
 core_tests = files(
+  'custom/files.c',
+  'custom/own_rules.c',
   'custom/rules.c',
   'custom/schemas.c',
   'engine/fallback.c',
   'engine/results.c',
   'notation/calls.c',
   'notation/limits.c',
+  'notation/pasted.c',
   'notation/values.c',
   'onnx/nodes.c',
   'onnx/registry.c',

@@ -18,7 +18,8 @@ TINFER_API tinfer_status tinfer_value_parse(tinfer_context *context, const char 
                                             tinfer_error *error);
 
 /* Registers the custom operators of a file: each a schema on a line, and then its rules on lines
- * that begin with `dtype` and `shape`. After a failure, which names the line, none is registered. */
+ * that begin with `dtype` and `shape`. After a failure, which names the line, none is registered.
+ */
 TINFER_API tinfer_status tinfer_context_register_all(tinfer_context *context, const char *source,
                                                      size_t length, tinfer_error *error);
 

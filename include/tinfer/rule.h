@@ -52,7 +52,8 @@ static inline tinfer_dims tinfer_dims_of(std::initializer_list<tinfer_dim> dims)
                    (int)(sizeof((const tinfer_dim[]){__VA_ARGS__}) / sizeof(tinfer_dim))})
 #endif
 
-/* All the sizes; those from `first` up to `last`, as Python slices; an `int[]`, or none for None. */
+/* All the sizes; those from `first` up to `last`, as Python slices; an `int[]`, or none for None.
+ */
 TINFER_API tinfer_dims tinfer_sizes(const tinfer_tensor *tensor);
 TINFER_API tinfer_dims tinfer_sizes_between(const tinfer_tensor *tensor, int first, int last);
 TINFER_API tinfer_dims tinfer_list_dims(tinfer_value list);

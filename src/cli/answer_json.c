@@ -138,6 +138,17 @@ static void add_op(const session *s, cJSON *json)
     }
 }
 
+/* Of a call that was read, and that the kernel would reject. */
+static void add_exception(const session *s, cJSON *json)
+{
+    static const char *const names[] = {"RuntimeError",    "IndexError",          "ValueError",
+                                        "TypeError",       "NotImplementedError", "LinAlgError",
+                                        "OutOfMemoryError"};
+
+    if (s->op && (s->status == TINFER_INVALID || s->status == TINFER_NO_KERNEL))
+        cJSON_AddStringToObject(json, "exception", names[s->result.error.exception]);
+}
+
 void print_answer_as_json(session *s)
 {
     cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = allocate});
@@ -149,6 +160,7 @@ void print_answer_as_json(session *s)
     if (!has_result(s)) {
         FORMAT_INTO(&s->text, tinfer_error_format, s->context, &s->result.error);
         cJSON_AddStringToObject(json, "message", s->text.bytes);
+        add_exception(s, json);
     }
     if (has_result(s) && s->dtypes_only)
         add_dtypes(s, json);

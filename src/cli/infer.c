@@ -9,6 +9,7 @@
 
 #include "cli/answer.h"
 #include "cli/lines.h"
+#include "cli/setup.h"
 
 static const char usage[] =
     "usage: tinfer infer [OPTION...] [CALL...]\n"
@@ -16,7 +17,7 @@ static const char usage[] =
     "'error: ...' or 'no rule: ...'. Calls come from the arguments, else from the file, else from\n"
     "standard input.\n"
     "\n"
-    "  --file FILE            read a call from each line of FILE\n"
+    "  --file FILE            read a call from each line of FILE\n" SETUP_USAGE
     "  --rules-only           never ask libtorch's meta device\n"
     "  --dtype-only           print dtypes alone, and check no shapes\n"
     "  --default-dtype DTYPE  as torch.set_default_dtype: f16, bf16, f32 or f64\n"
@@ -28,6 +29,7 @@ static const char usage[] =
 
 typedef struct infer_run {
     session session;
+    setup setup;
     void (*print)(session *s);
     const char *path;
     int exit_status;
@@ -85,10 +87,13 @@ static const char *read_options(int argc, char **argv, infer_run *run)
                                             {"default-dtype", required_argument, NULL, 'd'},
                                             {"explain", no_argument, NULL, 'e'},
                                             {"json", no_argument, NULL, 'j'},
+                                            SETUP_OPTIONS,
                                             COMMON_OPTIONS};
     const char *default_dtype = "f32";
 
     for (int option; (option = next_option(argc, argv, options, usage)) != -1;) {
+        if (take_setup_option(&run->setup, option))
+            continue;
         if (option == 'f')
             run->path = optarg;
         else if (option == 'r')
@@ -113,8 +118,9 @@ int run_infer(int argc, char **argv)
     session *s = &run.session;
 
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
-    if (tinfer_context_create("cpu", &s->context, NULL) != TINFER_OK)
-        return complain("out of memory");
+    s->context = make_context(&run.setup);
+    if (!s->context)
+        return EXIT_TROUBLE;
     if (tinfer_context_set_default_dtype(s->context, tinfer_dtype_parse(default_dtype)) !=
         TINFER_OK)
         run.exit_status =

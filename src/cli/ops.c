@@ -5,15 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
+#include "cli/setup.h"
 
 static const char usage[] =
-    "usage: tinfer ops [--stats] [PATTERN]\n"
+    "usage: tinfer ops [OPTION...] [PATTERN]\n"
     "Prints the schema and the rules of each overload whose name holds PATTERN. A pattern with\n"
     "wildcards, such as 'add_.*', must match the whole name, with or without its domain.\n"
     "ONNX's operators are listed in each version; 'onnx' matches them all.\n"
     "\n"
-    "  --stats  count the overloads for each rule instead\n";
+    "  --stats                count the overloads for each rule instead\n" SETUP_USAGE;
+
+/* The operators that were asked for. */
+typedef struct selection {
+    const tinfer_context *context;
+    const char *pattern;
+} selection;
 
 /* As torch.ops.aten.relu.default, with or without its first parts. */
 static bool is_python_name(const tinfer_op *op, const char *pattern)
@@ -41,11 +47,11 @@ static bool matches(const tinfer_op *op, const char *pattern)
                                    : strstr(subject, pattern) || is_python_name(op, pattern);
 }
 
-static const tinfer_op *next_match(const tinfer_op *op, const char *pattern)
+static const tinfer_op *next_match(const tinfer_op *op, selection wanted)
 {
     do
-        op = tinfer_op_next(NULL, op);
-    while (op && !matches(op, pattern));
+        op = tinfer_op_next(wanted.context, op);
+    while (op && !matches(op, wanted.pattern));
     return op;
 }
 
@@ -99,11 +105,11 @@ static void print_onnx_facts(const tinfer_op *op)
             printf("  %-8s %s\n", "tag", tags[i]);
 }
 
-static void list_ops(const char *pattern)
+static void list_ops(selection wanted)
 {
     text_buffer schema = {0};
 
-    for (const tinfer_op *op = NULL; (op = next_match(op, pattern));) {
+    for (const tinfer_op *op = NULL; (op = next_match(op, wanted));) {
         FORMAT_INTO(&schema, tinfer_op_format, op);
         puts(schema.bytes);
         if (tinfer_op_version(op))
@@ -165,12 +171,12 @@ static int by_falling_count(const void *first, const void *second)
     return strcmp(left->form, right->form);
 }
 
-static void print_counts(const char *pattern, const char *heading, tinfer_rule_kind kind)
+static void print_counts(selection wanted, const char *heading, tinfer_rule_kind kind)
 {
     tally *tallies = NULL;
     size_t distinct = 0, total = 0;
 
-    for (const tinfer_op *op = NULL; (op = next_match(op, pattern));) {
+    for (const tinfer_op *op = NULL; (op = next_match(op, wanted));) {
         if (!*tinfer_op_rule(op, kind) || tinfer_op_version(op))
             continue;
 
@@ -197,38 +203,45 @@ static void print_counts(const char *pattern, const char *heading, tinfer_rule_k
     free(tallies);
 }
 
-static void print_stats(const char *pattern)
+static void print_stats(selection wanted)
 {
     size_t total = 0, of_onnx = 0;
 
-    for (const tinfer_op *op = NULL; (op = next_match(op, pattern));)
+    for (const tinfer_op *op = NULL; (op = next_match(op, wanted));)
         ++*(tinfer_op_version(op) ? &of_onnx : &total);
     printf("%zu overloads\n", total);
-    print_counts(pattern, "with a dtype rule", TINFER_RULE_DTYPE);
-    print_counts(pattern, "with a shape rule", TINFER_RULE_SHAPE);
-    print_counts(pattern, "with a reason for having no rule", TINFER_RULE_MISSING);
+    print_counts(wanted, "with a dtype rule", TINFER_RULE_DTYPE);
+    print_counts(wanted, "with a shape rule", TINFER_RULE_SHAPE);
+    print_counts(wanted, "with a reason for having no rule", TINFER_RULE_MISSING);
     if (of_onnx)
         printf("\n%zu schemas of ONNX besides\n", of_onnx);
 }
 
 int run_ops(int argc, char **argv)
 {
-    static const struct option options[] = {{"stats", no_argument, NULL, 's'}, COMMON_OPTIONS};
-    bool stats = false;
+    static const struct option options[] = {
+        {"stats", no_argument, NULL, 's'}, SETUP_OPTIONS, COMMON_OPTIONS};
+    void (*print)(selection) = list_ops;
+    setup given = {0};
 
-    while (next_option(argc, argv, options, usage) != -1)
-        stats = true;
-    if (argc - optind > 1)
-        return complain("ops takes one pattern at most; quote its wildcards");
+    for (int option; (option = next_option(argc, argv, options, usage)) != -1;)
+        if (!take_setup_option(&given, option))
+            print = print_stats;
 
-    const char *pattern = optind < argc ? argv[optind] : "";
-    if (!next_match(NULL, pattern)) {
-        complain("no operator matches '%s'", pattern);
-        return EXIT_UNANSWERED;
+    tinfer_context *context = make_context(&given);
+    selection wanted = {context, optind < argc ? argv[optind] : ""};
+    int status = EXIT_SUCCESS;
+
+    if (!context)
+        return EXIT_TROUBLE;
+    if (argc - optind > 1) {
+        status = complain("ops takes one pattern at most; quote its wildcards");
+    } else if (next_match(NULL, wanted)) {
+        print(wanted);
+    } else {
+        complain("no operator matches '%s'", wanted.pattern);
+        status = EXIT_UNANSWERED;
     }
-    if (stats)
-        print_stats(pattern);
-    else
-        list_ops(pattern);
-    return EXIT_SUCCESS;
+    tinfer_context_free(context);
+    return status;
 }

@@ -3,51 +3,10 @@
 #include <tinfer/notation.h>
 
 #include "infer/bind.h"
-#include "notation/op_name.h"
-#include "types/limits.h"
+#include "notation/typed_call.h"
 #include "types/status.h"
+#include "types/value.h"
 #include "types/value_reader.h"
-
-/* The arguments as they were typed: those by position, then those by name. */
-typedef struct typed_arguments {
-    tinfer_value values[MAX_PARAMETERS];
-    word names[MAX_PARAMETERS];
-    size_t count, positional;
-} typed_arguments;
-
-/* Takes a `name=`, or gives an empty word. */
-static word accept_keyword(scanner *in)
-{
-    word name = scan_name(in);
-
-    if (name.length && scanner_accept(in, '='))
-        return name;
-    in->at = name.bytes;
-    return (word){name.bytes, 0};
-}
-
-static bool read_arguments(scanner *in, typed_arguments *typed)
-{
-    typed->count = typed->positional = 0;
-    if (!scanner_require(in, '('))
-        return false;
-    for (; !scanner_accept(in, ')'); typed->count++) {
-        if (typed->count == MAX_PARAMETERS)
-            return scanner_fail(in, TINFER_OVER_LIMIT, "the call is over the limit of %d arguments",
-                                MAX_PARAMETERS);
-
-        word name = typed->names[typed->count] = accept_keyword(in);
-        if (!read_value(in, &typed->values[typed->count]))
-            return false;
-        if (!name.length && typed->positional++ < typed->count) {
-            in->at = name.bytes;
-            return scanner_fail(in, TINFER_INVALID, "an argument by position follows one by name");
-        }
-        if (!read_separator(in, ')'))
-            return false;
-    }
-    return scanner_require_end(in);
-}
 
 /* Letter case decides only between names that differ in nothing else. */
 static size_t find_keyword(const tinfer_op *op, word name)
@@ -178,6 +137,92 @@ static bool refuse_arguments(scanner *in, const tinfer_context *context, const t
     return refuse_overloads(in, context, first, reason);
 }
 
+static bool names_a_symbol(tinfer_value value)
+{
+    return value.tag == TINFER_SYMINT || value.tag == TINFER_STRING;
+}
+
+/* Logs quote each item of a list: ['2', 'None']. */
+static bool unquote_items(scanner *in, tinfer_value *list)
+{
+    size_t bytes = list->length * sizeof *list->as.items;
+    tinfer_value *items = scanner_keep(in, list->as.items, bytes, bytes);
+
+    for (uint32_t i = 0; items && i < list->length; i++)
+        if (items[i].tag == TINFER_STRING && !read_quoted(in, items[i], &items[i]))
+            return false;
+    return items && make_list(in, items, list->length, list);
+}
+
+/* FX quotes tensors and devices, and logs leave the quotes off strings. Only the parameter tells
+ * that from a string or a symbol. This changes a value that does not fit, if it then does. */
+static bool respell(scanner *in, const parameter *wanted, word source, tinfer_value *value)
+{
+    tinfer_value other = *value;
+    bool good = true;
+
+    if (fit_argument(wanted, *value) != FIT_NONE)
+        return true;
+    if (wanted->kind == KIND_STRING && source.length)
+        other = tinfer_string(source.bytes, source.length);
+    else if (value->tag == TINFER_STRING)
+        good = read_quoted(in, *value, &other) && !names_a_symbol(other);
+    else if (value->tag == TINFER_LIST && wanted->kind != KIND_STRING)
+        good = unquote_items(in, &other);
+    if (good && fit_argument(wanted, other) != FIT_NONE)
+        *value = other;
+    /* A string that holds no value is only an argument that does not fit. */
+    if (in->status == TINFER_INVALID)
+        in->status = TINFER_OK;
+    return in->status == TINFER_OK;
+}
+
+static bool respell_arguments(scanner *in, const tinfer_op *op, typed_arguments *typed)
+{
+    for (size_t i = 0; i < typed->count; i++) {
+        size_t place = place_of(op, typed, i);
+
+        if (place != NO_ARGUMENT &&
+            !respell(in, op_parameter(op, place), typed->bare_words[i], &typed->values[i]))
+            return false;
+    }
+    return true;
+}
+
+/* The first overload that the arguments fit once they are respelled, as they then stay. */
+static const tinfer_op *choose_respelling(scanner *in, const tinfer_context *context,
+                                          const tinfer_op *first, typed_arguments *typed,
+                                          tinfer_value *args)
+{
+    for (const tinfer_op *op = first; op; op = next_overload(context, op)) {
+        typed_arguments respelled = *typed;
+
+        if (!respell_arguments(in, op, &respelled))
+            break;
+        if (fit_call(op, &respelled, args) != FIT_NONE) {
+            *typed = respelled;
+            return choose_overload(context, first, typed, args);
+        }
+    }
+    return NULL;
+}
+
+/* Null after a failure. */
+static const tinfer_op *settle_overload(scanner *in, const tinfer_context *context, named_op named,
+                                        typed_arguments *typed, tinfer_value *args)
+{
+    /* With nothing to choose from, inference tells better than a list which argument is wrong. */
+    if (named.exact || !next_overload(context, named.op))
+        return !typed->has_words || respell_arguments(in, named.op, typed) ? named.op : NULL;
+
+    const tinfer_op *chosen = choose_overload(context, named.op, typed, args);
+    if (!chosen && typed->has_words)
+        chosen = choose_respelling(in, context, named.op, typed, args);
+    if (!chosen && in->status == TINFER_OK)
+        refuse_arguments(in, context, named.op, typed, args);
+    return chosen;
+}
+
 static bool keep_value(scanner *in, tinfer_value value, tinfer_value **kept)
 {
     *kept = tinfer_value_copy(value);
@@ -193,15 +238,12 @@ static bool read_call(scanner *in, const tinfer_context *context, const tinfer_o
     typed_arguments typed;
     tinfer_value args[MAX_PARAMETERS];
 
-    if (!read_op_name(in, context, &named) || !read_arguments(in, &typed))
+    if (!read_typed_call(in, context, &named, &typed))
         return false;
 
-    /* With nothing to choose from, inference tells better than a list which argument is wrong. */
-    const tinfer_op *chosen = named.exact || !next_overload(context, named.op)
-                                  ? named.op
-                                  : choose_overload(context, named.op, &typed, args);
+    const tinfer_op *chosen = settle_overload(in, context, named, &typed, args);
     if (!chosen)
-        return refuse_arguments(in, context, named.op, &typed, args);
+        return false;
     in->status = arrange(chosen, &typed, args, in->error);
     if (in->status != TINFER_OK) {
         if (in->error)
@@ -214,12 +256,14 @@ static bool read_call(scanner *in, const tinfer_context *context, const tinfer_o
     return true;
 }
 
-static bool open_with_symbols(scanner *in, tinfer_context *context, const char *source,
-                              size_t length, tinfer_error *error)
+static bool open_in_context(scanner *in, tinfer_context *context, const char *source, size_t length,
+                            tinfer_error *error)
 {
     bool opened = scanner_open(in, source, length, error);
 
     in->symbols = context ? &context->symbols : NULL;
+    in->device = context_device(context);
+    in->default_dtype = tinfer_context_default_dtype(context);
     return opened;
 }
 
@@ -230,7 +274,7 @@ tinfer_status tinfer_call_parse(tinfer_context *context, const char *source, siz
 
     *op = NULL;
     *args = NULL;
-    if (open_with_symbols(&in, context, source, length, error))
+    if (open_in_context(&in, context, source, length, error))
         read_call(&in, context_or_default(context), op, args);
     return scanner_close(&in);
 }
@@ -242,7 +286,7 @@ tinfer_status tinfer_value_parse(tinfer_context *context, const char *source, si
     tinfer_value read;
 
     *value = NULL;
-    if (open_with_symbols(&in, context, source, length, error) && read_value(&in, &read) &&
+    if (open_in_context(&in, context, source, length, error) && read_value(&in, &read) &&
         scanner_require_end(&in))
         keep_value(&in, read, value);
     return scanner_close(&in);

@@ -1,16 +1,22 @@
-/* Writing calls and their results. */
+#include "notation/call_writer.h"
+
 #include <tinfer/notation.h>
 
 #include "notation/op_name.h"
 #include "types/value.h"
-#include "types/value_writer.h"
+
+static writing style_of(const tinfer_context *context)
+{
+    return (writing){context_or_default(context)->symbols, context_device(context), false};
+}
 
 size_t tinfer_value_format(const tinfer_context *context, tinfer_value value, char *buffer,
                            size_t capacity)
 {
     text out = text_in(buffer, capacity);
+    writing style = style_of(context);
 
-    write_value(&out, context_or_default(context)->symbols, value);
+    write_value(&out, &style, value);
     return text_finish(&out);
 }
 
@@ -32,8 +38,8 @@ static size_t count_by_position(const tinfer_op *op, const tinfer_value *args, s
     return count;
 }
 
-size_t tinfer_call_format(const tinfer_context *context, const tinfer_op *op,
-                          const tinfer_value *args, size_t count, char *buffer, size_t capacity)
+size_t format_call(const writing *style, const tinfer_op *op, const tinfer_value *args,
+                   size_t count, char *buffer, size_t capacity)
 {
     text out = text_in(buffer, capacity);
     size_t by_position = count_by_position(op, args, count), written = 0;
@@ -48,7 +54,7 @@ size_t tinfer_call_format(const tinfer_context *context, const tinfer_op *op,
             text_string(&out, op_string(op, op_parameter(op, i)->name));
             text_string(&out, "=");
         }
-        write_value(&out, context_or_default(context)->symbols, args[i]);
+        write_value(&out, style, args[i]);
     }
     text_string(&out, ")");
     return text_finish(&out);
@@ -72,15 +78,15 @@ static const char *unknown_value_name(const tinfer_op *op, const tinfer_output *
     }
 }
 
-static void write_output(text *out, const symbol_table *symbols, const tinfer_op *op,
+static void write_output(text *out, const writing *style, const tinfer_op *op,
                          const tinfer_output *output)
 {
     if (output->kind == TINFER_OUTPUT_UNDEFINED)
         text_string(out, "None");
     else if (output->kind != TINFER_OUTPUT_VALUE)
-        write_tensor(out, symbols, &output->tensor);
+        write_tensor(out, style, &output->tensor);
     else if (output->value)
-        write_value(out, symbols, *output->value);
+        write_value(out, style, *output->value);
     else
         text_string(out, unknown_value_name(op, output));
 
@@ -98,7 +104,7 @@ static bool is_whole_list(const tinfer_output *output)
            (!output->value || holds_integers(*output->value) || holds_items(*output->value));
 }
 
-static void write_return(text *out, const symbol_table *symbols, const tinfer_op *op,
+static void write_return(text *out, const writing *style, const tinfer_op *op,
                          const tinfer_result *result, size_t index)
 {
     bool bracketed = op_return(op, index)->flags & TINFER_PARAMETER_LIST;
@@ -114,7 +120,7 @@ static void write_return(text *out, const symbol_table *symbols, const tinfer_op
             bracketed = false;
         else if (bracketed)
             text_bytes(out, "[", 1);
-        write_output(out, symbols, op, output);
+        write_output(out, style, op, output);
     }
     if (bracketed)
         text_string(out, written ? "]" : "[]");
@@ -122,8 +128,8 @@ static void write_return(text *out, const symbol_table *symbols, const tinfer_op
         text_string(out, "?");
 }
 
-size_t tinfer_result_format(const tinfer_context *context, const tinfer_op *op,
-                            const tinfer_result *result, char *buffer, size_t capacity)
+size_t format_result(const writing *style, const tinfer_op *op, const tinfer_result *result,
+                     char *buffer, size_t capacity)
 {
     text out = text_in(buffer, capacity);
 
@@ -132,9 +138,25 @@ size_t tinfer_result_format(const tinfer_context *context, const tinfer_op *op,
     for (size_t i = 0; i < op->return_count; i++) {
         if (i)
             text_bytes(&out, ", ", 2);
-        write_return(&out, context_or_default(context)->symbols, op, result, i);
+        write_return(&out, style, op, result, i);
     }
     if (op->return_count != 1)
         text_bytes(&out, ")", 1);
     return text_finish(&out);
+}
+
+size_t tinfer_call_format(const tinfer_context *context, const tinfer_op *op,
+                          const tinfer_value *args, size_t count, char *buffer, size_t capacity)
+{
+    writing style = style_of(context);
+
+    return format_call(&style, op, args, count, buffer, capacity);
+}
+
+size_t tinfer_result_format(const tinfer_context *context, const tinfer_op *op,
+                            const tinfer_result *result, char *buffer, size_t capacity)
+{
+    writing style = style_of(context);
+
+    return format_result(&style, op, result, buffer, capacity);
 }

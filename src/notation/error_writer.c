@@ -1,9 +1,9 @@
 /* An error's pattern and numbers as a line of text. */
 #include "infer/error.h"
 #include "notation/op_name.h"
+#include "types/dim_text.h"
 #include "types/dtype.h"
 #include "types/number_text.h"
-#include "types/dim_text.h"
 
 static void write_dtype(text *out, int64_t dtype)
 {

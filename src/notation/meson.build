@@ -9,4 +9,5 @@ core_sources += files(
   'registration.c',
   'schema_reader.c',
   'schema_writer.c',
+  'typed_call.c',
 )

@@ -13,31 +13,50 @@ enum { MAX_PARTS = 8 };
 typedef struct name_parts {
     char bytes[MAX_NAME_BYTES + MAX_PARTS];
     char *part[MAX_PARTS];
+    size_t used; /* of the bytes */
     int count;
     int after_domain; /* the part after the `::`, or 0 */
 } name_parts;
 
-static bool read_parts(scanner *in, name_parts *parts)
+static bool add_parts(scanner *in, name_parts *parts)
 {
-    size_t used = 0;
-
-    parts->count = parts->after_domain = 0;
     for (;;) {
         word name = scan_name(in);
         if (!name.length)
             return scanner_expected(in, "an operator's name");
-        if (parts->count == MAX_PARTS || used - (size_t)parts->count + name.length > MAX_NAME_BYTES)
+        if (parts->count == MAX_PARTS ||
+            parts->used - (size_t)parts->count + name.length > MAX_NAME_BYTES)
             return scanner_fail(in, TINFER_OVER_LIMIT,
                                 "the name is over the limit of %d bytes or %d parts",
                                 MAX_NAME_BYTES, MAX_PARTS);
-        parts->part[parts->count++] = memcpy(parts->bytes + used, name.bytes, name.length);
-        used += name.length;
-        parts->bytes[used++] = '\0';
+        parts->part[parts->count++] = memcpy(parts->bytes + parts->used, name.bytes, name.length);
+        parts->used += name.length;
+        parts->bytes[parts->used++] = '\0';
         if (!parts->after_domain && scanner_accept_text(in, "::"))
             parts->after_domain = parts->count;
         else if (!scanner_accept(in, '.'))
             return true;
     }
+}
+
+static bool add_quoted_parts(scanner *in, name_parts *parts)
+{
+    scan_name(in);
+    return scanner_require(in, '=') && scanner_require(in, '\'') && add_parts(in, parts) &&
+           scanner_require(in, '\'');
+}
+
+/* Also reads what repr gives: <OpOverload(op='aten.add', overload='Tensor')>. */
+static bool read_parts(scanner *in, name_parts *parts)
+{
+    parts->used = 0;
+    parts->count = parts->after_domain = 0;
+    if (!scanner_accept(in, '<'))
+        return add_parts(in, parts);
+    scan_name(in);
+    return scanner_require(in, '(') && add_quoted_parts(in, parts) &&
+           (!scanner_accept(in, ',') || add_quoted_parts(in, parts)) && scanner_require(in, ')') &&
+           scanner_require(in, '>');
 }
 
 static bool same_name(const char *left, const char *right)
@@ -120,7 +139,8 @@ static int list_readings(name_parts *parts, reading readings[2])
     int count = parts->count, domain_parts = parts->after_domain;
     const char *overload = NULL;
 
-    if (count > 3 && !domain_parts && same_name(part[0], "torch") && same_name(part[1], "ops")) {
+    if (count > 3 && !domain_parts && same_name(part[0], "torch") &&
+        (same_name(part[1], "ops") || same_name(part[1], "_ops"))) {
         part += 2;
         count -= 2;
     }

@@ -8,15 +8,35 @@ enum { REDUCTION_MEAN = 1 };
 static const struct schema_type {
     const char *name;
     parameter_kind kind;
-} schema_types[] = {
-    {"Tensor", KIND_TENSOR},       {"int", KIND_INT},        {"DeviceIndex", KIND_INT},
-    {"SymInt", KIND_SYMINT},       {"float", KIND_FLOAT},    {"SymFloat", KIND_FLOAT},
-    {"bool", KIND_BOOL},           {"SymBool", KIND_BOOL},   {"Scalar", KIND_SCALAR},
-    {"complex", KIND_SCALAR},      {"str", KIND_STRING},     {"ScalarType", KIND_DTYPE},
-    {"Device", KIND_DEVICE},       {"Layout", KIND_LAYOUT},  {"MemoryFormat", KIND_MEMORY_FORMAT},
-    {"Generator", KIND_GENERATOR}, {"Any", KIND_OPAQUE},     {"Dimname", KIND_OPAQUE},
-    {"PyObject", KIND_OPAQUE},     {"QScheme", KIND_OPAQUE}, {"Storage", KIND_OPAQUE},
-    {"Stream", KIND_OPAQUE}};
+} schema_types[] = {{"Tensor", KIND_TENSOR},
+                    {"int", KIND_INT},
+                    {"DeviceIndex", KIND_INT},
+                    {"SymInt", KIND_SYMINT},
+                    {"float", KIND_FLOAT},
+                    {"SymFloat", KIND_FLOAT},
+                    {"bool", KIND_BOOL},
+                    {"SymBool", KIND_BOOL},
+                    {"Scalar", KIND_SCALAR},
+                    {"complex", KIND_SCALAR},
+                    {"str", KIND_STRING},
+                    {"ScalarType", KIND_DTYPE},
+                    {"Device", KIND_DEVICE},
+                    {"Layout", KIND_LAYOUT},
+                    {"MemoryFormat", KIND_MEMORY_FORMAT},
+                    {"Generator", KIND_GENERATOR},
+                    {"Any", KIND_OPAQUE},
+                    {"Dimname", KIND_OPAQUE},
+                    {"PyObject", KIND_OPAQUE},
+                    {"QScheme", KIND_OPAQUE},
+                    {"Storage", KIND_OPAQUE},
+                    {"Stream", KIND_OPAQUE},
+                    {"NoneType", KIND_OPAQUE},
+                    {"Capsule", KIND_OPAQUE},
+                    {"AnyEnumType", KIND_OPAQUE},
+                    {"AnyClassType", KIND_OPAQUE}};
+
+/* These take other types in parentheses. A tuple has no name. */
+static const char *const container_types[] = {"", "Dict", "Union", "Future", "RRef", "Await"};
 
 static bool append(scanner *in, op_draft *draft, const char *string)
 {
@@ -65,6 +85,13 @@ static bool read_names(scanner *in, op_draft *draft)
            draft_add_string(in, draft, overload, &draft->op.overload);
 }
 
+/* No rule looks into one, so its text is kept as it is. */
+static bool read_container(scanner *in, op_draft *draft, const char *start)
+{
+    return scanner_skip_brackets(in, '(', ')') &&
+           draft_append(in, draft, start, (size_t)(in->at - start));
+}
+
 static bool read_base_type(scanner *in, op_draft *draft, parameter *read)
 {
     word name = scan_dotted_name(in), class_name = name;
@@ -76,10 +103,13 @@ static bool read_base_type(scanner *in, op_draft *draft, parameter *read)
             return append(in, draft, schema_types[i].name);
         }
     }
-    if (skip_prefix(&class_name.bytes, &class_name.length, "__torch__.")) {
-        read->kind = KIND_OPAQUE;
+    read->kind = KIND_OPAQUE;
+    for (size_t i = 0; i < sizeof container_types / sizeof *container_types; i++)
+        if (word_is(name, container_types[i]) && scanner_peek(in) == '(')
+            return read_container(in, draft, name.bytes);
+    /* The `t` of a generic operator is any type. */
+    if (word_is(name, "t") || skip_prefix(&class_name.bytes, &class_name.length, "__torch__."))
         return draft_append(in, draft, name.bytes, name.length);
-    }
     in->at = name.bytes;
     return scanner_expected(in, "a type");
 }

@@ -1,14 +1,14 @@
 /* Writing the pending calls of a trace. */
 #include "tensor/packing.h"
 
-#include "types/text.h"
+#include "notation/call_writer.h"
 
 #include <stdlib.h>
-#include <tinfer/notation.h>
 
 /* The call and what it promises, as two strings in one block that the caller frees. */
 static char *call_and_result(const pending_call *call, const char **promised)
 {
+    const writing brief = {.is_brief = true};
     void *memory = malloc(call->unpacked_bytes);
     size_t call_bytes, result_bytes;
     tinfer_result result;
@@ -20,12 +20,12 @@ static char *call_and_result(const pending_call *call, const char **promised)
     unpack_call(call, memory, false, &step);
     result.outputs = (tinfer_output *)step.outputs;
     result.count = step.output_count;
-    call_bytes = 1 + tinfer_call_format(NULL, step.op, step.args, step.count, NULL, 0);
-    result_bytes = 1 + tinfer_result_format(NULL, step.op, &result, NULL, 0);
+    call_bytes = 1 + format_call(&brief, step.op, step.args, step.count, NULL, 0);
+    result_bytes = 1 + format_result(&brief, step.op, &result, NULL, 0);
     both = malloc(call_bytes + result_bytes);
     if (both) {
-        tinfer_call_format(NULL, step.op, step.args, step.count, both, call_bytes);
-        tinfer_result_format(NULL, step.op, &result, both + call_bytes, result_bytes);
+        format_call(&brief, step.op, step.args, step.count, both, call_bytes);
+        format_result(&brief, step.op, &result, both + call_bytes, result_bytes);
         *promised = both + call_bytes;
     }
     free(memory);

@@ -22,6 +22,8 @@ bool scanner_open(scanner *in, const char *text, size_t length, tinfer_error *er
     in->status = TINFER_OK;
     in->error = error;
     in->symbols = NULL;
+    in->device = (tinfer_device){0, 0};
+    in->default_dtype = TINFER_F32;
     in->depth = 0;
     in->unused = in->first_block;
     in->limit = in->first_block + sizeof in->first_block;
@@ -120,6 +122,28 @@ bool scanner_accept_text(scanner *in, const char *token)
 bool scanner_require(scanner *in, char c)
 {
     return scanner_accept(in, c) || scanner_expected(in, (char[]){'\'', c, '\'', '\0'});
+}
+
+bool scanner_skip_brackets(scanner *in, char open, char close)
+{
+    size_t depth = 0;
+    char quote = 0;
+
+    for (; in->at < in->end; in->at++) {
+        char c = *in->at;
+
+        if (quote && c == '\\' && in->at + 1 < in->end)
+            in->at++;
+        else if (quote)
+            quote = (char)(c == quote ? 0 : quote);
+        else if (c == '"' || c == '\'')
+            quote = c;
+        else if (c == open)
+            depth++;
+        else if (c == close && --depth == 0)
+            break;
+    }
+    return scanner_require(in, close);
 }
 
 bool scanner_require_end(scanner *in)

@@ -3,7 +3,7 @@
 #ifndef TINFER_TYPES_SCANNER_H
 #define TINFER_TYPES_SCANNER_H
 
-#include <tinfer/status.h>
+#include <tinfer/value.h>
 
 #include "types/ascii.h"
 
@@ -15,6 +15,8 @@ typedef struct scanner {
     tinfer_status status;
     tinfer_error *error;    /* may be null */
     symbol_table **symbols; /* where symbols are interned; null when there is no such place */
+    tinfer_device device;   /* of a tensor that names none */
+    tinfer_dtype default_dtype;
     int depth;
     char *unused, *limit;
     scratch_block *blocks;
@@ -33,6 +35,14 @@ tinfer_status scanner_close(scanner *in);
 
 /* Null when memory runs out. */
 void *scanner_allocate(scanner *in, size_t bytes);
+
+/* A copy of `bytes` bytes, with room for `capacity`. */
+static inline void *scanner_keep(scanner *in, const void *source, size_t bytes, size_t capacity)
+{
+    void *kept = scanner_allocate(in, capacity);
+
+    return kept ? memcpy(kept, source, bytes) : NULL;
+}
 
 /* These give false. The message begins with the column. */
 bool scanner_fail(scanner *in, tinfer_status status, const char *format, ...)
@@ -72,6 +82,9 @@ static inline bool scanner_accept(scanner *in, char c)
 
 bool scanner_accept_text(scanner *in, const char *token);
 bool scanner_require(scanner *in, char c);
+
+/* Skips the bracket that comes next and all up to its partner, with any strings between them. */
+bool scanner_skip_brackets(scanner *in, char open, char close);
 
 /* Nothing may be left but spaces and a comment. */
 bool scanner_require_end(scanner *in);

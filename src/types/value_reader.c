@@ -5,12 +5,12 @@
 #include "types/limits.h"
 #include "types/names.h"
 #include "types/number_text.h"
-#include "types/result_type.h"
+#include "types/python_reader.h"
 #include "types/string_text.h"
-#include "types/symbols/bounds.h"
+#include "types/tensor_reader.h"
 #include "types/value.h"
 
-enum { SHORT_LIST = 8, MAX_DEVICE_INDEX = 127 };
+enum { SHORT_LIST = 8 };
 
 bool refuse_separator(scanner *in, char close)
 {
@@ -18,13 +18,6 @@ bool refuse_separator(scanner *in, char close)
 
     *strchr(expected, '_') = close;
     return scanner_expected(in, expected);
-}
-
-static void *keep(scanner *in, const void *source, size_t bytes, size_t capacity)
-{
-    void *kept = scanner_allocate(in, capacity);
-
-    return kept ? memcpy(kept, source, bytes) : NULL;
 }
 
 /* The tag of the most compact list that holds these items. */
@@ -45,12 +38,13 @@ static tinfer_tag list_tag(const tinfer_value *items, size_t count)
     return symbolic ? TINFER_SYMINT_LIST : TINFER_INT_LIST;
 }
 
-static bool make_list(scanner *in, const tinfer_value *items, size_t count, tinfer_value *list)
+bool make_list(scanner *in, const tinfer_value *items, size_t count, tinfer_value *list)
 {
     tinfer_tag tag = list_tag(items, count);
 
     if (tag == TINFER_LIST) {
-        *list = tinfer_list(keep(in, items, count * sizeof *items, count * sizeof *items), count);
+        *list = tinfer_list(scanner_keep(in, items, count * sizeof *items, count * sizeof *items),
+                            count);
         return list->as.items;
     }
 
@@ -62,8 +56,7 @@ static bool make_list(scanner *in, const tinfer_value *items, size_t count, tinf
     return integers;
 }
 
-/* Reads from after the opening bracket. */
-static bool read_list(scanner *in, char close, tinfer_value *list)
+bool read_list(scanner *in, char close, tinfer_value *list)
 {
     tinfer_value first_items[SHORT_LIST], *items = first_items;
     size_t count = 0, capacity = SHORT_LIST;
@@ -76,7 +69,7 @@ static bool read_list(scanner *in, char close, tinfer_value *list)
                                 MAX_LIST_LENGTH);
         if (count == capacity) {
             capacity *= 2;
-            items = keep(in, items, count * sizeof *items, capacity * sizeof *items);
+            items = scanner_keep(in, items, count * sizeof *items, capacity * sizeof *items);
         }
         if (!items || !read_value(in, &items[count++]) || !read_separator(in, close))
             return false;
@@ -101,162 +94,6 @@ static bool read_parenthesized(scanner *in, tinfer_value *value)
     if (*last != ',' && (item.tag == TINFER_SYMINT || item.tag == TINFER_COMPLEX))
         *value = item;
     return true;
-}
-
-static bool read_extent(scanner *in, const char *what, tinfer_dim *dim)
-{
-    const char *start = in->at;
-
-    if (!read_dim(in, dim))
-        return false;
-    if (*dim >= 0 || *dim == TINFER_DIM_UNKNOWN ||
-        (*dim < TINFER_DIM_MIN && dim_range(*in->symbols, *dim).most >= 0))
-        return true;
-    in->at = start;
-    return scanner_fail(in, TINFER_INVALID, "a tensor's %s cannot be negative", what);
-}
-
-/* Reads from after the opening bracket. */
-static bool read_extents(scanner *in, const char *what, const tinfer_dim **kept, int32_t *count)
-{
-    tinfer_dim dims[MAX_RANK];
-
-    for (*count = 0; !scanner_accept(in, ']'); ++*count) {
-        if (*count == MAX_RANK)
-            return scanner_fail(in, TINFER_OVER_LIMIT, "the rank is over the limit of %d",
-                                MAX_RANK);
-        if (!(accept_plain_integer(in, &dims[*count]) || read_extent(in, what, &dims[*count])) ||
-            !read_separator(in, ']'))
-            return false;
-    }
-
-    size_t bytes = (size_t)*count * sizeof *dims;
-    *kept = keep(in, dims, bytes, bytes);
-    return *kept;
-}
-
-static bool read_strides(scanner *in, tinfer_tensor *tensor)
-{
-    int32_t count = 0;
-
-    if (!read_extents(in, "stride", &tensor->strides, &count))
-        return false;
-    if (tensor->rank == TINFER_RANK_UNKNOWN)
-        return scanner_fail(in, TINFER_INVALID, "a tensor of unknown rank cannot have strides");
-    return count == tensor->rank ||
-           scanner_fail(in, TINFER_INVALID, "a tensor of rank %d needs as many strides, not %d",
-                        tensor->rank, count);
-}
-
-static bool has_concrete_sizes(const tinfer_tensor *tensor)
-{
-    for (int32_t i = 0; i < tensor->rank; i++)
-        if (tensor->sizes[i] < 0)
-            return false;
-    return tensor->rank != TINFER_RANK_UNKNOWN;
-}
-
-/* Where a size is no number, null strides say that the tensor is contiguous. */
-static bool imply_strides(scanner *in, tinfer_tensor *tensor)
-{
-    if (!has_concrete_sizes(tensor))
-        return true;
-
-    tinfer_dim *strides = scanner_allocate(in, (size_t)tensor->rank * sizeof *strides), stride = 1;
-    for (int32_t i = tensor->rank - 1; strides && i >= 0; i--) {
-        tinfer_dim size = tensor->sizes[i];
-        strides[i] = stride;
-        if (__builtin_mul_overflow(stride, size ? size : 1, &stride))
-            return scanner_fail(in, TINFER_OVER_LIMIT,
-                                "the product of the sizes overflows 64 bits");
-    }
-    tensor->strides = strides;
-    return strides;
-}
-
-static bool has_elements(const tinfer_tensor *tensor, int64_t count)
-{
-    int64_t elements = 1;
-
-    for (int32_t i = 0; i < tensor->rank; i++)
-        if (__builtin_mul_overflow(elements, tensor->sizes[i], &elements))
-            return false;
-    return elements == count;
-}
-
-/* Reads from after the opening brace. */
-static bool read_contents(scanner *in, tinfer_tensor *tensor)
-{
-    tinfer_value *contents = scanner_allocate(in, sizeof *contents);
-
-    if (!contents || !read_list(in, '}', contents))
-        return false;
-    for (uint32_t i = 0; i < contents->length; i++)
-        if (!number_dtype(list_item(*contents, i).tag))
-            return scanner_fail(in, TINFER_INVALID, "a tensor's contents must be numbers");
-    if (!has_concrete_sizes(tensor) || !has_elements(tensor, contents->length))
-        return scanner_fail(in, TINFER_INVALID, "the tensor's sizes do not make %u elements",
-                            contents->length);
-    if (tensor->rank == 0)
-        *contents = list_item(*contents, 0);
-    tensor->contents = contents;
-    return true;
-}
-
-/* Reads the `:1` of `cuda:1`, if it is there. */
-static bool read_device_index(scanner *in, int type, tinfer_device *device)
-{
-    int64_t index = -1;
-
-    if (scanner_accept(in, ':') && !scan_integer(in, false, &index))
-        return false;
-    if (index > MAX_DEVICE_INDEX)
-        return scanner_fail(in, TINFER_INVALID, "a device's index is at most %d", MAX_DEVICE_INDEX);
-    *device = (tinfer_device){(uint8_t)type, (uint8_t)(index + 1)};
-    return true;
-}
-
-static bool read_tensor_device(scanner *in, tinfer_device *device)
-{
-    word name = scan_name(in);
-    int type = enumerator_number(TINFER_DEVICE, name);
-
-    if (type >= 0)
-        return read_device_index(in, type, device);
-    in->at = name.bytes;
-    return scanner_expected(in, "a comma, or a device after the tensor");
-}
-
-static bool read_sizes(scanner *in, tinfer_tensor *tensor)
-{
-    if (!scanner_accept(in, '*'))
-        return read_extents(in, "size", &tensor->sizes, &tensor->rank);
-    tensor->rank = TINFER_RANK_UNKNOWN;
-    tensor->flags = TINFER_TENSOR_STRIDES_UNKNOWN;
-    return scanner_require(in, ']');
-}
-
-/* Reads from after the first opening bracket. */
-static bool read_tensor(scanner *in, word dtype_name, tinfer_value *value)
-{
-    tinfer_tensor *tensor = scanner_allocate(in, sizeof *tensor);
-
-    if (!tensor)
-        return false;
-    *tensor = (tinfer_tensor){.dtype = dtype_from_text(dtype_name.bytes, dtype_name.length)};
-    *value = tinfer_tensor_value(tensor);
-    if (!tensor->dtype && !word_is(dtype_name, "?")) {
-        in->at = dtype_name.bytes;
-        return scanner_fail(in, TINFER_INVALID, "'%.*s' is not a dtype", quoted_length(dtype_name),
-                            dtype_name.bytes);
-    }
-    return read_sizes(in, tensor) &&
-           (scanner_accept(in, '[') ? read_strides(in, tensor) : imply_strides(in, tensor)) &&
-           (!scanner_accept(in, '+') || read_extent(in, "offset", &tensor->offset)) &&
-           (!is_name_start(scanner_peek(in)) || read_tensor_device(in, &tensor->device)) &&
-           (!scanner_accept(in, '{') || read_contents(in, tensor)) &&
-           (scanner_peek(in) != '@' ||
-            scanner_fail(in, TINFER_INVALID, "only a result can share storage with '@'"));
 }
 
 static bool read_symint(scanner *in, const char *start, tinfer_value *value)
@@ -315,19 +152,26 @@ static bool read_named(scanner *in, tinfer_value *value)
     const char *start = in->at;
     word name = scan_name(in);
 
-    if (scanner_peek(in) == '.' && word_is(name, "torch") && scanner_accept(in, '.'))
+    while (scanner_peek(in) == '.' && is_python_module(name) && scanner_accept(in, '.'))
         name = scan_name(in);
     if (scanner_accept(in, '['))
         return read_tensor(in, name, value);
-    if (name_constant(name, in->depth > 0, value))
-        return true;
 
-    int device_type = enumerator_number(TINFER_DEVICE, name);
+    bool has_module = name.bytes != start;
+    /* `delayed` is a device only with its index: alone it may be a symbol. */
+    int device_type =
+        scanner_peek(in) == ':' ? device_type_named(name) : enumerator_number(TINFER_DEVICE, name);
+    if (scanner_peek(in) == '(' && is_python_constructor(name))
+        return read_python_constructor(in, name, value);
     if (device_type >= 0) {
         *value = tinfer_device_value((tinfer_device){0, 0});
         return read_device_index(in, device_type, &value->as.device);
     }
-    if (name.bytes == start)
+    if (scanner_peek(in) == ':' || scanner_peek(in) == '$')
+        return read_labelled(in, value);
+    if (name_constant(name, in->depth > 0, value) || (has_module && module_constant(name, value)))
+        return true;
+    if (!has_module)
         return read_symint(in, start, value);
     in->at = name.bytes;
     return scanner_expected(in, "a dtype, a layout or a memory format");
@@ -354,12 +198,21 @@ static bool read_operand(scanner *in, tinfer_value *value)
         return read_string(in, value);
     if (scanner_accept_text(in, "?["))
         return read_tensor(in, (word){"?", 1}, value);
+    if (first == '-' && at_negated_float(in))
+        return read_negated_float(in, value);
     if (first == '?' || first == '-')
         return read_symint(in, in->at, value);
     if (scanner_accept(in, '['))
         return read_list(in, ']', value);
     if (scanner_accept(in, '('))
         return read_parenthesized(in, value);
+    if (first == '$' || first == '%')
+        return read_labelled(in, value);
+    if (first == '<' || first == '{')
+        return read_python_object(in, value);
+    if (first == '.' && scanner_ahead(in, 1) == '.')
+        return scanner_fail(in, TINFER_INVALID,
+                            "'...' hides how many items there are; write a tensor as f32[2,3]");
     return scanner_expected(in, "a value");
 }
 
@@ -388,4 +241,21 @@ bool read_value(scanner *in, tinfer_value *value)
     if (is_operator(scanner_peek(in)) && may_begin_expression(start, *value))
         return read_symint(in, start, value);
     return true;
+}
+
+bool read_quoted(scanner *in, tinfer_value string, tinfer_value *value)
+{
+    const char *start = in->start, *at = in->at, *end = in->end;
+    tinfer_error *error = in->error, reason;
+    int depth = in->depth;
+
+    in->start = in->at = string.length ? string.as.string : "";
+    in->end = in->at + string.length;
+    in->error = &reason;
+
+    bool good = scanner_enter(in) && read_value(in, value) && scanner_require_end(in);
+    in->start = start, in->at = at, in->end = end;
+    in->error = error;
+    in->depth = depth;
+    return good || scanner_fail(in, in->status, "in the string before it, %s", reason.text);
 }

@@ -47,58 +47,6 @@ static bool has_known_strides(const tinfer_tensor *tensor)
     return true;
 }
 
-void write_tensor(text *out, const symbol_table *symbols, const tinfer_tensor *tensor)
-{
-    write_name(out, tinfer_dtype_name(tensor->dtype, TINFER_NAME_NOTATION));
-    if (tensor->rank < 0) {
-        text_string(out, "[*]");
-    } else {
-        write_dims(out, symbols, tensor->sizes, tensor->rank);
-        if (has_known_strides(tensor) && !strides_go_unwritten(symbols, tensor))
-            write_dims(out, symbols, tensor->strides, tensor->rank);
-    }
-    if (tensor->offset != 0) {
-        text_bytes(out, "+", 1);
-        write_dim(out, symbols, tensor->offset);
-    }
-}
-
-static void write_nested(text *out, const symbol_table *symbols, tinfer_value value, int depth);
-
-static void write_items(text *out, const symbol_table *symbols, tinfer_value list,
-                        const char *separator, int depth)
-{
-    for (uint32_t i = 0; i < list.length; i++) {
-        text_string(out, i ? separator : "");
-        if (list.tag == TINFER_INT_LIST)
-            text_integer(out, list.as.integers[i]);
-        else if (list.tag == TINFER_SYMINT_LIST)
-            write_symint(out, symbols, list.as.integers[i], true);
-        else
-            write_nested(out, symbols, list.as.items[i], depth + 1);
-    }
-}
-
-static void write_argument_tensor(text *out, const symbol_table *symbols,
-                                  const tinfer_tensor *tensor, int depth)
-{
-    const tinfer_value *contents = tensor->contents;
-
-    if (contents && (tensor->flags & TINFER_TENSOR_WRAPPED_NUMBER)) {
-        write_nested(out, symbols, *contents, depth + 1);
-        return;
-    }
-    write_tensor(out, symbols, tensor);
-    if (!contents)
-        return;
-    text_string(out, "{");
-    if (holds_integers(*contents) || holds_items(*contents))
-        write_items(out, symbols, *contents, ",", depth);
-    else
-        write_nested(out, symbols, *contents, depth + 1);
-    text_string(out, "}");
-}
-
 static void write_device(text *out, tinfer_device device)
 {
     write_name(out, enumerator_name(TINFER_DEVICE, device.type));
@@ -108,7 +56,71 @@ static void write_device(text *out, tinfer_device device)
     }
 }
 
-static void write_nested(text *out, const symbol_table *symbols, tinfer_value value, int depth)
+/* `cuda` and `cuda:0` are both the device of the target `cuda`. */
+static bool is_elsewhere(const writing *style, tinfer_device device)
+{
+    return device.type != style->device.type || device.index_plus_one > 1;
+}
+
+void write_tensor(text *out, const writing *style, const tinfer_tensor *tensor)
+{
+    write_name(out, tinfer_dtype_name(tensor->dtype, TINFER_NAME_NOTATION));
+    if (tensor->rank < 0) {
+        text_string(out, "[*]");
+    } else {
+        write_dims(out, style->symbols, tensor->sizes, tensor->rank);
+        if (has_known_strides(tensor) && !strides_go_unwritten(style->symbols, tensor))
+            write_dims(out, style->symbols, tensor->strides, tensor->rank);
+    }
+    if (tensor->offset != 0) {
+        text_bytes(out, "+", 1);
+        write_dim(out, style->symbols, tensor->offset);
+    }
+    if (!style->is_brief && is_elsewhere(style, tensor->device)) {
+        text_string(out, tensor->offset < 0 ? " " : "");
+        write_device(out, tensor->device);
+    }
+}
+
+static void write_nested(text *out, const writing *style, tinfer_value value, int depth);
+
+static void write_items(text *out, const writing *style, tinfer_value list, const char *separator,
+                        int depth)
+{
+    for (uint32_t i = 0; i < list.length; i++) {
+        text_string(out, i ? separator : "");
+        if (list.tag == TINFER_INT_LIST)
+            text_integer(out, list.as.integers[i]);
+        else if (list.tag == TINFER_SYMINT_LIST)
+            write_symint(out, style->symbols, list.as.integers[i], true);
+        else
+            write_nested(out, style, list.as.items[i], depth + 1);
+    }
+}
+
+static void write_argument_tensor(text *out, const writing *style, const tinfer_tensor *tensor,
+                                  int depth)
+{
+    const tinfer_value *contents = tensor->contents;
+
+    if (contents && (tensor->flags & TINFER_TENSOR_WRAPPED_NUMBER)) {
+        write_nested(out, style, *contents, depth + 1);
+        return;
+    }
+    write_tensor(out, style, tensor);
+    if (!style->is_brief && (tensor->flags & TINFER_TENSOR_REQUIRES_GRAD))
+        text_string(out, " requires_grad");
+    if (!contents)
+        return;
+    text_string(out, "{");
+    if (holds_integers(*contents) || holds_items(*contents))
+        write_items(out, style, *contents, ",", depth);
+    else
+        write_nested(out, style, *contents, depth + 1);
+    text_string(out, "}");
+}
+
+static void write_nested(text *out, const writing *style, tinfer_value value, int depth)
 {
     if (depth > MAX_NESTING + 1) {
         text_string(out, "...");
@@ -119,7 +131,7 @@ static void write_nested(text *out, const symbol_table *symbols, tinfer_value va
         text_string(out, "None");
         break;
     case TINFER_TENSOR:
-        write_argument_tensor(out, symbols, value.as.tensor, depth);
+        write_argument_tensor(out, style, value.as.tensor, depth);
         break;
     case TINFER_INT:
         text_integer(out, value.as.integer);
@@ -134,7 +146,7 @@ static void write_nested(text *out, const symbol_table *symbols, tinfer_value va
         text_string(out, value.as.integer ? "True" : "False");
         break;
     case TINFER_SYMINT:
-        write_symint(out, symbols, value.as.integer, depth > 0);
+        write_symint(out, style->symbols, value.as.integer, depth > 0);
         break;
     case TINFER_STRING:
         write_string(out, value.as.string, value.length);
@@ -152,16 +164,19 @@ static void write_nested(text *out, const symbol_table *symbols, tinfer_value va
     case TINFER_GENERATOR:
         text_string(out, "Generator");
         break;
+    case TINFER_OPAQUE:
+        text_string(out, "<opaque>");
+        break;
     case TINFER_INT_LIST:
     case TINFER_SYMINT_LIST:
     case TINFER_LIST:
         text_string(out, "[");
-        write_items(out, symbols, value, ", ", depth);
+        write_items(out, style, value, ", ", depth);
         text_string(out, "]");
         break;
     case TINFER_TUPLE:
         text_string(out, "(");
-        write_items(out, symbols, value, ", ", depth);
+        write_items(out, style, value, ", ", depth);
         text_string(out, value.length == 1 ? ",)" : ")");
         break;
     default:
@@ -169,7 +184,7 @@ static void write_nested(text *out, const symbol_table *symbols, tinfer_value va
     }
 }
 
-void write_value(text *out, const symbol_table *symbols, tinfer_value value)
+void write_value(text *out, const writing *style, tinfer_value value)
 {
-    write_nested(out, symbols, value, 0);
+    write_nested(out, style, value, 0);
 }

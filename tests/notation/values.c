@@ -26,7 +26,7 @@ Test(notation, tensors)
 {
     expect_read_as(" f32 [ 2 , 3 , ] ", "f32[2,3]");
     expect_read_as("f32[2, 3][3, 1]cpu", "f32[2,3]");
-    expect_read_as("f32[2, 3][3, 1]cuda:0", "f32[2,3]");
+    expect_read_as("f32[2, 3][3, 1]cuda:0", "f32[2,3]cuda:0");
     expect_read_as("f32[3,2] [1,3] + 4", "f32[3,2][1,3]+4");
     expect_read_as("f32[2]+0", "f32[2]");
     expect_read_as("f32[2,0,3][3,3,1]", "f32[2,0,3]");
