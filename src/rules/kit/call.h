@@ -44,7 +44,8 @@ typedef const tinfer_tensor *tensor;
  *
  * The operator's name is put before it. */
 #define invalid(call, ...) FAIL(call, TINFER_INVALID, __VA_ARGS__, 0)
-#define no_kernel(call, ...) FAIL(call, TINFER_NO_KERNEL, __VA_ARGS__, 0)
+#define no_kernel(call, ...)                                                                       \
+    raising(call, TINFER_NOT_IMPLEMENTED_ERROR, FAIL(call, TINFER_NO_KERNEL, __VA_ARGS__, 0))
 #define decline(call, ...) FAIL(call, TINFER_NO_RULE, __VA_ARGS__, 0)
 #define over_limit(call, ...) FAIL(call, TINFER_OVER_LIMIT, __VA_ARGS__, 0)
 
@@ -54,6 +55,18 @@ typedef const tinfer_tensor *tensor;
         if (UNLIKELY(!(condition)))                                                                \
             return invalid(call, __VA_ARGS__);                                                     \
     } while (0)
+
+/* A failure stands for a RuntimeError. These two name the class where the kernel raises another:
+ *
+ *   REQUIRE_AS(INDEX_ERROR, index < size, "index {} is out of range", index);
+ *   TRY_AS(VALUE_ERROR, require_rank(call, self, 2)); */
+#define REQUIRE_AS(exception, condition, ...)                                                      \
+    do {                                                                                           \
+        if (UNLIKELY(!(condition)))                                                                \
+            return raising(call, TINFER_##exception, invalid(call, __VA_ARGS__));                  \
+    } while (0)
+#define TRY_AS(exception, check) TRY(raising(call, TINFER_##exception, check))
+
 #define ARG(described) argument_of(call, described, NULL)
 #define WORDS(string) ((int64_t)(intptr_t)(string))
 #define REAL(number) (tinfer_double(number).as.integer)
@@ -64,6 +77,14 @@ typedef const tinfer_tensor *tensor;
      status)
 COLD void record_failure(rule_call *call, const char *pattern, const int64_t *numbers,
                          size_t count);
+
+static inline tinfer_status raising(rule_call *call, tinfer_exception exception,
+                                    tinfer_status status)
+{
+    if (UNLIKELY(status == TINFER_INVALID || status == TINFER_NO_KERNEL))
+        call->result->error.exception = exception;
+    return status;
+}
 
 /* Marks a descriptor as the `tensor` of a tinfer_output that a family made along the way. */
 enum { TENSOR_INTERMEDIATE = 128 };
