@@ -25,6 +25,21 @@ static inline tinfer_status require_rank_at_least(rule_call *call, tensor self, 
     return require_rank_between(call, self, least, MAX_RANK);
 }
 
+/* For a kernel that reads size(dim) before it checks the rank, and so raises an IndexError. */
+static inline tinfer_status require_dim(rule_call *call, tensor self, int dim)
+{
+    return raising(call, TINFER_INDEX_ERROR,
+                   require_rank_at_least(call, self, dim < 0 ? -dim : dim + 1));
+}
+
+/* As wrap_real_dim, for a kernel that has a check of its own against rank 0. */
+ALWAYS_INLINE tinfer_status wrap_dim_of_nonscalar(rule_call *call, tensor self, int64_t dim,
+                                                  int *wrapped)
+{
+    TRY(require_rank_at_least(call, self, 1));
+    return wrap_dim(call, dim, self->rank, wrapped);
+}
+
 /* In these two, a dim may be negative, and is known to be in range. */
 static inline tinfer_status require_size(rule_call *call, tensor self, int dim, tinfer_dim size)
 {

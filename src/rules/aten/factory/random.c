@@ -131,8 +131,8 @@ RULE draw_for_pairs(rule_call *call, tensor self, tensor second, optional_tensor
 
 RULE sobol_draw(rule_call *call, tensor quasi, tinfer_dim n, tensor state, tinfer_dim dimension)
 {
-    TRY(require_rank_at_least(call, quasi, 1));
-    TRY(require_rank_at_least(call, state, 2));
+    TRY_AS(INDEX_ERROR, require_rank_at_least(call, quasi, 1));
+    TRY_AS(INDEX_ERROR, require_rank_at_least(call, state, 2));
     TRY(output_contiguous(call, DIMS(n, dimension)));
     return contiguous_like(call, quasi);
 }
@@ -140,10 +140,12 @@ RULE sobol_draw(rule_call *call, tensor quasi, tinfer_dim n, tensor state, tinfe
 /* The state has 30 bits for each dimension, and scrambling takes a matrix for each. */
 RULE sobol_update(rule_call *call, tensor self, tensor state, optional_tensor matrices)
 {
-    TRY(require_rank_at_least(call, self, 1));
+    TRY(state == self ? require_rank_at_least(call, self, 1) : require_dim(call, self, 0));
     if (matrices)
         TRY(require_rank(call, matrices, 3));
     TRY(unchecked(require_no_overlap(call, self)));
+    if (state != self)
+        TRY(require_dim(call, state, 1));
     TRY(require_rank(call, state, 2));
     TRY(require_size(call, state, 1, 30));
     return output_same(call, self);

@@ -54,6 +54,8 @@ SYMBOLIC_RULE half_open_range(rule_call *call, scalar_value start, scalar_value 
     /* For this dtype alone, the kernel counts after cutting the numbers to integers. */
     if (call->dtypes[0] == TINFER_I64) {
         from = trunc(from), to = trunc(to), by = trunc(by);
+        REQUIRE_AS(VALUE_ERROR, by != 0, "a step of {f} is 0 as an integer",
+                   REAL(scalar_real(step)));
         TRY(require_range(call, from, to, by));
     }
     return output_length(call, ceil((to - from) / by));

@@ -17,8 +17,8 @@ static bool is_mask(tensor index)
 
 static tinfer_status require_index_count(rule_call *call, tensor self, int count)
 {
-    REQUIRE(count <= self->rank, "too many indices ({}) for {a} of rank {}", count, ARG(self),
-            self->rank);
+    REQUIRE_AS(INDEX_ERROR, count <= self->rank, "too many indices ({}) for {a} of rank {}", count,
+               ARG(self), self->rank);
     return TINFER_OK;
 }
 
@@ -26,8 +26,14 @@ static tinfer_status require_mask_fits(rule_call *call, tensor self, int first, 
 {
     TRY(require_index_count(call, self, mask->rank ? first + mask->rank : 0));
     for (int i = 0; i < mask->rank; i++)
-        TRY(require_same_size(call, self, first + i, mask, i));
+        TRY_AS(INDEX_ERROR, require_same_size(call, self, first + i, mask, i));
     return TINFER_OK;
+}
+
+static tinfer_status broadcast_index(rule_call *call, selection *chosen, int_list sizes,
+                                     tensor index)
+{
+    return raising(call, TINFER_INDEX_ERROR, broadcast_into(call, &chosen->block, sizes, index));
 }
 
 /* A mask stands for a vector of indices into each of its dims. */
@@ -35,18 +41,17 @@ static tinfer_status add_index(rule_call *call, tensor self, int dim, tensor ind
                                selection *chosen)
 {
     if (!is_mask(index)) {
-        REQUIRE(index->dtype == TINFER_I64 || index->dtype == TINFER_I32,
-                "expected indices to be i64, i32, u8 or b8, but got {t}", index->dtype);
+        REQUIRE_AS(INDEX_ERROR, index->dtype == TINFER_I64 || index->dtype == TINFER_I32,
+                   "expected indices to be i64, i32, u8 or b8, but got {t}", index->dtype);
         TRY(require_index_count(call, self, dim + 1));
         chosen->indexed |= DIM_BIT(dim);
-        return broadcast_into(call, &chosen->block, sizes_of(index), index);
+        return broadcast_index(call, chosen, sizes_of(index), index);
     }
     TRY(require_mask_fits(call, self, dim, index));
     for (int i = 0; i < index->rank; i++)
         chosen->indexed |= DIM_BIT(dim + i);
     chosen->by_contents |= index->rank > 0;
-    return broadcast_into(call, &chosen->block, index->rank ? DIMS(!is_empty(index)) : NO_DIMS,
-                          index);
+    return broadcast_index(call, chosen, index->rank ? DIMS(!is_empty(index)) : NO_DIMS, index);
 }
 
 static tinfer_status select_by(rule_call *call, tensor self, tensor_list indices, selection *chosen)
@@ -84,8 +89,8 @@ static tinfer_status require_indexable_dims(rule_call *call, tensor self, const 
         if (chosen->block.sizes[i] == 0 || chosen->by_contents)
             return TINFER_OK;
     for (int i = 0; i < self->rank; i++)
-        REQUIRE(self->sizes[i] != 0 || !(chosen->indexed & DIM_BIT(i)),
-                "every index is out of range for size 0 of {a} at dim {}", ARG(self), i);
+        REQUIRE_AS(INDEX_ERROR, self->sizes[i] != 0 || !(chosen->indexed & DIM_BIT(i)),
+                   "every index is out of range for size 0 of {a} at dim {}", ARG(self), i);
     return TINFER_OK;
 }
 
@@ -140,6 +145,7 @@ SYMBOLIC_RULE indexed(rule_call *call, tensor self, tensor_list indices)
     int count = 0;
     draft walk;
 
+    REQUIRE_AS(INDEX_ERROR, indices.count, "expected at least one index");
     TRY(walk_of(call, self, indices, &chosen, &walk));
     source = (tinfer_tensor){.rank = walk.rank, .sizes = walk.sizes, .strides = walk.strides};
     if (chosen.by_contents)

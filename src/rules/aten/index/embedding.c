@@ -23,7 +23,7 @@ SYMBOLIC_RULE embedding_gradient(rule_call *call, tensor gradient, tensor indice
 
     if (sparse)
         return decline(call, "the result is sparse");
-    TRY(require_rank_at_least(call, gradient, 1));
+    TRY(require_dim(call, gradient, -1));
     wanted = dim_mul(call, element_count(call, indices), size_at(gradient, -1));
     REQUIRE(must_equal(call, element_count(call, gradient), wanted),
             "expected {a} to have {} elements, a row for each index, but got {}", ARG(gradient),
@@ -34,7 +34,7 @@ SYMBOLIC_RULE embedding_gradient(rule_call *call, tensor gradient, tensor indice
 SYMBOLIC_RULE embedding_renormed(rule_call *call, tensor self, tensor indices)
 {
     TRY(require_rank(call, self, 2));
-    TRY(require_indexable(call, self, 0, indices));
+    TRY_AS(INDEX_ERROR, require_indexable(call, self, 0, indices));
     return output_like(call, self, NO_FORMAT);
 }
 

@@ -39,12 +39,23 @@ HOT_RULE gathered(rule_call *call, tensor self, int64_t dim, tensor index)
     return output_contiguous(call, sizes_of(index));
 }
 
+/* The kernel compares sizes before ranks, until one is too large or `source` has no more. */
+static tinfer_status require_source(rule_call *call, tensor index, tensor source)
+{
+    bool fits = source->rank && source->rank < index->rank;
+
+    for (int i = 0; fits && i < source->rank; i++)
+        fits = !dim_less(call, source->sizes[i], index->sizes[i]);
+    return raising(call, fits ? TINFER_INDEX_ERROR : TINFER_RUNTIME_ERROR,
+                   require_within(call, index, source, -1));
+}
+
 SYMBOLIC_RULE scattered(rule_call *call, tensor self, int64_t dim, tensor index,
                         optional_tensor source)
 {
     TRY(require_element_index(call, self, dim, index));
     if (source && !is_empty(index))
-        TRY(require_within(call, index, source, -1));
+        TRY(require_source(call, index, source));
     return output_contiguous(call, sizes_of(self));
 }
 
@@ -101,8 +112,8 @@ SYMBOLIC_RULE taken_along(rule_call *call, tensor self, tensor indices, optional
 
 static tinfer_status require_flat_index(rule_call *call, tensor self, tensor index)
 {
-    REQUIRE(!is_empty(self) || is_empty(index), "every index is out of range for the empty {a}",
-            ARG(self));
+    REQUIRE_AS(INDEX_ERROR, !is_empty(self) || is_empty(index),
+               "every index is out of range for the empty {a}", ARG(self));
     return TINFER_OK;
 }
 
@@ -119,8 +130,8 @@ SYMBOLIC_RULE put_flat(rule_call *call, tensor self, tensor index, tensor source
     tinfer_dim wanted = element_count(call, index), given = element_count(call, source);
 
     TRY(require_flat_index(call, self, index));
-    REQUIRE(must_equal(call, wanted, given),
-            "expected {a} to have {} elements, one for each index, but got {}", ARG(source), wanted,
-            given);
+    REQUIRE_AS(INDEX_ERROR, must_equal(call, wanted, given),
+               "expected {a} to have {} elements, one for each index, but got {}", ARG(source),
+               wanted, given);
     return output_like(call, self, NO_FORMAT);
 }

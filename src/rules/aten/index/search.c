@@ -88,7 +88,7 @@ RULE compressed_rows(rule_call *call, tensor self, int64_t size)
 RULE uncompressed_rows(rule_call *call, tensor starts, tensor columns)
 {
     TRY(require_rank(call, columns, starts->rank));
-    TRY(require_rank_at_least(call, columns, 1));
+    TRY(require_dim(call, columns, -1));
     TRY(unchecked(require_same_leading_sizes(call, starts, columns, columns->rank - 1)));
     TRY(unchecked(require_filled_from(call, starts, 0)));
     return output_contiguous(call, DIMS(columns->rank + 1, element_count(call, columns)));

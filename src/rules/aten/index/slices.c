@@ -6,7 +6,7 @@ ALWAYS_INLINE tinfer_status require_slice_index(rule_call *call, tensor self, in
                                                 tensor index, int *axis)
 {
     TRY(wrap_dim(call, dim, self->rank, axis));
-    return require_rank_between(call, index, 0, 1);
+    return raising(call, TINFER_INDEX_ERROR, require_rank_between(call, index, 0, 1));
 }
 
 SYMBOLIC_RULE slices_selected(rule_call *call, tensor self, int64_t dim, tensor index)
@@ -14,19 +14,24 @@ SYMBOLIC_RULE slices_selected(rule_call *call, tensor self, int64_t dim, tensor 
     int axis;
 
     TRY(require_slice_index(call, self, dim, index, &axis));
-    TRY(require_indexable(call, self, axis, index));
+    TRY(raising(call, self->rank == 1 ? TINFER_INDEX_ERROR : TINFER_RUNTIME_ERROR,
+                require_indexable(call, self, axis, index)));
     REQUIRE(self->rank || must_equal(call, size_along(index, 0), 1),
             "expected one index into a scalar, but got {}", size_along(index, 0));
     return output_resized_along(call, self, axis, size_along(index, 0));
 }
 
-/* That `source` is one slice of `self` for each index. */
-static tinfer_status require_slices(rule_call *call, tensor self, int axis, tensor index,
-                                    tensor source)
+static tinfer_status require_slice_count(rule_call *call, int axis, tensor index, tensor source)
 {
     REQUIRE(must_equal(call, size_along(source, axis), size_along(index, 0)),
             "expected {a} to have size {} at dim {}, one for each index, but got {}", ARG(source),
             size_along(index, 0), axis, size_along(source, axis));
+    return TINFER_OK;
+}
+
+/* That `source` is made of slices of `self`. */
+static tinfer_status require_slices(rule_call *call, tensor self, int axis, tensor source)
+{
     for (int i = 0; i < source->rank; i++)
         if (i != axis)
             TRY(require_same_size(call, self, i, source, i));
@@ -38,11 +43,15 @@ SYMBOLIC_RULE slices_added(rule_call *call, tensor self, int64_t dim, tensor ind
     int axis;
 
     TRY(require_slice_index(call, self, dim, index, &axis));
+    /* The kernel's message about the count reads a size that a scalar lacks. */
+    if (!source->rank && !axis)
+        TRY_AS(INDEX_ERROR, require_slice_count(call, axis, index, source));
     TRY(require_rank(call, source, self->rank));
-    TRY(require_slices(call, self, axis, index, source));
+    TRY(require_slice_count(call, axis, index, source));
+    TRY(require_slices(call, self, axis, source));
     /* Past rank 1 the kernel returns early from an empty tensor, whatever the indices. */
     if (self->rank == 1)
-        TRY(require_indexable(call, self, axis, index));
+        TRY_AS(INDEX_ERROR, require_indexable(call, self, axis, index));
     return output_contiguous(call, sizes_of(self));
 }
 
@@ -55,7 +64,7 @@ SYMBOLIC_RULE slices_reduced(rule_call *call, tensor self, int64_t dim, tensor i
                 string_is(reduce, "amin"),
             "expected reduce to be \"prod\", \"mean\", \"amax\" or \"amin\"");
     TRY(wrap_dim(call, dim, self->rank, &axis));
-    TRY(require_indexable(call, self, axis, index));
+    TRY_AS(INDEX_ERROR, require_indexable(call, self, axis, index));
     return slices_added(call, self, axis, index, source);
 }
 
@@ -75,9 +84,10 @@ SYMBOLIC_RULE slices_copied(rule_call *call, tensor self, int64_t dim, tensor in
 
     TRY(require_slice_index(call, self, dim, index, &axis));
     if (self->rank > 1 || source->rank > 1)
-        TRY(require_rank(call, source, self->rank));
-    TRY(require_slices(call, self, axis, index, source));
-    TRY(require_indexable_if_moved(call, self, axis, index));
+        TRY_AS(INDEX_ERROR, require_rank(call, source, self->rank));
+    TRY_AS(INDEX_ERROR, require_slice_count(call, axis, index, source));
+    TRY(require_slices(call, self, axis, source));
+    TRY_AS(INDEX_ERROR, require_indexable_if_moved(call, self, axis, index));
     return output_contiguous(call, sizes_of(self));
 }
 
@@ -88,7 +98,8 @@ SYMBOLIC_RULE slices_filled(rule_call *call, tensor self, int64_t dim, tensor in
 
     if (value)
         TRY(require_rank(call, value, 0));
-    TRY(require_slice_index(call, self, dim, index, &axis));
+    TRY(wrap_dim(call, dim, self->rank, &axis));
+    TRY(require_rank_between(call, index, 0, 1));
     TRY(require_indexable_if_moved(call, self, axis, index));
     return output_like(call, self, NO_FORMAT);
 }

@@ -138,6 +138,7 @@ RULE legacy_qr_factors(rule_call *call, tensor self, bool some)
 static tinfer_status require_reflectors(rule_call *call, tensor reflectors, tensor tau)
 {
     TRY(require_matrices(call, reflectors));
+    TRY(require_dim(call, tau, -1));
     TRY(require_rank(call, tau, reflectors->rank - 1));
     TRY(require_same_leading_sizes(call, reflectors, tau, tau->rank - 1));
     REQUIRE(size_at(tau, -1) <= diagonal_length(reflectors),

@@ -17,10 +17,12 @@ static tinfer_status plan_signal(rule_call *call, tensor self, int_list points, 
     REQUIRE(is_none(norm) || string_is(norm, "backward") || string_is(norm, "forward") ||
                 string_is(norm, "ortho"),
             "expected norm to be backward, forward or ortho");
+    if (dims.count)
+        TRY(require_dim(call, self, 0));
+    TRY(wrap_dims(call, dims, self->rank, &distinct));
     REQUIRE(!points.given || points.count == count, "expected s to have {} sizes, but got {}",
             count, points.count);
     TRY(require_rank_at_least(call, self, count));
-    TRY(wrap_dims(call, dims, self->rank, &distinct));
     plan->dims.rank = plan->points.rank = 0;
     for (int i = 0, dim; i < count; i++) {
         bool own = !points.given || (points.items[i] == -1 && !one_dim);
@@ -138,10 +140,9 @@ RULE shifted_spectrum(rule_call *call, tensor self, int_list dims, bool inverse)
 {
     int count = dims.given ? dims.count : self->rank;
 
-    TRY(require_rank_at_least(call, self, 1));
     REQUIRE(count > 0, "expected at least one dim to shift");
     for (int i = 0, dim; i < count; i++) {
-        TRY(wrap_dim(call, dims.given ? dims.items[i] : i, self->rank, &dim));
+        TRY(wrap_real_dim(call, self, dims.given ? dims.items[i] : i, &dim));
         TRY(rolled(call, self, DIMS(dim_add(call, self->sizes[dim], inverse) / 2), DIMS(dim)));
         TRY(take_output(call, &self));
     }

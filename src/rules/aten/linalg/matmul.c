@@ -16,6 +16,11 @@ ALWAYS_INLINE tinfer_status product_of_rank(rule_call *call, tensor left, tensor
 {
     draft product;
 
+    /* baddbmm reads the result's sizes first. */
+    if (rank == 3 && bias) {
+        TRY(require_dim(call, left, 1));
+        TRY(require_dim(call, right, 2));
+    }
     TRY(require_rank(call, left, rank));
     TRY(require_rank(call, right, rank));
     if (rank == 3)

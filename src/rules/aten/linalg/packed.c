@@ -57,11 +57,14 @@ RULE grouped_product(rule_call *call, tensor left, tensor right, optional_tensor
 RULE scaled_product(rule_call *call, tensor left, tensor right, tensor left_scale,
                     tensor right_scale, optional_tensor bias, optional_tensor result_scale)
 {
-    LET(product, matrix_product(call, left, right, NULL));
+
+    TRY(require_rank(call, left, 2));
+    TRY(require_rank(call, right, 2));
     if (element_count(call, left_scale) != 1 || element_count(call, right_scale) != 1) {
-        TRY(require_sizes(call, left_scale, DIMS(rows_of(left), 1)));
-        TRY(require_sizes(call, right_scale, DIMS(1, columns_of(right))));
+        TRY_AS(VALUE_ERROR, require_sizes(call, left_scale, DIMS(rows_of(left), 1)));
+        TRY_AS(VALUE_ERROR, require_sizes(call, right_scale, DIMS(1, columns_of(right))));
     }
+    LET(product, matrix_product(call, left, right, NULL));
     TRY(unchecked(require_rank_between(call, left_scale, 0, 2)));
     TRY(unchecked(require_rank_between(call, right_scale, 0, 2)));
     if (result_scale)
@@ -96,8 +99,8 @@ RULE scaled_product_by_recipe(rule_call *call, tensor left, tensor right, tensor
                               int_list right_recipe, int_list right_swizzle, optional_tensor bias,
                               int_list contracted)
 {
-    TRY(require_rank(call, left, 2));
-    TRY(require_rank(call, right, 2));
+    TRY_AS(VALUE_ERROR, require_rank(call, left, 2));
+    TRY_AS(VALUE_ERROR, require_rank(call, right, 2));
     if (is_empty(left) || columns_of(right) == 0)
         return output_contiguous(call, DIMS(rows_of(left), columns_of(right)));
     TRY(unchecked(
@@ -106,8 +109,18 @@ RULE scaled_product_by_recipe(rule_call *call, tensor left, tensor right, tensor
                                 DIMS(1, columns_of(right)))));
     if (left_recipe.items[0] != right_recipe.items[0] || contracted.count)
         return decline(call, "mixed recipes and a chosen contraction have no rule");
+    TRY_AS(VALUE_ERROR, require_same_size(call, left, 1, right, 0));
     return scaled_product(call, left, right, tensor_at(left_scales, 0), tensor_at(right_scales, 0),
                           bias, NULL);
+}
+
+SYMBOLIC_RULE int_mm(rule_call *call, tensor left, tensor right)
+{
+    if (!out_argument(call)) {
+        TRY(require_dim(call, left, 0));
+        TRY(require_dim(call, right, 1));
+    }
+    return matrix_product(call, left, right, NULL);
 }
 
 RULE int4_weight(rule_call *call, tensor self)
@@ -121,8 +134,9 @@ RULE int4_weight(rule_call *call, tensor self)
 
 RULE int4_product(rule_call *call, tensor input, tensor weight, int64_t group_size, tensor scales)
 {
+    TRY(require_dim(call, input, 1));
+    TRY(require_dim(call, weight, 1));
     TRY(require_rank(call, input, 2));
-    TRY(require_rank_at_least(call, weight, 2));
     TRY(require_contiguous(call, input));
     TRY(require_contiguous(call, weight));
     TRY(require_size(call, weight, 1, columns_of(input) / 2));
@@ -141,6 +155,7 @@ RULE int4_product(rule_call *call, tensor input, tensor weight, int64_t group_si
 
 RULE int8_product(rule_call *call, tensor input, tensor weight, tensor scales)
 {
+    TRY(require_dim(call, input, 1));
     TRY(require_rank(call, input, 2));
     TRY(unchecked(require_rank(call, weight, 2)));
     REQUIRE(input->strides[1] == 1, "expected {a} to have dense rows", ARG(input));

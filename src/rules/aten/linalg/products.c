@@ -14,6 +14,8 @@ SYMBOLIC_RULE dot_product(rule_call *call, tensor left, tensor right)
 
 SYMBOLIC_RULE matrix_vector_product(rule_call *call, tensor matrix, tensor vector)
 {
+
+    TRY(require_dim(call, matrix, 0));
     TRY(require_rank(call, matrix, 2));
     TRY(require_rank(call, vector, 1));
     TRY(require_same_size(call, matrix, 1, vector, 0));
@@ -27,6 +29,10 @@ SYMBOLIC_RULE biased_vector_product(rule_call *call, tensor matrix, tensor vecto
     bool scales = scalar_real(beta) != 0 ||
                   (beta->tag == TINFER_COMPLEX && beta->as.complex_number->imag != 0);
 
+    TRY(require_rank(call, matrix, 2));
+    /* The kernel's message about sizes that do not fit quotes the bias's. */
+    if (!bias->rank && vector->rank == 1)
+        TRY_AS(INDEX_ERROR, require_same_size(call, matrix, 1, vector, 0));
     LET(product, matrix_vector_product(call, matrix, vector));
     TRY(require_expandable(call, bias, sizes_of(product)));
     if (call->op->form == FORM_IN_PLACE && is_empty(matrix))
@@ -37,12 +43,16 @@ SYMBOLIC_RULE biased_vector_product(rule_call *call, tensor matrix, tensor vecto
 /* Given two dense matrices, _sparse_mm multiplies their transposes. */
 SYMBOLIC_RULE product_in_columns(rule_call *call, tensor left, tensor right)
 {
+    TRY(require_dim(call, left, -2));
+    TRY(require_dim(call, right, -2));
     LET(product, matrix_product(call, left, right, NULL));
     return output_column_major(call, sizes_of(product));
 }
 
 SYMBOLIC_RULE summed_batch_product(rule_call *call, tensor left, tensor right, tensor bias)
 {
+    TRY(require_dim(call, left, 1));
+    TRY(require_dim(call, right, 2));
     LET(products, batched_product(call, left, right, NULL));
     TRY(require_expandable(call, bias, sizes_between(products, 1, 3)));
     return output_contiguous(call, sizes_between(products, 1, 3));
@@ -76,8 +86,8 @@ RULE cross_product(rule_call *call, tensor left, tensor right, optional_int dim)
 {
     int along = 0;
 
-    TRY(require_rank_at_least(call, left, 1));
     TRY(require_rank(call, right, left->rank));
+    TRY(dim.given ? require_dim(call, left, 0) : require_rank_at_least(call, left, 1));
     while (along < left->rank - 1 && left->sizes[along] != 3)
         along++;
     if (dim.given)
@@ -103,8 +113,8 @@ SYMBOLIC_RULE contracted_product(rule_call *call, tensor left, tensor right, int
     REQUIRE(left_dims.count == right_dims.count,
             "expected two lists of dims of one length, but got {} and {}", left_dims.count,
             right_dims.count);
-    TRY(require_rank_at_least(call, left, left_dims.count > 0));
-    TRY(require_rank_at_least(call, right, right_dims.count > 0));
+    TRY_AS(INDEX_ERROR, require_rank_at_least(call, left, left_dims.count > 0));
+    TRY_AS(INDEX_ERROR, require_rank_at_least(call, right, right_dims.count > 0));
     TRY(wrap_dims(call, left_dims, left->rank, &left_set));
     TRY(wrap_dims(call, right_dims, right->rank, &right_set));
     for (int i = 0; i < left_dims.count; i++) {

@@ -64,9 +64,19 @@ RULE factored_solution(rule_call *call, tensor factors, optional_tensor pivots, 
     shape sizes;
 
     TRY(solution_sizes(call, factors, sides, left, &sizes));
-    if (pivots)
+    if (pivots) {
+        TRY(require_dim(call, pivots, -1));
         TRY(require_sizes(call, pivots, sizes_between(factors, 0, factors->rank - 1)));
+    }
     return output_lu_solution(call, &sizes, sides, left);
+}
+
+RULE ldl_solve(rule_call *call, tensor factors, tensor pivots, tensor sides)
+{
+    TRY(require_square(call, factors));
+    TRY(require_dim(call, sides, -2));
+    TRY(require_rank(call, pivots, factors->rank - 1));
+    return factored_solution(call, factors, pivots, sides, true);
 }
 
 /* For the helper to which cholesky_solve passes operands that it has checked and broadcast. */

@@ -108,6 +108,7 @@ RULE signal_of_spectra(rule_call *call, tensor self, int64_t points, optional_in
     framing frame;
     bool halved;
 
+    TRY(require_dim(call, self, -2));
     TRY(require_rank_between(call, self, 2, 3));
     TRY(require_filled_dims(call, self, EVERY_DIM));
     TRY(choose_framing(call, points, hop, window_length, window, &frame));

@@ -48,7 +48,7 @@ static tinfer_status choose_flash(rule_call *call, tensor query, tensor key, ten
         return TINFER_OK;
     /* The test of the mask fails on a vector, which the other kernel would have taken. */
     if (mask)
-        TRY(require_rank_at_least(call, mask, 2));
+        TRY(require_dim(call, mask, -2));
     *flash = (!mask || flash_takes_mask(call, mask, query, key)) && query->sizes[LENGTH] != 0 &&
              key->sizes[LENGTH] != 0 && query->strides[FEATURES] == 1 &&
              flash_takes_rows(call, key, query) && flash_takes_rows(call, value, query) &&
@@ -105,6 +105,7 @@ static tinfer_status check_flash(rule_call *call, tensor query, tensor key, tens
 SYMBOLIC_RULE flash_attention(rule_call *call, tensor query, tensor key, tensor value,
                               optional_tensor mask, double dropout)
 {
+    TRY(require_dim(call, query, LENGTH));
     REQUIRE(dropout == 0, "expected no dropout on CPU, but got {f}", REAL(dropout));
     TRY(check_flash(call, query, key, value, mask));
     TRY(output_like_query(call, query));
@@ -115,9 +116,13 @@ SYMBOLIC_RULE flash_attention_gradients(rule_call *call, tensor grad, tensor que
                                         tensor value, tensor result, tensor normalizers,
                                         optional_tensor mask)
 {
+    const tensor transposed_ones[] = {grad, query, key, value, result, normalizers};
+
+    for (size_t i = 0; i < sizeof transposed_ones / sizeof *transposed_ones; i++)
+        TRY(require_dim(call, transposed_ones[i], LENGTH));
+    TRY(require_dim(call, query, FEATURES));
     TRY(require_rank(call, grad, HEADED_RANK));
     TRY(require_rank(call, result, HEADED_RANK));
-    TRY(require_rank_at_least(call, normalizers, FEATURES));
     TRY(check_flash(call, query, key, value, mask));
     TRY(output_by_position(call, sizes_of(query)));
     TRY(output_by_position(call, sizes_of(key)));
@@ -146,10 +151,11 @@ static tinfer_status attend_by_products(rule_call *call, tensor query, tensor ke
 
     REQUIRE(!(dropout > 1), "expected dropout_p to be at most 1, but got {f}", REAL(dropout));
     REQUIRE(!causal || !mask, "expected no attn_mask with is_causal");
-    TRY(require_rank_at_least(call, key, shares_heads ? 3 : 2));
+    TRY(require_dim(call, query, -1));
+    TRY(require_dim(call, key, shares_heads ? -3 : -2));
     if (shares_heads) {
-        TRY(require_rank_at_least(call, query, 3));
-        TRY(require_rank_at_least(call, value, 3));
+        TRY(require_dim(call, query, -3));
+        TRY(require_dim(call, value, -3));
         TRY(repeat_heads(call, query, &key));
         TRY(repeat_heads(call, query, &value));
     }

@@ -87,9 +87,10 @@ COLD static tinfer_status output_oddly_normalized(rule_call *call, tensor input,
 static tinfer_status output_normalized(rule_call *call, tensor input,
                                        const optional_tensor parameters[4], bool training)
 {
-    TRY(require_rank_at_least(call, input, 2));
-    REQUIRE(!parameters[2] == !parameters[3] && (training || parameters[2]),
-            "expected both running_mean and running_var, or in training neither");
+    TRY(require_dim(call, input, 1));
+    REQUIRE_AS(VALUE_ERROR, !parameters[2] == !parameters[3],
+               "expected both running_mean and running_var, or neither");
+    REQUIRE(training || parameters[2], "expected running_mean and running_var outside training");
     REQUIRE(!training || !is_empty(input), "expected {a} to have elements in training", ARG(input));
     if (UNLIKELY(!are_plain(parameters, input->sizes[1])))
         return output_oddly_normalized(call, input, parameters, training);
@@ -148,8 +149,9 @@ static tinfer_status output_empty_normalized(rule_call *call, tensor input,
     for (int i = 0; i < 2; i++) {
         if (!affine[i])
             continue;
-        TRY(require_rank_at_least(call, affine[i], 1));
-        REQUIRE(affine[i]->sizes[0] != 0, "expected {a} to have elements", ARG(affine[i]));
+        TRY_AS(INDEX_ERROR, require_rank_at_least(call, affine[i], 1));
+        REQUIRE_AS(INDEX_ERROR, affine[i]->sizes[0] != 0, "expected {a} to have elements",
+                   ARG(affine[i]));
         if (affine[i]->rank > 1)
             return decline(call, "{a} is broadcast against an empty input", ARG(affine[i]));
     }
@@ -173,9 +175,16 @@ SYMBOLIC_RULE batch_normalization_layer(rule_call *call, tensor input, optional_
 
     if (UNLIKELY(is_empty(input)))
         return output_empty_normalized(call, input, parameters);
-    TRY(require_rank_at_least(call, input, 2));
+    if (UNLIKELY(input->rank < 2)) {
+        /* Only a parameter makes the layer count the channels before the kernel does. */
+        return raising(
+            call, weight || bias || mean || variance ? TINFER_RUNTIME_ERROR : TINFER_INDEX_ERROR,
+            require_rank_at_least(call, input, 2));
+    }
     if (LIKELY(are_plain(parameters, input->sizes[1]) && mean && variance))
         return output_images_like(call, input, normalizes_channels_last(call, input, true));
+    REQUIRE(training || (mean && variance),
+            "expected running_mean and running_var outside training");
     TRY(require_one_per_channel(call, input, parameters));
     return output_normalized(call, input, parameters, training);
 }
@@ -209,7 +218,7 @@ SYMBOLIC_RULE batch_normalization_with_choice(rule_call *call, tensor input, opt
 SYMBOLIC_RULE batch_statistics(rule_call *call, tensor input, optional_tensor mean,
                                optional_tensor variance)
 {
-    TRY(require_rank_at_least(call, input, 2));
+    TRY(require_dim(call, input, 1));
     TRY(require_filled_from(call, input, 0));
     TRY(check_parameter(call, mean, input->sizes[1]));
     TRY(check_parameter(call, variance, input->sizes[1]));
@@ -225,7 +234,7 @@ SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor
     const optional_tensor statistics[] = {mean, variance, saved_mean, saved_deviation};
     bool fast_kernel;
 
-    TRY(require_rank_at_least(call, input, 2));
+    TRY(require_dim(call, input, 1));
     TRY(require_sizes(call, grad, sizes_of(input)));
     TRY(check_parameter(call, weight, input->sizes[1]));
     for (int i = 0; i < 4; i++)
@@ -251,7 +260,10 @@ RULE batch_normalization_gradients_by_choice(rule_call *call, int64_t choice, te
 {
     if (is_empty(input))
         return decline(call, "the gradients of an empty input have no rule");
-    REQUIRE(choice == 0 || !training, "expected impl_index 0 on CPU, but got {}", choice);
+    REQUIRE(!training || (choice >= 0 && choice <= 2), "expected impl_index 0, 1 or 2, but got {}",
+            choice);
+    REQUIRE_AS(NOT_IMPLEMENTED_ERROR, choice == 0 || !training,
+               "expected impl_index 0 on CPU, but got {}", choice);
     return batch_normalization_gradients(call, grad, input, weight, mean, variance, saved_mean,
                                          saved_deviation, wanted);
 }
@@ -263,9 +275,11 @@ SYMBOLIC_RULE instance_normalization(rule_call *call, tensor input, optional_ten
 {
     const optional_tensor parameters[] = {weight, bias, mean, variance};
 
-    TRY(require_rank_at_least(call, input, 2));
-    REQUIRE((mean && variance) || (uses_input && (is_empty(input) || (!mean && !variance))),
-            "expected both running_mean and running_var, or with use_input_stats neither");
+    REQUIRE(uses_input || (mean && variance),
+            "expected running_mean and running_var without use_input_stats");
+    TRY(require_dim(call, input, 1));
+    REQUIRE_AS(VALUE_ERROR, !mean == !variance || is_empty(input),
+               "expected both running_mean and running_var, or neither");
     for (int i = 0; i < 4; i++)
         if (parameters[i])
             TRY(require_rank_between(call, parameters[i], i >= 2, 1));
@@ -277,8 +291,9 @@ SYMBOLIC_RULE instance_normalization(rule_call *call, tensor input, optional_ten
         return output_contiguous(call, sizes_of(input));
     }
     for (int i = 0; i < 2; i++)
-        REQUIRE(!parameters[i] || (input->sizes[0] != 0 && !is_empty(parameters[i])),
-                "cannot apply {a} to an empty batch or to no channels", ARG(parameters[i]));
+        REQUIRE_AS(INDEX_ERROR,
+                   !parameters[i] || (input->sizes[0] != 0 && !is_empty(parameters[i])),
+                   "cannot apply {a} to an empty batch or to no channels", ARG(parameters[i]));
     TRY(require_one_per_channel(call, input,
                                 (const optional_tensor[]){NULL, NULL, mean, variance}));
     return output_contiguous(call, sizes_of(input));

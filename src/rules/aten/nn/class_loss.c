@@ -18,9 +18,13 @@ ALWAYS_INLINE tinfer_status check_flat_scores(rule_call *call, tensor self, tens
                                               optional_tensor weight, int most_weight_rank)
 {
     TRY(require_rank_between(call, self, 1, 2));
-    TRY(require_rank_between(call, target, self->rank - 1, 1));
-    if (target->rank)
-        TRY(require_size(call, target, 0, self->rank == 2 ? self->sizes[0] : 1));
+    TRY(require_rank_between(call, target, 0, 1));
+    if (LIKELY(self->rank == 2)) {
+        TRY(require_dim(call, target, 0));
+        TRY(require_size(call, target, 0, self->sizes[0]));
+    } else if (target->rank) {
+        TRY_AS(VALUE_ERROR, require_size(call, target, 0, 1));
+    }
     if (weight && most_weight_rank == 1)
         TRY(require_rank(call, weight, 1));
     return check_class_weights(call, weight, size_at(self, -1), most_weight_rank);
@@ -61,9 +65,21 @@ HOT_RULE image_likelihood_loss(rule_call *call, tensor self, tensor target, opti
     return output_likelihood(call, self, target, reduction, with_total);
 }
 
+/* A scalar target counts as a batch of one. */
+static tinfer_status require_same_batch(rule_call *call, tensor self, tensor target)
+{
+    REQUIRE_AS(VALUE_ERROR,
+               self->rank < 2 || must_equal(call, size_along(target, 0), self->sizes[0]),
+               "expected {a} to have size {} at dim 0, but got {}", ARG(target), self->sizes[0],
+               size_along(target, 0));
+    return TINFER_OK;
+}
+
 SYMBOLIC_RULE likelihood_loss_of_any_rank(rule_call *call, tensor self, tensor target,
                                           optional_tensor weight, int64_t reduction)
 {
+    TRY_AS(VALUE_ERROR, require_rank_at_least(call, self, 1));
+    TRY(require_same_batch(call, self, target));
     if (self->rank <= 2)
         return likelihood_loss(call, self, target, weight, reduction, false);
     TRY(check_spatial_scores(call, self, target, weight));
@@ -92,6 +108,8 @@ SYMBOLIC_RULE likelihood_loss_gradient(rule_call *call, tensor grad, tensor self
     }
     TRY(check_flat_scores(call, self, target, weight, MAX_RANK));
     TRY(require_one_element(call, total));
+    if (reduction == REDUCE_NONE && self->rank == 2)
+        TRY(require_dim(call, grad, 0));
     TRY(check_loss_gradient(call, grad, target, reduction == REDUCE_NONE && self->rank == 2));
     return output_contiguous(call, sizes_of(self));
 }
@@ -130,10 +148,12 @@ static tinfer_status probability_loss(rule_call *call, tensor self, optional_ten
 SYMBOLIC_RULE cross_entropy(rule_call *call, tensor self, tensor target, optional_tensor weight,
                             int64_t reduction, tinfer_dim ignored, double smoothing)
 {
-    TRY(require_rank_at_least(call, self, 1));
+    TRY(require_dim(call, self, 0));
     REQUIRE(!(smoothing > 1), "expected label_smoothing to be at most 1, but got {f}",
             REAL(smoothing));
     if (is_floating(target->dtype)) {
+        /* Of other sizes, it is taken for class numbers. */
+        TRY(require_same_batch(call, self, target));
         TRY(require_sizes(call, target, sizes_of(self)));
         REQUIRE(ignored < 0, "ignore_index does not apply to probabilities");
         return probability_loss(call, self, weight, reduction);

@@ -6,7 +6,7 @@ static tinfer_status half_along(rule_call *call, tensor self, int64_t dim)
 {
     int wrapped;
 
-    TRY(wrap_real_dim(call, self, dim, &wrapped));
+    TRY(wrap_dim_of_nonscalar(call, self, dim, &wrapped));
     REQUIRE(must_equal(call, dim_mod(call, self->sizes[wrapped], 2), 0),
             "expected {a} to have an even size at dim {}, but got {}", ARG(self), wrapped,
             self->sizes[wrapped]);
@@ -40,9 +40,8 @@ SYMBOLIC_RULE gated_unit_tangent(rule_call *call, tensor result, tensor self, te
 {
     int wrapped;
 
-    TRY(require_rank_at_least(call, result, 1));
     TRY(wrap_dim(call, dim, self->rank, &wrapped));
-    TRY(require_rank_at_least(call, result, wrapped + 1));
+    TRY(require_dim(call, result, wrapped));
     if (identical_dims(sizes_of(self), sizes_of(tangent)) && is_half_along(result, self, wrapped))
         return output_like(call, result, NO_FORMAT);
     LET(gate, narrowed(call, self, wrapped, result->sizes[wrapped], result->sizes[wrapped]));
@@ -60,9 +59,10 @@ RULE gated_unit_gradient_tangent(rule_call *call, tensor grad_self, tensor grad,
     shape sizes;
 
     TRY(wrap_dim(call, dim, self->rank, &wrapped));
-    TRY(require_rank_at_least(call, grad, wrapped + 1));
+    TRY(require_dim(call, grad, wrapped));
     shape_set(&sizes, sizes_of(grad_tangent));
     for (int i = 0; i < 3; i++) {
+        LET(first, narrowed(call, wholes[i], wrapped, 0, grad->sizes[wrapped]));
         LET(half, narrowed(call, wholes[i], wrapped, grad->sizes[wrapped], grad->sizes[wrapped]));
         TRY(broadcast_into(call, &sizes, sizes_of(half), wholes[i]));
         if (sizes.rank > 3 &&

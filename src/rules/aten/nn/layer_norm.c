@@ -66,7 +66,9 @@ SYMBOLIC_RULE layer_normalization_gradients(rule_call *call, tensor input, int_l
 SYMBOLIC_RULE rms_normalization(rule_call *call, tensor input, int_list normalized,
                                 optional_tensor weight)
 {
-    TRY(check_layer(call, input, normalized, weight, NULL));
+    TRY(check_affine(call, weight, normalized));
+    TRY_AS(VALUE_ERROR, require_rank_at_least(call, input, normalized.count));
+    TRY(check_layer(call, input, normalized, NULL, NULL));
     return output_images_like(call, input, suggests_channels_last(call, input));
 }
 
@@ -100,7 +102,7 @@ ALWAYS_INLINE tinfer_status check_groups(rule_call *call, tinfer_dim channels, i
 SYMBOLIC_RULE group_normalization_layer(rule_call *call, tensor input, int64_t groups,
                                         optional_tensor weight, optional_tensor bias)
 {
-    TRY(require_rank_at_least(call, input, 2));
+    TRY(require_dim(call, input, 1));
     TRY(check_groups(call, input->sizes[1], groups, weight, bias));
     return output_images_like(call, input, suggests_channels_last(call, input));
 }

@@ -73,10 +73,12 @@ RULE recurrent_cell(rule_call *call, int64_t gates, tensor input, any_value stat
     tensor states[2];
 
     TRY(read_states(call, state, gates, states));
-    TRY(require_rank_at_least(call, input, 2));
+    TRY(require_dim(call, input, 1));
+    TRY(require_dim(call, input_weight, 1));
+    TRY(require_dim(call, hidden_weight, 1));
     for (int i = 0; i < 2; i++) {
         TRY(require_rank(call, weights[i], 2));
-        TRY(require_rank_at_least(call, states[i], 2));
+        TRY(require_dim(call, states[i], 1));
         TRY(require_same_size(call, input, 0, states[i], 0));
     }
     TRY(require_same_size(call, input_weight, 1, input, 1));
@@ -187,6 +189,8 @@ SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
 
     TRY(read_states(call, state, gates, states));
     TRY(unchecked(require_rank(call, input, batch_sizes ? 2 : 3)));
+    for (int i = 0; i < 2; i++)
+        TRY(require_dim(call, states[i], gates == LSTM_GATES ? 2 : 0));
     TRY(require_rank(call, states[0], 3));
     TRY(require_rank(call, states[1], 3));
     TRY(require_at_least(call, input->sizes[batch_first], 1, "the sequence length"));
@@ -213,6 +217,7 @@ static tinfer_status check_lstm_layer(rule_call *call, tensor input, cell weight
 {
     if (mode != ONEDNN_LSTM)
         return decline(call, "only the LSTM mode has a rule, not {}", mode);
+    TRY(require_dim(call, input, 2));
     TRY(require_rank(call, input, 3));
     TRY(require_filled_from(call, input, 0));
     TRY(require_exactly(call, hidden, DIMS(input->sizes[1], width)));

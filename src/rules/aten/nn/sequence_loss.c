@@ -77,6 +77,7 @@ RULE alignment_loss_gradient(rule_call *call, tensor grad, tensor scores, tensor
                              any_value input_lengths, any_value target_lengths, tensor losses,
                              tensor table, int64_t blank)
 {
+    TRY(require_dim(call, scores, 2));
     TRY(check_sequences(call, scores, targets, input_lengths, target_lengths, blank));
     TRY(require_rank(call, grad, 1));
     TRY(require_rank(call, losses, 1));

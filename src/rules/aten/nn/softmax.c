@@ -9,8 +9,8 @@ HOT_RULE softmax_along(rule_call *call, tensor self, int64_t dim, bool half_to_f
     int wrapped;
     draft result;
 
-    REQUIRE(!half_to_float, "half_to_float is not supported on CPU");
     TRY(wrap_dim(call, dim, self->rank, &wrapped));
+    REQUIRE(!half_to_float, "half_to_float is not supported on CPU");
     TRY(begin_draft_like(call, self, &result));
     return finish_contiguous(call, result);
 }

@@ -16,6 +16,7 @@ RULE split_into_heads(rule_call *call, tensor joined, tensor bias, int64_t heads
 {
     tinfer_dim features;
 
+    TRY(require_dim(call, joined, 2));
     TRY(require_rank(call, joined, 3));
     TRY(require_filled_from(call, joined, 0));
     REQUIRE(joined->sizes[2] % 3 == 0, "expected size {} of {a} to be a multiple of 3",

@@ -9,9 +9,9 @@ static bool is_outer_dim(tensor v, int64_t dim)
 
 static tinfer_status require_outer_dim(rule_call *call, tensor v, int64_t dim)
 {
-    TRY(require_rank_at_least(call, v, 1));
+
     REQUIRE(is_outer_dim(v, dim), "expected dim to be the first or the last, but got {}", dim);
-    return TINFER_OK;
+    return require_dim(call, v, 0);
 }
 
 static tinfer_status require_lengths(rule_call *call, tensor v, tensor g, int64_t dim)

@@ -103,16 +103,19 @@ RULE quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor ze
 /* The kernel reads parameters[i].item(). */
 static tinfer_status require_numbers_in_rows(rule_call *call, tensor parameters, int count)
 {
-    TRY(require_rank_at_least(call, parameters, 1));
-    REQUIRE(parameters->sizes[0] >= count &&
+    TRY(require_dim(call, parameters, 0));
+    REQUIRE(!parameters->sizes[0] ||
                 product_of(call, sizes_between(parameters, 1, parameters->rank)) == 1,
-            "expected {a} to have {} or more rows of one number", ARG(parameters), count);
+            "expected {a} to have rows of one number", ARG(parameters));
+    REQUIRE_AS(INDEX_ERROR, parameters->sizes[0] >= count, "expected {a} to have {} or more rows",
+               ARG(parameters), count);
     return TINFER_OK;
 }
 
 RULE each_requantized(rule_call *call, tensor_list tensors, optional_tensor scales,
                       optional_tensor zero_points)
 {
+    REQUIRE_AS(NOT_IMPLEMENTED_ERROR, tensors.count || scales, "expected at least one tensor");
     REQUIRE(tensors.count, "expected at least one tensor");
     TRY(require_output_count(call, tensors.count));
     if (scales && zero_points) {
@@ -173,6 +176,10 @@ RULE learnably_quantized(rule_call *call, tensor self, tensor scale, tensor zero
 RULE fake_quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
                                int64_t axis, int64_t least, int64_t most)
 {
+    int wrapped;
+
+    TRY(require_parameter_pairs(call, scales, zero_points));
+    TRY(wrap_real_dim(call, self, axis, &wrapped));
     TRY(require_channel_parameters(call, self, scales, zero_points, axis));
     REQUIRE(!is_empty(scales), "expected at least one channel");
     return fake_quantized(call, self, least, most, NO_INT);
@@ -226,6 +233,7 @@ RULE learnable_quantization_gradients(rule_call *call, tensor grad, tensor self,
 
 RULE chosen_range(rule_call *call, tensor input, int64_t count)
 {
+    REQUIRE_AS(VALUE_ERROR, !is_empty(input), "expected {a} to have an element", ARG(input));
     REQUIRE(count >= 0 && count <= element_count(call, input),
             "expected numel in [0, {}], but got {}", element_count(call, input), count);
     TRY(output_contiguous(call, DIMS(1)));
@@ -234,7 +242,7 @@ RULE chosen_range(rule_call *call, tensor input, int64_t count)
 
 RULE saturated_matrix(rule_call *call, tensor weight)
 {
-    TRY(require_rank_at_least(call, weight, 2));
+    TRY(require_dim(call, weight, 1));
     return output_same(call, weight);
 }
 

@@ -138,7 +138,7 @@ RULE sampled_gradients(rule_call *call, tensor self, any_value spacing, int_list
     REQUIRE(edge_order == 1 || edge_order == 2, "expected edge_order 1 or 2, but got {}",
             edge_order);
     TRY(wrap_dims(call, dims, self->rank, &distinct));
-    TRY(require_rank_at_least(call, self, count > 0));
+    TRY_AS(INDEX_ERROR, require_rank_at_least(call, self, count > 0));
     for (int i = 0, along; i < count; i++) {
         bool uneven = listed && spacing->as.items[i].tag == TINFER_TENSOR;
 

@@ -124,6 +124,7 @@ RULE grid_of_equal_bins(rule_call *call, tensor self, int64_t bins, any_value ra
 {
     shape each;
 
+    TRY(require_dim(call, self, -1));
     TRY(require_rank_at_least(call, self, 2));
     if (size_at(self, -1) > MAX_RANK)
         return over_limit(call, "the result passes the rank limit of {}", MAX_RANK);

@@ -12,8 +12,12 @@ static tinfer_status require_real_order(rule_call *call, scalar_value order)
 
 tinfer_status output_norm(rule_call *call, tensor self, double order, int_list dims, bool keepdim)
 {
-    return order < 0 || order == INFINITY ? reduce_filled_dims(call, self, dims, keepdim)
-                                          : reduce_dims(call, self, dims, keepdim);
+    dim_set reduced;
+
+    TRY(reduced_dims(call, self, dims, &reduced));
+    if (order < 0 || order == INFINITY)
+        TRY(require_filled_dims(call, self, reduced));
+    return reduce_dims(call, self, dims, keepdim);
 }
 
 /* None stands for the 2-norm, and reads as 0, which has the same shape rule. */
@@ -47,7 +51,9 @@ static tinfer_status require_candidates(rule_call *call, tensor self, double ord
     dim_set needed =
         (order == -1 ? 0 : DIM_BIT(rows)) | (order == -INFINITY ? 0 : DIM_BIT(columns));
 
-    return order < 0 ? require_filled_dims(call, self, needed) : TINFER_OK;
+    if (order < 0)
+        TRY_AS(INDEX_ERROR, require_filled_dims(call, self, needed));
+    return TINFER_OK;
 }
 
 RULE matrix_norm(rule_call *call, tensor self, any_value order, int_list dims, bool keepdim)

@@ -23,6 +23,7 @@ RULE kth_element(rule_call *call, tensor self, int64_t k, int64_t dim, bool keep
     int along;
 
     TRY(wrap_dim(call, dim, self->rank, &along));
+    TRY_AS(INDEX_ERROR, require_filled_dims(call, self, DIM_BIT(along)));
     REQUIRE(k >= 1 && k <= size_along(self, along), "expected k in [1, {}], but got {}",
             size_along(self, along), k);
     return reduce_filled_dims_twice(call, self, DIMS(dim), keepdim);

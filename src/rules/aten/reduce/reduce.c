@@ -59,7 +59,8 @@ ALWAYS_INLINE tinfer_status output_reductions(rule_call *call, tensor self, int_
     if (LIKELY(finish_changed(call, self, change, count)))
         return TINFER_OK;
     if (needs_elements)
-        TRY(require_filled_dims(call, self, change.dims));
+        TRY(raising(call, dims.count ? TINFER_INDEX_ERROR : TINFER_RUNTIME_ERROR,
+                    require_filled_dims(call, self, change.dims)));
     TRY(output_reduced(call, self, change.dims, keepdim));
     return count == 2 ? output_twin(call) : TINFER_OK;
 }
@@ -77,6 +78,12 @@ HOT_RULE reduce_filled_dims(rule_call *call, tensor self, int_list dims, bool ke
 HOT_RULE reduce_filled_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
     return output_reductions(call, self, dims, keepdim, true, 2);
+}
+
+/* argmax and argmin */
+HOT_RULE reduce_to_index(rule_call *call, tensor self, int_list dim, bool keepdim)
+{
+    return raising(call, TINFER_INDEX_ERROR, reduce_filled_dims(call, self, dim, keepdim));
 }
 
 HOT_RULE scan_dim(rule_call *call, tensor self, int64_t dim)
@@ -129,8 +136,9 @@ SYMBOLIC_RULE reduce_log_sum_exp(rule_call *call, tensor self, int_list dims, bo
 
 RULE reduce_to_hash(rule_call *call, tensor self, int_list dims, bool keepdim, int64_t mode)
 {
+    TRY(reduce_filled_dims(call, self, dims, keepdim));
     REQUIRE(mode == 0, "expected mode 0, but got {}", mode);
-    return reduce_filled_dims(call, self, dims, keepdim);
+    return TINFER_OK;
 }
 
 RULE matrix_trace(rule_call *call, tensor self)

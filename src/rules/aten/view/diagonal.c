@@ -30,7 +30,7 @@ SYMBOLIC_RULE diagonal_embedded(rule_call *call, tensor self, int64_t offset, in
     dim_set square;
     draft result;
 
-    TRY(require_rank_at_least(call, self, 1));
+    TRY(require_dim(call, self, -1));
     TRY(begin_draft(call, self->rank + 1, &result));
     TRY(wrap_dims(call, DIMS(dim1, dim2), result.rank, &square));
     side = offset < 0 ? dim_sub(call, size_at(self, -1), offset)

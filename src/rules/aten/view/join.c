@@ -30,7 +30,7 @@ concatenate_generally(rule_call *call, tensor_list tensors, int64_t dim)
     while (is_passed_over(first) && next < tensors.count);
     if (is_passed_over(first))
         return output_contiguous(call, DIMS(0));
-    TRY(wrap_real_dim(call, first, dim, &axis));
+    TRY(wrap_dim_of_nonscalar(call, first, dim, &axis));
     shape_set(&result, sizes_of(first));
     for (; next < tensors.count; next++) {
         tensor item = tensors.items[next].as.tensor;
@@ -84,7 +84,7 @@ HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim)
     draft result;
     int64_t axis;
 
-    REQUIRE(tensors.count > 0, "expected at least one tensor");
+    REQUIRE_AS(VALUE_ERROR, tensors.count > 0, "expected at least one tensor");
     first = tensors.items[0].as.tensor;
     axis = dim < 0 ? dim + first->rank : dim;
     if (LIKELY(!call->symbols && (uint64_t)axis < (uint64_t)first->rank &&
@@ -150,6 +150,7 @@ SYMBOLIC_RULE joined_at_rank(rule_call *call, tensor_list tensors, int64_t rank,
 {
     tinfer_value *items;
 
+    REQUIRE(tensors.count > 0, "expected at least one tensor");
     TRY(reserve_list(call, tensors.count, &items));
     for (int i = 0; i < tensors.count; i++) {
         LET(item, raised_to_rank(call, tensor_at(tensors, i), rank));
@@ -171,6 +172,7 @@ static tinfer_status as_columns(rule_call *call, tensor self)
 
 SYMBOLIC_RULE joined_as_columns(rule_call *call, tensor_list tensors)
 {
+    REQUIRE(tensors.count > 0, "expected at least one tensor");
     TRY(map_tensors(call, &tensors, as_columns));
     return concatenated(call, tensors, 1);
 }
@@ -203,16 +205,22 @@ static tinfer_status as_chunks(rule_call *call, tensor self, int axis, int64_t c
 RULE joined_by_chunks(rule_call *call, tensor_list tensors, int64_t dim, int64_t chunks)
 {
     tinfer_value *items;
+    bool one_rank = true;
     int axis = 0;
 
     REQUIRE(chunks > 0, "expected a positive number of chunks, but got {}", chunks);
+    REQUIRE(tensors.count > 0, "expected at least one tensor");
+    for (int i = 1; i < tensors.count; i++)
+        one_rank = one_rank && tensor_at(tensors, i)->rank == tensor_at(tensors, 0)->rank;
     TRY(reserve_list(call, tensors.count, &items));
     for (int i = 0; i < tensors.count; i++) {
         tensor item = tensor_at(tensors, i);
 
-        REQUIRE(dim >= 0 || item->rank == tensor_at(tensors, 0)->rank,
+        REQUIRE(dim >= 0 || one_rank,
                 "expected a dim of 0 or more for tensors of several ranks, but got {}", dim);
-        TRY(wrap_real_dim(call, item, dim, &axis));
+        REQUIRE(item->rank > 0 && (dim < item->rank || one_rank),
+                "expected every tensor to have dim {}", dim);
+        TRY(wrap_dim(call, dim, item->rank, &axis));
         LET(rows, as_chunks(call, item, axis, chunks));
         items[i] = tinfer_tensor_value(rows);
     }

@@ -55,6 +55,10 @@ SYMBOLIC_RULE dims_moved(rule_call *call, tensor self, int_list source, int_list
     REQUIRE(source.count == destination.count,
             "expected as many destinations as sources ({}), but got {}", source.count,
             destination.count);
+    for (int i = 0, dim; i < source.count; i++) {
+        TRY(wrap_dim(call, source.items[i], self->rank, &dim));
+        TRY(wrap_dim(call, destination.items[i], self->rank, &dim));
+    }
     TRY(wrap_dims(call, source, self->rank, &moved));
     TRY(wrap_dims(call, destination, self->rank, &filled));
     TRY(begin_draft(call, self->rank, &result));

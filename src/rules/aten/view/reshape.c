@@ -175,7 +175,8 @@ SYMBOLIC_RULE unflattened(rule_call *call, tensor self, int64_t dim, int_list si
     shape whole;
     int axis;
 
-    TRY(wrap_real_dim(call, self, dim, &axis));
+    TRY(wrap_dim(call, dim, self->rank, &axis));
+    TRY(require_rank_at_least(call, self, 1));
     REQUIRE(sizes.count > 0, "expected sizes not to be empty");
     shape_set(&whole, sizes_between(self, 0, axis));
     shape_append(&whole, sizes);

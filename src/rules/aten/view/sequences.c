@@ -20,11 +20,12 @@ RULE sequences_padded(rule_call *call, tensor_list sequences, bool batch_first, 
     REQUIRE(sequences.count > 0, "expected at least one sequence");
     REQUIRE(string_is(side, "left") || string_is(side, "right"),
             "expected padding_side to be \"left\" or \"right\"");
+    TRY(require_rank_at_least(call, tensor_at(sequences, 0), 1));
     shape_set(&slot, sizes_of(tensor_at(sequences, 0)));
     for (int i = 0; i < sequences.count; i++) {
         tensor sequence = tensor_at(sequences, i);
 
-        TRY(require_rank_at_least(call, sequence, 1));
+        TRY(require_dim(call, sequence, 0));
         slot.sizes[0] = sequence->sizes[0];
         TRY(require_expandable(call, sequence, shape_sizes(&slot)));
         longest = dim_max(call, longest, sequence->sizes[0]);
@@ -36,8 +37,8 @@ RULE sequences_padded(rule_call *call, tensor_list sequences, bool batch_first, 
 
 RULE sequences_packed(rule_call *call, tensor padded, tensor lengths, bool batch_first)
 {
-    TRY(require_rank_at_least(call, padded, 2));
     REQUIRE(!is_empty(padded), "cannot pack the empty {a}", ARG(padded));
+    TRY(require_dim(call, padded, 1));
     TRY(require_sizes(call, lengths, DIMS(padded->sizes[batch_first ? 0 : 1])));
     TRY(output_with_features(call, DIMS(TINFER_DIM_UNKNOWN), padded, 2));
     return output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN));
@@ -48,9 +49,9 @@ RULE packing_gradient(rule_call *call, tensor gradient, int_list sizes, tensor b
 {
     REQUIRE(sizes.count >= 2, "expected at least 2 input sizes, but got {}", sizes.count);
     TRY(require_rank(call, batch_sizes, 1));
-    REQUIRE(batch_sizes->sizes[0] <= sizes.items[batch_first],
-            "expected at most {} batch sizes, but got {}", sizes.items[batch_first],
-            batch_sizes->sizes[0]);
+    REQUIRE_AS(INDEX_ERROR, batch_sizes->sizes[0] <= sizes.items[batch_first],
+               "expected at most {} batch sizes, but got {}", sizes.items[batch_first],
+               batch_sizes->sizes[0]);
     LET(padded, output_contiguous(call, sizes));
     LET(time_first, transposed(call, padded, 0, batch_first));
     LET(zeros, output_contiguous(call, sizes_of(time_first)));
@@ -84,14 +85,13 @@ RULE sequences_unpacked(rule_call *call, tensor packed, tensor batch_sizes, bool
 static tinfer_status require_one_jagged_dim(rule_call *call, tensor_list offsets)
 {
     REQUIRE(offsets.count == 1, "expected one tensor of offsets, but got {}", offsets.count);
-    TRY(require_rank(call, tensor_at(offsets, 0), 1));
-    REQUIRE(!is_empty(tensor_at(offsets, 0)), "expected at least one offset");
-    return TINFER_OK;
+    return require_rank(call, tensor_at(offsets, 0), 1);
 }
 
 RULE jagged_padded(rule_call *call, tensor values, tensor_list offsets, int_list max_lengths)
 {
     TRY(require_one_jagged_dim(call, offsets));
+    TRY(require_filled_from(call, tensor_at(offsets, 0), 0));
     TRY(require_rank_at_least(call, values, 1));
     REQUIRE(max_lengths.count == 1 && max_lengths.items[0] >= 0,
             "expected one maximum length of 0 or more");
@@ -102,10 +102,11 @@ RULE jagged_padded(rule_call *call, tensor values, tensor_list offsets, int_list
 RULE jagged_packed(rule_call *call, tensor padded, tensor_list offsets, optional_int total)
 {
     TRY(require_one_jagged_dim(call, offsets));
+    TRY_AS(INDEX_ERROR, require_filled_from(call, tensor_at(offsets, 0), 0));
     TRY(require_rank_at_least(call, padded, 2));
     TRY(require_at_least(call, total.value, 0, "total_L"));
-    REQUIRE(element_count(call, tensor_at(offsets, 0)) - 1 <= padded->sizes[0],
-            "expected no more sequences than the {} rows of {a}", padded->sizes[0], ARG(padded));
+    REQUIRE_AS(INDEX_ERROR, element_count(call, tensor_at(offsets, 0)) - 1 <= padded->sizes[0],
+               "expected no more sequences than the {} rows of {a}", padded->sizes[0], ARG(padded));
     return output_with_features(call, DIMS(total.given ? total.value : TINFER_DIM_UNKNOWN), padded,
                                 2);
 }

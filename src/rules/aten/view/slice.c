@@ -11,8 +11,10 @@ HOT_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim index)
     TRY(wrap_real_dim(call, self, dim, &axis));
     size = self->sizes[axis];
     place = dim_less(call, index, 0) ? dim_add(call, index, size) : index;
-    REQUIRE(must_be_at_most(call, 0, place) && must_be_at_most(call, place, dim_sub(call, size, 1)),
-            "index {} is out of range for size {} of {a} at dim {}", index, size, ARG(self), axis);
+    REQUIRE_AS(
+        INDEX_ERROR,
+        must_be_at_most(call, 0, place) && must_be_at_most(call, place, dim_sub(call, size, 1)),
+        "index {} is out of range for size {} of {a} at dim {}", index, size, ARG(self), axis);
     TRY(begin_draft(call, self->rank - 1, &result));
     for (int i = 0; i < result.rank; i++)
         copy_dim(result, i, self, i + (i >= axis));
@@ -44,17 +46,29 @@ SYMBOLIC_RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim sta
     draft result;
     int axis;
 
-    TRY(wrap_real_dim(call, self, dim, &axis));
+    REQUIRE(must_be_at_most(call, 0, length), "expected a length of 0 or more, but got {}", length);
+    TRY(wrap_dim_of_nonscalar(call, self, dim, &axis));
     size = self->sizes[axis];
     first = dim_less(call, start, 0) ? dim_add(call, start, size) : start;
-    REQUIRE(must_be_at_most(call, 0, length), "expected a length of 0 or more, but got {}", length);
-    REQUIRE(must_be_at_most(call, 0, first) &&
-                must_be_at_most(call, first, dim_sub(call, size, length)),
+    REQUIRE_AS(
+        INDEX_ERROR,
+        must_be_at_most(call, 0, first) && (!is_number(first) || !is_number(size) || first <= size),
+        "start {} is out of range for size {} of {a} at dim {}", start, size, ARG(self), axis);
+    REQUIRE(must_be_at_most(call, first, dim_sub(call, size, length)),
             "start {} and length {} do not fit in size {} of {a} at dim {}", start, length, size,
             ARG(self), axis);
     TRY(draft_from(call, self, 0, &result));
     result.sizes[axis] = length;
     return finish_view(call, result, self, offset_at(call, self, axis, first));
+}
+
+SYMBOLIC_RULE narrow_copy(rule_call *call, tensor self, int64_t dim, tinfer_dim start,
+                          tinfer_dim length)
+{
+    /* Unlike in narrow, this is no IndexError. */
+    REQUIRE(dim < self->rank, "expected a dim below {}, but got {}", self->rank, dim);
+    LET(part, narrowed(call, self, dim, start, length));
+    return output_contiguous(call, sizes_of(part));
 }
 
 SYMBOLIC_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2)

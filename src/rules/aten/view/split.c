@@ -60,7 +60,7 @@ SYMBOLIC_RULE split_by_length(rule_call *call, tensor self, tinfer_dim length, i
     tinfer_dim size, count;
     int axis;
 
-    TRY(wrap_real_dim(call, self, dim, &axis));
+    TRY(wrap_dim_of_nonscalar(call, self, dim, &axis));
     size = self->sizes[axis];
     REQUIRE(must_be_at_most(call, size != 0, length),
             "cannot split size {} of {a} into pieces of {}", size, ARG(self), length);
@@ -100,7 +100,7 @@ SYMBOLIC_RULE split_in_chunks(rule_call *call, tensor self, int64_t chunks, int6
     tinfer_dim size, length;
     int axis;
 
-    TRY(wrap_real_dim(call, self, dim, &axis));
+    TRY(wrap_dim_of_nonscalar(call, self, dim, &axis));
     REQUIRE(chunks > 0, "expected a positive number of chunks, but got {}", chunks);
     size = self->sizes[axis];
     length = dim_ceil_div(call, size, chunks);
@@ -115,7 +115,7 @@ SYMBOLIC_RULE split_by_lengths(rule_call *call, tensor self, int_list lengths, i
     tinfer_dim start = 0;
     int axis;
 
-    TRY(wrap_real_dim(call, self, dim, &axis));
+    TRY(wrap_dim_of_nonscalar(call, self, dim, &axis));
     TRY(require_output_count(call, lengths.count));
     for (int i = 0; i < lengths.count; i++) {
         REQUIRE(must_be_at_most(call, 0, lengths.items[i]),
@@ -145,7 +145,7 @@ RULE split_in_sections(rule_call *call, tensor self, int64_t sections, int64_t d
 {
     int axis;
 
-    TRY(wrap_real_dim(call, self, dim, &axis));
+    TRY(wrap_dim_of_nonscalar(call, self, dim, &axis));
     REQUIRE(sections > 0, "expected a positive number of sections, but got {}", sections);
     TRY(require_output_count(call, sections));
     for (int64_t i = 0, start = 0, length; i < sections; i++, start += length) {
@@ -157,6 +157,7 @@ RULE split_in_sections(rule_call *call, tensor self, int64_t sections, int64_t d
 
 SYMBOLIC_RULE split_at_indices(rule_call *call, tensor self, int_list indices, int64_t dim)
 {
+    TRY(require_rank_at_least(call, self, 1));
     TRY(require_output_count(call, indices.count + 1));
     for (int i = 0; i <= indices.count; i++)
         TRY(sliced(call, self, dim, i ? SOME_INT(indices.items[i - 1]) : NO_INT,
@@ -169,7 +170,7 @@ RULE split_by_tensor(rule_call *call, tensor self, tensor places, int64_t dim)
     int_list known;
     int axis;
 
-    TRY(wrap_real_dim(call, self, dim, &axis));
+    TRY(wrap_dim_of_nonscalar(call, self, dim, &axis));
     TRY(require_rank_between(call, places, 0, 1));
     TRY(known_integers(call, places, &known));
     if (known.given)

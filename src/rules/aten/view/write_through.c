@@ -75,8 +75,9 @@ RULE unfold_gradient(rule_call *call, tensor gradient, int_list sizes, int64_t d
 {
     int axis;
 
+    REQUIRE_AS(VALUE_ERROR, step > 0, "expected a positive step, but got {}", step);
     LET(zeros, output_contiguous(call, sizes));
-    if (step >= size || step <= 0)
+    if (step >= size)
         return gradient_through(call, zeros, gradient, unfolded(call, zeros, dim, size, step));
     TRY(wrap_dim(call, dim, zeros->rank, &axis));
     if (zeros->rank && size <= zeros->sizes[axis]) {

@@ -48,6 +48,7 @@ SYMBOLIC_RULE adaptive_average_pooling(rule_call *call, int64_t space, tensor se
 
 static tinfer_status check_gradient(rule_call *call, int64_t space, tensor grad, tensor self)
 {
+
     TRY(require_image_rank(call, grad, space));
     TRY(require_filled_from(call, grad, 1));
     TRY(require_rank(call, self, grad->rank));
@@ -57,6 +58,8 @@ static tinfer_status check_gradient(rule_call *call, int64_t space, tensor grad,
 SYMBOLIC_RULE adaptive_pooling_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
                                         optional_tensor indices)
 {
+    if (space == 3 && !indices)
+        TRY(require_dim(call, self, -4));
     TRY(check_gradient(call, space, grad, self));
     if (indices)
         TRY(require_sizes(call, indices, sizes_of(grad)));
@@ -105,9 +108,12 @@ RULE fractional_pooling_gradient(rule_call *call, int64_t space, tensor grad, te
 {
     draft pooled;
 
+    TRY(require_dim(call, self, (int)space));
     TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_image_rank(call, self, space));
     TRY(begin_resized_draft(call, self, size, &pooled));
+    if (space == 3)
+        TRY(require_dim(call, grad, self->rank - 1));
     TRY(require_sizes(call, grad, INTS(pooled.sizes, pooled.rank)));
     TRY(require_sizes(call, indices, sizes_of(grad)));
     return output_images_like(call, self, false);

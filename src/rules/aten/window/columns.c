@@ -37,6 +37,7 @@ SYMBOLIC_RULE image_to_columns(rule_call *call, tensor self, int_list kernel, in
 {
     tinfer_dim columns;
 
+    TRY(require_dim(call, self, 2));
     TRY(require_images(call, self, 2));
     TRY(count_columns(call, sizes_between(self, self->rank - 2, self->rank), kernel, dilation,
                       padding, stride, &columns));

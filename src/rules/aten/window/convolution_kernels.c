@@ -110,6 +110,10 @@ RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weigh
                                            output_padding, 1,       output_padding.given};
     draft result;
 
+    if (space == 3 && !dilation.given) {
+        TRY(require_dim(call, input, 1));
+        TRY(require_dim(call, weight, 1));
+    }
     TRY(decline_expanded_targets(call));
     REQUIRE(space != 2 || input->rank != 3 || !suggests_channels_last(call, weight),
             "a channels-last {a} needs an input with a batch", ARG(weight));
@@ -120,6 +124,8 @@ RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weigh
     }
     TRY(begin_draft(call, input->rank, &result));
     TRY(slow_kernel_sizes(call, space, input, weight, kernel, &settings, result.sizes));
+    if (bias && space == 2 && !dilation.given)
+        TRY(require_dim(call, bias, 0));
     if (bias)
         TRY(require_sizes(call, bias, DIMS(weight->sizes[settings.transposed])));
     TRY(finish_images(call, result, slow_kernel_is_channels_last(call, space, input, weight)));
@@ -135,6 +141,7 @@ RULE slow_convolution_gradients(rule_call *call, tensor grad, tensor input, tens
     tinfer_dim sizes[MAX_IMAGE_RANK];
 
     TRY(slow_kernel_sizes(call, 2, input, weight, kernel, &settings, sizes));
+    TRY(require_dim(call, grad, 1));
     TRY(require_sizes(call, grad, INTS(sizes, 4)));
     TRY(is_wanted(wanted, 0) ? output_images_like(call, input, channels_last)
                              : output_undefined(call));

@@ -96,9 +96,14 @@ SYMBOLIC_RULE edge_padding_gradient(rule_call *call, int64_t space, tensor grad,
 {
     draft padded;
 
+    /* Of the 3-d kernels, only that of replication reads a size before it checks the rank. */
+    if (space < 3 || needs_images)
+        TRY(require_dim(call, self, (int)space));
     if (needs_images)
         TRY(require_images(call, self, space));
     TRY(begin_edge_draft(call, space, self, padding, reflects, &padded));
+    TRY(space < 3 || needs_images ? require_dim(call, grad, self->rank - 1)
+                                  : require_rank(call, grad, self->rank));
     TRY(require_sizes(call, grad, INTS(padded.sizes, padded.rank)));
     return output_images_like(call, self, suggests_channels_last(call, self));
 }
@@ -132,14 +137,19 @@ SYMBOLIC_RULE circular_padding(rule_call *call, tensor self, int_list padding)
 SYMBOLIC_RULE padding_by_number(rule_call *call, tensor self, int_list padding, int64_t mode,
                                 optional_double value)
 {
-    REQUIRE(mode >= 0 && mode < PAD_MODE_COUNT,
-            "expected mode to be reflect, replicate, circular or constant");
+    REQUIRE(padding.count % 2 == 0, "expected an even number of paddings, but got {}",
+            padding.count);
+    TRY(require_rank_at_least(call, self, padding.count / 2));
     if (mode == PAD_CONSTANT)
         return constant_padding(call, self, padding);
     REQUIRE(value.value == 0, "only constant padding takes a value, but got {f}",
             REAL(value.value));
-    REQUIRE(padding.count == 2 || padding.count == 4 || padding.count == 6,
-            "expected 2, 4 or 6 paddings in this mode, but got {}", padding.count);
+    REQUIRE_AS(NOT_IMPLEMENTED_ERROR, mode >= 0 && mode < PAD_MODE_COUNT,
+               "expected a mode in [0, 3], but got {}", mode);
+    REQUIRE_AS(NOT_IMPLEMENTED_ERROR,
+               padding.count == 2 || padding.count == 4 || padding.count == 6,
+               "expected 2, 4 or 6 paddings in this mode, but got {}", padding.count);
+    TRY_AS(NOT_IMPLEMENTED_ERROR, require_image_rank(call, self, padding.count / 2));
     if (mode == PAD_CIRCULAR)
         return circular_padding(call, self, padding);
     return edge_padding(call, padding.count / 2, self, padding, mode == PAD_REFLECT);
@@ -153,5 +163,7 @@ SYMBOLIC_RULE padding_by_name(rule_call *call, tensor self, int_list padding, st
 
     while (number >= 0 && !string_is(mode, names[number]))
         number--;
+    REQUIRE_AS(NOT_IMPLEMENTED_ERROR, number >= 0,
+               "expected mode to be reflect, replicate, circular or constant");
     return padding_by_number(call, self, padding, number, value);
 }

@@ -182,12 +182,15 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
     /* The 3-d kernel follows the indices, and does not ask whether the window fits. */
     if (space == 3) {
         TRY(check_pooling(call, self, pool));
+        TRY(require_dim(call, grad, -3));
         TRY(require_rank(call, grad, self->rank));
         TRY(require_same_leading_sizes(call, self, grad, self->rank - 3));
     } else {
         TRY(pooled_sizes(call, self, pool, sizes));
+        TRY(require_dim(call, grad, self->rank - 3));
         TRY(require_sizes(call, grad, INTS(sizes, self->rank)));
     }
+    TRY(require_dim(call, indices, self->rank - (int)space - 1));
     TRY(require_sizes(call, indices, sizes_of(grad)));
     return output_maxima(call, self, grad, space, sizes_of(self));
 }
@@ -221,6 +224,8 @@ static tinfer_status averaged_sizes(rule_call *call, tensor self, const pooling 
                                     optional_int divisor, tinfer_dim *sizes)
 {
     REQUIRE(!divisor.given || divisor.value != 0, "expected divisor_override not to be 0");
+    if (pool->space == 2)
+        TRY(require_dim(call, self, -3));
     TRY(pooled_sizes(call, self, *pool, sizes));
     for (int i = 0; pool->space == 3 && i < 3; i++)
         REQUIRE(must_be_at_most(call, setting_at(pool->kernel, i), size_at(self, i - 3)),
@@ -249,6 +254,7 @@ SYMBOLIC_RULE average_pooling_gradient(rule_call *call, int64_t space, tensor gr
     tinfer_dim sizes[MAX_IMAGE_RANK];
 
     TRY(averaged_sizes(call, self, &pool, divisor, sizes));
+    TRY(require_dim(call, grad, self->rank - (int)space - 1));
     TRY(require_sizes(call, grad, INTS(sizes, self->rank)));
     return output_images_like(call, self, space < 3 && is_channels_last_batch(call, self, space));
 }

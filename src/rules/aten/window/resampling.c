@@ -67,6 +67,8 @@ SYMBOLIC_RULE upsampling_gradient(rule_call *call, int64_t space, tensor grad, i
     TRY(require_list_length(call, input_size, space + 2, "input_size"));
     TRY(require_positive(call, size, "output_size"));
     TRY(require_positive(call, INTS(input_size.items + 2, size.count), "input_size"));
+    if (space == 1)
+        TRY(require_dim(call, grad, 0));
     TRY(require_rank(call, grad, input_size.count));
     for (int i = 0; i < grad->rank; i++)
         TRY(require_size(call, grad, i, i < 2 ? input_size.items[i] : size.items[i - 2]));
@@ -78,6 +80,8 @@ SYMBOLIC_RULE upsampling_gradient(rule_call *call, int64_t space, tensor grad, i
 static tinfer_status begin_sampled_draft(rule_call *call, optional_int space, tensor input,
                                          tensor grid, int64_t interpolation, draft *begun)
 {
+    TRY(require_dim(call, input, 0));
+    TRY(require_dim(call, grid, 0));
     TRY(space.given ? require_rank(call, input, space.value == 2 ? 4 : 5)
                     : require_rank_between(call, input, 4, 5));
     TRY(require_rank(call, grid, input->rank));
@@ -104,6 +108,8 @@ SYMBOLIC_RULE grid_sampling_gradients(rule_call *call, optional_int space, tenso
     draft sampled;
 
     TRY(begin_sampled_draft(call, space, input, grid, interpolation, &sampled));
+    if (is_none(wanted))
+        TRY(require_dim(call, grad, 3));
     TRY(require_sizes(call, grad, INTS(sampled.sizes, sampled.rank)));
     TRY(is_wanted(wanted, 0) ? output_contiguous(call, sizes_of(input)) : output_undefined(call));
     return output_contiguous(call, sizes_of(grid));
@@ -126,6 +132,7 @@ SYMBOLIC_RULE affine_grid(rule_call *call, tensor theta, int_list size)
     shape grid;
 
     TRY(affine_grid_sizes(call, size, &grid));
+    TRY(require_dim(call, theta, 2));
     TRY(require_rank(call, theta, 3));
     /* An empty product can be viewed as the grid whatever its width. */
     width = product_of(call, shape_sizes(&grid)) == 0 ? theta->sizes[1] : size.count - 2;
