@@ -161,6 +161,30 @@ static void keep_resized_outputs(rule_call *call)
     drop_outputs_from(call, kept);
 }
 
+/* The dispatcher has the kernel write to a clone of a lazy conjugate or negation, and then copies
+ * that back, which it can do for one result only. */
+static tinfer_status adjust_to_lazy(rule_call *call, tensor described, int number, unsigned *traits)
+{
+    if (number > 0)
+        return decline(call, "{a} is lazily conjugated or negated", ARG(described));
+    *traits = (*traits & TRAIT_NEVER_RESIZED) | TRAIT_RESIZED_CONTIGUOUS;
+    return TINFER_OK;
+}
+
+static tinfer_status require_no_lazy_items(rule_call *call)
+{
+    for (int i = 0; i < call->op->target_count; i++) {
+        any_value written = &call->args[call->op->first_target + i];
+
+        for (uint32_t j = 0; written->tag == TINFER_LIST && j < written->length; j++)
+            REQUIRE(is_none(&written->as.items[j]) ||
+                        !(written->as.items[j].as.tensor->flags & LAZY_FLAGS),
+                    "cannot write to a list that holds a lazy conjugate or negation, as {a} does",
+                    call->op->first_target + i);
+    }
+    return TINFER_OK;
+}
+
 tinfer_status write_to_targets(rule_call *call)
 {
     const tinfer_op *op = call->op;
@@ -168,6 +192,7 @@ tinfer_status write_to_targets(rule_call *call)
     tinfer_output *output = call->result->outputs;
     size_t wanted = 0;
 
+    TRY(require_no_lazy_items(call));
     if (!op->return_count && op->form == FORM_IN_PLACE && !output_count(call))
         return TINFER_OK;
     for (int i = 0; i < op->target_count; i++)
@@ -183,6 +208,8 @@ tinfer_status write_to_targets(rule_call *call)
 
             if (is_none(value))
                 return decline(call, "{a} is None", op->first_target + i);
+            if (UNLIKELY(value->as.tensor->flags & LAZY_FLAGS))
+                TRY(adjust_to_lazy(call, value->as.tensor, i, &traits));
             TRY(write_to(call, output++, (target){value->as.tensor, i, j, traits}));
         }
     }

@@ -25,7 +25,7 @@ Test(fourier, input_is_trimmed_or_padded)
     expect("fft_fftn(f32[2,3], None, [])", "c64[2,3]");
     expect_error("fft_fft(c64[8], -1)", "one point");
     expect_error("fft_fft(c64[8], None, -1, \"unit\")", "norm");
-    expect_error("fft_fft2(c64[8])", "rank 2");
+    expect_error("fft_fft2(c64[8])", "but got -2");
     expect_error("fft_fftn(c64[8,8], [4], [0, 1])", "2 sizes");
 }
 

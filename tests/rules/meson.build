@@ -1,6 +1,7 @@
 core_tests += files(
   'convolution_test.c',
   'dtype_vocabulary_test.c',
+  'exception_test.c',
   'factory_test.c',
   'index_embedding_test.c',
   'index_test.c',

@@ -53,6 +53,9 @@ static inline bool is_expanded(rule_call *call, tensor self)
     return false;
 }
 
+/* The flags of a view whose values are yet to be conjugated or negated. */
+enum { LAZY_FLAGS = TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE };
+
 /* The bytes that a storage needs to hold this geometry, offset included. */
 tinfer_dim bytes_spanned(rule_call *call, tensor self);
 

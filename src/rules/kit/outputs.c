@@ -302,3 +302,12 @@ tinfer_status take_output(rule_call *call, tensor *taken)
     *taken = &kept->tensor;
     return TINFER_OK;
 }
+
+tinfer_status resolve_lazy(rule_call *call, tensor *operand)
+{
+    if (LIKELY(!((*operand)->flags & LAZY_FLAGS)))
+        return TINFER_OK;
+    TRY(output_like(call, *operand, NO_FORMAT));
+    set_output_dtype(call, last_output(call), (*operand)->dtype);
+    return take_output(call, operand);
+}

@@ -85,6 +85,10 @@ tinfer_status take_output(rule_call *call, tensor *taken);
     TRY(family_call);                                                                              \
     TRY(take_output(call, &(name)))
 
+/* Makes `*operand` what a kernel sees: the dispatcher clones a lazily conjugated or negated tensor
+ * for all but views and a few products. */
+tinfer_status resolve_lazy(rule_call *call, tensor *operand);
+
 /* Hot families write an output where it will stay, rather than into a `shape` first: they begin a
  * draft, fill its sizes (for a view or finish_strided, its strides too), and finish it. */
 typedef struct draft {
@@ -202,7 +206,7 @@ ALWAYS_INLINE tinfer_status finish_view(rule_call *call, draft filled, tensor ba
     memcpy(&output->tensor, base, sizeof *base);
     memset(&output->kind, 0, sizeof *output - offsetof(tinfer_output, kind));
     output->kind = TINFER_OUTPUT_VIEW;
-    output->tensor.flags &= TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE;
+    output->tensor.flags &= LAZY_FLAGS;
     output->tensor.rank = filled.rank;
     output->tensor.sizes = filled.sizes;
     output->tensor.strides = filled.strides;

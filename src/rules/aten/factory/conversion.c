@@ -46,6 +46,13 @@ HOT_RULE unchanged(rule_call *call, tensor self)
     return output_same(call, self);
 }
 
+/* For an operator that returns its argument though its schema does not say so. */
+SYMBOLIC_RULE unchanged_unless_lazy(rule_call *call, tensor self)
+{
+    TRY(resolve_lazy(call, &self));
+    return output_same(call, self);
+}
+
 static tinfer_status resolved(rule_call *call, tensor self, unsigned flag)
 {
     return self->flags & flag ? output_like(call, self, NO_FORMAT) : output_same(call, self);
@@ -64,6 +71,8 @@ RULE negation_resolved(rule_call *call, tensor self)
 /* The same geometry, on a copy of the whole storage. */
 SYMBOLIC_RULE storage_clone(rule_call *call, tensor self)
 {
+    if (self->flags & LAZY_FLAGS)
+        return output_like(call, self, NO_FORMAT);
     TRY(output_strided(call, sizes_of(self), self->strides));
     last_output(call)->tensor.offset = self->offset;
     last_output(call)->tensor.storage_bytes = storage_bytes_of(call, self);

@@ -78,6 +78,9 @@ SYMBOLIC_RULE embedded_bags(rule_call *call, tensor weight, tensor indices, tens
 {
     tinfer_dim bags, counted;
 
+    TRY(resolve_lazy(call, &weight));
+    if (scales)
+        TRY(resolve_lazy(call, &scales));
     TRY(require_bags(call, weight, indices, offsets, mode, scales));
     REQUIRE(!has_last_offset || !is_empty(offsets), "include_last_offset needs an offset");
     /* A last offset may leave every index out of the bags. */

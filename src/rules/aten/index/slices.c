@@ -182,11 +182,15 @@ SYMBOLIC_RULE repeated_indices(rule_call *call, tensor repeats, optional_int out
 SYMBOLIC_RULE slices_repeated_by_tensor(rule_call *call, tensor self, tensor repeats,
                                         optional_int dim, optional_int output_size)
 {
+    uint8_t lazy = self->flags & LAZY_FLAGS;
     tinfer_dim total;
     int axis;
 
     TRY(interleaved_dim(call, &self, dim, &axis));
     TRY(require_expandable(call, repeats, DIMS(self->sizes[axis])));
     TRY(repeat_total(call, repeats, self->sizes[axis], output_size, &total));
-    return output_resized_along(call, self, axis, total);
+    TRY(output_resized_along(call, self, axis, total));
+    /* The kernel repeats the stored values, and puts the flags back. */
+    last_output(call)->tensor.flags |= lazy;
+    return TINFER_OK;
 }

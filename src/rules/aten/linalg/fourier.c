@@ -51,10 +51,7 @@ static tinfer_status output_transformed(rule_call *call, tensor self, int_list d
     shape sizes;
 
     TRY(transformed_dims(call, self, dims, &transformed));
-    if (self->flags & (TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE)) {
-        TRY(output_like(call, self, NO_FORMAT));
-        TRY(take_output(call, &self));
-    }
+    TRY(resolve_lazy(call, &self));
     list_batch_dims(self->rank, batch_count, transformed, outermost_first);
     for (int i = 0; i < dims.count; i++)
         outermost_first[batch_count + i] = (uint8_t)dims.items[i];

@@ -86,7 +86,8 @@ static COLD tinfer_status output_broadcast_product(rule_call *call, tensor left,
     shape sizes;
 
     TRY(matmul_sizes(call, left, right, &sizes));
-    return output_contiguous(call, shape_sizes(&sizes));
+    return sizes.rank ? output_contiguous(call, shape_sizes(&sizes))
+                      : output_dot(call, left, right, false);
 }
 
 HOT_RULE general_product(rule_call *call, tensor left, tensor right)
@@ -132,7 +133,8 @@ static COLD tinfer_status output_unusual_linear(rule_call *call, tensor input, t
     } else if (bias) {
         TRY(require_expandable(call, bias, shape_sizes(&sizes)));
     }
-    return output_contiguous(call, shape_sizes(&sizes));
+    return sizes.rank ? output_contiguous(call, shape_sizes(&sizes))
+                      : output_dot(call, input, weight, false);
 }
 
 HOT_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_tensor bias)

@@ -7,6 +7,9 @@
 /* The sizes of numpy's matmul: batches broadcast, and a vector loses its dim. */
 tinfer_status matmul_sizes(rule_call *call, tensor left, tensor right, shape *sizes);
 
+/* dot, or with `conjugates` vdot, of two vectors that fit. */
+tinfer_status output_dot(rule_call *call, tensor left, tensor right, bool conjugates);
+
 /* mm and bmm; with a `bias`, addmm and baddbmm. */
 HOT_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
 HOT_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias);

@@ -5,11 +5,26 @@
 #include "rules/aten/reduce/reduce.h"
 #include "rules/aten/view/view.h"
 
-SYMBOLIC_RULE dot_product(rule_call *call, tensor left, tensor right)
+/* A negated operand reaches the kernel as a plain clone. */
+static bool arrives_conjugated(tensor self)
+{
+    return (self->flags & LAZY_FLAGS) == TINFER_TENSOR_CONJUGATE;
+}
+
+/* BLAS conjugates one operand at most, so for both the kernel conjugates the result, lazily. */
+tinfer_status output_dot(rule_call *call, tensor left, tensor right, bool conjugates)
+{
+    TRY(output_contiguous(call, NO_DIMS));
+    if (arrives_conjugated(left) != conjugates && arrives_conjugated(right))
+        last_output(call)->tensor.flags |= TINFER_TENSOR_CONJUGATE;
+    return TINFER_OK;
+}
+
+SYMBOLIC_RULE dot_product(rule_call *call, tensor left, tensor right, bool conjugates)
 {
     TRY(require_rank(call, left, 1));
     TRY(require_sizes(call, right, sizes_of(left)));
-    return output_contiguous(call, NO_DIMS);
+    return output_dot(call, left, right, conjugates);
 }
 
 SYMBOLIC_RULE matrix_vector_product(rule_call *call, tensor matrix, tensor vector)
@@ -104,6 +119,19 @@ static void push_free_sizes(shape *sizes, tensor self, dim_set contracted)
             shape_push(sizes, self->sizes[i]);
 }
 
+/* Operands that are contiguous in the order of their dims go to dot, and others to a sum. */
+static tinfer_status output_full_contraction(rule_call *call, tensor left, tensor right,
+                                             int_list left_dims, int_list right_dims)
+{
+    LET(first, permuted(call, left, left_dims));
+    LET(second, permuted(call, right, right_dims));
+    if (!same_sizes(call, sizes_of(first), sizes_of(second)))
+        return decline(call, "only one of the operands may stay a lazy conjugate");
+    return is_contiguous(call, first) && is_contiguous(call, second)
+               ? output_dot(call, first, second, false)
+               : output_contiguous(call, NO_DIMS);
+}
+
 SYMBOLIC_RULE contracted_product(rule_call *call, tensor left, tensor right, int_list left_dims,
                                  int_list right_dims)
 {
@@ -126,6 +154,8 @@ SYMBOLIC_RULE contracted_product(rule_call *call, tensor left, tensor right, int
     sizes.rank = 0;
     push_free_sizes(&sizes, left, left_set);
     push_free_sizes(&sizes, right, right_set);
+    if (!sizes.rank && left->flags & right->flags & TINFER_TENSOR_CONJUGATE)
+        return output_full_contraction(call, left, right, left_dims, right_dims);
     return output_contiguous(call, shape_sizes(&sizes));
 }
 

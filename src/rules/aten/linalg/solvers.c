@@ -32,7 +32,7 @@ static tinfer_status output_lu_solution(rule_call *call, const shape *sizes, ten
                                         bool left)
 {
     TRY(output_solution(call, sizes, left));
-    if (left || !is_complex(sides->dtype))
+    if (left || !is_complex(sides->dtype) || is_empty(&last_output(call)->tensor))
         return TINFER_OK;
     if (out_argument(call))
         return decline(call, "the kernel turns its out= argument into a lazy conjugate");

@@ -202,6 +202,9 @@ RULE attention_kernel_choice(rule_call *call, tensor query, tensor key, tensor v
 {
     bool flash;
 
+    TRY(resolve_lazy(call, &query));
+    TRY(resolve_lazy(call, &key));
+    TRY(resolve_lazy(call, &value));
     TRY(choose_flash(call, query, key, value, mask, dropout, shares_heads, &flash));
     flash = flash && key->dtype == query->dtype && value->dtype == query->dtype;
     return output_value(call, tinfer_int(flash ? FLASH_KERNEL : MATH_KERNEL));

@@ -75,6 +75,7 @@ tinfer_status output_elementwise(rule_call *call, const tensor *operands, int co
     for (int i = 0; i < count; i++) {
         TRY(broadcast_into(call, &joint, sizes_of(operands[i]), operands[i]));
         iterated[i] = operands[i];
+        TRY(resolve_lazy(call, &iterated[i]));
     }
     if (casts != CAST_NONE) {
         tinfer_dtype dtype = computed_dtype(call, operands, count, casts);

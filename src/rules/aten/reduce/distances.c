@@ -1,4 +1,5 @@
 /* Distances and similarities between points. */
+#include "rules/aten/linalg/matmul.h"
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/reduce/norms.h"
 
@@ -32,7 +33,7 @@ SYMBOLIC_RULE vector_products(rule_call *call, tensor x, tensor y, int64_t dim)
     if (x->rank != 1 || y->rank != 1)
         return output_paired_products(call, x, y, dim);
     TRY(require_same_size(call, x, 0, y, 0));
-    return output_contiguous(call, NO_DIMS);
+    return output_dot(call, x, y, true);
 }
 
 static tinfer_status point_batches(rule_call *call, tensor x1, tensor x2, shape *batch)

@@ -72,7 +72,8 @@ SYMBOLIC_RULE viewed_as_dtype(rule_call *call, tensor self, tinfer_dtype dtype)
     int last = self->rank - 1;
     draft result;
 
-    REQUIRE(!(self->flags & (TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE)),
+    TRY(resolve_for_copy(call, &self));
+    REQUIRE(!(self->flags & LAZY_FLAGS),
             "cannot view {a} as another dtype while it is lazily conjugated or negated", ARG(self));
     if (old_size == new_size)
         return aliased(call, self);
@@ -95,6 +96,7 @@ SYMBOLIC_RULE viewed_as_real(rule_call *call, tensor self)
 {
     draft result;
 
+    TRY(resolve_for_copy(call, &self));
     REQUIRE(!(self->flags & TINFER_TENSOR_CONJUGATE),
             "cannot view {a} as real while it is lazily conjugated", ARG(self));
     TRY(draft_from(call, self, 1, &result));

@@ -32,6 +32,12 @@ ALWAYS_INLINE tinfer_dim offset_at(rule_call *call, tensor self, int dim, tinfer
     return dim_add(call, self->offset, dim_mul(call, index, self->strides[dim]));
 }
 
+/* The _copy form of a view is no view to the dispatcher. */
+static inline tinfer_status resolve_for_copy(rule_call *call, tensor *self)
+{
+    return call->op->flags & OP_COPIES ? resolve_lazy(call, self) : TINFER_OK;
+}
+
 /* Notes an overflow of the element count, which finish_view trusts not to happen. */
 ALWAYS_INLINE void check_element_count(rule_call *call, draft filled)
 {

@@ -129,6 +129,25 @@ SYMBOLIC_RULE split_by_lengths(rule_call *call, tensor self, int_list lengths, i
     return TINFER_OK;
 }
 
+/* The schemas of these three hide from the dispatcher that they give views. */
+SYMBOLIC_RULE unsafe_split(rule_call *call, tensor self, tinfer_dim length, int64_t dim)
+{
+    TRY(resolve_lazy(call, &self));
+    return split_by_length(call, self, length, dim);
+}
+
+SYMBOLIC_RULE unsafe_chunk(rule_call *call, tensor self, int64_t chunks, int64_t dim)
+{
+    TRY(resolve_lazy(call, &self));
+    return split_in_chunks(call, self, chunks, dim);
+}
+
+SYMBOLIC_RULE unsafe_split_with_sizes(rule_call *call, tensor self, int_list lengths, int64_t dim)
+{
+    TRY(resolve_lazy(call, &self));
+    return split_by_lengths(call, self, lengths, dim);
+}
+
 SYMBOLIC_RULE split_in_slices(rule_call *call, tensor self, int64_t dim)
 {
     int axis;

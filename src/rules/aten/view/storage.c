@@ -1,5 +1,6 @@
 /* Geometries that the caller lays over a storage: as_strided, resize_ and set_. */
 #include "rules/aten/factory/factory.h"
+#include "rules/aten/view/geometry.h"
 #include "rules/aten/view/view.h"
 
 static tinfer_status laid_over(rule_call *call, tensor base, int_list sizes, int_list strides,
@@ -17,6 +18,7 @@ SYMBOLIC_RULE restrided(rule_call *call, tensor self, int_list sizes, int_list s
 {
     tinfer_dim needed, held;
 
+    TRY(resolve_for_copy(call, &self));
     TRY(laid_over(call, self, sizes, strides, offset.given ? offset.value : self->offset));
     needed = bytes_spanned(call, &last_output(call)->tensor);
     held = last_output(call)->tensor.storage_bytes;
@@ -78,9 +80,33 @@ SYMBOLIC_RULE resized_as(rule_call *call, tensor self, tensor other, memory_form
                    copies);
 }
 
-RULE set_to_nothing(rule_call *call)
+/* Given a dim, the dispatcher takes this for no view: it resizes a lazy `self` and copies to it. */
+SYMBOLIC_RULE squeeze_in_place(rule_call *call, tensor self, int_list dims)
 {
-    return output_contiguous(call, DIMS(0));
+    LET(result, squeezed(call, self, dims));
+    return self->flags & LAZY_FLAGS ? resized(call, self, sizes_of(result), NO_FORMAT, false)
+                                    : output_same(call, result);
+}
+
+/* A tensor that is set to another storage keeps its own flags. */
+static tinfer_status keep_flags(rule_call *call, tensor self, tinfer_status setting)
+{
+    TRY(setting);
+    last_output(call)->tensor.flags =
+        call->op->form == FORM_IN_PLACE_VIEW ? self->flags & LAZY_FLAGS : 0;
+    return TINFER_OK;
+}
+
+RULE set_to_nothing(rule_call *call, tensor self)
+{
+    return keep_flags(call, self, output_contiguous(call, DIMS(0)));
+}
+
+SYMBOLIC_RULE set_to_tensor(rule_call *call, tensor self, tensor source)
+{
+    if (call->op->form != FORM_IN_PLACE_VIEW)
+        TRY(resolve_lazy(call, &source));
+    return keep_flags(call, self, aliased(call, source));
 }
 
 /* With no strides, a tensor that keeps its sizes keeps its strides too. The storage grows only for
@@ -98,7 +124,8 @@ static tinfer_status set_over(rule_call *call, tensor self, tensor source, tinfe
     if (kept) {
         LET(checked, restrided(call, source, sizes, strides, SOME_INT(offset)));
     }
-    return grown_over(call, source, sizes, kept ? strides_of(self) : strides, offset);
+    return keep_flags(call, self,
+                      grown_over(call, source, sizes, kept ? strides_of(self) : strides, offset));
 }
 
 RULE set_to_part_of_tensor(rule_call *call, tensor self, tensor source, int64_t offset,
@@ -112,12 +139,17 @@ RULE set_to_part_of_tensor(rule_call *call, tensor self, tensor source, int64_t 
 RULE set_to_storage(rule_call *call, tensor self, any_value source, int64_t offset, int_list sizes,
                     int_list strides, bool copies)
 {
+    tinfer_tensor bytes;
     tinfer_dim elements;
 
     if (source->tag != TINFER_TENSOR)
         return decline(call, "the storage is not described");
+    if (self->flags & LAZY_FLAGS && !sizes.given && !copies)
+        return decline(call, "the dispatcher would set a clone of the lazy {a}", ARG(self));
     TRY(clone_if(call, copies, &self));
-    LET(storage, storage_clone(call, source->as.tensor));
+    bytes = *source->as.tensor;
+    bytes.flags = 0;
+    LET(storage, storage_clone(call, &bytes));
     elements = dim_div(call, storage->storage_bytes, item_size(self->dtype));
     return set_over(call, self, storage, offset, sizes.given ? sizes : INTS(&elements, 1), strides);
 }
