@@ -14,11 +14,11 @@ add_project_arguments(
   cc.get_supported_arguments('-Wshadow=local', '-Wvla', '-fno-semantic-interposition'),
   language: 'c',
 )
-cc.has_header('uthash.h', required: true)
 math_dep = cc.find_library('m')
 
 public_includes = include_directories('include')
 private_includes = include_directories('include', 'src')
+cc.has_header('uthash.h', include_directories: public_includes, required: true)
 
 subdir('python')
 
@@ -30,9 +30,13 @@ subdir('src/notation')
 subdir('src/tensor')
 
 library_options = {'gnu_symbol_visibility': 'hidden', 'install': true, 'install_rpath': '$ORIGIN'}
+command_options = {'install': true, 'install_rpath': '$ORIGIN' / '..' / get_option('libdir')}
 if get_option('wheel')
-  # A wheel holds no symbolic links.
+  # All lies in the package's folder. A wheel holds no symbolic links, and takes files as they were
+  # linked, without their install_rpath.
   library_options += {'install_dir': package_dir}
+  command_options = {'install': true, 'install_dir': package_dir}
+  add_project_link_arguments('-Wl,-rpath,$ORIGIN', language: ['c', 'cpp'])
 else
   # The soname changes only when the ABI breaks.
   library_options += {'soversion': '0'}
@@ -55,25 +59,37 @@ libtinfer = shared_library(
 )
 tinfer_dep = declare_dependency(link_with: libtinfer, include_directories: public_includes)
 libraries = {'tinfer': libtinfer}
-subdir('src/onnx')
-subdir('src/torch')
-
-if get_option('wheel')
+alias_target('library', libtinfer)
+# The copy of the sources in an installed package ends here: it serves only the prober.
+if not import('fs').is_dir('packaging')
   subdir_done()
 endif
 
-subdir('src/cli')
+subdir('src/onnx')
+subdir('src/torch')
 subdir('python/tinfer/prober/learning')
+has_command = dependency('libcjson', required: get_option('command')).found()
+if has_command
+  subdir('src/cli')
+endif
+
+# All that scripts/tinfer and scripts/python need, without the tests, examples and benchmarks.
+product = [prober_bridge] + torch_products + (has_command ? [tinfer_command] : [])
+foreach _, built : libraries
+  product += built
+endforeach
+alias_target('product', product)
+
+if get_option('wheel')
+  subdir('packaging/wheel')
+  subdir_done()
+endif
+
 subdir('packaging')
 subdir('tests')
 if not meson.is_subproject()
   subdir('examples')
 endif
-subdir('bench')
-
-# All that scripts/tinfer and scripts/python need, without the tests, examples and benchmarks.
-product = [tinfer_command, prober_bridge] + torch_products
-foreach _, built : libraries
-  product += built
-endforeach
-alias_target('product', product)
+if has_command
+  subdir('bench')
+endif

@@ -1,20 +1,20 @@
 """Loads the C++ extension, after the PyTorch whose libraries it needs."""
 
-import os
+import tinfer
+from tinfer import installation
+
+# Under another PyTorch the dynamic linker would fail in its own words, or not until a call crashed.
+if trouble := installation.torch_part_trouble():
+    raise ImportError(trouble)
 
 import torch  # noqa: F401
 
-import tinfer
-
-if build := os.environ.get("TINFER_BUILD_DIR"):
-    tinfer.__path__.append(os.path.join(build, "src", "torch", "python"))
+if (folder := str(installation.torch_part_folder())) not in tinfer.__path__:
+    tinfer.__path__.append(folder)
 
 try:
     import tinfer._torch as extension
-except ModuleNotFoundError as missing:
-    raise ImportError(
-        "tinfer was built without its PyTorch part: use scripts/python, or build the wheel with "
-        "this PyTorch installed"
-    ) from missing
+except ImportError as error:
+    raise ImportError(installation.mismatch(str(error))) from error
 
 __all__ = ["extension"]

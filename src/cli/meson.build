@@ -29,6 +29,5 @@ tinfer_command = executable(
   include_directories: '..',
   dependencies: [tinfer_dep, dependency('libcjson'), dependency('dl')],
   build_rpath: '$ORIGIN/../torch',
-  install_rpath: '$ORIGIN' / '..' / get_option('libdir'),
-  install: true,
+  kwargs: command_options,
 )

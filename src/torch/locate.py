@@ -1,4 +1,4 @@
-"""Prints the folders of this Python's libtorch: its libraries, then its headers."""
+"""Prints where this Python's libtorch is: its libraries, its headers, and its version's file."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,3 +10,4 @@ libraries = (Path(package.origin).parent / "lib" / "libc10.so").resolve(strict=T
 # Both a wheel and a conda prefix keep the headers beside the real libraries.
 headers = libraries.parent / "include"
 print(libraries, headers, headers / "torch" / "csrc" / "api" / "include", sep="\n")
+print(Path(package.origin).with_name("version.py"))

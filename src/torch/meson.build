@@ -59,7 +59,8 @@ libtinfer_torch = shared_library(
     '-Wl,-Bsymbolic-functions',
   ],
   link_depends: 'exports.map',
-  kwargs: library_options,
+  # The command loads it by this name, which outside a wheel is its soname.
+  kwargs: library_options + (get_option('wheel') ? {'name_suffix': 'so.0'} : {}),
 )
 libraries += {'tinfer-torch': libtinfer_torch}
 tinfer_torch_dep = declare_dependency(

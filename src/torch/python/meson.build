@@ -19,3 +19,12 @@ torch_products += python.extension_module(
   install: get_option('wheel'),
   install_rpath: '$ORIGIN',
 )
+
+# tinfer.installation compares this with the PyTorch that it meets.
+configure_file(
+  input: torch_folders[3],
+  output: 'torch_version.txt',
+  copy: true,
+  install: get_option('wheel'),
+  install_dir: python.get_install_dir() / 'tinfer',
+)

@@ -1,5 +1,6 @@
 """The C definitions of the dtype vocabulary, applied to arrays of calls. See bridge.c."""
 
+import os
 from ctypes import (
     CDLL,
     addressof,
@@ -13,6 +14,7 @@ from ctypes import (
     sizeof,
 )
 from functools import cache, lru_cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +29,6 @@ Flags = NDArray[np.bool_]
 # The last axis is one tinfer_value: its tag and length, then its payload.
 Values = NDArray[np.uint64]
 
-_MODULE = "python/tinfer/prober/learning/libbridge.so"
 DTYPE_SLOTS = 64
 DIMENSIONED, ZERO_DIMENSIONAL, WRAPPED = STANDINGS = range(3)
 NUMBER_TAGS = {bool: Tag.BOOL, int: Tag.INT, float: Tag.DOUBLE, complex: Tag.COMPLEX}
@@ -47,7 +48,9 @@ _TENSORS = (native.Tensor * (len(STANDINGS) * DTYPE_SLOTS))(
 
 @cache
 def functions() -> CDLL:
-    path = native.library_folder() / _MODULE
+    build = os.environ.get("TINFER_BUILD_DIR")
+    folder = Path(build, "python/tinfer/prober/learning") if build else Path(__file__).parent
+    path = folder / "libbridge.so"
     if not path.exists():
         raise FileNotFoundError(f"there is no {path}: build it, or set TINFER_BUILD_DIR")
     loaded = CDLL(str(path.resolve()))

@@ -10,4 +10,7 @@ prober_bridge = shared_module(
   dependencies: [math_dep, tinfer_dep],
   gnu_symbol_visibility: 'hidden',
   override_options: ['optimization=2'],
+  link_args: get_option('wheel') ? '-Wl,-rpath,$ORIGIN/../..' : [],
+  install: get_option('wheel'),
+  install_dir: get_option('wheel') ? package_dir / 'prober/learning' : get_option('libdir'),
 )
