@@ -28,6 +28,7 @@ from pathlib import Path
 from typing import Any
 
 DIM_MIN = -(1 << 62)
+DEVICE_CPU = 0
 RANK_UNKNOWN = -1
 NOT_RETURNED = 255
 RESULT_BYTES = 8192
@@ -167,7 +168,7 @@ _ARGUMENTS = (POINTER(Value), c_size_t)
 # For each function, without its prefix: what it returns, then what it takes.
 Signatures = dict[str, tuple[Any, ...]]
 _SIGNATURES: Signatures = {
-    "torch_version": (c_char_p,),
+    "known_target": (c_char_p, c_size_t),
     "error_format": (c_size_t, _CONTEXT, POINTER(Error), *_BUFFER),
     "dtype_name": (c_char_p, c_uint8, c_int),
     "dtype_parse": (c_uint8, c_char_p),

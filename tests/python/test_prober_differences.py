@@ -109,8 +109,3 @@ def test_the_meta_device_differs_from_the_cpu():
     findings = devices.compare_devices(("cpu", "meta"), keys, Samples(keys=keys), plan, 1, [])
     assert findings["native_batch_norm"].verdicts["wrong type"]  # eval mode's statistics
     assert list(findings["neg"].verdicts) == ["right"]
-
-
-def test_an_unknown_device_is_refused():
-    with pytest.raises(ValueError, match="cannot use the device 'abacus'"):
-        devices.require_device("abacus")

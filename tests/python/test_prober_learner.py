@@ -16,6 +16,7 @@ from tinfer.prober.learning.space import DEFAULT
 from tinfer.prober.learning.tidying import merged, shortened
 from tinfer.prober.library import library, read_call
 from tinfer.prober.samples import Samples, default_work_folder
+from tinfer.prober.target import Target
 from tinfer.prober.workers import run_tasks
 from tinfer.prober.written import CORNERS, written_lines
 from tinfer.tables.dtype_sets import DTYPE_NAMES
@@ -175,7 +176,7 @@ def test_rows_regenerate_as_they_are_in_the_table(tmp_path):
 def test_a_run_is_resumed_and_reports_crashes(tmp_path):
     work = tmp_path / "work"
     Samples(keys=["native_batch_norm"])
-    for captures in default_work_folder().glob(f"opinfo-*{torch.__version__}"):
+    for captures in default_work_folder().glob(f"opinfo-*{Target().label}"):
         shutil.copytree(captures, work / captures.name)
     options = ("native_batch_norm.", "--table", tmp_path / "table", "--work", work, "--no-check")
     assert prober(*options).returncode == 0

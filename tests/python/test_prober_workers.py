@@ -6,8 +6,9 @@ import signal
 import pytest
 
 from tinfer.prober.eager import run
+from tinfer.prober.guard import Incident, guarded
 from tinfer.prober.library import read_call
-from tinfer.prober.workers import Incident, TaskError, guarded, run_tasks
+from tinfer.prober.workers import TaskError, run_tasks
 
 
 def crash():

@@ -2,9 +2,11 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tinfer.prober.calls import Call, Name, Tensor, Value, default_of, dense, tensors_in
 from tinfer.prober.outcomes import Output
+from tinfer.prober.reshaping import resized
 from tinfer.prober.schemas import schema_of
 from tinfer.tables.schema import Parameter
 
@@ -105,8 +107,8 @@ def with_outs(call: Call, results: tuple[Value, ...]) -> Iterator[Call]:
         if not isinstance(result, Output):
             return dense(next(tensors_in(call.args)).dtype, [0])
         tensor = result.as_argument()
-        strided = Tensor(tensor.dtype, tensor.sizes, tensor.strides)
-        return (dense(tensor.dtype, tensor.sizes), strided, dense(tensor.dtype, [0]))[manner]
+        strided = replace(tensor, offset=0)
+        return (resized(tensor, tensor.sizes), strided, resized(tensor, [0]))[manner]
 
     for manner in range(3):
         pairs = zip(call.schema.outs, results, strict=False)

@@ -1,24 +1,46 @@
 """Builds libtinfer from a table that is still in the making."""
 
+import fcntl
+import os
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from tinfer.prober.library import Library
 from tinfer.tables.table import Table
 from tinfer.tables.table_files import write_table
 
-_SOURCE = Path(__file__).parents[3]
-_QUICK_BUILD = ("-Doptimization=0", "-Dtorch=disabled", "-Donnx=disabled", "-Dtests=disabled")
+_PACKAGE = Path(__file__).parents[1]
+# An installed package carries the sources of the library.
+_IS_INSTALLED = (_PACKAGE / "source").is_dir()
+_SOURCE = _PACKAGE / "source" if _IS_INSTALLED else _PACKAGE.parents[1]
+SHIPPED_TABLES = None if _IS_INSTALLED else _SOURCE / "src" / "rules" / "targets"
+_LEFT_OUT = ("torch", "onnx", "command", "tests")
+
+
+def _run(*command: object) -> None:
+    # An environment's own meson and ninja serve even when it is not activated.
+    search = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
+    if not shutil.which(str(command[0]), path=search):
+        raise RuntimeError(f"building a table needs {command[0]}: pip install meson ninja")
+    words, environment = list(map(str, command)), os.environ | {"PATH": search}
+    done = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise RuntimeError(f"the table does not build:\n{done.stdout}{done.stderr}")
 
 
 def build_library(table: Table, folder: Path, jobs: int) -> Library:
     """Raises RuntimeError with the build's output when it fails."""
-    path = folder.resolve().with_suffix(".table")
-    write_table(table, path)
-    again = ["--reconfigure"] if (folder / "build.ninja").exists() else []
-    setup = ["meson", "setup", *again, *_QUICK_BUILD, f"-Dtable={path}", folder, _SOURCE]
-    for command in (setup, ["meson", "compile", "-C", folder, f"-j{jobs}", "product"]):
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise RuntimeError(f"the table does not build:\n{done.stdout}{done.stderr}")
-    return Library.built_in(folder)
+    path = folder.resolve() / f"{table.name}.table"
+    # A build folder belongs to one source tree, and several may share the caches.
+    build = folder / str(_SOURCE.resolve()).replace(os.sep, "_")
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        write_table(table, path)
+        if not (build / "build.ninja").exists():
+            options = [f"-Dtable={path}", *(f"-D{part}=disabled" for part in _LEFT_OUT)]
+            _run("meson", "setup", "-Doptimization=0", *options, build, _SOURCE)
+        _run("ninja", "-C", build, f"-j{jobs}", "library")
+        return Library.built_in(build)

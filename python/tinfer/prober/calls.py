@@ -16,10 +16,21 @@ from tinfer.tables.schema import Parameter, Schema
 
 
 def _dtype_name(dtype: torch.dtype) -> str:
+    """PyTorch's own abbreviations change from release to release."""
     name = str(dtype).removeprefix("torch.")
-    if dtype in torch._C._get_all_dtypes():
-        return str(dtype.abbr)
-    return name if name.startswith("q") else name[0] + name[-1]
+    if name.startswith("q"):
+        return name
+    if name.startswith("bits"):
+        return "b" + name.removeprefix("bits") + "x1" * ("x" not in name)
+    for word, letter in {
+        "bool": "b8",
+        "uint": "u",
+        "int": "i",
+        "float": "f",
+        "complex": "c",
+    }.items():
+        name = name.replace(word, letter)
+    return name.replace("_", "")
 
 
 DTYPE_NAMES = {
@@ -63,6 +74,7 @@ class Tensor:
     strides: tuple[int, ...]
     offset: int = 0
     contents: tuple[Number, ...] | None = None
+    on_host: bool = False  # it stays on the CPU when the call is made on another device
 
     @property
     def rank(self) -> int:
@@ -82,7 +94,7 @@ class Tensor:
         return self.offset + last + 1 if self.numel else 0
 
     def with_dtype(self, dtype: str) -> "Tensor":
-        return Tensor(dtype, self.sizes, self.strides, self.offset, self.contents)
+        return Tensor(dtype, self.sizes, self.strides, self.offset, self.contents, self.on_host)
 
     def with_contents(self, contents: tuple[Number, ...] | None) -> "Tensor":
         return replace(self, contents=contents)
@@ -94,6 +106,7 @@ class Tensor:
             text += format_dims(self.strides)
         if self.offset:
             text += f"+{self.offset}"
+        text += "cpu" * self.on_host
         if self.contents is not None:
             text += "{" + ",".join(map(format_value, self.contents)) + "}"
         return text

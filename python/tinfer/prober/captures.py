@@ -1,21 +1,22 @@
 """The cache of captured OpInfo calls: a file for each stem of an operator's name."""
 
 import fcntl
-import os
 import pickle
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
-import torch
 from tqdm import tqdm
 
 from tinfer.prober import opinfo
 from tinfer.prober.calls import Call
+from tinfer.prober.guard import store
 from tinfer.prober.relatives import stem
 from tinfer.prober.schemas import op_keys
+from tinfer.prober.target import Target, pin
 from tinfer.prober.variety import diverse
-from tinfer.prober.workers import run_tasks
+from tinfer.prober.workers import run_apart, run_tasks
 
 # Raise it when capturing changes, so that old caches are passed over.
 _FORMAT = 1
@@ -24,11 +25,8 @@ _ENTRIES_PER_OP = 8
 Captured = dict[str, list[Call]]
 
 
-def store(path: Path, value: object) -> None:
-    """Other processes see the whole file or none of it."""
-    draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
-    draft.write_bytes(pickle.dumps(value))
-    draft.replace(path)
+def _topics(_: object) -> list[set[str]]:
+    return [opinfo.topics(entry) for entry in opinfo.entries()]
 
 
 def _merge(name: str, captures: Iterable[Captured]) -> Captured:
@@ -45,8 +43,9 @@ def _merge(name: str, captures: Iterable[Captured]) -> Captured:
 
 
 class Captures:
-    def __init__(self, work: Path):
-        self._folder = work / f"opinfo-{_FORMAT}-{torch.__version__}"
+    def __init__(self, work: Path, target: Target):
+        self._target = target
+        self._folder = work / f"opinfo-{_FORMAT}-{target.label}"
 
     def _path(self, name: str) -> Path:
         return self._folder / f"{name}.pickle"
@@ -64,17 +63,21 @@ class Captures:
             with (self._folder / "lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 if names := self._lacking(keys):
-                    self._collect(names, jobs)
+                    # Importing OpInfo runs kernels and looks for accelerators.
+                    run_apart(partial(self._collect, names, jobs))
 
     def _collect(self, names: list[str], jobs: int) -> None:
         """An operator takes its calls from the entries named after it, and only failing that from
         all. So collecting for a few gives them the same calls as collecting for all."""
-        topics = [opinfo.topics(entry) for entry in opinfo.entries()]
+        pin(self._target)
+        opinfo.load_before_forking()
+        [(_, topics)] = run_tasks(_topics, [None])
         done: dict[int, Captured] = {}
 
         def run(indices: Iterable[int]) -> None:
             wanted = sorted(set(indices) - done.keys())
             results = run_tasks(opinfo.capture, wanted, jobs, seconds=20)
+            done.update({index: {} for index in wanted})
             done.update(tqdm(results, "OpInfo", len(wanted), leave=False, disable=None))
 
         def own(name: str) -> list[int]:

@@ -13,13 +13,14 @@ from tqdm import tqdm
 from tinfer.prober.building import build_library
 from tinfer.prober.calls import Call, map_tensors
 from tinfer.prober.differences import Findings, find, report
-from tinfer.prober.eager import pin_instruction_set, run
+from tinfer.prober.eager import run
+from tinfer.prober.guard import Incident
 from tinfer.prober.library import Library, library
-from tinfer.prober.options import add_op_options, bound_keys
+from tinfer.prober.options import add_op_options, add_target_options, bound_keys, pin_target
 from tinfer.prober.reshaping import emptied, in_other_orders
 from tinfer.prober.samples import Samples
 from tinfer.prober.variety import diverse
-from tinfer.prober.workers import Incident, run_tasks
+from tinfer.prober.workers import run_tasks
 from tinfer.tables.table import Row, Table
 
 _SAMPLES_REORDERED = 6
@@ -69,7 +70,7 @@ def check_table(
     for key in keys:
         for fact in ("checked", "unfit"):
             table.rows[key].facts.pop(fact, None)
-    built = build_library(table, work / "checked", jobs)
+    built = build_library(table, work / f"checked-{table.name}", jobs)
     findings = check(built, list(filter(built.shape_rule, keys)), samples, jobs, incidents)
     for key, found in findings.items():
         record(table.rows[key], found)
@@ -77,10 +78,11 @@ def check_table(
 
 
 def main() -> int:
-    pin_instruction_set()
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.checks", description=__doc__)
     add_op_options(parser)
+    add_target_options(parser)
     options = parser.parse_args()
+    pin_target(parser, options)
     keys = bound_keys(parser, options.ops)
     findings = check(library(), keys, Samples(keys=keys, jobs=options.jobs), options.jobs, [])
     print(*report(findings, "tinfer"), sep="\n")

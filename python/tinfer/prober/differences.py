@@ -48,7 +48,7 @@ def compare(call: Call, truth: Answerer, answerer: Answerer) -> Difference | Non
     if accidents.depends_on_the_processor(call):
         return None
     expected = truth(call)
-    if expected.kind in ("crash", "hang") or accidents.has_negative_size(expected):
+    if expected.kind in ("crash", "hang", "poison") or accidents.has_negative_size(expected):
         return None
     answer = answerer(call)
     verdict = judge(expected, answer)

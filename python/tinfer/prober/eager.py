@@ -1,33 +1,36 @@
 """Runs a call on a real device. As a command, prints `CALL -> RESULT` for each call given."""
 
 import argparse
-import os
 import re
 import sys
-from functools import cache
+from functools import partial
 from typing import Any
 
 import torch
 
-from tinfer.prober.calls import DEFAULT_DTYPES, DTYPE_NAMES, DTYPES, Call, Name, Tensor, Value
-from tinfer.prober.fillers import ONES, ZEROS, fillers_for, make_tensor, wrapped_number
-from tinfer.prober.options import built_library
-from tinfer.prober.outcomes import Kind, Outcome, Output
+from tinfer.prober import poison
+from tinfer.prober.accelerator import first_line, is_accelerator
+from tinfer.prober.calls import DEFAULT_DTYPES, DTYPES, Call, Name, Tensor, Value
+from tinfer.prober.describing import outcome_of
+from tinfer.prober.fillers import (
+    FILLER_NAMES,
+    ONES,
+    ZEROS,
+    fillers_for,
+    make_tensor,
+    wrapped_number,
+)
+from tinfer.prober.guard import Incident, guarded
+from tinfer.prober.options import add_target_options, built_library, pin_target
+from tinfer.prober.outcomes import Kind, Outcome
 from tinfer.prober.schemas import overload
-from tinfer.prober.workers import Incident, guarded, run_tasks
+from tinfer.prober.target import pinned
+from tinfer.prober.workers import run_tasks
 from tinfer.tables.schema import Parameter
+from tinfer.tables.table import EXCEPTIONS
 
-torch.set_num_threads(1)
-torch._nnpack_available()  # it starts NNPACK, whose operator would else depend on earlier calls
-
-# Which kernels take which dtypes depends on the instructions that these libraries find.
-_INSTRUCTION_SETS = {
-    "ATEN_CPU_CAPABILITY": "avx2",
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "MKL_CBWR": "AVX2",
-}
 _NO_KERNEL = re.compile(r"not implemented for ['\w]|Could not run '")
-_TOO_LARGE = re.compile(r"can't allocate memory|bad_alloc|MemoryError")
+_TOO_LARGE = re.compile(r"can't allocate memory|bad_alloc|MemoryError|out of memory|ALLOC_FAILED")
 # Errors that no other contents would mend.
 _ABOUT_METADATA = re.compile(
     r"dtype|[ _]type|Type|[Ff]loat|[Cc]omplex|[Bb]ool|[Ss]upport|Dimension out of range|"
@@ -37,28 +40,12 @@ _ABOUT_METADATA = re.compile(
 _RESULT_OR_REMARK = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*')|(?:->|#).*""")
 
 
-class _NotDenseError(Exception):
-    pass
-
-
-def pin_instruction_set() -> None:
-    """Makes newer x86 CPUs behave alike. It works only before the first kernel has run."""
-    os.environ.update(_INSTRUCTION_SETS)
-
-
-@cache
-def _scalar_types() -> dict[int, Name]:
-    """Operators return a dtype as its number."""
-    promote = torch.ops.aten.promote_types
-    return {promote(dtype, dtype): Name(name) for dtype, name in DTYPE_NAMES.items()}
-
-
 def filler_of(parameter: Parameter, filler: int) -> int:
     """LAPACK counts pivots from 1, and writes out of bounds for a 0."""
     return ONES if filler == ZEROS and "pivots" in parameter.name else filler
 
 
-def real_value(value: Value, parameter: Parameter, filler: int = ZEROS, device: str = "cpu") -> Any:
+def real_value(value: Value, parameter: Parameter, filler: int, device: str) -> Any:
     if isinstance(value, Tensor):
         tensor = make_tensor(value, filler_of(parameter, filler), device)
         if parameter.is_out and value.storage_numel < value.numel:
@@ -75,105 +62,84 @@ def real_value(value: Value, parameter: Parameter, filler: int = ZEROS, device: 
     return wrapped_number(value) if parameter.is_tensor and value is not None else value
 
 
-def _describe(result: Any, arguments: list[tuple[str, torch.Tensor]]) -> Value:
-    if isinstance(result, list | tuple):
-        return tuple(_describe(item, arguments) for item in result)
-    if not isinstance(result, torch.Tensor):
-        return result
-    if result.is_nested or result.layout != torch.strided:
-        raise _NotDenseError("nested" if result.is_nested else str(result.layout))
-    itself = next((name for name, tensor in arguments if tensor is result), None)
-    is_alias = torch._C._is_alias_of  # type: ignore[attr-defined]
-    shared = (name for name, tensor in arguments if is_alias(tensor, result))
-    return Output(
-        DTYPE_NAMES[result.dtype],
-        tuple(result.shape),
-        result.stride(),
-        int(result.storage_offset()),
-        itself or next(shared, None),
-        itself is not None,
-    )
-
-
-def _invoke(call: Call, filler: int, device: str) -> Outcome:
-    schema = call.schema
-    positional: list[Any] = []
-    keywords: dict[str, Any] = {}
-    tensors: list[tuple[str, torch.Tensor]] = []
-    written = {}
-    for parameter, value in zip(schema.arguments, call.args, strict=True):
-        real = real_value(value, parameter, filler, device)
-        if parameter.keyword_only:
-            keywords[parameter.name] = real
-        else:
-            positional.append(real)
-        if parameter.is_tensor:
-            items = real if isinstance(real, list) else [real]
-            tensors += ((parameter.name, item) for item in items if item is not None)
-            if parameter.is_written:
-                written[parameter.name] = real
-    result = overload(call.op)(*positional, **keywords)
-    results = result if len(schema.returns) > 1 else [result][: len(schema.returns)]
-    returns = tuple(
-        _scalar_types()[item] if parameter.base == "ScalarType" else _describe(item, tensors)
-        for parameter, item in zip(schema.returns, results, strict=True)
-    )
-    return Outcome("ok", None, returns, {k: _describe(v, tensors) for k, v in written.items()})
-
-
 def failure(error: Exception) -> Outcome:
-    message = str(error).strip().partition("\n")[0][:300] or type(error).__name__
+    message = first_line(error)
+    if _TOO_LARGE.search(message):
+        return Outcome("too-large", message)
+    if isinstance(error, torch.AcceleratorError):  # it may be an earlier call's
+        return Outcome("poison", message)
+    classes = (each.__name__.lstrip("_") for each in type(error).__mro__)
+    exception = next((name for name in classes if name in EXCEPTIONS), "RuntimeError")
     kind: Kind = "no-kernel" if _NO_KERNEL.search(message) else "invalid"
-    return Outcome("too-large" if _TOO_LARGE.search(message) else kind, message)
+    return Outcome(kind, message, exception=exception)
 
 
 def may_blame_contents(outcome: Outcome) -> bool:
-    return outcome.kind == "invalid" and not _ABOUT_METADATA.search(outcome.error or "")
+    is_unexplained = outcome.kind == "invalid" and not _ABOUT_METADATA.search(outcome.error or "")
+    return is_unexplained or outcome.kind == "poison"
 
 
-def _attempt(call: Call, filler: int, device: str) -> Outcome:
+def _invoke(call: Call, device: str, default_dtype: str, filler: int) -> Outcome:
+    if torch.get_default_dtype() != DTYPES[default_dtype]:
+        torch.set_default_dtype(DTYPES[default_dtype])
+    torch.default_generator.manual_seed(0)
+    schema = call.schema
     try:
-        return _invoke(call, filler, device)
-    except _NotDenseError as error:
-        return Outcome("not-dense", str(error))
+        pairs = zip(schema.arguments, call.args, strict=True)
+        given = {p.name: real_value(value, p, filler, device) for p, value in pairs}
+        positional = (given[p.name] for p in schema.arguments if not p.keyword_only)
+        keywords = {p.name: given[p.name] for p in schema.arguments if p.keyword_only}
+        return outcome_of(schema, given, overload(call.op)(*positional, **keywords), device)
     except Exception as error:
         return failure(error)
 
 
-def _run(call: Call, device: str, default_dtype: str) -> Outcome:
-    if torch.get_default_dtype() != DTYPES[default_dtype]:
-        torch.set_default_dtype(DTYPES[default_dtype])
-    torch.default_generator.manual_seed(0)
-    first = _attempt(call, ZEROS, device)
-    if not may_blame_contents(first):
-        return first
-    for filler in fillers_for(call.tensors())[1:]:
-        outcome = _attempt(call, filler, device)
-        if outcome.kind != "invalid":
+def call_line(call: Call, device: str, default_dtype: str, filler: int = ZEROS) -> str:
+    if (device, default_dtype, filler) == ("cpu", "f32", ZEROS):
+        return call.text
+    return f"{call}  # on {device}, default dtype {default_dtype}, {FILLER_NAMES[filler]}"
+
+
+def _attempt(call: Call, device: str, default_dtype: str, filler: int) -> Outcome:
+    is_suspect = is_accelerator(device) and poison.is_suspect(call.op)
+    if is_suspect and poison.is_foreseen(call.op, _attempt(call, "cpu", default_dtype, filler)):
+        return Outcome("poison", "like a call that poisoned the device")
+    where = call, device, default_dtype, filler
+    outcome = guarded(partial(call_line, *where), partial(_invoke, *where))
+    if not isinstance(outcome, Incident):
+        return outcome
+    if outcome.kind == "poison" and is_accelerator(device):
+        blame(call, default_dtype, filler)
+    return Outcome(outcome.kind, outcome.cause)
+
+
+def blame(call: Call, default_dtype: str, filler: int) -> None:
+    """Notes a call that has poisoned the device, so that its like can be passed over."""
+    poison.remember(call.op, _attempt(call, "cpu", default_dtype, filler))
+
+
+def run(call: Call, device: str | None = None, default_dtype: str = "f32") -> Outcome:
+    """By default on the pinned target's device. A call is invalid only if it fails with every
+    filler. Use this in a task of `run_tasks`: elsewhere nothing stops a kernel from ending the
+    process."""
+    attempt = partial(_attempt, call, device or pinned().device, default_dtype)
+    first = attempt(ZEROS)
+    for filler in fillers_for(call.tensors())[1:] if may_blame_contents(first) else ():
+        outcome = attempt(filler)
+        if outcome.kind not in ("invalid", "poison"):
             return outcome
+        if outcome.kind == "poison":  # it got as far as a kernel, so the call may well be valid
+            first = outcome
     return first
 
 
-def call_line(call: Call, device: str, default_dtype: str) -> str:
-    usual = (device, default_dtype) == ("cpu", "f32")
-    return call.text if usual else f"{call}  # on {device}, default dtype {default_dtype}"
-
-
-def run(call: Call, device: str = "cpu", default_dtype: str = "f32") -> Outcome:
-    """A call is invalid only if it fails with every filler. Use this in a task of `run_tasks`:
-    elsewhere nothing stops a kernel from ending the process."""
-    where = call, device, default_dtype
-    outcome = guarded(lambda: call_line(*where), lambda: _run(*where))
-    return Outcome(outcome.kind, outcome.cause) if isinstance(outcome, Incident) else outcome
-
-
 def main() -> int:
-    pin_instruction_set()
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.eager", description=__doc__)
     parser.add_argument("calls", nargs="*", metavar="CALL", help="default: standard input")
-    parser.add_argument("--device", default="cpu")
+    add_target_options(parser)
     parser.add_argument("--default-dtype", default="f32", choices=DEFAULT_DTYPES)
     options = parser.parse_args()
+    pin_target(parser, options)
     built = built_library(parser)
 
     def answer(line: str) -> str:
@@ -181,7 +147,7 @@ def main() -> int:
             call = built.read_call(line)
         except ValueError as error:
             return f"{line} -> unreadable: {error}"
-        return f"{line} -> {run(call, options.device, options.default_dtype)}"
+        return f"{line} -> {run(call, default_dtype=options.default_dtype)}"
 
     lines = (_RESULT_OR_REMARK.sub(r"\1", line).strip() for line in options.calls or sys.stdin)
     calls = list(filter(None, lines))

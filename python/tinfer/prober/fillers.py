@@ -9,6 +9,7 @@ from tinfer.prober.calls import DTYPES, Number, Tensor
 
 # What integers hold under each filler. Floats lie in (0, 1), but for the last, where they are 1.
 ZEROS, ONES, COUNTING, ALL_ONES = range(4)
+FILLER_NAMES = ("integers 0", "integers 1", "integers counting", "all elements 1")
 _CACHED_NUMEL = 1 << 14
 # No kernel converts to these dtypes.
 _BITS_ONLY = re.compile(r"[ui][1-7]|b\d+x\d|f4\w+")
@@ -51,16 +52,17 @@ def _elements(tensor: Tensor, filler: int) -> torch.Tensor:
     return values.flatten()
 
 
-def _storage(tensor: Tensor, filler: int) -> torch.Tensor:
+def _storage(tensor: Tensor, filler: int, device: str) -> torch.Tensor:
+    """It is filled on the CPU, so that the device need have no kernel but the one under test."""
     dtype = DTYPES[tensor.dtype]
     if not tensor.numel:
-        return torch.empty(0, dtype=dtype)
+        return torch.empty(0, dtype=dtype, device=device)
     values = _elements(tensor, filler)
     if not tensor.is_plain:
         places = torch.arange(tensor.storage_numel)
         places = places.as_strided(tensor.sizes, tensor.strides, tensor.offset).flatten()
         values = values[:1].repeat(tensor.storage_numel).index_put_((places,), values)
-    return values.to(dtype, copy=True)
+    return values.to(dtype, copy=True).to(device)
 
 
 _cached_storage = lru_cache(maxsize=4096)(_storage)
@@ -74,17 +76,16 @@ def _quantized(tensor: Tensor) -> torch.Tensor:
 
 def make_tensor(tensor: Tensor, filler: int, device: str) -> torch.Tensor:
     """A tensor that is no view, on a storage of its own that is just large enough."""
+    device = "cpu" if tensor.on_host else device
     if _is_quantized(tensor.dtype):
         return _quantized(tensor).to(device)
     if _BITS_ONLY.fullmatch(tensor.dtype):
-        flat = torch.empty(tensor.storage_numel, dtype=DTYPES[tensor.dtype])
+        flat = torch.empty(tensor.storage_numel, dtype=DTYPES[tensor.dtype], device=device)
         flat.view(torch.uint8).zero_()
     elif tensor.storage_numel > _CACHED_NUMEL:
-        flat = _storage(tensor, filler)
+        flat = _storage(tensor, filler, device)
     else:
-        flat = _cached_storage(tensor, filler).clone()
-    if device != "cpu":
-        flat = flat.to(device)
+        flat = _cached_storage(tensor, filler, device).clone()
     return flat.as_strided_(tensor.sizes, tensor.strides, tensor.offset)
 
 

@@ -1,4 +1,4 @@
-"""Compares tinfer with the real CPU kernels on random calls, and shrinks each difference.
+"""Compares tinfer with the real kernels on random calls, and shrinks each difference.
 
 Exits with 1 when an answer was wrong. To decline is not wrong.
 """
@@ -16,12 +16,19 @@ from tqdm import tqdm
 
 from tinfer.prober.calls import DEFAULT_DTYPES
 from tinfer.prober.differences import Answerer, Findings, find, report
-from tinfer.prober.eager import pin_instruction_set, run
+from tinfer.prober.eager import run
+from tinfer.prober.guard import Incident
 from tinfer.prober.library import library
 from tinfer.prober.mutations import Mutator
-from tinfer.prober.options import add_op_options, bound_keys, positive
+from tinfer.prober.options import (
+    add_op_options,
+    add_target_options,
+    bound_keys,
+    pin_target,
+    positive,
+)
 from tinfer.prober.samples import Samples
-from tinfer.prober.workers import Incident, run_tasks
+from tinfer.prober.workers import run_tasks
 
 _CALLS_PER_WORKER, _MOST_OPS_PER_WORKER = 600, 16
 
@@ -68,9 +75,9 @@ def fuzz(
 
 
 def main() -> int:
-    pin_instruction_set()
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.fuzz", description=__doc__)
     add_op_options(parser)
+    add_target_options(parser)
     add = parser.add_argument
     add("--seed", type=int, default=Plan.seed)
     add("--count", type=positive, default=Plan.count, help="calls for each overload")
@@ -79,6 +86,7 @@ def main() -> int:
     add("--default-dtype", choices=DEFAULT_DTYPES, default="f32")
     add("--show", type=positive, default=Plan.show, help="lines for each overload and verdict")
     options = parser.parse_args()
+    pin_target(parser, options)
     keys = bound_keys(parser, options.ops)
     samples = Samples(keys=keys, jobs=options.jobs)
     truth = partial(run, default_dtype=options.default_dtype)

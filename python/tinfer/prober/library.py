@@ -1,5 +1,6 @@
 """The prober's contact with a built libtinfer: reading calls, and asking for its answers."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import CDLL, POINTER, byref, c_void_p, create_string_buffer
@@ -10,8 +11,9 @@ from typing import Any
 from tinfer import native
 from tinfer.native import OutputKind, Status, Tag
 from tinfer.prober.calls import Call, Name, Tensor, Value, dense_strides
+from tinfer.prober.guard import Incident, guarded
 from tinfer.prober.outcomes import Dims, Kind, Outcome, Output, UnknownValue
-from tinfer.prober.workers import Incident, guarded
+from tinfer.prober.target import pinned
 from tinfer.tables.schema import Schema, parse_schema
 
 _FAILURES: dict[int, Kind] = {
@@ -25,7 +27,13 @@ def _dims(dims: Any, rank: int) -> Dims:
     return tuple(dim if dim >= native.DIM_MIN else None for dim in dims[:rank])
 
 
+def _is_on_host(tensor: native.Tensor) -> bool:
+    return tensor.device.type == native.DEVICE_CPU and pinned().device != "cpu"
+
+
 class Library:
+    """It answers for the target that is pinned, which is the one that kernels run under."""
+
     def __init__(self, functions: CDLL):
         self._c = functions
         self._contexts: dict[str, c_void_p] = {}
@@ -37,14 +45,17 @@ class Library:
         return Library(native.load(folder))
 
     @property
-    def torch_version(self) -> str:
-        return bytes(self._c.tinfer_torch_version()).decode()
+    def has_table(self) -> bool:
+        """Whether the pinned device and release have a table of their own."""
+        names = itertools.takewhile(bool, map(self._c.tinfer_known_target, itertools.count()))
+        return pinned().name.encode() in names
 
     def _context(self, default_dtype: str = "f32") -> c_void_p:
+        """Raises ValueError when the library does not know the target."""
         if default_dtype not in self._contexts:
-            context = c_void_p()
-            if self._c.tinfer_context_create(b"cpu", byref(context), None):
-                raise MemoryError("tinfer could not make a context")
+            context, error = c_void_p(), native.Error()
+            if self._c.tinfer_context_create(str(pinned()).encode(), byref(context), error):
+                raise ValueError(native.formatted(self._c.tinfer_error_format, None, byref(error)))
             dtype = self._c.tinfer_dtype_parse(default_dtype.encode())
             self._c.tinfer_context_set_default_dtype(context, dtype)
             self._contexts[default_dtype] = context
@@ -77,7 +88,9 @@ class Library:
             raise ValueError("a real tensor needs known sizes and strides")
         if contents is not None and not isinstance(contents, tuple):
             contents = (contents,)
-        return Tensor(self._dtype(tensor.dtype), sizes, strides, tensor.offset, contents)
+        return Tensor(
+            self._dtype(tensor.dtype), sizes, strides, tensor.offset, contents, _is_on_host(tensor)
+        )
 
     def _value(self, value: native.Value) -> Value:
         match value.tag:
@@ -119,7 +132,7 @@ class Library:
     def shape_rule(self, key: str) -> str:
         """The text of the operator's binding; empty when it has none."""
         name, _, overload = key.partition(".")
-        op = self._c.tinfer_op_find(None, b"aten", name.encode(), overload.encode(), 0)
+        op = self._c.tinfer_op_find(self._context(), b"aten", name.encode(), overload.encode(), 0)
         return self._c.tinfer_op_rule(op, native.RuleKind.SHAPE).decode() if op else ""
 
     def _output(self, output: native.Output, schema: Schema) -> Value:
@@ -138,6 +151,7 @@ class Library:
             _dims([tensor.offset], 1)[0],
             None if output.kind == OutputKind.FRESH else schema.arguments[output.argument].name,
             output.kind == OutputKind.ARGUMENT,
+            _is_on_host(tensor),
         )
 
     def _outcome(self, result: native.Result, schema: Schema, data_dependent: bool) -> Outcome:
@@ -192,7 +206,7 @@ _reader: Library | None = None
 
 
 def read_calls_with(reader: Library) -> None:
-    """The package's own library knows only the schemas of its release of PyTorch."""
+    """The package's own library knows only the schemas of the targets that it has tables for."""
     global _reader
     _reader = reader
 

@@ -1,4 +1,4 @@
-"""Why an overload has no valid call on dense CPU tensors."""
+"""Why an overload has no valid call on dense tensors of the device."""
 
 import re
 
@@ -7,8 +7,11 @@ import torch
 from tinfer.prober.adapting import guesses
 from tinfer.prober.eager import run
 from tinfer.prober.relatives import functional_form, siblings
+from tinfer.prober.schemas import dispatch_key
+from tinfer.prober.target import pinned
 
 UNEXPLAINED = "unexplained: it needs a recipe"
+POISONOUS = "its calls keep failing the device"
 # Each reason, and the words that give it away in the name of an overload, a backend or an error.
 _REASONS = {
     "nested": r"nested|jagged",
@@ -21,27 +24,35 @@ _REASONS = {
     "autograd": r"requires?.grad|forward.AD|_dual|_fw_primal|^_backward|retain_grad",
     "a file": r"from_file",
 }
+# For a backend, those words of "another device" that mean itself.
+_OWN_WORDS = {"CUDA": r"cuda|cudnn|cufft|_thnn_fused", "MPS": r"mps", "XLA": r"xla"}
+
+
+def _backend() -> str:
+    return dispatch_key(pinned().device_type)
 
 
 def _reason_in(text: str) -> str | None:
+    text = re.sub(_OWN_WORDS.get(_backend(), "^"), "", text, flags=re.I)
     return next((name for name, words in _REASONS.items() if re.search(words, text, re.I)), None)
 
 
 def _backends(key: str) -> list[str]:
     dump = torch._C._dispatch_dump(f"aten::{key}")
     names = re.findall(r"^(\w+)(?:\[alias\])?: ", dump, re.MULTILINE)
-    return [name for name in names if re.search(r"CPU|^Composite(?!.*Nested)", name)]
+    return [name for name in names if re.search(f"{_backend()}|^Composite(?!.*Nested)", name)]
 
 
-def _has_cpu_kernel(key: str) -> bool:
-    return any(re.fullmatch(r"(Quantized)?CPU|Composite\w+", name) for name in _backends(key))
+def _has_kernel(key: str) -> bool:
+    dense = rf"(Quantized)?{_backend()}|Composite\w+"
+    return any(re.fullmatch(dense, name) for name in _backends(key))
 
 
 def reason(key: str) -> str:
     """Use this in a task, for an overload that has no samples."""
     if named := _reason_in(key):
         return named
-    if not _has_cpu_kernel(key):
+    if not _has_kernel(key):
         return _reason_in(" ".join(_backends(key))) or "another device"
     functional = functional_form(key)
     if functional and (inherited := reason(functional)) != UNEXPLAINED:
@@ -56,4 +67,4 @@ def reason(key: str) -> str:
             return found
     # The functional form of a structured kernel only calls the out= one.
     forms = (other for other in siblings(key) if functional_form(other) == key)
-    return next((reason(form) for form in forms if not _has_cpu_kernel(form)), UNEXPLAINED)
+    return next((reason(form) for form in forms if not _has_kernel(form)), UNEXPLAINED)

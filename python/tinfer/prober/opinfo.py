@@ -1,12 +1,13 @@
 """Calls captured from the samples of PyTorch's own OpInfo tests, forward and backward."""
 
 import itertools
+import os
 import random
 import sys
 import types
 import unittest
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
@@ -17,11 +18,12 @@ from torch._C import DispatchKey
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from tinfer.prober.calls import DTYPE_NAMES, Call, Name, Tensor, Value, tensors_in
-from tinfer.prober.schemas import op_keys, schema_of
+from tinfer.prober.calls import Call, Name, Value
+from tinfer.prober.describing import call_of
+from tinfer.prober.guard import guarded
+from tinfer.prober.schemas import dispatch_key, op_keys, schema_of
+from tinfer.prober.target import accelerators, pinned
 from tinfer.prober.variety import diverse
-from tinfer.prober.workers import guarded
-from tinfer.tables.schema import Parameter
 
 CALLS_PER_OP = 32
 _SAMPLES_MADE, _SAMPLES_RUN, _SAMPLES_PER_ALIAS = 300, 48, 12
@@ -53,40 +55,35 @@ def topics(entry: Any) -> set[str]:
     return {n.strip("_") for name in names for n in (name, name.removesuffix("_copy"))}
 
 
-def _describe(value: Any, parameter: Parameter) -> Value:
-    """Raises ValueError for what is large, or has no notation."""
-    if isinstance(value, torch.Tensor):
-        if value.layout != torch.strided or value.numel() > _LARGEST_NUMEL:
-            raise ValueError
-        whole = not (value.is_floating_point() or value.is_complex() or value.is_quantized)
-        small = whole and 0 < value.numel() <= _LARGEST_CONTENTS
-        return Tensor(
-            DTYPE_NAMES[value.dtype],
-            tuple(value.shape),
-            value.stride(),
-            int(value.storage_offset()),
-            tuple(value.flatten().tolist()) if small else None,
-        )
-    if isinstance(value, list | tuple) and len(value) <= _LONGEST_LIST:
-        return tuple(_describe(item, parameter) for item in value)
-    if isinstance(value, torch.dtype):
-        return Name(DTYPE_NAMES[value])
-    placement = (
-        parameter.base in ("Device", "Layout", "Generator") or parameter.name == "pin_memory"
-    )
-    if placement and parameter.is_optional:
-        return None
-    if isinstance(value, torch.memory_format | torch.layout | torch.device):
-        return Name(str(value).removeprefix("torch."))
-    if value is None or isinstance(value, int | float | complex | str):
-        return value
-    raise ValueError
+def load_before_forking() -> None:
+    """Saves each short-lived worker the import. An accelerator's workers do it themselves."""
+    if not accelerators():
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # or the import would start it
+        entries()
+
+
+def _is_modest(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return len(value) <= _LONGEST_LIST and all(map(_is_modest, value))
+    return not isinstance(value, torch.Tensor) or value.numel() <= _LARGEST_NUMEL
+
+
+def _unplaced(call: Call) -> Call:
+    """The call that `eager.run` makes on whichever device it is given."""
+    changes: dict[str, Value] = {}
+    for p in call.schema.arguments:
+        if p.is_optional and (p.base in ("Device", "Layout") or p.name == "pin_memory"):
+            changes[p.name] = None
+        elif p.base == "Device":
+            changes[p.name] = Name("cpu")
+    return call.replace(**changes)
 
 
 @cache
 def _composite_key(op: Any) -> DispatchKey | None:
     has_kernel = partial(torch._C._dispatch_has_kernel_for_dispatch_key, op.name())
-    return None if has_kernel(DispatchKey.CPU) else next(filter(has_kernel, _COMPOSITE_KEYS), None)
+    own_key = getattr(DispatchKey, dispatch_key(pinned().device_type))
+    return None if has_kernel(own_key) else next(filter(has_kernel, _COMPOSITE_KEYS), None)
 
 
 class _Recorder(TorchDispatchMode):
@@ -105,11 +102,9 @@ class _Recorder(TorchDispatchMode):
         schema = schema_of(key)
         given = dict(zip(schema.positions, args, strict=False)) | kwargs
         with suppress(ValueError):
-            named = {
-                p.name: _describe(given[p.name], p) for p in schema.arguments if p.name in given
-            }
-            if len(list(tensors_in(tuple(named.values())))) <= _LONGEST_LIST:
-                self.calls.append(Call.of(key, named))
+            if all(map(_is_modest, given.values())):
+                call = call_of(key, given, pinned().device, _LARGEST_CONTENTS)
+                self.calls += [_unplaced(call)] * (len(call.tensors()) <= _LONGEST_LIST)
         if composite := _composite_key(func):
             # This fails for wrapped numbers, which reach Python as plain ones.
             with suppress(Exception), self:
@@ -117,40 +112,54 @@ class _Recorder(TorchDispatchMode):
         return func(*args, **kwargs)
 
 
-def _forward(function: Callable[..., Any], sample: Any) -> list[Call]:
-    recorder = _Recorder()
+def forward(function: Callable[..., Any], sample: Any, recorder: TorchDispatchMode) -> None:
     # Without autograd in the way, a composite operator arrives whole.
     with suppress(Exception), torch.inference_mode(), recorder:
         function(sample.input, *sample.args, **sample.kwargs)
-    return recorder.calls
 
 
-def _backward(function: Callable[..., Any], sample: Any) -> list[Call]:
+def backward(function: Callable[..., Any], sample: Any, recorder: TorchDispatchMode) -> None:
     def tracked(tree: Any) -> list[torch.Tensor]:
         return [t for t in tree_leaves(tree) if isinstance(t, torch.Tensor) and t.requires_grad]
 
-    recorder = _Recorder()
     with suppress(Exception):
         outputs = tracked(function(sample.input, *sample.args, **sample.kwargs))
-        gradients = [torch.ones(output.shape, dtype=output.dtype) for output in outputs]
+        gradients = [
+            torch.ones(output.shape, dtype=output.dtype, device=output.device) for output in outputs
+        ]
         inputs = tracked((sample.input, sample.args, sample.kwargs))
         with torch.inference_mode(), recorder:
             torch.autograd.grad(outputs, inputs, gradients, allow_unused=True)
-    return recorder.calls
 
 
 def _spread(items: list[Any], count: int) -> list[Any]:
     return items if len(items) <= count else random.Random(0).sample(items, count)
 
 
-def _samples(entry: Any) -> Iterator[Any]:
-    supported = entry.supported_dtypes("cpu")
+def samples_of(entry: Any, dtype: torch.dtype) -> list[Any]:
+    """Those that are small, on the pinned device."""
+    target, made = pinned(), []
+    has_gradients = dtype in entry.supported_backward_dtypes(target.device_type)
+    with suppress(Exception):
+        options = {"requires_grad": entry.supports_autograd and has_gradients, "set_seed": False}
+        made += itertools.islice(
+            entry.sample_inputs(target.device, dtype, **options), _SAMPLES_MADE
+        )
+    return list(filter(_is_small, made))
+
+
+def _dtypes(entry: Any) -> list[torch.dtype]:
+    supported = entry.supported_dtypes(pinned().device_type)
     preferred = (torch.float32, torch.int64, torch.complex64, *sorted(supported, key=str))
-    for dtype in itertools.islice((dtype for dtype in preferred if dtype in supported), 1):
-        tracked = entry.supports_autograd and dtype in entry.supported_backward_dtypes("cpu")
-        with suppress(Exception):
-            made = entry.sample_inputs("cpu", dtype, requires_grad=tracked, set_seed=False)
-            yield from itertools.islice(made, _SAMPLES_MADE)
+    # Most of an accelerator's attention kernels take only 16 bits.
+    halves = [torch.float16] * (bool(accelerators()) and "attention" in entry.name)
+    return halves + [dtype for dtype in preferred if dtype in supported][:1]
+
+
+def _captured(step: Callable[..., None], function: Callable[..., Any], sample: Any) -> list[Call]:
+    recorder = _Recorder()
+    step(function, sample, recorder)
+    return recorder.calls
 
 
 def _is_small(sample: Any) -> bool:
@@ -164,12 +173,18 @@ def capture(index: int) -> dict[str, list[Call]]:
     torch.manual_seed(0)
     random.seed(0)
     numpy.random.seed(0)
-    samples = list(filter(_is_small, _samples(entry)))
+    samples = [sample for dtype in _dtypes(entry) for sample in samples_of(entry, dtype)]
     chosen = _spread(samples, _SAMPLES_RUN)
-    runs = [partial(_backward, entry.op, sample) for sample in chosen if entry.supports_autograd]
-    runs += [partial(_forward, entry.op, sample) for sample in chosen]
+    runs = [
+        partial(_captured, backward, entry.op, sample)
+        for sample in chosen
+        if entry.supports_autograd
+    ]
+    runs += [partial(_captured, forward, entry.op, sample) for sample in chosen]
     for alias in entry.aliases:
-        runs += [partial(_forward, alias.op, s) for s in _spread(samples, _SAMPLES_PER_ALIAS)]
+        runs += [
+            partial(_captured, forward, alias.op, s) for s in _spread(samples, _SAMPLES_PER_ALIAS)
+        ]
     found = defaultdict(list)
     for number, run in enumerate(runs):
         calls = guarded(partial("OpInfo {} run {}".format, entry.name, number), run)

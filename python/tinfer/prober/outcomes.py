@@ -7,7 +7,10 @@ from typing import Literal, cast
 from tinfer.prober.calls import Tensor, Value, dense_strides, format_dims, format_value
 
 # "not-dense": the call is valid, and gives a sparse, nested or oneDNN tensor.
-Kind = Literal["ok", "invalid", "no-kernel", "not-dense", "too-large", "crash", "hang", "no-rule"]
+# "poison": the device itself reported a failure, which says nothing of the call's metadata.
+Kind = Literal[
+    "ok", "invalid", "no-kernel", "not-dense", "too-large", "crash", "hang", "poison", "no-rule"
+]
 Dims = tuple[int | None, ...]
 
 
@@ -21,6 +24,7 @@ class Output:
     offset: int | None = 0
     alias: str | None = None  # the argument whose storage it shares
     is_argument: bool = False  # it is that argument itself, not a view
+    on_host: bool = False  # it is on the CPU, and the call was made on another device
 
     @property
     def is_known(self) -> bool:
@@ -30,7 +34,7 @@ class Output:
 
     def as_argument(self) -> Tensor:
         sizes, strides = cast(tuple[tuple[int, ...], ...], (self.sizes, self.strides))
-        return Tensor(self.dtype, sizes, strides, self.offset or 0)
+        return Tensor(self.dtype, sizes, strides, self.offset or 0, on_host=self.on_host)
 
     def addressing(self) -> tuple[int | None, ...]:
         """The offset and the strides that take part in reaching an element."""
@@ -45,6 +49,7 @@ class Output:
             text += format_dims(self.strides or ())
         if self.offset != 0:
             text += "+?" if self.offset is None else f"+{self.offset}"
+        text += "cpu" * self.on_host
         return f"{text}@{self.alias}" if self.alias else text
 
 
@@ -79,6 +84,7 @@ class Outcome:
     # Each argument that the operator writes to, as it is afterwards.
     written: dict[str, Value] = field(default_factory=dict)
     data_dependent: bool = False
+    exception: str = "RuntimeError"  # the class of a rejection
 
     @property
     def ok(self) -> bool:
@@ -93,6 +99,12 @@ class Outcome:
         """For each return its dtype, the one that a list's items share, or a number's kind."""
         return tuple(map(_dtype_of, self.returns))
 
+    def outputs(self) -> list[Output]:
+        items = (
+            item for each in self.returns for item in (each if type(each) is tuple else [each])
+        )
+        return [item for item in items if isinstance(item, Output)]
+
     def __str__(self) -> str:
         if not self.ok:
             return f"{'error' if self.rejected else self.kind}: {self.error}"
@@ -101,7 +113,7 @@ class Outcome:
 
 
 def _tensor_verdict(truth: Output, answer: Output, data_dependent: bool) -> str:
-    if truth.dtype != answer.dtype:
+    if (truth.dtype, truth.on_host) != (answer.dtype, answer.on_host):
         return "wrong type"
     if truth.sizes is not None and answer.sizes is not None:
         pairs = zip(truth.sizes, answer.sizes, strict=False)

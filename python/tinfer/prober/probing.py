@@ -2,19 +2,22 @@
 
 import pickle
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-import torch
 from tqdm import tqdm
 
 from tinfer.prober import missing
-from tinfer.prober.captures import store
+from tinfer.prober.guard import Incident, known_incidents, store
 from tinfer.prober.learning import bridge
+from tinfer.prober.learning.kernel_choices import ISA_OF_BF16, needs_an_isa
 from tinfer.prober.learning.learner import dtype_facts
 from tinfer.prober.samples import Samples
+from tinfer.prober.schemas import schema_of
+from tinfer.prober.target import host_isas, pin, pinned
 from tinfer.prober.traits import write_traits
-from tinfer.prober.workers import Incident, known_incidents, run_tasks
+from tinfer.prober.workers import run_apart, run_tasks
 from tinfer.prober.written import CORNERS, written_calls
 
 Facts = dict[str, list[str]]
@@ -36,35 +39,61 @@ def facts_of(key: str, samples: Samples) -> Facts:
     return write_traits(key, calls) | dtype_facts(calls, written_calls(CORNERS, key))
 
 
-def _folder(work: Path) -> Path:
-    """Rows that another version of the prober found are not resumed."""
+def _checksum() -> int:
     checksum = 0
     for path in sorted(Path(__file__).parent.rglob("*")):
         if path.suffix in (".py", ".calls"):
             checksum = zlib.crc32(path.read_bytes(), checksum)
-    folder = work / f"rows-{torch.__version__}-{checksum:08x}"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+    return checksum
 
 
-def probe(
-    keys: list[str], samples: Samples, work: Path, jobs: int, resume: bool
-) -> dict[str, Probed]:
-    bridge.functions()
-    folder = _folder(work)
-    paths = {key: folder / f"{key}.pickle" for key in keys}
-    for path in [] if resume else paths.values():
-        path.unlink(missing_ok=True)
+class Rows:
+    """The finished rows of the pinned target, a file each, which any number of runs may add to."""
 
-    def probe_once(key: str) -> None:
+    def __init__(self, work: Path):
+        # Rows that another version of the prober found are not resumed.
+        self._folder = work / f"rows-{pinned().label}-{_checksum():08x}"
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}.pickle"
+
+    def __getitem__(self, key: str) -> Probed:
+        probed: Probed = pickle.loads(self._path(key).read_bytes())
+        return probed
+
+    def unfinished(self, keys: list[str]) -> list[str]:
+        return [key for key in keys if not self._path(key).exists()]
+
+    def forget(self, keys: list[str]) -> None:
+        for key in keys:
+            self._path(key).unlink(missing_ok=True)
+
+    def _probe_one(self, samples: Samples, key: str) -> None:
         """After a crash, a worker is given again the overloads that it had finished."""
-        if not paths[key].exists():
+        if self.unfinished([key]):
             facts = facts_of(key, samples)
-            own = [met for met in known_incidents() if met.line.startswith(f"aten::{key}(")]
-            store(paths[key], Probed(facts, own))
+            store(self._path(key), Probed(facts, _own(key, known_incidents())))
 
-    left = [key for key in keys if not paths[key].exists()]
-    finished = run_tasks(probe_once, left, jobs, batch=_BATCH)
-    for _ in tqdm(finished, "Probing", len(keys), initial=len(keys) - len(left), disable=None):
-        pass
-    return {key: pickle.loads(path.read_bytes()) for key, path in paths.items()}
+    def _probe_all(self, keys: list[str], samples: Samples, jobs: int) -> None:
+        incidents: list[Incident] = []
+        finished = run_tasks(partial(self._probe_one, samples), keys, jobs, incidents, _BATCH)
+        for _ in tqdm(finished, "Probing", len(keys), disable=None):
+            pass
+        for key in self.unfinished(keys):
+            store(self._path(key), Probed({"missing": [missing.POISONOUS]}, _own(key, incidents)))
+
+    def probe(self, keys: list[str], samples: Samples, jobs: int) -> None:
+        def probe_with_bf16(keys: list[str]) -> None:
+            pin(replace(pinned(), isa=ISA_OF_BF16))
+            self._probe_all(keys, samples, jobs)
+
+        bridge.functions()
+        demanding = [key for key in self.unfinished(keys) if needs_an_isa(schema_of(key))]
+        if demanding and ISA_OF_BF16 in host_isas():
+            run_apart(partial(probe_with_bf16, demanding))
+        self._probe_all(self.unfinished(keys), samples, jobs)
+
+
+def _own(key: str, incidents: list[Incident]) -> list[Incident]:
+    return [met for met in incidents if met.line.startswith(f"aten::{key}(")]

@@ -11,7 +11,7 @@ def resized(tensor: Tensor, sizes: Iterable[int]) -> Tensor:
     """Contiguous; it keeps its contents only if they still fit."""
     sizes = tuple(sizes)
     contents = tensor.contents if math.prod(sizes) == tensor.numel else None
-    return Tensor(tensor.dtype, sizes, dense_strides(sizes), 0, contents)
+    return Tensor(tensor.dtype, sizes, dense_strides(sizes), 0, contents, tensor.on_host)
 
 
 def emptied(tensor: Tensor) -> Tensor:
@@ -38,9 +38,8 @@ def with_gaps(tensor: Tensor) -> Tensor:
 def expanded(tensor: Tensor, dims: Iterable[int]) -> Tensor:
     dims = set(dims)
     base = dense_strides(tuple(1 if i in dims else size for i, size in enumerate(tensor.sizes)))
-    return Tensor(
-        tensor.dtype, tensor.sizes, tuple(s * (i not in dims) for i, s in enumerate(base))
-    )
+    strides = tuple(step * (i not in dims) for i, step in enumerate(base))
+    return Tensor(tensor.dtype, tensor.sizes, strides, on_host=tensor.on_host)
 
 
 def in_other_orders(call: Call) -> list[Call]:

@@ -11,18 +11,19 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import torch
-
+from tinfer.prober.accelerator import is_accelerator
 from tinfer.prober.adapting import adapt, guesses, joined, with_outs
 from tinfer.prober.building import build_library
 from tinfer.prober.calls import Call, Tensor
-from tinfer.prober.captures import Captures, store
-from tinfer.prober.eager import pin_instruction_set, run
+from tinfer.prober.captures import Captures
+from tinfer.prober.eager import run
+from tinfer.prober.guard import store
 from tinfer.prober.library import library, read_calls_with
-from tinfer.prober.options import add_op_options, chosen_keys
+from tinfer.prober.options import add_op_options, add_target_options, chosen_keys, pin_target
 from tinfer.prober.relatives import FOREACH, functional_form, siblings
 from tinfer.prober.reshaping import with_sizes
-from tinfer.prober.schemas import TORCH_VERSION, blank_table, op_keys, schema_of
+from tinfer.prober.schemas import blank_table, op_keys, schema_of
+from tinfer.prober.target import Target, pinned
 from tinfer.prober.variety import diverse, simplicity
 from tinfer.prober.workers import run_tasks
 from tinfer.prober.written import RECIPES, written_calls, written_lines
@@ -72,18 +73,25 @@ class Samples:
 
     def __init__(self, work: Path | None = None, keys: Iterable[str] | None = None, jobs: int = 1):
         work = work or default_work_folder()
-        self._folder = work / f"samples-{_FORMAT}-{torch.__version__}"
+        target = pinned()
+        self._folder = work / f"samples-{_FORMAT}-{target.label}"
         self._folder.mkdir(parents=True, exist_ok=True)
-        if library().torch_version != TORCH_VERSION:
-            read_calls_with(build_library(blank_table(), work / "reader", jobs))
-        self._captures = Captures(work)
-        self._captures.prepare(list(op_keys() if keys is None else keys), jobs)
+        if not library().has_table:
+            blank = blank_table(target.device_type)
+            read_calls_with(build_library(blank, work / f"reader-{target.name}", jobs))
+        # An accelerator's own operators show only there, and the CPU's calls serve for the rest.
+        sources = [Target(), Target(target.device, modules=target.modules)]
+        self._captures = [
+            Captures(work, each) for each in sources[: 1 + is_accelerator(target.device)]
+        ]
+        for captures in self._captures:
+            captures.prepare(list(op_keys() if keys is None else keys), jobs)
         self._known_seeds: dict[str, list[Call]] = {}
         self._known: dict[str, list[Call]] = {}
         written_lines(RECIPES)
 
     def __getitem__(self, key: str) -> list[Call]:
-        """Calls that the CPU accepts and answers with dense tensors, simplest first."""
+        """Calls that the device accepts and answers with dense tensors, simplest first."""
         if key not in self._known:
             path = self._path(key)
             if not path.exists():
@@ -113,7 +121,8 @@ class Samples:
 
     def _seeds(self, key: str) -> list[Call]:
         if key not in self._known_seeds:
-            captured = filter(None, map(_without_needless_contents, self._captures[key]))
+            found = dict.fromkeys(call for captures in self._captures for call in captures[key])
+            captured = filter(None, map(_without_needless_contents, found))
             written = (
                 call for call in written_calls(RECIPES, key) if call.op == key and run(call).ok
             )
@@ -142,11 +151,12 @@ class Samples:
 
 
 def main() -> int:
-    pin_instruction_set()
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.samples", description=__doc__)
     add_op_options(parser)
+    add_target_options(parser)
     parser.add_argument("--lacking", action="store_true", help="list those with no sample")
     options = parser.parse_args()
+    pin_target(parser, options)
     keys = chosen_keys(parser, options.ops)
     samples = Samples(keys=keys, jobs=options.jobs)
 

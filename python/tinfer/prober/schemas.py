@@ -26,6 +26,11 @@ def schema_of(key: str) -> Schema:
     return parse_schema(str(overload(key)._schema))
 
 
+def dispatch_key(device_type: str) -> str:
+    """The name of the key that holds a device's kernels: `CUDA`."""
+    return str(torch._C._dispatch_key_for_device(device_type))
+
+
 def _is_native(qualified_name: str) -> bool:
     """Other parts of PyTorch add a few names to the domain, which are not ATen's own."""
     origins = torch._C._dispatch_dump(qualified_name)
@@ -51,9 +56,9 @@ def matching(patterns: Iterable[str]) -> list[str]:
     ]
 
 
-def blank_table() -> Table:
+def blank_table(device_type: str) -> Table:
     rows = {}
     for key in op_keys():
         tags = sorted(tag.name for tag in overload(key).tags if tag.name != "pt2_compliant_tag")
         rows[key] = Row(schema_of(key), {"tags": [" ".join(tags)] * bool(tags)})
-    return Table(TORCH_VERSION, rows)
+    return Table(TORCH_VERSION, rows, device_type)

@@ -14,11 +14,12 @@ from tinfer.prober.adapting import adapt
 from tinfer.prober.calls import Call, Tensor, Value, dense, map_tensors
 from tinfer.prober.eager import real_value, run
 from tinfer.prober.fillers import ONES
+from tinfer.prober.guard import guarded
 from tinfer.prober.outcomes import Outcome, Output
 from tinfer.prober.relatives import functional_form, is_pointwise
 from tinfer.prober.reshaping import emptied, expanded, in_other_orders, with_gaps
 from tinfer.prober.schemas import overload
-from tinfer.prober.workers import guarded
+from tinfer.prober.target import pinned
 from tinfer.tables.schema import Schema
 from tinfer.tables.table import WRITE_TRAITS
 
@@ -130,7 +131,7 @@ def _out_traits(trials: list[_Trial], place: int, is_generated: bool) -> Iterato
 
 def _refuses_overlap(call: Call, target: str, source: str) -> bool:
     given = zip(call.schema.arguments, call.args, strict=True)
-    reals = {parameter.name: real_value(value, parameter, ONES) for parameter, value in given}
+    reals = {p.name: real_value(value, p, ONES, pinned().device) for p, value in given}
     shared = reals[target].new_ones(reals[target].numel() + reals[source].numel())
     for offset, name in enumerate((target, source)):
         reals[name] = shared[offset : offset + reals[name].numel()].view(reals[name].shape)

@@ -1,121 +1,55 @@
-"""Forked workers, in which a kernel that crashes or hangs costs only its own call.
+"""Forked workers, in which a kernel that crashes, hangs or poisons its device costs only its call.
 
-A task whose worker dies is run again in a new one, which keeps a journal of its guarded calls and
-takes earlier results from it. A call is blamed only when it is the first that its worker ran:
-often the one that dies has only met a heap that another corrupted.
+guard.py tells how the call is found. A worker for the CPU does one task. One for an accelerator
+takes seconds to start, so it goes on to further tasks until it dies.
 """
 
 import gc
 import multiprocessing
 import os
-import pickle
 import resource
 import signal
 import sys
-import tempfile
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import IO, Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
+
+from tinfer.prober.guard import HANG_SIGNALS, Guard, Incident, stand_guard
+from tinfer.prober.target import accelerators, apply_settings
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
 
 _MEMORY_ALLOWANCE = 2 << 30
-# The limit of a call is in CPU time, so that a busy machine changes nothing. One that sleeps is
-# given this many times as long.
-_WALL_FACTOR = 30
-_HANG_SIGNALS = (signal.SIGPROF, signal.SIGALRM)
-
-
-@dataclass(frozen=True, order=True)
-class Incident:
-    line: str  # reproduces it
-    kind: Literal["crash", "hang"]
-    cause: str
-
-    def __str__(self) -> str:
-        return f"{self.line}  # {self.kind}: {self.cause}"
+# An accelerator's libraries are loaded, and some kernels compiled, within the first call of each.
+_ACCELERATOR_MEMORY_FACTOR, _ACCELERATOR_TIME_FACTOR = 4, 10
+_MOST_POISONINGS = 24
+_FORK = multiprocessing.get_context("fork")
 
 
 class TaskError(RuntimeError):
     """A task raised an exception, or died outside any guarded call."""
 
 
-@dataclass
-class _Guard:
-    """What a worker knows of the earlier attempts at its task."""
-
-    seconds: float
-    known: dict[str, Any] = field(default_factory=dict)
-    journal: IO[bytes] | None = None
-
-    def incidents(self) -> list[Incident]:
-        return [result for result in self.known.values() if isinstance(result, Incident)]
-
-    def limit(self, seconds: float) -> None:
-        signal.setitimer(signal.ITIMER_PROF, seconds)
-        signal.setitimer(signal.ITIMER_REAL, seconds * _WALL_FACTOR)
-
-    def note(self, entry: object) -> None:
-        if self.journal:
-            self.journal.write(pickle.dumps(entry))
-
-    def read_journal(self) -> tuple[int, str | None]:
-        """Learns the results; gives their number, and the call that never ended."""
-        count, pending = 0, None
-        if self.journal:
-            self.journal.seek(0)
-            with self.journal, suppress(EOFError, pickle.UnpicklingError):
-                while True:
-                    pending = pickle.load(self.journal)
-                    self.known[pending] = pickle.load(self.journal)
-                    count, pending = count + 1, None
-        return count, pending
-
-
-_guard: _Guard | None = None
-
-
-def guarded(line: Callable[[], str], action: Callable[[], Result]) -> Result | Incident:
-    """Runs `action`, which `line` names, unless it is known to end its worker."""
-    if _guard is None:
-        return action()
-    if _guard.journal:
-        text = line()
-        if text in _guard.known:
-            known: Result | Incident = _guard.known[text]
-            return known
-        _guard.note(text)
-    _guard.limit(_guard.seconds)
-    try:
-        result = action()
-    finally:
-        _guard.limit(0)
-    _guard.note(result)
-    return result
-
-
-def known_incidents() -> list[Incident]:
-    """In a task, the calls that ended its earlier workers."""
-    return _guard.incidents() if _guard else []
-
-
-def _confine() -> None:
-    """Bounds memory, and silences what kernels print while keeping Python's own streams."""
+def _limit_memory(allowance: int) -> None:
     # Data rather than address space, of which accelerators' drivers reserve terabytes.
     pages = int(Path("/proc/self/statm").read_text().split()[5])
-    most = pages * resource.getpagesize() + _MEMORY_ALLOWANCE
+    most = pages * resource.getpagesize() + allowance
     with suppress(ValueError):  # a lower limit is already in force
         resource.setrlimit(
             resource.RLIMIT_DATA, (most, resource.getrlimit(resource.RLIMIT_DATA)[1])
         )
+
+
+def _quieten() -> None:
+    """Silences what kernels print while keeping Python's own streams, and lets signals kill."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    for number in (*_HANG_SIGNALS, signal.SIGINT, signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE):
+    for number in (*HANG_SIGNALS, signal.SIGINT, signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE):
         signal.signal(number, signal.SIG_DFL)
     warnings.simplefilter("ignore")
     sys.stdout, sys.stderr = (os.fdopen(os.dup(stream), "w", buffering=1) for stream in (1, 2))
@@ -124,53 +58,73 @@ def _confine() -> None:
     os.dup2(nowhere, 2)
 
 
-class _Task(Generic[Key, Result]):
-    def __init__(self, function: Callable[[Key], Result], keys: list[Key], seconds: float):
-        self.function, self.keys, self.guard = function, keys, _Guard(seconds)
+@dataclass
+class _Task(Generic[Key]):
+    keys: list[Key]
+    guard: Guard
 
-    def _work(self, sender: Connection) -> None:
-        global _guard
-        _guard = self.guard
-        _confine()
+    @property
+    def is_hopeless(self) -> bool:
+        return sum(each.kind == "poison" for each in self.guard.incidents()) >= _MOST_POISONINGS
+
+    def perform(self, function: Callable[[Key], Result]) -> list[Result] | TaskError:
+        stand_guard(self.guard)
         try:
-            sender.send([self.function(key) for key in self.keys])
+            return [function(key) for key in self.keys]
         except Exception:
-            sender.send(TaskError(f"the task for {self.keys} failed:\n{traceback.format_exc()}"))
+            return TaskError(f"the task for {self.keys} failed:\n{traceback.format_exc()}")
+        finally:
+            self.guard.confirm()
 
-    def start(self) -> Connection:
-        receiver, sender = multiprocessing.Pipe(duplex=False)
-        self.process = multiprocessing.get_context("fork").Process(
-            target=self._work, args=(sender,)
-        )
+
+class _Worker(Generic[Key, Result]):
+    """It inherits the tasks, and is told the place of each that it is to do after its first."""
+
+    def __init__(self, function: Callable[[Key], Result], tasks: list[_Task[Key]], place: int):
+        self._function, self._tasks, self.place = function, tasks, place
+        self.pipe, theirs = _FORK.Pipe()
+        self._process = _FORK.Process(target=self._serve, args=(theirs,))
         gc.freeze()  # or the worker's collections would copy every page
-        self.process.start()
+        self._process.start()
         gc.unfreeze()
-        sender.close()
-        return receiver
+        theirs.close()
 
-    def finish(self, receiver: Connection) -> list[Result] | None:
-        """The results, or None when the worker died and the task is ready to start again."""
-        results: list[Result] | TaskError | None = None
-        with receiver, suppress(EOFError, OSError):
-            results = receiver.recv()
-        self.process.join()
-        if isinstance(results, TaskError):
-            raise results
-        if results is None:
-            self._learn(self.process.exitcode or 0)
-        return results
+    def _serve(self, pipe: Connection) -> None:
+        self.pipe.close()
+        _quieten()
+        apply_settings()
+        try:
+            accelerators().open()
+        except ValueError as error:
+            return pipe.send(error)
+        _limit_memory(_MEMORY_ALLOWANCE * (_ACCELERATOR_MEMORY_FACTOR if accelerators() else 1))
+        with suppress(EOFError, OSError):  # the parent is gone
+            pipe.send(self._tasks[self.place].perform(self._function))
+            while accelerators():
+                pipe.send(self._tasks[pipe.recv()].perform(self._function))
 
-    def _learn(self, code: int) -> None:
-        cause = signal.Signals(-code).name if code < 0 else f"exit status {code}"
-        journaled = self.guard.journal is not None
-        count, pending = self.guard.read_journal()
-        if pending and -code in _HANG_SIGNALS:
-            self.guard.known[pending] = Incident(pending, "hang", f"over {self.guard.seconds} s")
-        elif pending and not count:
-            self.guard.known[pending] = Incident(pending, "crash", cause)
-        elif journaled and not count:
-            raise TaskError(f"the task for {self.keys} died outside any call: {cause}")
-        self.guard.journal = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+    def give(self, place: int) -> None:
+        self.place = place
+        with suppress(OSError):  # it has died, which `results` will find
+            self.pipe.send(place)
+
+    def results(self) -> list[Result] | None:
+        """None when the worker has died, and its task is ready to start again."""
+        with suppress(EOFError, OSError):
+            results: list[Result] | Exception = self.pipe.recv()
+            if isinstance(results, Exception):
+                raise results
+            return results
+        self._process.join()
+        task = self._tasks[self.place]
+        if cause := task.guard.learn(self._process.exitcode or 0):
+            raise TaskError(f"the task for {task.keys} died outside any call: {cause}")
+        return None
+
+    def dismiss(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
 
 
 def run_tasks(
@@ -183,28 +137,65 @@ def run_tasks(
 ) -> Iterator[tuple[Key, Result]]:
     """Yields each key with `function(key)`, as they finish, and adds to `incidents`.
 
-    Every `batch` keys get a fresh worker, so that results do not depend on `jobs`. `seconds` of
-    CPU time is the limit of one guarded call."""
-    keys = list(keys)
-    waiting = [keys[i : i + batch] for i in range(0, len(keys), batch)][::-1]
-    running: dict[Any, _Task[Key, Result]] = {}
+    On the CPU every `batch` keys get a fresh worker, so that results do not depend on `jobs`.
+    `seconds` of CPU time is the limit of one guarded call. A key whose calls keep poisoning the
+    device is left out."""
+    keys, devices = list(keys), accelerators()
+    if devices:
+        batch, seconds = 1, seconds * _ACCELERATOR_TIME_FACTOR
+    tasks = [
+        _Task(keys[i : i + batch], Guard(seconds, devices)) for i in range(0, len(keys), batch)
+    ]
+    waiting = list(range(len(tasks)))[::-1]
+    workers: list[_Worker[Key, Result]] = []
     try:
-        while waiting or running:
-            while waiting and len(running) < max(jobs, 1):
-                task = _Task(function, waiting.pop(), seconds)
-                running[task.start()] = task
-            receiver: Any = wait(list(running))[0]
-            task = running.pop(receiver)
-            results = task.finish(receiver)
-            if results is None:
-                running[task.start()] = task
+        while waiting or workers:
+            while waiting and len(workers) < max(jobs, 1):
+                workers.append(_Worker(function, tasks, waiting.pop()))
+            ready: Any = wait([worker.pipe for worker in workers])[0]
+            worker = next(worker for worker in workers if worker.pipe is ready)
+            place, results = worker.place, worker.results()
+            task = tasks[place]
+            if results is not None and devices and waiting:
+                worker.give(waiting.pop())
+            else:
+                workers.remove(worker)
+                worker.dismiss()
+            if results is None and not task.is_hopeless:
+                workers.append(_Worker(function, tasks, place))
                 continue
-            if task.guard.journal:
-                task.guard.journal.close()
             if incidents is not None:
                 incidents += task.guard.incidents()
-            yield from zip(task.keys, results, strict=True)
+            if task.guard.journal:
+                task.guard.journal.close()
+            task.guard.known.clear()
+            yield from zip(task.keys, results or [], strict=results is not None)
     finally:
-        for task in running.values():
-            task.process.kill()
-            task.process.join()
+        for worker in workers:
+            worker.dismiss()
+
+
+def run_apart(action: Callable[[], None]) -> None:
+    """In a process of its own, so that nothing that it imports or sets stays in this one."""
+
+    def report(pipe: Connection) -> None:
+        with suppress(KeyboardInterrupt):
+            try:
+                action()
+                pipe.send(None)
+            except (OSError, ValueError, TaskError) as error:
+                pipe.send(error)
+
+    ours, theirs = _FORK.Pipe()
+    process = _FORK.Process(target=report, args=(theirs,))
+    process.start()
+    theirs.close()
+    try:
+        error = ours.recv()
+    except EOFError:
+        error = TaskError("a process of the prober ended early")
+    finally:
+        ours.close()
+        process.join()
+    if error:
+        raise error

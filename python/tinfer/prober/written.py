@@ -11,6 +11,7 @@ import torch
 
 from tinfer.prober.calls import Call
 from tinfer.prober.library import read_call
+from tinfer.prober.target import pinned
 
 # Valid calls of the overloads that nothing else gives a sample of.
 RECIPES = Path(__file__).parent / "recipes"
@@ -20,16 +21,19 @@ CORNERS = Path(__file__).parent / "corners"
 _OP = re.compile(r"(?:aten::)?(\w+(?:\.\w+)?)\(")
 
 
-def _suits_this_release(path: Path) -> bool:
-    _, is_dated, release = path.stem.partition("since-")
-    return not is_dated or torch.__version__ >= release
+def _suits_the_target(path: Path) -> bool:
+    """`since-2.14` is for that release and later ones, and `on-cuda` for that device."""
+    scope, _, which = path.stem.partition("-")
+    if scope == "on":
+        return which == pinned().device_type
+    return scope != "since" or torch.__version__ >= which
 
 
 @cache
 def written_lines(folder: Path) -> dict[str, list[tuple[str, str]]]:
     """For each overload, its lines and where each stands."""
     lines = defaultdict(list)
-    for path in filter(_suits_this_release, sorted(folder.glob("*.calls"))):
+    for path in filter(_suits_the_target, sorted(folder.glob("*.calls"))):
         for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
             if line.strip() and not line.lstrip().startswith("#"):
                 named = _OP.match(line)

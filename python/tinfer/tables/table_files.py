@@ -186,7 +186,7 @@ def write_table(table: Table, path: Path) -> None:
 
 
 def _has_base(path: Path) -> bool:
-    return bool(re.search(r"^base ", path.read_text(encoding="utf-8-sig"), re.MULTILINE))
+    return bool(re.search(r"^base ", path.read_text(errors="replace"), re.MULTILINE))
 
 
 def store_tables(new: Iterable[Table], folder: Path) -> None:
@@ -200,6 +200,14 @@ def store_tables(new: Iterable[Table], folder: Path) -> None:
     root = next((path.stem for path in paths if not _has_base(path)), min(tables))
     texts = _folder_texts(list(tables.values()), tables[root])
     _write_files({folder / f"{name}.table": text for name, text in texts})
+
+
+def save_table(table: Table, path: Path) -> None:
+    """Whole, unless it belongs to a folder that is stored as a base and differences."""
+    if path.stem == table.name and any(map(_has_base, path.parent.glob("*.table"))):
+        store_tables([table], path.parent)
+    else:
+        write_table(table, path)
 
 
 def main() -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from tinfer.prober.calls import Call, Number
 from tinfer.prober.eager import run
 from tinfer.prober.learning.kernel import Kernel, Observation, Verdict
+from tinfer.prober.learning.kernel_choices import chooses_a_kernel, depends_on_the_kernel
 from tinfer.prober.learning.space import BASE, FIRST_SLOT, Rows, Space
 
 _MOST_CRASHES = 6
@@ -34,6 +35,7 @@ class Evidence:
         self._crashing: set[bytes] = set()
         self._rows: list[bytes] = []
         self._scalar_columns = [slot.column for slot in space.scalar_slots]
+        self._chooses_a_kernel = chooses_a_kernel(space.schema)
         self._own: list[list[int]] = space.own.tolist()
         self.observations: list[Observation] = []
         if earlier:
@@ -82,10 +84,12 @@ class Evidence:
         if choices in self._crashing:
             return _UNINFORMATIVE
         observation = self._kernel.observe(row)
+        is_accepted = observation.verdict is Verdict.ACCEPTED
+        if self._chooses_a_kernel and depends_on_the_kernel(self._space.call(row), is_accepted):
+            return _UNINFORMATIVE
         if observation.verdict is Verdict.CRASHED:
             self._crashing.add(choices)
         elif self._scalar_columns and observation.verdict is not Verdict.NO_KERNEL:
-            is_accepted = observation.verdict is Verdict.ACCEPTED
             return observation if self._has_sound_numbers(row, is_accepted) else _UNINFORMATIVE
         return observation
 

@@ -11,6 +11,7 @@ from tinfer.prober.learning.batch import Batch, Measures
 from tinfer.prober.learning.candidates import Candidates
 from tinfer.prober.learning.domain import EVERYDAY
 from tinfer.prober.learning.evidence import Evidence
+from tinfer.prober.learning.exceptions import rejection_facts
 from tinfer.prober.learning.kernel import Verdict
 from tinfer.prober.learning.outs import with_fitting_outs
 from tinfer.prober.learning.probes import Probes
@@ -93,6 +94,10 @@ class Inquiry:
         theorist = Theorist(batch, observations, self._candidates, earlier or Theory())
         theorist.searches_left = self._most_searches
         return theorist.theory()
+
+    def facts(self, theory: Theory) -> dict[str, list[str]]:
+        batch = self._batch(self.evidence.rows)
+        return theory.facts() | rejection_facts(theory, batch, self.evidence.observations)
 
     def refutes(self, theory: Theory, rows: Rows) -> bool:
         known = len(self.evidence.observations)

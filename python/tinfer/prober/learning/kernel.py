@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -10,14 +9,15 @@ from typing import Any
 
 import torch
 
-from tinfer.prober import eager
+from tinfer.prober import eager, poison
 from tinfer.prober.calls import DTYPES, Tensor
 from tinfer.prober.fillers import ZEROS, make_tensor
+from tinfer.prober.guard import Incident, guarded
 from tinfer.prober.learning.domain import NUMBER_DTYPES, ORDINARY, WRAPPED_NUMBERS
 from tinfer.prober.learning.space import BASE, DEFAULT, Role, Slot, Space
 from tinfer.prober.outcomes import Outcome, Output
 from tinfer.prober.schemas import overload
-from tinfer.prober.workers import Incident, guarded
+from tinfer.prober.target import pinned
 from tinfer.tables.dtype_sets import DTYPE_NAMES, DTYPE_NUMBERS
 from tinfer.tables.schema import Schema
 
@@ -55,6 +55,7 @@ class Observation:
     cause: str = ""  # the error without its dtypes and numbers: alike where one check failed
     dtypes: tuple[int, ...] = ()
     is_assertion: bool = False
+    exception: str = "RuntimeError"
 
 
 def _rejection(outcome: Outcome) -> Observation:
@@ -64,7 +65,8 @@ def _rejection(outcome: Outcome) -> Observation:
     if not outcome.rejected or _ABOUT_SHAPES.search(message):
         return Observation(Verdict.UNINFORMATIVE)
     verdict = Verdict.INVALID if outcome.kind == "invalid" else Verdict.NO_KERNEL
-    return Observation(verdict, _PARTICULARS.sub("", message), (), "INTERNAL ASSERT" in message)
+    cause = _PARTICULARS.sub("", message)
+    return Observation(verdict, cause, (), "INTERNAL ASSERT" in message, outcome.exception)
 
 
 def types_each_item(schema: Schema) -> bool:
@@ -73,10 +75,11 @@ def types_each_item(schema: Schema) -> bool:
 
 
 def _dtype_of(result: Any) -> int:
+    """A dtype that the library lacks counts as none, for which a rule declines."""
     if isinstance(result, torch.Tensor):
-        return _NUMBERS[result.dtype]
+        return _NUMBERS.get(result.dtype, 0)
     if isinstance(result, Output):
-        return DTYPE_NUMBERS[result.dtype]
+        return DTYPE_NUMBERS.get(result.dtype, 0)
     if isinstance(result, list | tuple):
         shared = set(map(_dtype_of, result)) - {UNDEFINED} or {UNDEFINED}
         return shared.pop() if len(shared) == 1 else 0
@@ -96,19 +99,17 @@ def _elements(tensor: Tensor, is_fractional: bool, filler: int) -> torch.Tensor:
     return make_tensor(wide, filler, "cpu").as_strided((tensor.storage_numel,), (1,), 0)
 
 
-def _tensor_maker(tensor: Tensor, choice: int, filler: int) -> Callable[[], torch.Tensor]:
+def _make_tensor(tensor: Tensor, choice: int, filler: int, device: str) -> torch.Tensor:
     dtype = _TORCH_DTYPES[choice]
-    if dtype is None or choice not in ORDINARY:
-        return lambda: make_tensor(tensor.with_dtype(DTYPE_NAMES[choice]), filler, "cpu")
+    if dtype is None or choice not in ORDINARY or device != "cpu":
+        return make_tensor(tensor.with_dtype(DTYPE_NAMES[choice]), filler, device)
     flat = _elements(tensor, dtype.is_floating_point or dtype.is_complex, filler)
-    return lambda: flat.to(dtype, copy=True).as_strided_(
-        tensor.sizes, tensor.strides, tensor.offset
-    )
+    return flat.to(dtype, copy=True).as_strided_(tensor.sizes, tensor.strides, tensor.offset)
 
 
 class Kernel:
     def __init__(self, space: Space):
-        self._space = space
+        self._space, self._device = space, pinned().device
         self._function = overload(space.schema.key)._op
         arguments = space.schema.arguments
         self._keywords = [parameter.name for parameter in arguments if parameter.keyword_only]
@@ -121,7 +122,9 @@ class Kernel:
         if base not in self._fixed:
             pairs = zip(self._space.bases[base].args, self._space.schema.arguments, strict=True)
             self._fixed[base] = [
-                None if isinstance(value, Tensor) and p.is_tensor else eager.real_value(value, p)
+                None
+                if isinstance(value, Tensor) and p.is_tensor
+                else eager.real_value(value, p, ZEROS, self._device)
                 for value, p in pairs
             ]
         return self._fixed[base]
@@ -133,9 +136,9 @@ class Kernel:
             return _TORCH_DTYPES[choice]
         part = slot.part_of(self._space.bases[base].args[slot.position])
         if not isinstance(part[0], Tensor):
-            return eager.real_value(WRAPPED_NUMBERS[choice], slot.parameter)
+            return eager.real_value(WRAPPED_NUMBERS[choice], slot.parameter, ZEROS, self._device)
         filler = eager.filler_of(slot.parameter, ZEROS)
-        tensors = [_tensor_maker(tensor, choice, filler)() for tensor in part]
+        tensors = [_make_tensor(tensor, choice, filler, self._device) for tensor in part]
         for out in tensors if slot.parameter.is_out else []:
             out.untyped_storage().resize_(max(out.untyped_storage().nbytes(), _ROOM_OF_AN_OUT))
         return tensors[0] if slot.role is Role.TENSOR else tensors
@@ -190,17 +193,27 @@ class Kernel:
             return self._rejections[message]
 
     def line(self, row: list[int]) -> str:
-        return eager.call_line(self._space.call(row), "cpu", DTYPE_NAMES[row[DEFAULT]])
+        return eager.call_line(self._space.call(row), self._device, DTYPE_NAMES[row[DEFAULT]])
+
+    def _observe_slowly(self, row: list[int]) -> Observation:
+        """With other contents too, if need be."""
+        outcome = eager.run(self._space.call(row), self._device, DTYPE_NAMES[row[DEFAULT]])
+        return self._returned(outcome.returns) if outcome.ok else _rejection(outcome)
 
     def observe(self, row: list[int]) -> Observation:
+        if poison.is_suspect(self._space.schema.key):
+            return self._observe_slowly(row)
         # The space keeps this attempt apart from that of `eager.run` in the worker's journal.
         attempt = guarded(lambda: self.line(row) + " ", lambda: self._attempt(row))
         if isinstance(attempt, Incident):
-            return Observation(Verdict.CRASHED)
+            if attempt.kind != "poison":
+                return Observation(Verdict.CRASHED)
+            eager.blame(self._space.call(row), DTYPE_NAMES[row[DEFAULT]], ZEROS)
+            is_explained = poison.is_suspect(self._space.schema.key)
+            return self._observe_slowly(row) if is_explained else Observation(Verdict.UNINFORMATIVE)
         observation, may_blame_contents = attempt
         if not may_blame_contents or self._vain_retries[observation.cause] >= _RETRIES:
             return observation
-        outcome = eager.run(self._space.call(row), "cpu", DTYPE_NAMES[row[DEFAULT]])
-        retried = self._returned(outcome.returns) if outcome.ok else _rejection(outcome)
+        retried = self._observe_slowly(row)
         self._vain_retries[observation.cause] += 1 if retried == observation else -_RETRIES
         return retried

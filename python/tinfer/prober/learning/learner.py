@@ -9,10 +9,12 @@ from tinfer.prober.learning import bases
 from tinfer.prober.learning.domain import EXOTIC_FAMILIES
 from tinfer.prober.learning.inquiry import Inquiry
 from tinfer.prober.learning.kernel import Kernel, Verdict, types_each_item
+from tinfer.prober.learning.kernel_choices import unprobed_dtypes
 from tinfer.prober.learning.space import BASE, MOST_BASES, Space
 from tinfer.prober.learning.theory import Theory
 from tinfer.prober.relatives import FOREACH
 from tinfer.prober.reshaping import with_dtype
+from tinfer.prober.target import accelerators
 from tinfer.tables.dtype_sets import EVERYTHING, describe_set, parse_set
 from tinfer.tables.dtype_syntax import BY_SHAPE, ITEMWISE, OPERANDS, Measure
 
@@ -90,6 +92,8 @@ def investigate(samples: list[Call], corners: Iterable[Call] = ()) -> tuple[Inqu
 
 
 def _may_take(inquiry: Inquiry, dtypes: list[int]) -> bool:
+    if accelerators():  # their kernels convert operands as they go, and assert on these dtypes
+        return False
     slots = len(inquiry.space.dtype_slots)
     rows = inquiry.probes.uniform(0, dtypes[:3]).tolist()
     verdicts = (inquiry.evidence.peek(row).verdict for row in rows)
@@ -125,6 +129,7 @@ def _unknown_lines(space: Space, theory: Theory, dtypes: int) -> Iterator[str]:
     for slot in space.dtype_slots:
         if slot.parameter.plain_type == "Tensor?" and not space.own[:, slot.column].any():
             yield f"{slot.parameter.name} != None"
+    yield from unprobed_dtypes(space.schema)
     yield from (f"wrapped({name}) == True" for name in _sensitive_to_wrapping(space, theory))
 
 
@@ -139,7 +144,7 @@ def dtype_facts(samples: list[Call], corners: Iterable[Call] = ()) -> dict[str, 
         return {"missing": ["no rule fits"]}
     theory, unknown_dtypes = _with_exotic_dtypes(inquiry, theory)
     unknown = list(_unknown_lines(inquiry.space, theory, unknown_dtypes))
-    facts = theory.facts() | {"unknown": unknown}
+    facts = inquiry.facts(theory) | {"unknown": unknown}
     if types_each_item(inquiry.space.schema):
         facts["dtype"] = [BY_SHAPE]
     return {fact: lines for fact, lines in facts.items() if lines}

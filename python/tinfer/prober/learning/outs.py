@@ -22,7 +22,7 @@ def with_fitting_outs(space: Space, rows: Rows) -> Rows:
         dtypes = run(plain).dtypes if plain else ()
         if len(dtypes) == len(outs):
             for slot in slots:
-                if dtype := dtypes[outs.index(slot.parameter)]:
+                if (dtype := dtypes[outs.index(slot.parameter)]) in DTYPE_NUMBERS:
                     row[slot.column] = DTYPE_NUMBERS[dtype]
             fitted.append(row)
     return space.settle(np.array(fitted, np.uint8).reshape(-1, rows.shape[1]))

@@ -14,8 +14,6 @@ from tinfer.prober.learning.kernel import UNDEFINED, Observation, Verdict
 from tinfer.prober.learning.tidying import merged, shortened
 from tinfer.tables.dtype_syntax import NOTHING, UNDECIDED, Condition, Term, format_condition
 
-_FACTS = {Verdict.INVALID: "invalid", Verdict.NO_KERNEL: "no-kernel"}
-
 
 @dataclass(eq=False)
 class ResultRule:
@@ -62,16 +60,9 @@ class Theory:
         return [*lines, ", ".join(str(rule.usual) for rule in self.results) or NOTHING]
 
     def facts(self) -> dict[str, list[str]]:
-        conditions = {"erratic": self.erratic} | {
-            fact: [condition for verdict, condition in self.rejections if verdict is kind]
-            for kind, fact in _FACTS.items()
-        }
-        rejections = [condition for _, condition in self.rejections]
-        lines = {
-            fact: [*map(format_condition, shortened(merged(each), rejections))]
-            for fact, each in conditions.items()
-        }
-        return {"dtype": self._dtype_lines()} | lines
+        """All but the rejections, whose classes of exception only the evidence tells."""
+        erratic = shortened(merged(self.erratic), [condition for _, condition in self.rejections])
+        return {"dtype": self._dtype_lines(), "erratic": [*map(format_condition, erratic)]}
 
     def is_erratic(self, batch: Batch) -> Flags:
         holds = map(batch.satisfies, self.erratic)

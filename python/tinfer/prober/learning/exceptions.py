@@ -1,0 +1,66 @@
+"""Gives each rejecting condition the class of exception that the kernel raises under it.
+
+A call may fail several checks, and the kernel reports the one that it makes first. So the
+conditions are put in an order in which the first that holds has the kernel's class.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+
+from tinfer.prober.learning.batch import Batch
+from tinfer.prober.learning.bridge import Flags
+from tinfer.prober.learning.kernel import Observation, Verdict
+from tinfer.prober.learning.theory import Theory
+from tinfer.prober.learning.tidying import merged, shortened
+from tinfer.tables.dtype_syntax import Condition, format_condition
+from tinfer.tables.table import EXCEPTIONS, Rejection, format_rejection
+
+# In the order in which the library weighs them.
+_FACTS = {Verdict.INVALID: "invalid", Verdict.NO_KERNEL: "no-kernel"}
+# How much more a call counts for everyday dtypes, and again for not mixing them.
+_USUAL_WEIGHT = 4
+
+
+class _Votes:
+    def __init__(self, batch: Batch, observations: list[Observation]):
+        self.raised = np.array([EXCEPTIONS.index(each.exception) for each in observations])
+        self.rejected: Flags = np.array([each.verdict in _FACTS for each in observations])
+        usualness = batch.is_everyday().astype(np.int64) + batch.is_like_base()
+        self._weights = _USUAL_WEIGHT**usualness
+
+    def winner(self, *electorates: Flags) -> tuple[str, float]:
+        """The class that most calls of the first group with any raised, and its share."""
+        calls = next((each for each in electorates if each.any()), electorates[-1])
+        votes = np.bincount(self.raised[calls], self._weights[calls], len(EXCEPTIONS))
+        return EXCEPTIONS[votes.argmax()], float(votes.max() / votes.sum()) if calls.any() else 0.0
+
+
+def _tidied(theory: Theory, verdict: Verdict, batch: Batch, votes: _Votes) -> list[Condition]:
+    """Conditions of different classes stay apart."""
+    rejecting = theory.rejecting(batch) & votes.rejected
+    alone = rejecting.sum(axis=0) == 1
+    by_class = defaultdict(list)
+    for (kind, condition), holds in zip(theory.rejections, rejecting, strict=True):
+        if kind is verdict:
+            by_class[votes.winner(holds & alone, holds)[0]].append(condition)
+    conditions = [condition for alike in by_class.values() for condition in merged(alike)]
+    return shortened(conditions, [condition for _, condition in theory.rejections])
+
+
+def rejection_facts(
+    theory: Theory, batch: Batch, observations: list[Observation]
+) -> dict[str, list[str]]:
+    votes = _Votes(batch, observations)
+    left = votes.rejected
+    facts: dict[str, list[str]] = {}
+    for verdict, fact in _FACTS.items():
+        conditions = _tidied(theory, verdict, batch, votes)
+        waiting = {each: batch.satisfies(each) & votes.rejected for each in conditions}
+        while waiting:
+            winners = {each: votes.winner(holds & left, holds) for each, holds in waiting.items()}
+            purest = max(winners, key=lambda each: winners[each][1])
+            rejection = Rejection(format_condition(purest), winners[purest][0])
+            facts.setdefault(fact, []).append(format_rejection(fact, rejection))
+            left = left & ~waiting.pop(purest)
+    return facts
