@@ -4,13 +4,13 @@
 #
 #   TINFER_BUILD_DIR  the build folder; build/ by default
 #   TINFER_PYTHON     a Python whose PyTorch is the libtorch to use; else one is installed
+#   TINFER_RELEASE    the release of PyTorch to install; 2.13 by default
 
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tinfer
 build=$(realpath -m "${TINFER_BUILD_DIR:-$root/build}")
-python=${TINFER_PYTHON:-$cache/env/bin/python}
 unpacked=$cache/debian
 missing=()
 
@@ -18,6 +18,21 @@ conda_packages=(
     python=3.11 'pytorch=2.13.0=cpu*' torchvision=0.28 timm transformers onnx=1.22 onnx-ir=0.1
     onnxruntime=1.26 pytest ruff=0.16 mypy=2.3 tqdm meson-python pip matplotlib-base
 )
+
+# The other releases get only what the prober and the model tests need.
+declare -A releases=(
+    [2.10]='python=3.11 pytorch=2.10.0=cpu* torchvision timm'
+    [2.12]='python=3.11 pytorch=2.12.1=cpu* torchvision timm'
+    [2.13]=
+    [2.14]='python=3.13 pytorch=2.14.1=cpu*' # conda-forge has no torchvision for it
+)
+default_release=2.13
+release=${TINFER_RELEASE:-$default_release}
+environment=$cache/env
+
+known_releases() {
+    printf '%s\n' "${!releases[@]}" | sort -V | xargs
+}
 
 say() {
     echo "tinfer: $*" >&2
@@ -27,6 +42,14 @@ fail() {
     say "$@"
     exit 2
 }
+
+if [[ $release != "$default_release" ]]; then
+    [[ -v releases[$release] ]] || fail "TINFER_RELEASE must be one of $(known_releases)"
+    read -ra conda_packages <<<"${releases[$release]} transformers pytest tqdm meson-python pip"
+    environment+=-$release
+    [[ -n ${TINFER_BUILD_DIR:-} ]] || build+=-$release
+fi
+python=${TINFER_PYTHON:-$environment/bin/python}
 
 # need DEBIAN_PACKAGE CHECK...: the package is missing unless the check succeeds.
 need() {
@@ -129,7 +152,7 @@ has_environment() {
     local package
 
     for package in "${conda_packages[@]}"; do
-        compgen -G "$cache/env/conda-meta/${package%%=*}-[0-9]*.json" >/dev/null || return 1
+        compgen -G "$environment/conda-meta/${package%%=*}-[0-9]*.json" >/dev/null || return 1
     done
 }
 
@@ -145,10 +168,10 @@ install_environment() {
     conda=$(type -P micromamba mamba conda | head -n 1) || true
     [[ -n $conda ]] || fail "this needs libtorch. Install micromamba, mamba or conda, with which" \
         "it comes from conda-forge, or set TINFER_PYTHON to a Python that has ${conda_packages[*]}"
-    [[ ! -d $cache/env/conda-meta ]] || verb=install
-    say "installing conda-forge's ${conda_packages[*]} (2.4 GB) into $cache/env"
-    "$conda" "$verb" --yes --quiet --prefix "$cache/env" --override-channels --channel conda-forge \
-        "${conda_packages[@]}" </dev/null >&2
+    [[ ! -d $environment/conda-meta ]] || verb=install
+    say "installing conda-forge's ${conda_packages[*]} (2.4 GB) into $environment"
+    "$conda" "$verb" --yes --quiet --prefix "$environment" --override-channels \
+        --channel conda-forge "${conda_packages[@]}" </dev/null >&2
 }
 
 # Shows the command's output only when it fails.
