@@ -3,6 +3,7 @@ generator_environment = {'PYTHONPATH': meson.current_source_dir()}
 generator_sources = files(
   'tinfer/tables/bindings.py',
   'tinfer/tables/conditions_source.py',
+  'tinfer/tables/devices.py',
   'tinfer/tables/dtype_sets.py',
   'tinfer/tables/dtype_syntax.py',
   'tinfer/tables/entries_source.py',
@@ -11,6 +12,8 @@ generator_sources = files(
   'tinfer/tables/onnx_source.py',
   'tinfer/tables/onnx_table.py',
   'tinfer/tables/pools.py',
+  'tinfer/tables/releases.py',
+  'tinfer/tables/rows_order.py',
   'tinfer/tables/rows_source.py',
   'tinfer/tables/schema.py',
   'tinfer/tables/table.py',

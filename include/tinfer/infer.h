@@ -65,9 +65,9 @@ TINFER_API tinfer_status tinfer_infer(tinfer_context *context, const tinfer_op *
                                       const tinfer_value *args, size_t count,
                                       tinfer_result *result);
 
-/* Infers the dtypes alone, faster, and without checking shapes or asking the fallback. `dtypes` has
- * room for one for each return of the schema. A list gets the dtype that its items share, or
- * TINFER_DTYPE_UNKNOWN. */
+/* Infers the dtypes alone, faster, and without asking the fallback or checking that shapes and
+ * devices agree. `dtypes` has room for one for each return of the schema. A list gets the dtype
+ * that its items share, or TINFER_DTYPE_UNKNOWN. */
 TINFER_API tinfer_status tinfer_infer_dtypes(tinfer_context *context, const tinfer_op *op,
                                              const tinfer_value *args, size_t count,
                                              tinfer_dtype *dtypes, tinfer_error *error);

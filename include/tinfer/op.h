@@ -6,12 +6,20 @@
 #include <tinfer/value.h>
 
 /* Finds ("aten", "add", "Tensor", 0), or gives null. A null or empty `overload` is the default one.
- * In a versioned domain, `version` is the highest one wanted; 0 is the newest. */
+ * In a versioned domain, `version` is the highest one wanted; 0 is the newest.
+ *
+ * A handle works with any context. A context finds only what its release has, with the schema that
+ * it has there; a null one also finds what the default release lacks. */
 TINFER_API const tinfer_op *tinfer_op_find(const tinfer_context *context, const char *domain,
                                            const char *name, const char *overload, int version);
 
-/* Lists all operators: the first one after null, and null after the last. */
+/* Lists the operators of the context's release: the first one after null, and null after the last.
+ */
 TINFER_API const tinfer_op *tinfer_op_next(const tinfer_context *context, const tinfer_op *op);
+
+/* A handle tells the tags, rules and conditions of the default target, where that has the operator.
+ * This gives one that tells those of the context's target, or `op` if its release lacks it. */
+TINFER_API const tinfer_op *tinfer_op_in(const tinfer_context *context, const tinfer_op *op);
 
 TINFER_API const char *tinfer_op_domain(const tinfer_op *op);
 TINFER_API const char *tinfer_op_name(const tinfer_op *op);

@@ -70,7 +70,7 @@ TINFER_API tinfer_status tinfer_error_set(tinfer_error *error, tinfer_status sta
                                           const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Static strings: "no kernel"; "0.1.0"; the PyTorch release that the typing table came from. */
+/* Static strings: "no kernel"; "0.1.0"; the PyTorch release of the default table. */
 TINFER_API const char *tinfer_status_name(tinfer_status status);
 TINFER_API const char *tinfer_version(void);
 TINFER_API const char *tinfer_torch_version(void);

@@ -133,8 +133,10 @@ static void add_op(const session *s, cJSON *json)
     if (s->status != TINFER_NO_RULE)
         cJSON_AddStringToObject(json, "source", source_name(s->result.source));
     if (s->explain) {
-        cJSON_AddStringToObject(json, "dtype_rule", tinfer_op_rule(s->op, TINFER_RULE_DTYPE));
-        cJSON_AddStringToObject(json, "shape_rule", tinfer_op_rule(s->op, TINFER_RULE_SHAPE));
+        const tinfer_op *row = tinfer_op_in(s->context, s->op);
+
+        cJSON_AddStringToObject(json, "dtype_rule", tinfer_op_rule(row, TINFER_RULE_DTYPE));
+        cJSON_AddStringToObject(json, "shape_rule", tinfer_op_rule(row, TINFER_RULE_SHAPE));
     }
 }
 

@@ -71,9 +71,9 @@ static void print_explanation(session *s)
     printf(" by %s", source_name(s->result.source));
     if (s->result.source == TINFER_SOURCE_FALLBACK)
         return;
-    print_rule(s->op, "dtype", TINFER_RULE_DTYPE);
+    print_rule(tinfer_op_in(s->context, s->op), "dtype", TINFER_RULE_DTYPE);
     if (!s->dtypes_only)
-        print_rule(s->op, "shape", TINFER_RULE_SHAPE);
+        print_rule(tinfer_op_in(s->context, s->op), "shape", TINFER_RULE_SHAPE);
     print_assumptions(s);
 }
 

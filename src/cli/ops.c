@@ -52,7 +52,7 @@ static const tinfer_op *next_match(const tinfer_op *op, selection wanted)
     do
         op = tinfer_op_next(wanted.context, op);
     while (op && !matches(op, wanted.pattern));
-    return op;
+    return op ? tinfer_op_in(wanted.context, op) : NULL;
 }
 
 static void print_conditions(const tinfer_op *op)

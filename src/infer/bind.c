@@ -177,24 +177,14 @@ static tinfer_status check_tensor(binder *binding, tensor given)
     return require_addressable(binding, given);
 }
 
-bool is_fully_known(rule_call *call, tensor given)
-{
-    binder binding = {.call = call};
-
-    if ((given->rank && !given->strides) || check_tensor(&binding, given) != TINFER_OK ||
-        binding.has)
-        return false;
-    note_device(call, given->device);
-    return true;
-}
-
 static tinfer_status bind_tensor(binder *binding, tinfer_value *value)
 {
     tensor given = value->as.tensor;
+    bool needs_checks = !given || !is_dtype(given->dtype) || !is_small(given, false);
     tinfer_tensor *bound;
 
-    TRY(check_tensor(binding, given));
-    note_device(binding->call, given->device);
+    if (needs_checks)
+        TRY(check_tensor(binding, given));
     if (given->strides || given->rank < 0 || given->flags & TINFER_TENSOR_STRIDES_UNKNOWN)
         return TINFER_OK;
     bound = reserve(binding->call, sizeof *bound);
@@ -203,7 +193,7 @@ static tinfer_status bind_tensor(binder *binding, tinfer_value *value)
     *bound = *given;
     value->as.tensor = bound;
     TRY(fill_strides(binding, bound));
-    return require_addressable(binding, bound);
+    return needs_checks ? require_addressable(binding, bound) : TINFER_OK;
 }
 
 static tinfer_status wrap_number(rule_call *call, tinfer_value *value)
@@ -216,7 +206,9 @@ static tinfer_status wrap_number(rule_call *call, tinfer_value *value)
     if (!wrapped)
         return TINFER_BUFFER_TOO_SMALL;
     wrapped->number = *value;
-    wrapped->tensor = wrapped_number(&wrapped->number);
+    wrapped->tensor = (tinfer_tensor){.dtype = number_dtype(value->tag),
+                                      .flags = TINFER_TENSOR_WRAPPED_NUMBER,
+                                      .contents = &wrapped->number};
     *value = tinfer_tensor_value(&wrapped->tensor);
     return TINFER_OK;
 }
@@ -281,6 +273,16 @@ static tinfer_status bind_argument(binder *binding, tinfer_value *value)
     return bind_item(binding, value);
 }
 
+/* Most values are of their parameter's very type, and cost no more than this. */
+static inline bool needs_no_binding(const parameter *wanted, const tinfer_value *value)
+{
+    if (is_none(value))
+        return wanted->flags & TINFER_PARAMETER_OPTIONAL;
+    if (wanted->flags & TINFER_PARAMETER_LIST)
+        return is_integer_kind(wanted->kind) && holds_list(value, KIND_INT, false);
+    return value->tag != TINFER_TENSOR && holds_kind(value, wanted->kind) && !is_sequence(*value);
+}
+
 tinfer_status bind_arguments(rule_call *call, size_t count, unsigned *has)
 {
     const tinfer_op *op = call->op;
@@ -297,7 +299,11 @@ tinfer_status bind_arguments(rule_call *call, size_t count, unsigned *has)
         REQUIRE(i < count || binding.wanted->default_value != NO_DEFAULT,
                 "the argument {a} is missing", binding.index);
         bound[i] = i < count ? call->args[i] : op->table->constants[binding.wanted->default_value];
-        TRY(bind_argument(&binding, &bound[i]));
+        if (bound[i].tag == TINFER_TENSOR && binding.wanted->kind == KIND_TENSOR &&
+            !(binding.wanted->flags & TINFER_PARAMETER_LIST))
+            TRY(bind_tensor(&binding, &bound[i]));
+        else if (!needs_no_binding(binding.wanted, &bound[i]))
+            TRY(bind_argument(&binding, &bound[i]));
     }
     call->args = bound;
     *has = binding.has;

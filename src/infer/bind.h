@@ -3,43 +3,52 @@
 #define TINFER_INFER_BIND_H
 
 #include "rules/kit/call.h"
-#include "types/result_type.h"
 
 /* How well a value suits a parameter; overloads are chosen by this. */
 typedef enum argument_fit {
     FIT_NONE,
     FIT_WRAPPED, /* a number where a tensor is wanted */
-    FIT_GOOD     /* as it is, or after a plain change such as 2 to 2.0 or to [2, 2] */
+    FIT_GOOD     /* as it is, or after a change such as 2 to 2.0 or to [2, 2] */
 } argument_fit;
 
 argument_fit fit_argument(const parameter *wanted, tinfer_value value);
 
-/* What keeps bound arguments from being plain numbers. */
+/* What keeps bound arguments from being numbers. */
 enum { HAS_SYMBOLS = 1, HAS_UNKNOWN_DIMS = 2, HAS_UNKNOWN_RANK = 4 };
 
 /* Replaces the call's `count` arguments by a full set with the schema's types and with strides,
- * or rejects them. Also sets the call's device. */
+ * or rejects them. */
 tinfer_status bind_arguments(rule_call *call, size_t count, unsigned *has);
-
-static inline tinfer_tensor wrapped_number(const tinfer_value *number)
-{
-    return (tinfer_tensor){.dtype = number_dtype(number->tag),
-                           .flags = TINFER_TENSOR_WRAPPED_NUMBER,
-                           .contents = number};
-}
-
-/* Whether a tensor passes the checks of binding, needs nothing filled in, and has numbers for all
- * its dims. If so, this notes its device. */
-bool is_fully_known(rule_call *call, tensor given);
 
 /* Rules take a symbolic int under the tag of a number. */
 tinfer_status untag_symbols(rule_call *call);
 
-/* Outputs go to the first device that is not the CPU, since CPU scalars may join any call. */
-static inline void note_device(rule_call *call, tinfer_device device)
+/* Below this rank, with sizes of at most small_size_bits[rank] bits, and with strides and an offset
+ * of at most 32, neither a tensor's element count nor its bytes can overflow. */
+enum { SMALL_RANKS = 8, SMALL_STRIDE_BITS = 32 };
+static const uint8_t small_size_bits[SMALL_RANKS] = {0, 24, 24, 19, 14, 11, 9, 8};
+
+/* A small tensor has numbers for all its dims, and needs no further check but of its dtype. */
+ALWAYS_INLINE bool is_small(tensor given, bool needs_strides)
 {
-    if (UNLIKELY(device.type) && !call->device.type)
-        call->device = device;
+    const int odd_flags = ~(TINFER_TENSOR_WRAPPED_NUMBER | TINFER_TENSOR_CONJUGATE |
+                            TINFER_TENSOR_NEGATIVE | TINFER_TENSOR_REQUIRES_GRAD);
+    size_t rank = (uint32_t)given->rank, left = rank;
+    uint64_t sizes = 0, strides = (uint64_t)given->offset;
+
+    if (UNLIKELY(given->flags & odd_flags || given->storage_bytes < 0))
+        return false;
+    if (LIKELY(rank)) {
+        if (UNLIKELY(!given->sizes || rank >= SMALL_RANKS || (needs_strides && !given->strides)))
+            return false;
+        do {
+            sizes |= (uint64_t)given->sizes[left - 1];
+            strides |= needs_strides || given->strides ? (uint64_t)given->strides[left - 1] : 0;
+        } while (--left);
+        if (UNLIKELY(sizes >> small_size_bits[rank]))
+            return false;
+    }
+    return !(strides >> SMALL_STRIDE_BITS);
 }
 
 #endif

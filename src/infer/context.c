@@ -1,9 +1,9 @@
 #include "infer/context.h"
 
+#include "aten_tables.h"
 #include "infer/custom.h"
 #include "rules/targets/machine.h"
 #include "rules/targets/target_text.h"
-#include "aten_tables.h"
 #include "types/dtype.h"
 #include "types/status.h"
 #include "types/symbols/table.h"
@@ -11,11 +11,14 @@
 #include <stdlib.h>
 
 /* It cannot change, so it asks the machine each time that an answer depends on a setting. */
-const tinfer_context default_context = {.target = {.release = DEFAULT_RELEASE,
-                                                   .tensors_choose = true,
-                                                   .settings = DEFAULT_SETTINGS,
-                                                   .reader = read_machine_setting},
-                                        .default_dtype = TINFER_F32};
+const tinfer_context default_context = {
+    .target = {.table = DEFAULT_TABLE,
+               .release = DEFAULT_RELEASE,
+               .tensors_choose = true,
+               .served_devices = 1 << DEVICE_CPU | (FOLLOWERS_OF_CPU & ~DEVICES_WITH_TABLES),
+               .settings = DEFAULT_SETTINGS,
+               .reader = read_machine_setting},
+    .default_dtype = TINFER_F32};
 
 tinfer_status tinfer_context_create(const char *target, tinfer_context **context,
                                     tinfer_error *error)

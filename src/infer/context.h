@@ -7,7 +7,7 @@ typedef struct custom_op custom_op;
 typedef struct symbol_table symbol_table;
 
 struct tinfer_context {
-    target target;
+    target target; /* first, for context_with */
     tinfer_dtype default_dtype;
     bool assume_kernels;
     tinfer_callback *fallback;
@@ -22,6 +22,12 @@ extern const tinfer_context default_context;
 static inline const tinfer_context *context_or_default(const tinfer_context *context)
 {
     return context ? context : &default_context;
+}
+
+/* The way back from a context's own target, as the caller gave it. */
+static inline tinfer_context *context_with(const target *own)
+{
+    return own == &default_context.target ? NULL : (tinfer_context *)own;
 }
 
 /* The device of a tensor that is written without one. */

@@ -1,9 +1,9 @@
-/* What the engine's short path and its general one share. */
+/* What the engine's fast path and its general path share. */
 #ifndef TINFER_INFER_ENGINE_H
 #define TINFER_INFER_ENGINE_H
 
-#include "infer/context.h"
 #include "infer/finish.h"
+#include "infer/lookup.h"
 
 ALWAYS_INLINE void begin_call(rule_call *call, const tinfer_context *context, const tinfer_op *op,
                               const tinfer_value *args, tinfer_result *result)
@@ -20,16 +20,8 @@ ALWAYS_INLINE void begin_call(rule_call *call, const tinfer_context *context, co
     call->notes = 0;
 }
 
-ALWAYS_INLINE void choose_device(rule_call *call, const tinfer_value *device)
-{
-    if (!is_none(device))
-        call->device = device->as.device.type ? device->as.device : (tinfer_device){0};
-}
-
 ALWAYS_INLINE tinfer_status run_shape_rule(rule_call *call)
 {
-    if (call->op->device_argument != NO_ARGUMENT)
-        choose_device(call, &call->args[call->op->device_argument]);
     return call->op->shape(call, call->args, &call->op->table->indices[call->op->bound]);
 }
 
@@ -47,17 +39,8 @@ static inline tinfer_status end_call(rule_call *call, tinfer_source source, tinf
     result->source = source;
     result->unused = call->unused;
     result->error.status = status;
-    result->error.op = call->op;
+    result->error.op = handle_of(call->op);
     return status;
 }
-
-/* These take any arguments at all, and any operator. */
-tinfer_status infer_completing(tinfer_context *context, const tinfer_op *op,
-                               const tinfer_value *args, size_t count, tinfer_result *result);
-tinfer_status infer_generally(tinfer_context *context, const tinfer_op *op,
-                              const tinfer_value *args, size_t count, tinfer_result *result);
-tinfer_status infer_dtypes_generally(tinfer_context *context, const tinfer_op *op,
-                                     const tinfer_value *args, size_t count, tinfer_dtype *dtypes,
-                                     tinfer_error *error);
 
 #endif

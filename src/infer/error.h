@@ -2,7 +2,7 @@
 #define TINFER_INFER_ERROR_H
 
 #include "rules/kit/call.h"
-#include "rules/kit/conditions.h"
+#include "rules/targets/conditions.h"
 
 /* {d} lists the dtypes that the error's `text` holds: DTYPES_KEPT bytes for each argument. */
 enum { DTYPES_KEPT = 4 };

@@ -1,6 +1,7 @@
 #include "infer/finish.h"
 
 #include "rules/kit/outputs.h"
+#include "rules/targets/devices.h"
 
 static bool returns_tensor_list(const tinfer_op *op, size_t index)
 {
@@ -69,6 +70,8 @@ static tinfer_status adapt_outputs(rule_call *call)
     if ((op->return_count || op->form == FORM_FUNCTIONAL) && !assign_returns(call))
         return decline(call, "the shape rule's outputs do not suit the schema");
     stamp_dtypes(call);
+    if (UNLIKELY(op->places))
+        place_returns(call);
     return TINFER_OK;
 }
 

@@ -23,15 +23,15 @@ void stamp_dtypes(rule_call *call);
 /* Makes the outputs of an in-place or out= operator the arguments that it writes them to. */
 tinfer_status write_to_targets(rule_call *call);
 
-/* The next input, of those in `*left`, that lies on the storage of `target`; or null. */
-static inline tensor next_sharing_input(const rule_call *call, tensor target, uint64_t *left)
+/* The next input, of those in `*left`, that lies on the storage of `destination`; or null. */
+static inline tensor next_sharing_input(const rule_call *call, tensor destination, uint64_t *left)
 {
-    while (target->storage && *left) {
+    while (destination->storage && *left) {
         const tinfer_value *input = &call->args[__builtin_ctzll(*left)];
 
         *left &= *left - 1;
-        if (input->tag == TINFER_TENSOR && input->as.tensor->storage == target->storage &&
-            input->as.tensor != target)
+        if (input->tag == TINFER_TENSOR && input->as.tensor->storage == destination->storage &&
+            input->as.tensor != destination)
             return input->as.tensor;
     }
     return NULL;

@@ -1,56 +1,108 @@
-/* The engine's general path: bind the arguments, ask the callback or the rules, then the fallback.
- */
-#include "infer/engine.h"
-
+/* The engine's general path: bind the arguments, place the call on a device, ask the callback or
+ * the rules, and then the fallback. */
 #include "infer/bind.h"
 #include "infer/custom.h"
+#include "infer/engine.h"
 #include "infer/error.h"
 #include "infer/itemwise.h"
 #include "infer/onnx_node.h"
+#include "infer/request.h"
 #include "rules/kit/outputs.h"
 #include "rules/onnx/registry.h"
+#include "rules/targets/devices.h"
+#include "types/names.h"
 #include "types/status.h"
 #include "types/symbols/assumptions.h"
 
-#include <stdlib.h>
-
-/* Enough for the longest lists and the highest ranks that the limits allow together. */
-#define MOST_RESULT_BYTES ((size_t)1 << 29)
-
-/* What the rules made of a call. */
-typedef struct typed_call {
+typedef struct general_call {
     rule_call call;
     tinfer_context *context;
     const tinfer_value *bound;
     unsigned has;
     bool has_dtypes;
-} typed_call;
+    tinfer_device without_table; /* the call's device, if it has no table; else the CPU */
+    target chosen;               /* where the tensors chose another table than the context's */
+} general_call;
 
-static tinfer_status bind_call(typed_call *typed, size_t count)
+static tinfer_status bind_call(general_call *general, size_t count)
 {
-    rule_call *call = &typed->call;
+    rule_call *call = &general->call;
 
-    memset(call->dtypes, 0, sizeof call->dtypes);
-    call->symbols = context_or_default(typed->context)->symbols;
-    TRY(bind_arguments(call, count, &typed->has));
-    typed->bound = call->args;
-    REQUIRE(call->symbols || !(typed->has & HAS_SYMBOLS),
+    call->symbols = context_or_default(general->context)->symbols;
+    TRY(bind_arguments(call, count, &general->has));
+    general->bound = call->args;
+    REQUIRE(call->symbols || !(general->has & HAS_SYMBOLS),
             "a symbolic size does not belong to this context");
-    if (!(typed->has & HAS_SYMBOLS))
+    if (!(general->has & HAS_SYMBOLS))
         call->symbols = NULL;
-    return typed->has ? untag_symbols(call) : TINFER_OK;
+    return general->has ? untag_symbols(call) : TINFER_OK;
+}
+
+static void choose_table(general_call *general, tinfer_device device)
+{
+    rule_call *call = &general->call;
+    const tinfer_op *row;
+
+    general->chosen = *call->target;
+    row = aim_at_device(&general->chosen, device.type) ? row_in(call->op, general->chosen.table)
+                                                       : NULL;
+    if (row && handle_of(row) == handle_of(call->op)) {
+        call->op = row;
+        call->target = &general->chosen;
+    } else {
+        general->without_table = device;
+    }
+}
+
+/* The dispatcher checks no custom operator's devices, and lists are checked item by item. */
+static tinfer_status place_on_device(general_call *general, bool checks_devices)
+{
+    rule_call *call = &general->call;
+    placement placed = place_call(call->op, call->args);
+
+    call->device = placed.results;
+    if (call->op->flags & OP_CUSTOM)
+        return TINFER_OK;
+    if (placed.stray != NO_ARGUMENT && checks_devices && call->op->shape)
+        return refuse_stray(call, placed);
+    if (!answers_for(call->target, placed.results))
+        choose_table(general, placed.results);
+    else if (!answers_for(call->target, placed.shared))
+        choose_table(general, placed.shared);
+    return TINFER_OK;
+}
+
+static COLD tinfer_status refuse_absent(rule_call *call)
+{
+    const typing_table *table = table_of(call->target);
+
+    if (table->probed == call->target->release)
+        return invalid(call, "{s} has no such operator", WORDS(table->name));
+    return decline(call, "the nearest release that has a table has no such operator");
+}
+
+static COLD tinfer_status decline_device(general_call *general)
+{
+    const char *name = enumerator_name(TINFER_DEVICE, general->without_table.type);
+
+    return decline(&general->call, "there is no table for {s}, whose kernels may differ",
+                   WORDS(name ? name : "this device"));
 }
 
 /* A missing kernel is an error only once the shapes have passed, so it is returned with dtypes. */
-static tinfer_status apply_dtype_rule(typed_call *typed)
+static tinfer_status apply_dtype_rule(general_call *general)
 {
-    rule_call *call = &typed->call;
+    rule_call *call = &general->call;
     const tinfer_op *op = call->op;
     const condition *held = NULL;
     int verdict = TYPING_UNKNOWN;
     tinfer_status status = TINFER_OK;
 
-    if (typed->has & HAS_UNKNOWN_RANK)
+    if (op->absent_from & call->target->table)
+        return refuse_absent(call);
+    if (general->without_table.type && !(op->flags & OP_PORTABLE))
+        return decline_device(general);
+    if (general->has & HAS_UNKNOWN_RANK)
         return decline(call, "the rank of an argument is not known");
     if (op->flags & OP_CUSTOM)
         verdict = custom_op_typing(op, call->args, call->default_dtype, call->dtypes);
@@ -66,54 +118,56 @@ static tinfer_status apply_dtype_rule(typed_call *typed)
         held = condition_that_holds(op, call->args, call->default_dtype);
     if (held || verdict == TYPING_UNKNOWN)
         status = record_rejected_dtypes(call, held);
-    if (status == TINFER_NO_KERNEL && verdict == TYPING_UNKNOWN)
-        return status;
-    if (status == TINFER_NO_KERNEL && context_or_default(typed->context)->assume_kernels)
+    if (status == TINFER_NO_KERNEL && verdict != TYPING_UNKNOWN &&
+        context_or_default(general->context)->assume_kernels)
         status = TINFER_OK;
-    typed->has_dtypes = status == TINFER_OK || status == TINFER_NO_KERNEL;
+    if (status == TINFER_NO_KERNEL && general->without_table.type)
+        return decline_device(general);
+    general->has_dtypes =
+        status == TINFER_OK || (status == TINFER_NO_KERNEL && verdict != TYPING_UNKNOWN);
     return status;
 }
 
-static tinfer_status apply_shape_rule(typed_call *typed)
+static tinfer_status apply_shape_rule(general_call *general)
 {
-    rule_call *call = &typed->call;
+    rule_call *call = &general->call;
     const tinfer_op *op = call->op;
 
-    if (typed->has & HAS_UNKNOWN_DIMS)
+    if (general->has & HAS_UNKNOWN_DIMS)
         return decline(call, "a size or stride of an argument is not known");
     if (op->flags & OP_ITEMWISE)
-        return finish_outputs(call, infer_itemwise(call, typed->context));
+        return finish_outputs(call, infer_itemwise(call, general->context));
     if (!op->shape)
         return decline(call, "it has no shape rule");
-    if (typed->has & HAS_SYMBOLS && !(op->flags & OP_SYMBOLIC))
+    if (general->has & HAS_SYMBOLS && !(op->flags & OP_SYMBOLIC))
         return decline(call, "its shape rule takes no symbolic sizes");
     return finish_outputs(call, run_shape_rule(call));
 }
 
-static tinfer_status apply_rules(typed_call *typed)
+static tinfer_status apply_rules(general_call *general)
 {
-    tinfer_status dtype_status = apply_dtype_rule(typed), shape_status;
+    tinfer_status dtype_status = apply_dtype_rule(general), shape_status;
 
-    if (!typed->has_dtypes)
+    if (!general->has_dtypes)
         return dtype_status;
-    shape_status = apply_shape_rule(typed);
+    shape_status = apply_shape_rule(general);
     if (dtype_status == TINFER_OK || shape_status == TINFER_INVALID ||
         shape_status == TINFER_BUFFER_TOO_SMALL)
         return shape_status;
-    return apply_dtype_rule(typed);
+    return apply_dtype_rule(general);
 }
 
-static tinfer_status ask_callback(typed_call *typed, tinfer_callback *callback, void *user)
+static tinfer_status ask_callback(general_call *general, tinfer_callback *callback, void *user)
 {
-    rule_call *call = &typed->call;
+    rule_call *call = &general->call;
     tinfer_result *result = call->result;
     tinfer_status status;
 
     result->count = 0;
     result->unused = call->unused;
     tinfer_error_set(&result->error, TINFER_OK, "its callback gave no reason");
-    status =
-        callback(user, typed->context, call->op, typed->bound, call->op->argument_count, result);
+    status = callback(user, general->context, handle_of(call->op), general->bound,
+                      call->op->argument_count, result);
     call->next_output = result->outputs + result->count;
     call->unused = result->unused;
     if (is_answer(status) && finish_added_outputs(call) != TINFER_OK)
@@ -123,11 +177,11 @@ static tinfer_status ask_callback(typed_call *typed, tinfer_callback *callback, 
     return status;
 }
 
-static tinfer_status output_dtypes_alone(typed_call *typed)
+static tinfer_status output_dtypes_alone(general_call *general)
 {
-    rule_call *call = &typed->call;
+    rule_call *call = &general->call;
 
-    for (int i = 0; typed->has_dtypes && i < call->op->return_count; i++) {
+    for (int i = 0; general->has_dtypes && i < call->op->return_count; i++) {
         if (!call->dtypes[i]) {
             drop_outputs_from(call, call->result->outputs);
             break;
@@ -141,39 +195,45 @@ static tinfer_status output_dtypes_alone(typed_call *typed)
     return TINFER_NO_RULE;
 }
 
-static tinfer_status answer(typed_call *typed, tinfer_source *source)
+static tinfer_status ask_fallback(general_call *general, tinfer_source *source)
 {
-    const tinfer_context *options = context_or_default(typed->context);
-    rule_call *call = &typed->call;
-    void *user = NULL;
-    tinfer_callback *callback = custom_op_callback(call->op, &user);
-    tinfer_status status = callback ? ask_callback(typed, callback, user) : apply_rules(typed);
+    const tinfer_context *options = context_or_default(general->context);
+    rule_call *call = &general->call;
 
-    *source = callback ? TINFER_SOURCE_CALLBACK : TINFER_SOURCE_RULE;
-    if (status != TINFER_NO_RULE)
-        return status;
     drop_outputs_from(call, call->result->outputs);
-    if (options->fallback && !typed->has) {
+    if (options->fallback && !general->has) {
+        tinfer_status status = ask_callback(general, options->fallback, options->fallback_user);
+
         *source = TINFER_SOURCE_FALLBACK;
-        status = ask_callback(typed, options->fallback, options->fallback_user);
         /* The table's dtypes are the real kernel's, which the fallback's may not be. */
-        if (status == TINFER_OK && typed->has_dtypes)
+        if (status == TINFER_OK && general->has_dtypes)
             stamp_dtypes(call);
         if (status != TINFER_NO_RULE)
             return status;
     }
     *source = TINFER_SOURCE_NONE;
-    return output_dtypes_alone(typed);
+    return output_dtypes_alone(general);
 }
 
-typedef struct request {
-    tinfer_context *context;
-    const tinfer_op *op;
-    const tinfer_value *args;
-    size_t count;
-    tinfer_dtype *dtypes; /* set when they alone are asked for */
-    size_t bytes_used;
-} request;
+tinfer_status answer_declined(const rule_call *declined, tinfer_context *context)
+{
+    general_call general = {
+        .call = *declined, .context = context, .bound = declined->args, .has_dtypes = true};
+    tinfer_source source;
+    tinfer_status status = ask_fallback(&general, &source);
+
+    return end_call(&general.call, source, status);
+}
+
+static tinfer_status answer(general_call *general, tinfer_source *source)
+{
+    void *user = NULL;
+    tinfer_callback *callback = custom_op_callback(general->call.op, &user);
+    tinfer_status status = callback ? ask_callback(general, callback, user) : apply_rules(general);
+
+    *source = callback ? TINFER_SOURCE_CALLBACK : TINFER_SOURCE_RULE;
+    return status == TINFER_NO_RULE ? ask_fallback(general, source) : status;
+}
 
 static void collect_dtypes(const rule_call *call, tinfer_dtype *dtypes)
 {
@@ -189,32 +249,18 @@ static void collect_dtypes(const rule_call *call, tinfer_dtype *dtypes)
     }
 }
 
-static tinfer_status answer_dtypes(typed_call *typed, tinfer_dtype *dtypes)
+static tinfer_status answer_dtypes(general_call *general, tinfer_dtype *dtypes)
 {
-    rule_call *call = &typed->call;
+    rule_call *call = &general->call;
     void *user = NULL;
     tinfer_callback *callback = custom_op_callback(call->op, &user);
-    tinfer_status status = callback ? ask_callback(typed, callback, user)
-                           : call->op->flags & OP_TYPED_BY_SHAPE ? apply_rules(typed)
-                                                                 : apply_dtype_rule(typed);
+    tinfer_status status = callback ? ask_callback(general, callback, user)
+                           : call->op->flags & OP_TYPED_BY_SHAPE ? apply_rules(general)
+                                                                 : apply_dtype_rule(general);
 
     if (!is_answer(status))
         return status;
     collect_dtypes(call, dtypes);
-    return TINFER_OK;
-}
-
-static tinfer_status answer_onnx(rule_call *call, const request *asked, symbol_table *stand_in)
-{
-    tinfer_status status;
-
-    call->symbols = asked->context ? symbols_open(&asked->context->symbols) : stand_in;
-    if (!call->symbols)
-        return out_of_memory(&call->result->error);
-    status = infer_onnx_node(call, asked->count);
-    if (!asked->dtypes || !is_answer(status))
-        return status;
-    collect_dtypes(call, asked->dtypes);
     return TINFER_OK;
 }
 
@@ -228,85 +274,47 @@ static tinfer_status settle_symbols(rule_call *call, size_t facts_before, tinfer
     return status;
 }
 
-static tinfer_status attempt(request *asked, tinfer_result *result)
+static tinfer_status answer_onnx(rule_call *call, const request *asked, size_t facts_before)
 {
-    typed_call typed = {.context = asked->context};
-    tinfer_source source = TINFER_SOURCE_RULE;
-    size_t facts_before = tinfer_assumption_count(asked->context);
     symbol_table stand_in = {.is_closed = true};
     tinfer_status status;
 
-    begin_call(&typed.call, asked->context, asked->op, asked->args, result);
-    if (is_onnx_op(asked->op))
-        status = answer_onnx(&typed.call, asked, &stand_in);
-    else if ((status = bind_call(&typed, asked->count)) == TINFER_OK)
-        status = asked->dtypes ? answer_dtypes(&typed, asked->dtypes) : answer(&typed, &source);
-    if (typed.call.symbols)
-        status = settle_symbols(&typed.call, facts_before, status);
-    asked->bytes_used = (size_t)(result->end - (char *)result->outputs) - room_left(&typed.call);
-    return end_call(&typed.call, source, status);
-}
-
-/* Only running the call tells how much memory it takes. */
-static tinfer_status attempt_on_heap(request *asked, tinfer_error *error)
-{
-    for (size_t size = (size_t)2 * TINFER_RESULT_BYTES; size <= MOST_RESULT_BYTES; size *= 2) {
-        void *memory = malloc(size);
-        tinfer_result trial;
-        tinfer_status status;
-
-        if (!memory)
-            return out_of_memory(error);
-        tinfer_result_init(&trial, memory, size);
-        status = attempt(asked, &trial);
-        free(memory);
-        if (status != TINFER_BUFFER_TOO_SMALL) {
-            *error = trial.error;
-            return status;
-        }
-    }
-    return tinfer_error_set(error, TINFER_OVER_LIMIT, "the result takes more than %zu MiB",
-                            MOST_RESULT_BYTES >> 20);
-}
-
-tinfer_status infer_generally(tinfer_context *context, const tinfer_op *op,
-                              const tinfer_value *args, size_t count, tinfer_result *result)
-{
-    request asked = {context, op, args, count, NULL, 0};
-    tinfer_status status = attempt(&asked, result);
-
-    if (status != TINFER_BUFFER_TOO_SMALL)
+    call->symbols = asked->context ? symbols_open(&asked->context->symbols) : &stand_in;
+    if (!call->symbols)
+        return out_of_memory(&call->result->error);
+    status = settle_symbols(call, facts_before, infer_onnx_node(call, asked->count));
+    call->symbols = NULL;
+    if (!asked->dtypes || !is_answer(status))
         return status;
-    status = attempt_on_heap(&asked, &result->error);
-    if (is_answer(status) || status == TINFER_NO_RULE) {
-        /* A rule that declines may have asked for the room of one output that it never gave. */
-        result->needed = asked.bytes_used + sizeof(tinfer_output) + 2 * _Alignof(tinfer_output);
-        status = tinfer_error_set(&result->error, TINFER_BUFFER_TOO_SMALL,
-                                  "the result needs %zu bytes", result->needed);
-    }
-    result->error.op = op;
-    return status;
+    collect_dtypes(call, asked->dtypes);
+    return TINFER_OK;
 }
 
-tinfer_status infer_dtypes_generally(tinfer_context *context, const tinfer_op *op,
-                                     const tinfer_value *args, size_t count, tinfer_dtype *dtypes,
-                                     tinfer_error *error)
+static tinfer_status answer_aten(general_call *general, const request *asked, tinfer_source *source)
 {
-    tinfer_dtype found[MAX_PARAMETERS];
-    request asked = {context, op, args, count, found, 0};
-    char memory[TINFER_RESULT_BYTES];
-    tinfer_result result;
+    general->context = asked->context;
+    general->has = 0;
+    general->has_dtypes = false;
+    general->without_table = (tinfer_device){0};
+    TRY(bind_call(general, asked->count));
+    TRY(place_on_device(general, !asked->dtypes));
+    return asked->dtypes ? answer_dtypes(general, asked->dtypes) : answer(general, source);
+}
+
+tinfer_status answer_generally(const request *asked, tinfer_result *result, size_t *bytes_used)
+{
+    size_t facts_before = tinfer_assumption_count(asked->context);
+    tinfer_source source = TINFER_SOURCE_RULE;
+    general_call general;
+    rule_call *call = &general.call;
     tinfer_status status;
 
-    tinfer_result_init(&result, memory, sizeof memory);
-    status = attempt(&asked, &result);
-    if (status == TINFER_BUFFER_TOO_SMALL)
-        status = attempt_on_heap(&asked, &result.error);
-    for (int i = 0; status == TINFER_OK && i < op->return_count; i++)
-        dtypes[i] = found[i];
-    if (status != TINFER_OK && error) {
-        *error = result.error;
-        error->op = op;
-    }
-    return status;
+    begin_call(call, asked->context, asked->op, asked->args, result);
+    memset(call->dtypes, 0, sizeof call->dtypes);
+    status = is_onnx_op(asked->op) ? answer_onnx(call, asked, facts_before)
+                                   : answer_aten(&general, asked, &source);
+    if (call->symbols)
+        status = settle_symbols(call, facts_before, status);
+    *bytes_used = (size_t)(result->end - (char *)result->outputs) - room_left(call);
+    return end_call(call, source, status);
 }

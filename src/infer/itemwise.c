@@ -52,7 +52,7 @@ static tinfer_status infer_item(rule_call *call, tinfer_context *context, const 
     tinfer_result_init(&item, memory, sizeof memory);
     status = tinfer_infer(context, item_op, args, (size_t)count, &item);
     if (status == TINFER_BUFFER_TOO_SMALL || (status == TINFER_OK && item.count != 1))
-        return decline(call, "an item has no plain result");
+        return decline(call, "an item has no single result");
     if (status != TINFER_OK) {
         tinfer_error_format(context, &item.error, message, sizeof message);
         return tinfer_error_set(&call->result->error, status, "%s", message);

@@ -1,5 +1,5 @@
 /* Reading an operator's schema and rules from its row. */
-#include "rules/kit/conditions.h"
+#include "rules/targets/conditions.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include <tinfer/onnx_ops.h>
 
 #include "infer/custom.h"
+#include "infer/lookup.h"
 #include "rules/onnx/registry.h"
 #include "types/limits.h"
 
@@ -83,18 +84,9 @@ static const tinfer_op *next_custom(const tinfer_context *context, const tinfer_
 static const tinfer_op *first_overload(const tinfer_context *context, const char *domain,
                                        const char *name)
 {
-    const tinfer_op *first = aten_table.ops, *end = first + aten_table.op_count;
+    const tinfer_op *first = strcmp(domain, "aten") ? NULL : first_aten_overload(context, name);
 
-    for (const tinfer_op *last = end; first < last;) {
-        const tinfer_op *middle = first + (last - first) / 2;
-        if (strcmp(op_string(middle, middle->name), name) < 0)
-            first = middle + 1;
-        else
-            last = middle;
-    }
-    if (first < end && has_name(first, domain, name))
-        return first;
-    first = tinfer_op_find(context, domain, name, NULL, 0);
+    first = first ? first : tinfer_op_find(context, domain, name, NULL, 0);
     return first ? first : next_custom(context, NULL, domain, name);
 }
 
@@ -104,9 +96,8 @@ const tinfer_op *next_overload(const tinfer_context *context, const tinfer_op *o
 
     if (op->flags & OP_CUSTOM)
         return next_custom(context, op, domain, name);
-    if (op + 1 < op->table->ops + op->table->op_count && has_name(op + 1, domain, name))
-        return op + 1;
-    return next_custom(context, NULL, domain, name);
+    op = tinfer_op_next(context, op);
+    return op && has_name(op, domain, name) ? op : next_custom(context, NULL, domain, name);
 }
 
 /* One way to take a name apart. A null `overload` leaves the choice to the arguments. */

@@ -12,11 +12,15 @@ typedef enum device_type {
     DEVICE_PRIVATE_USE = 20
 } device_type;
 
-/* These have no kernels of their own, and so are taken to have the CPU's. */
-static inline bool follows_cpu(tinfer_device device)
+/* A bit for each that has no kernels of its own, and so is taken to have the CPU's. */
+enum {
+    FOLLOWERS_OF_CPU =
+        1 << DEVICE_XLA | 1 << DEVICE_META | 1 << DEVICE_LAZY | 1 << DEVICE_PRIVATE_USE
+};
+
+static inline bool device_in(tinfer_device device, uint32_t types)
 {
-    return device.type == DEVICE_PRIVATE_USE || device.type == DEVICE_CPU ||
-           device.type == DEVICE_META || device.type == DEVICE_LAZY || device.type == DEVICE_XLA;
+    return device.type < 32 && types >> device.type & 1;
 }
 
 #endif

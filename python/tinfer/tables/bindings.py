@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from tinfer.tables.families import OPERAND_TYPES, Family
@@ -88,9 +89,14 @@ def _bind_family(call: ast.Call, family: Family, schema: Schema) -> Binding:
     return Binding(family.name, tuple(operands))
 
 
-def _bind(text: str, schema: Schema, table: Table, families: dict[str, Family]) -> Binding:
+@cache
+def _parse(text: str) -> ast.expr:
     # `from` and `lambda` name arguments in schemas, and Python reserves them.
-    call = ast.parse(re.sub(r"\b(from|lambda)\b", r"\1_", text), mode="eval").body
+    return ast.parse(re.sub(r"\b(from|lambda)\b", r"\1_", text), mode="eval").body
+
+
+def _bind(text: str, schema: Schema, table: Table, families: dict[str, Family]) -> Binding:
+    call = _parse(text)
     if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
         raise ValueError("expected FAMILY(OPERANDS)")
     if call.func.id == ITEMWISE:
@@ -159,22 +165,29 @@ def _derive(table: Table, bindings: dict[str, Binding]) -> None:
 
 
 def read_bindings(
-    paths: list[Path], table: Table, families: list[Family]
-) -> tuple[dict[str, Binding], list[str]]:
-    """The binding of each operator that has one, and a message for each that no longer fits."""
+    paths: list[Path], tables: list[Table], families: list[Family]
+) -> tuple[list[dict[str, Binding]], list[str]]:
+    """For each table, the binding of each operator that has one; and a message for each misfit.
+
+    An operator whose schema changed may have several lines. A table takes the first that fits."""
     by_name = {family.name: family for family in families}
-    bindings: dict[str, Binding] = {}
-    misfits = []
+    bindings: list[dict[str, Binding]] = [{} for _ in tables]
+    misfits: dict[tuple[int, str], str] = {}
     for place, key, text in (entry for path in paths for entry in _entries(path)):
-        try:
-            if key in bindings:
-                raise ValueError("it is bound twice")
-            if key not in table.rows:
-                raise MisfitError(f"PyTorch {table.torch_version} has no such operator")
-            bindings[key] = _bind(text, table.rows[key].schema, table, by_name)
-        except MisfitError as error:
-            misfits.append(f"{place}: {key}: {error}")
-        except (ValueError, SyntaxError) as error:
-            raise ValueError(f"{place}: {key}: {error}") from None
-    _derive(table, bindings)
-    return bindings, misfits
+        holders = [i for i, table in enumerate(tables) if key in table.rows]
+        unbound = [i for i in holders if key not in bindings[i]]
+        if not holders:
+            misfits[-1, key] = f"{place}: {key}: no table has such an operator"
+        elif not unbound:
+            raise ValueError(f"{place}: {key}: it is bound twice")
+        for i in unbound:
+            try:
+                bindings[i][key] = _bind(text, tables[i].rows[key].schema, tables[i], by_name)
+                misfits.pop((i, key), None)
+            except MisfitError as error:
+                misfits[i, key] = f"{place}: {key}: in {tables[i].name}, {error}"
+            except (ValueError, SyntaxError) as error:
+                raise ValueError(f"{place}: {key}: {error}") from None
+    for table, bound in zip(tables, bindings, strict=True):
+        _derive(table, bound)
+    return bindings, list(dict.fromkeys(misfits.values()))

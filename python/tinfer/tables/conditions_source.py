@@ -1,4 +1,4 @@
-"""The conditions of a table's rows, as the C data of src/rules/kit/conditions.h."""
+"""The conditions of a table's rows, as the C data of src/rules/targets/conditions.h."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The C entries of much-used rows: the steps of src/infer/short_path.h, strung together."""
+"""The C entries of much-used rows: the steps of src/infer/fast_path.h, strung together."""
 
 from tinfer.tables.bindings import Binding, Constant
 from tinfer.tables.families import OPERAND_TYPES, Family
@@ -8,20 +8,24 @@ from tinfer.tables.table import Row
 
 ANY_ROW = "enter_any_row"
 
+_ATTRIBUTES = "__attribute__((flatten, nonnull(1)))"
 _PARAMETERS = (
-    "tinfer_context *context, const tinfer_op *op, const tinfer_value *args, tinfer_result *result"
+    "const tinfer_context *context, const tinfer_op *op, const tinfer_value *args, "
+    "tinfer_result *result"
 )
 
 
 def _tests(schema: Schema) -> list[str]:
-    tests = ["verdict == TYPING_ACCEPTED"]
+    tests = ["begin_fast_call(&call, context, op, args, result)"]
     for i, argument in enumerate(schema.arguments):
         if argument.is_tensor:
             kind = "list" if argument.is_list else "optional" if argument.is_optional else "tensor"
-            tests.append(f"is_everyday_{kind}(&begun.call, &args[{i}])")
+            tests.append(f"is_small_{kind}(&args[{i}], &devices)")
         elif argument.base == "Layout":
             tests.append(f"is_strided(&args[{i}])")
-    return tests
+        elif argument.base == "Device":
+            tests.append(f"note_device(&args[{i}], &devices)")
+    return [*tests, "place_fast_call(&call, devices)"]
 
 
 def ends_functional(row: Row, binding: Binding) -> bool:
@@ -29,7 +33,7 @@ def ends_functional(row: Row, binding: Binding) -> bool:
     return not (schema.targets or binding.copies or any(r.is_list for r in schema.returns))
 
 
-def ends_in_target(row: Row) -> bool:
+def ends_in_destination(row: Row) -> bool:
     """Whether the one result goes to one tensor, which keeps its strides if its sizes are right."""
     schema = row.schema
     is_single = len(schema.targets) == len(schema.returns) == 1 and not schema.targets[0].is_list
@@ -39,9 +43,9 @@ def ends_in_target(row: Row) -> bool:
 
 def _ending(row: Row, binding: Binding) -> str | None:
     if ends_functional(row, binding):
-        return f"end_functional(&begun, status, {len(row.schema.returns)})"
-    is_in_place = ends_in_target(row) and row.schema.targets[0] == row.schema.arguments[0]
-    return "end_in_target(&begun, status, 0)" if is_in_place and not row.schema.outs else None
+        return f"end_functional(&call, status, {len(row.schema.returns)})"
+    is_in_place = ends_in_destination(row) and row.schema.targets[0] == row.schema.arguments[0]
+    return "end_in_destination(&call, status, 0)" if is_in_place and not row.schema.outs else None
 
 
 class Entries:
@@ -64,17 +68,12 @@ class Entries:
         if not family.hot or ending is None:
             return ANY_ROW
         pairs = zip(binding.operands, family.operands.values(), strict=True)
-        operands = ["&begun.call", *(self._operand(*pair, schema) for pair in pairs)]
+        operands = ["&call", *(self._operand(*pair, schema) for pair in pairs)]
         statements = [
-            "short_call begun;",
-            "int verdict = begin_short_call(&begun, context, op, args, result);",
+            "rule_call call;",
+            "unsigned devices = 0;",
             f"if (UNLIKELY(!({' && '.join(_tests(schema))})))",
-            "    return go_on_with_any_row(&begun, verdict);",
-            *(
-                f"choose_device(&begun.call, &args[{i}]);"
-                for i, argument in enumerate(schema.arguments)
-                if argument.base == "Device"
-            ),
+            "    return leave_fast_path(&call);",
             f"tinfer_status status = {family.name}({', '.join(operands)});",
             f"return {ending};",
         ]
@@ -82,16 +81,16 @@ class Entries:
         return self._names.setdefault(body, f"enter_{family.name}_{len(self._names)}")
 
     def declarations(self) -> list[str]:
-        return [f"op_entry {name};" for name in self._names.values()]
+        return [f"op_entry {name};" for name in [ANY_ROW, *self._names.values()]]
 
     def source(self, inlined: list[str]) -> str:
         return "\n".join(
             [
-                '#include "infer/short_path.h"\n',
+                '#include "infer/fast_path.h"\n',
                 *(f'#include "{source}"' for source in inlined),
                 *(f"static const tinfer_value {n} = {v};" for v, n in self._constants.items()),
                 *(
-                    f"\n__attribute__((flatten)) tinfer_status {name}({_PARAMETERS})\n{{\n{body}}}"
+                    f"\n{_ATTRIBUTES} tinfer_status {name}({_PARAMETERS})\n{{\n{body}}}"
                     for body, name in self._names.items()
                 ),
                 "",

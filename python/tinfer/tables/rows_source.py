@@ -1,13 +1,15 @@
-"""The constant C rows (src/rules/kit/row.h) of a typing table and its bindings."""
+"""The constant C rows (src/rules/kit/row.h) of the typing tables and their bindings."""
 
 from tinfer.tables.bindings import Binding, Constant
+from tinfer.tables.devices import DeviceFacts
 from tinfer.tables.dtype_syntax import BY_SHAPE, ITEMWISE
-from tinfer.tables.entries_source import Entries, ends_functional, ends_in_target
+from tinfer.tables.entries_source import Entries, ends_functional, ends_in_destination
 from tinfer.tables.families import Family, rule_name
 from tinfer.tables.pools import Pools, c_flags, c_struct
+from tinfer.tables.rows_order import StoredRow
 from tinfer.tables.schema import Schema
 from tinfer.tables.table import WRITE_TRAITS, Row, Table
-from tinfer.tables.typing_source import conditions_macro, typing_macro
+from tinfer.tables.typing_source import typed_rows, typing_macros
 
 
 def _position_of_base(schema: Schema, base: str) -> int | str:
@@ -24,11 +26,22 @@ def _form(row: Row) -> str:
 
 
 class _RowWriter:
-    def __init__(self, table: Table, families: list[Family]) -> None:
+    def __init__(
+        self,
+        rows: list[StoredRow],
+        tables: list[Table],
+        families: list[Family],
+        devices: DeviceFacts,
+    ) -> None:
         self.pools = Pools()
+        # An offset of 0 stands for no run.
+        self.pools.indices.add([0])
         self.entries = Entries(families)
+        self.devices = devices
         self.symbolic = {family.name for family in families if family.symbolic}
-        self.row_numbers = {row.schema.key: i for i, row in enumerate(table.ordered_rows())}
+        self.handles = {each.row.schema.key: each.handle for each in reversed(rows)}
+        self.typed = {text: number for number, text in enumerate(typed_rows(tables))}
+        self.all_tables = (1 << len(tables)) - 1
 
     def _schema_fields(self, row: Row) -> dict[str, object]:
         schema, pools = row.schema, self.pools
@@ -47,16 +60,16 @@ class _RowWriter:
             "tags": pools.string(" ".join(row.words("tags"))),
         }
 
-    def _target_fields(self, row: Row) -> dict[str, object]:
-        targets = row.schema.targets
+    def _destination_fields(self, row: Row) -> dict[str, object]:
+        destinations = row.schema.targets
         names = {
             f"TRAIT_{fact.upper().replace('-', '_')}": row.words(fact) for fact in WRITE_TRAITS
         }
-        traits = [c_flags({c: target.name in names[c] for c in names}) for target in targets]
+        traits = [c_flags({c: each.name in names[c] for c in names}) for each in destinations]
         return {
             "form": _form(row),
-            "first_target": row.schema.positions[targets[0].name] if targets else 0,
-            "target_count": len(targets),
+            "first_destination": row.schema.positions[destinations[0].name] if destinations else 0,
+            "destination_count": len(destinations),
             "traits": self.pools.indices.add(traits) if any(names.values()) else 0,
         }
 
@@ -68,7 +81,7 @@ class _RowWriter:
             for operand in binding.operands
         ]
         if binding.item_op:
-            return [self.row_numbers[binding.item_op], len(operands), *operands]
+            return [self.handles[binding.item_op], len(operands), *operands]
         return operands
 
     def _flags(self, row: Row, binding: Binding | None) -> str:
@@ -78,60 +91,75 @@ class _RowWriter:
                 "OP_SYMBOLIC": binding is not None and binding.family in self.symbolic,
                 "OP_COPIES": binding is not None and binding.copies,
                 "OP_ENDS_FUNCTIONAL": binding is not None and ends_functional(row, binding),
-                "OP_ENDS_IN_TARGET": ends_in_target(row),
+                "OP_ENDS_IN_DESTINATION": ends_in_destination(row),
+                "OP_PORTABLE": self.devices.is_portable(row.schema),
                 "OP_TYPED_BY_SHAPE": row.lines("dtype") in ([ITEMWISE], [BY_SHAPE]),
                 "OP_ITEMWISE": binding is not None and bool(binding.item_op),
             }
         )
 
-    def row(self, row: Row, binding: Binding | None) -> str:
-        pools = self.pools
+    def _needs_general_path(self, schema: Schema) -> bool:
+        """It alone checks the tensor that describes a storage, and leaves a return on the CPU."""
+        takes_storage = any(argument.base == "Storage" for argument in schema.arguments)
+        return (
+            takes_storage or "PLACE_ON_CPU" in self.devices.places(schema)[len(schema.arguments) :]
+        )
+
+    def _rule_fields(self, row: Row, binding: Binding | None) -> dict[str, object]:
         texts = [
             "; ".join(row.lines("dtype")),
             str(binding or ""),
             "; ".join(row.lines("missing") + [f"unfit for {call}" for call in row.lines("unfit")]),
         ]
-        fields = self._schema_fields(row) | self._target_fields(row)
-        fields |= {
-            "typing": typing_macro(self.row_numbers[row.schema.key]),
+        fields: dict[str, object] = {"rule_text": c_struct([*map(self.pools.string, texts)])}
+        if row.lines("dtype"):
+            fields["typing"], fields["conditions"] = typing_macros(self.typed[row.text])
+        if binding:
+            fields["bound"] = self.pools.indices.add(self._bound(row.schema, binding))
+        if binding and not binding.item_op:
+            fields["shape"] = rule_name(binding.family)
+            if not self._needs_general_path(row.schema):
+                fields["entry"] = self.entries.name_for(row, binding)
+        return fields
+
+    def row(self, stored: StoredRow) -> str:
+        row, binding = stored.row, stored.binding
+        places = self.devices.places(row.schema)
+        fields = self._schema_fields(row) | self._destination_fields(row)
+        fields |= self._rule_fields(row, binding) | {
             "table": "&aten_table",
             "flags": self._flags(row, binding),
-            "conditions": conditions_macro(self.row_numbers[row.schema.key]),
-            "rule_text": c_struct([pools.string(text) for text in texts]),
+            "places": self.pools.indices.add(places) if places else 0,
+            "absent_from": self.all_tables & ~stored.tables,
+            "to_handle": stored.handle - stored.number,
+            "to_next": stored.next - stored.number,
         }
-        if binding:
-            fields["shape"] = 0 if binding.item_op else rule_name(binding.family)
-            # Only the general path checks the tensor that describes a storage.
-            takes_storage = any(argument.base == "Storage" for argument in row.schema.arguments)
-            if row.lines("dtype") and not binding.item_op and not takes_storage:
-                fields["entry"] = self.entries.name_for(row, binding)
-            fields["bound"] = pools.indices.add(self._bound(row.schema, binding))
         return c_struct([f".{name} = {value}" for name, value in fields.items() if value != 0])
 
 
 def rows_source(
-    table: Table, families: list[Family], bindings: dict[str, Binding], inlined: list[str]
+    rows: list[StoredRow],
+    tables: list[Table],
+    families: list[Family],
+    devices: DeviceFacts,
+    inlined: list[str],
 ) -> tuple[str, str]:
     """The rows, and the entries that they point to."""
-    writer = _RowWriter(table, families)
-    rows = [
-        writer.row(row, None if row.lines("unfit") else bindings.get(row.schema.key))
-        for row in table.ordered_rows()
-    ]
-    rules = sorted(
-        {rule_name(binding.family) for binding in bindings.values() if not binding.item_op}
-    )
+    writer = _RowWriter(rows, tables, families, devices)
+    texts = [writer.row(each) for each in rows]
+    bound = {each.binding.family for each in rows if each.binding and not each.binding.item_op}
+    handle_count = sum(each.number == each.handle for each in rows)
     source = "\n".join(
         [
-            '#include "rules/kit/row.h"\n\n#include "aten_typing.h"\n',
-            *(f"shape_rule {rule};" for rule in rules),
+            '#include "infer/lookup.h"\n\n#include "aten_typing.h"\n',
+            *(f"shape_rule {rule_name(family)};" for family in sorted(bound)),
             *writer.entries.declarations(),
             writer.pools.source(),
             "static const tinfer_op ops[] = {",
-            ",\n".join(rows),
+            ",\n".join(texts),
             "};",
             "const op_table aten_table = "
-            f"{{strings, constants, parameters, indices, ops, {len(rows)}}};",
+            f"{{strings, constants, parameters, indices, ops, {handle_count}}};\n",
         ]
     )
     return source, writer.entries.source(inlined)

@@ -1,4 +1,4 @@
-"""The C typing rules of a table's rows (src/rules/kit/row.h)."""
+"""The C typing rules of the tables' rows (src/rules/kit/row.h)."""
 
 import re
 
@@ -18,12 +18,19 @@ _UNUSED = "(void)args, (void)default_dtype, (void)dtypes;"
 _MOST_LEFT_OPEN = 4
 
 
-def typing_macro(index: int) -> str:
-    return f"TYPING_OF_ROW_{index}"
+def typed_rows(tables: list[Table]) -> dict[str, tuple[Row, Table]]:
+    """Each row that has a dtype rule by its text, with a table that has it."""
+    return {
+        row.text: (row, table)
+        for table in tables
+        for row in table.ordered_rows()
+        if row.lines("dtype")
+    }
 
 
-def conditions_macro(index: int) -> str:
-    return f"CONDITIONS_OF_ROW_{index}"
+def typing_macros(number: int) -> tuple[str, str]:
+    """For the rule and the conditions of one of the typed rows."""
+    return f"TYPING_OF_ROW_{number}", f"CONDITIONS_OF_ROW_{number}"
 
 
 def _or_none(index: int, argument: Parameter, test: str) -> str:
@@ -58,7 +65,7 @@ def _whole_rule(row: Row, conditions: list[Condition], is_much_used: bool) -> li
     body = Body(row.schema)
     doubtful = body.assign_all(dtype_lines(row))
     unusual = str(int(bool(conditions)))
-    # Where mixed dtypes are everyday, the conditions are worth their size as code.
+    # Where mixed dtypes are common, the conditions are worth their size as code.
     if conditions and is_much_used and "promote" in row.lines("dtype")[-1]:
         unusual = " || ".join(f"({body.test(condition)})" for condition in conditions)
     return [
@@ -73,7 +80,7 @@ def _whole_rule(row: Row, conditions: list[Condition], is_much_used: bool) -> li
 def _usual_test(usual: Usual, index: int, argument: Parameter, mentioned: set[str]) -> str:
     value = f"&args[{index}]"
     if argument.plain_type in ("Scalar", "Scalar?") and argument.name in mentioned:
-        return _or_none(index, argument, f"is_small_number({value}, leader)")
+        return _or_none(index, argument, f"is_usual_number({value}, leader)")
     if argument not in usual.typed:
         return _tag_test(index, argument)
     dtypes = (
@@ -84,9 +91,9 @@ def _usual_test(usual: Usual, index: int, argument: Parameter, mentioned: set[st
     elif argument.name in usual.may_be_wrapped:
         test = f"is_alike_or_wrapped({value}, leader)"
     elif argument.name in usual.fixed:
-        test = f"is_plain_among(plain_dtype({value}, {kind_of(argument)}), {dtypes})"
+        test = f"is_usual_among(raw_dtype({value}, {kind_of(argument)}), {dtypes})"
     else:
-        test = f"(leader && plain_dtype({value}, {kind_of(argument)}) == leader)"
+        test = f"(leader && raw_dtype({value}, {kind_of(argument)}) == leader)"
     return _or_none(index, argument, test)
 
 
@@ -124,7 +131,7 @@ def _quick_rule(row: Row, conditions: list[Condition], otherwise: str) -> list[s
     place = schema.positions[usual.leader.name]
     reader = "first_" if usual.leader.is_list else "optional_" * usual.leader.is_optional
     tests = [
-        f"is_plain_among(leader, {sum(case.dtype for case in cases):#x})",
+        f"is_usual_among(leader, {sum(case.dtype for case in cases):#x})",
         *(
             _usual_test(usual, i, argument, mentioned)
             for i, argument in enumerate(schema.arguments)
@@ -134,7 +141,7 @@ def _quick_rule(row: Row, conditions: list[Condition], otherwise: str) -> list[s
     if usual.leader.plain_type == "Tensor" and mentioned & {"promote", "wrapped"}:
         tests.append(f"!is_wrapped(&args[{place}])")
     return [
-        f"const uint64_t leader = {reader}plain_dtype(&args[{place}], {kind_of(usual.leader)});",
+        f"const uint64_t leader = {reader}raw_dtype(&args[{place}], {kind_of(usual.leader)});",
         f"if (UNLIKELY(!({' && '.join(tests)}))) goto unusual;",
         *body.statements,
         "return TYPING_ACCEPTED;",
@@ -173,8 +180,8 @@ class _Writer:
     def source(self) -> str:
         return "\n".join(
             [
-                '#include "rules/kit/argument_tags.h"\n#include "rules/kit/conditions.h"',
-                '#include "rules/kit/usual_calls.h"\n',
+                '#include "rules/kit/argument_tags.h"\n#include "rules/kit/usual_calls.h"',
+                '#include "rules/targets/conditions.h"\n',
                 self.conditions.source(),
                 *(
                     f"{'' if name in self.hot else 'COLD '}int {name}({_PARAMETERS})\n{body}"
@@ -184,19 +191,15 @@ class _Writer:
         )
 
 
-def typing_source(table: Table) -> tuple[str, str]:
+def typing_source(tables: list[Table]) -> tuple[str, str]:
     """The source and its header. Raises ValueError, naming the operator, for unreadable facts."""
     writer = _Writer()
     macros = []
-    for index, row in enumerate(table.ordered_rows()):
+    for number, (row, table) in enumerate(typed_rows(tables).values()):
         try:
-            name, start = (
-                writer.add(row, _is_much_used(row, table)) if row.lines("dtype") else ("NULL", 0)
-            )
+            values = writer.add(row, _is_much_used(row, table))
         except ValueError as error:
-            raise ValueError(f"{row.schema.key}: {error}") from None
-        macros.append(
-            f"#define {typing_macro(index)} {name}\n#define {conditions_macro(index)} {start}\n"
-        )
+            raise ValueError(f"{table.name}: {row.schema.key}: {error}") from None
+        macros += [f"#define {m} {v}\n" for m, v in zip(typing_macros(number), values, strict=True)]
     declarations = [f"typing_rule {name};\n" for name in writer.functions.values()]
     return writer.source(), "".join(declarations + macros)

@@ -1,8 +1,9 @@
 """Finds the usual calls of a row, in which its conditions need not be weighed.
 
-In a usual call one argument, the leader, has a plain dtype. Each other argument has that dtype too,
-or one of a fixed few, or is a small number. Evaluating a row over sets of dtypes then shows that
-most of its conditions cannot hold. Where this cannot tell, it says "anything", which is safe.
+In a usual call one argument, the leader, has a usual dtype: a standard float, integer or bool.
+Each other argument has that dtype too, or one of a fixed few, or is a number that fits it.
+Evaluating a row over sets of dtypes then shows that most of its conditions cannot hold. Where this
+cannot tell, it says "anything", which is safe. tests/engine/usual_calls.c holds it to the C rules.
 """
 
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from tinfer.tables.schema import Parameter, Schema
 
 NONE, BOOL, I64, F32, F64 = map(parse_set, ("none", "b8", "i64", "f32", "f64"))
 FLOAT, COMPLEX = parse_set("float"), parse_set("complex")
-PLAIN, WIDE = parse_set("float|int|b8"), parse_set("float|i32|i64")
+USUAL, WIDE = parse_set("float|int|b8"), parse_set("float|i32|i64")
 
 
 def _typed(schema: Schema) -> list[Parameter]:
@@ -28,7 +29,7 @@ def _is_single(dtypes: int) -> bool:
 
 def _unary(rule: str, dtypes: int) -> int:
     """Holds at least what src/rules/kit/dtype_vocabulary.h gives."""
-    floats, wholes, absent = dtypes & FLOAT, dtypes & PLAIN & ~FLOAT, dtypes & NONE
+    floats, wholes, absent = dtypes & FLOAT, dtypes & USUAL & ~FLOAT, dtypes & NONE
     results = {
         "real": dtypes,
         "float": floats | (FLOAT if wholes else 0),
@@ -37,7 +38,7 @@ def _unary(rule: str, dtypes: int) -> int:
         "complex": (COMPLEX if floats else 0) | (NONE if wholes else 0),
         "double": F64,
     }
-    return EVERYTHING if dtypes & ~(PLAIN | NONE) else results.get(rule, EVERYTHING) | absent
+    return EVERYTHING if dtypes & ~(USUAL | NONE) else results.get(rule, EVERYTHING) | absent
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Usual:
         sets = [self.possible(each) for each in kept]
         dtypes = reduce(or_, sets)
         # A wrapped f64 counts as the default dtype.
-        if not _is_single(dtypes) or dtypes & ~(PLAIN | NONE) or (dtypes & F64 and not led):
+        if not _is_single(dtypes) or dtypes & ~(USUAL | NONE) or (dtypes & F64 and not led):
             return EVERYTHING
         return dtypes if all(each & NONE for each in sets) else dtypes & ~NONE
 
@@ -107,11 +108,11 @@ class Usual:
         if not left or not right:
             return False
         if relation.verb == "overflows":
-            fitting = FLOAT if left & F64 else WIDE if self.dtype & WIDE else PLAIN
+            fitting = FLOAT if left & F64 else WIDE if self.dtype & WIDE else USUAL
             return bool(left & ~(I64 | F64) or right & ~fitting) or (
                 not self._is_number(relation.left) or relation.left.name in self.may_be_wrapped
             )
-        if relation.verb == "cannot cast to" and not left & ~PLAIN and not right & ~FLOAT:
+        if relation.verb == "cannot cast to" and not left & ~USUAL and not right & ~FLOAT:
             return False
         return relation.verb in ("matches", "can cast to") or not _is_single(left | right)
 
@@ -127,17 +128,17 @@ class Usual:
         return [each for each in conditions if all(map(self._may_hold, each))]
 
     def at_each_dtype(self) -> list["Usual"]:
-        dtypes = PLAIN | (NONE if self.leader.is_optional else 0)
+        dtypes = USUAL | (NONE if self.leader.is_optional else 0)
         return [replace(self, dtype=1 << number) for number in members(dtypes)]
 
 
 def _allowed(argument: Parameter, conditions: list[Condition]) -> int:
-    """The plain dtypes that no condition bars by themselves."""
-    allowed = PLAIN
+    """The usual dtypes that no condition bars by themselves."""
+    allowed = USUAL
     for condition in conditions:
         literals = [literal for literal in condition if not isinstance(literal, Measure)]
         if len(literals) == 1 and isinstance(only := literals[0], Member):
-            allowed &= ~only.mask if only.term == Term(argument.name) else PLAIN
+            allowed &= ~only.mask if only.term == Term(argument.name) else USUAL
     return allowed
 
 
@@ -154,7 +155,7 @@ def usual_calls(schema: Schema, conditions: list[Condition]) -> Usual | None:
     for argument in (each for each in free if each != leader):
         wider = []
         if argument.base == "ScalarType":
-            wider = [replace(usual, fixed=usual.fixed | {argument.name: s}) for s in (PLAIN, FLOAT)]
+            wider = [replace(usual, fixed=usual.fixed | {argument.name: s}) for s in (USUAL, FLOAT)]
         elif argument.plain_type == "Tensor" and argument.name == "other":
             wider = [replace(usual, may_be_wrapped=usual.may_be_wrapped | {argument.name})]
         count = len(usual.left_open(conditions))

@@ -2,7 +2,6 @@ core_sources += files(
   'argument_tags.c',
   'call.c',
   'checks.c',
-  'conditions.c',
   'dims.c',
   'dtype_rule.c',
   'dtype_vocabulary.c',

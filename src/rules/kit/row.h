@@ -1,4 +1,5 @@
-/* What an operator handle points to: a row of a typing table. Rows are generated at build time, or
+/* A row of a typing table. An operator has one for each way in which devices and releases treat it,
+ * and its handle points to one of them. Rows are generated at build time, or
  * made at run time for custom operators. They hold offsets rather than pointers where they can,
  * since each pointer in a shared library costs file size and start-up time. */
 #ifndef TINFER_RULES_KIT_ROW_H
@@ -55,10 +56,12 @@ typedef int typing_rule(const tinfer_value *args, tinfer_dtype default_dtype, ti
 enum { BOUND_CONSTANT = 64 };
 typedef tinfer_status shape_rule(rule_call *call, const tinfer_value *args, const uint16_t *bound);
 
-/* A row's way into the engine's short path. All the arguments are given. */
-typedef tinfer_status op_entry(tinfer_context *context, const tinfer_op *op,
+/* A row's way into the engine's fast path. The context is not null, and all arguments are given. */
+typedef tinfer_status op_entry(const tinfer_context *context, const tinfer_op *op,
                                const tinfer_value *args, tinfer_result *result);
-op_entry enter_any_row;
+
+/* A bit for each of the library's typing tables. */
+typedef uint16_t table_set;
 
 /* The pools that the rows of one domain, or one custom operator, point into. */
 typedef struct op_table {
@@ -84,13 +87,15 @@ enum {
     OP_COPIES = 4,    /* the family gives views, and the operator makes contiguous copies */
     OP_CUSTOM = 8,    /* the row is the start of a custom_op */
     OP_ITEMWISE = 16, /* `bound` starts with the row that answers each item, and an operand count */
-    OP_ENDS_FUNCTIONAL = 32, /* it writes to no argument, and returns no list */
-    OP_ENDS_IN_TARGET = 64,  /* it writes to one tensor alone, and returns it */
-    OP_TYPED_BY_SHAPE = 128  /* its dtypes are known only once its shapes are */
+    OP_ENDS_FUNCTIONAL = 32,     /* it writes to no argument, and returns no list */
+    OP_ENDS_IN_DESTINATION = 64, /* it writes to one tensor alone, and returns it */
+    OP_TYPED_BY_SHAPE = 128,     /* its dtypes are known only once its shapes are */
+    OP_PORTABLE = 256            /* every device answers it alike */
 };
 
-/* How the prober saw a kernel treat a target. One with no traits keeps its strides if its sizes are
- * right, else takes those of the family's output, and must not be expanded once it has its sizes.
+/* How the prober saw a kernel treat a destination. One with no traits keeps its strides if its
+ * sizes are right, else takes those of the family's output, and must not be expanded once it has
+ * its sizes.
  */
 typedef enum write_trait {
     TRAIT_RESIZED_CONTIGUOUS = 1, /* resizing makes it contiguous */
@@ -103,6 +108,15 @@ typedef enum write_trait {
     TRAIT_APART_FROM_INPUTS = 128 /* an input may be the same elements, but not some of them */
 } write_trait;
 
+/* Where a tensor may lie; src/rules/targets/devices.txt says what each means. */
+typedef enum tensor_place {
+    PLACE_SHARED,
+    PLACE_ANYWHERE,
+    PLACE_ALSO_ON_CPU,
+    PLACE_ON_CPU,
+    PLACE_INDEX_LIKE
+} tensor_place;
+
 struct tinfer_op {
     op_entry *entry;     /* null: the general path */
     typing_rule *typing; /* null: no dtype rule */
@@ -110,13 +124,24 @@ struct tinfer_op {
     const op_table *table;
     uint64_t tensor_arguments; /* a bit for each tensor, or list of them */
     uint32_t bound;            /* in `indices` */
+    table_set absent_from;     /* the tables in which this is not the overload's row */
+    uint16_t flags;
     uint8_t argument_count, return_count;
-    uint8_t form, flags;
-    uint8_t device_argument;            /* or NO_ARGUMENT */
-    uint8_t layout_argument;            /* or NO_ARGUMENT */
-    uint8_t first_target, target_count; /* the arguments that the results are written to */
-    uint16_t traits;                    /* in `indices`, a set for each target; or 0 for none */
+    uint8_t form;
+    uint8_t device_argument; /* or NO_ARGUMENT */
+    uint8_t layout_argument; /* or NO_ARGUMENT */
+    /* The arguments that the results are written to. */
+    union {
+        uint8_t first_destination, first_target;
+    };
+    union {
+        uint8_t destination_count, target_count;
+    };
     uint16_t version;
+    uint16_t traits;     /* in `indices`, a set for each destination; or 0 for none */
+    uint16_t places;     /* in `indices`, one for each argument and return; or 0 for all shared */
+    int16_t to_handle;   /* in rows: the way to the one that stands for this schema */
+    int16_t to_next;     /* and to the next in the ring of this overload's rows */
     uint32_t parameters; /* in `indices`: the arguments, then the returns */
     union {
         uint32_t conditions; /* of a row with a typing rule: in aten_conditions */
@@ -135,7 +160,6 @@ typedef struct shape_family {
     bool symbolic;
 } shape_family;
 
-extern const op_table aten_table;
 extern const shape_family shape_families[];
 extern const size_t shape_family_count;
 

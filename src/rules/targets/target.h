@@ -16,7 +16,8 @@ typedef struct typing_table {
     uint8_t device;
     uint16_t first, last;
     uint16_t probed; /* the release that was probed; 0 for the rows that two neighbours share */
-    char name[24];   /* "cpu-2.13", of one that was probed */
+    const char *device_name;
+    const char *name; /* "cpu-2.13", of one that was probed */
 } typing_table;
 
 /* Generated, in the order of devices and then releases. The default is a table of the CPU. */
@@ -25,10 +26,12 @@ extern const size_t typing_table_count;
 extern const char default_torch_version[];
 
 typedef struct target {
+    table_set table;
     uint16_t release;
-    uint8_t device;         /* a device_type; the CPU where the tensors choose */
-    bool tensors_choose;    /* the device was spelled "auto" */
-    uint8_t given_settings; /* a bit for each that was spelled out, and so follows no reader */
+    uint8_t device;          /* a device_type; the CPU where the tensors choose */
+    bool tensors_choose;     /* the device was spelled "auto" */
+    uint8_t given_settings;  /* a bit for each that was spelled out, and so follows no reader */
+    uint32_t served_devices; /* where the tensors choose: a bit for each type that gets `table` */
     int settings[SETTING_COUNT];
     tinfer_setting_reader *reader;
     void *reader_user;
@@ -62,6 +65,20 @@ static inline bool is_since(const rule_call *call, int release)
 }
 
 /* Null where the device has no table for a release of that major number. */
-const typing_table *find_typing_table(device_type device, int release);
+const typing_table *find_typing_table(int device, int release);
+
+/* Makes it a target of this device, with the same release and settings. False if there is none. */
+bool aim_at_device(target *aimed, int device);
+
+static inline const typing_table *table_of(const target *asked)
+{
+    return &typing_tables[__builtin_ctz(asked->table)];
+}
+
+/* Whether the target's table is the one for tensors on this device. */
+static inline bool answers_for(const target *asked, tinfer_device device)
+{
+    return !asked->tensors_choose || device_in(device, asked->served_devices);
+}
 
 #endif

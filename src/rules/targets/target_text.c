@@ -1,7 +1,7 @@
 #include "rules/targets/target_text.h"
 
 #include "rules/targets/machine.h"
-#include "types/names.h"
+#include "types/scanner.h"
 
 #include <strings.h>
 
@@ -159,10 +159,10 @@ static tinfer_status read_setting(word pair, target *read, tinfer_error *error)
                             setting_names[setting], quoted_length(value), value.bytes);
 }
 
-static int device_in(word name)
+static int device_named(word name)
 {
     for (size_t i = 0; i < typing_table_count; i++)
-        if (is_spelled(name, enumerator_name(TINFER_DEVICE, typing_tables[i].device)))
+        if (is_spelled(name, typing_tables[i].device_name))
             return typing_tables[i].device;
     return -1;
 }
@@ -171,17 +171,15 @@ static tinfer_status read_device_and_release(word both, target *read, tinfer_err
 {
     word rest = both, name = take_before(&rest, '-');
     bool tensors_choose = is_spelled(name, "auto");
-    int device = tensors_choose ? DEVICE_CPU : device_in(name);
+    int device = tensors_choose ? DEVICE_CPU : device_named(name);
     int release = rest.bytes ? release_in(rest) : read->release;
     char known[sizeof error->text];
     text out = text_in(known, sizeof known);
 
-    if (device >= 0 && find_typing_table(device, release)) {
-        read->tensors_choose = tensors_choose;
-        read->device = (uint8_t)device;
-        read->release = (uint16_t)release;
+    read->tensors_choose = tensors_choose;
+    read->release = (uint16_t)release;
+    if (release >= 0 && aim_at_device(read, device))
         return TINFER_OK;
-    }
     for (size_t i = 0; tinfer_known_target(i); i++)
         write_item(&out, ", ", tinfer_known_target(i));
     text_finish(&out);
@@ -200,7 +198,7 @@ tinfer_status read_target(const char *spelling, target *read, tinfer_error *erro
     return TINFER_OK;
 }
 
-void write_release(text *out, int release)
+static void write_release(text *out, int release)
 {
     text_integer(out, release / MINOR_RELEASES);
     text_string(out, ".");
@@ -211,8 +209,7 @@ void write_target(text *out, const target *written)
 {
     static const int defaults[SETTING_COUNT] = DEFAULT_SETTINGS;
 
-    text_string(out,
-                written->tensors_choose ? "auto" : enumerator_name(TINFER_DEVICE, written->device));
+    text_string(out, written->tensors_choose ? "auto" : table_of(written)->device_name);
     text_string(out, "-");
     write_release(out, written->release);
     for (int i = 0; i < SETTING_COUNT; i++) {
@@ -228,11 +225,11 @@ void write_target(text *out, const target *written)
 
 void write_target_caveat(text *out, const target *written)
 {
-    const typing_table *table = find_typing_table(written->device, written->release);
+    const typing_table *table = table_of(written);
 
     if (table->probed == written->release)
         return;
-    text_string(out, "tinfer has no table for PyTorch ");
+    text_string(out, "there is no table for PyTorch ");
     write_release(out, written->release);
     if (table->probed) {
         write_item(out, ", so it uses the rows of ", table->name);

@@ -9,7 +9,6 @@
 tinfer_status read_target(const char *spelling, target *read, tinfer_error *error);
 
 void write_target(text *out, const target *written);
-void write_release(text *out, int release);
 
 /* Nothing, unless the release has no table of its own. */
 void write_target_caveat(text *out, const target *written);

@@ -1,4 +1,4 @@
-#include "rules/kit/conditions.h"
+#include "rules/targets/conditions.h"
 
 const condition *condition_that_holds(const tinfer_op *op, const tinfer_value *args,
                                       tinfer_dtype default_dtype)

@@ -1,6 +1,6 @@
 /* The calls that the real kernels reject, or for which a row has no answer, by their dtypes. */
-#ifndef TINFER_RULES_KIT_CONDITIONS_H
-#define TINFER_RULES_KIT_CONDITIONS_H
+#ifndef TINFER_RULES_TARGETS_CONDITIONS_H
+#define TINFER_RULES_TARGETS_CONDITIONS_H
 
 #include "rules/kit/row.h"
 

@@ -1,0 +1,67 @@
+#include "infer/fast_path.h"
+
+#include "infer/request.h"
+
+static request request_of(const rule_call *call)
+{
+    return (request){context_with(call->target), call->op, call->args, call->op->argument_count,
+                     NULL};
+}
+
+tinfer_status leave_fast_path(const rule_call *call)
+{
+    request asked = request_of(call);
+
+    return answer_request(&asked, call->result);
+}
+
+tinfer_status end_any_form(rule_call *call, tinfer_status status)
+{
+    status = finish_outputs(call, status);
+    if (LIKELY(status != TINFER_NO_RULE && status != TINFER_BUFFER_TOO_SMALL))
+        return end_call(call, TINFER_SOURCE_RULE, status);
+
+    request asked = request_of(call);
+
+    status = status == TINFER_NO_RULE ? answer_declined(call, asked.context)
+                                      : end_call(call, TINFER_SOURCE_RULE, status);
+    return status == TINFER_BUFFER_TOO_SMALL ? report_needed_bytes(&asked, call->result) : status;
+}
+
+static inline bool has_small_tensors(const tinfer_op *op, const tinfer_value *args,
+                                     unsigned *devices)
+{
+    for (uint64_t left = op->tensor_arguments; left; left &= left - 1) {
+        const tinfer_value *value = &args[__builtin_ctzll(left)];
+
+        if (LIKELY(value->tag != TINFER_LIST) ? !is_small_optional(value, devices)
+                                              : !is_small_list(value, devices))
+            return false;
+    }
+    return true;
+}
+
+__attribute__((nonnull(1))) tinfer_status enter_any_row(const tinfer_context *context,
+                                                        const tinfer_op *op,
+                                                        const tinfer_value *args,
+                                                        tinfer_result *result)
+{
+    rule_call call;
+    unsigned devices = 0;
+    tinfer_status status;
+
+    if (UNLIKELY(!begin_fast_call(&call, context, op, args, result) ||
+                 !has_small_tensors(op, args, &devices) ||
+                 (op->layout_argument != NO_ARGUMENT && !is_strided(&args[op->layout_argument]))))
+        return leave_fast_path(&call);
+    if (op->device_argument != NO_ARGUMENT)
+        note_device(&args[op->device_argument], &devices);
+    if (UNLIKELY(!place_fast_call(&call, devices)))
+        return leave_fast_path(&call);
+    status = run_shape_rule(&call);
+    if (op->flags & OP_ENDS_FUNCTIONAL)
+        return end_functional(&call, status, op->return_count);
+    if (op->flags & OP_ENDS_IN_DESTINATION)
+        return end_in_destination(&call, status, op->first_destination);
+    return end_any_form(&call, status);
+}

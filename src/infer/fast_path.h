@@ -1,0 +1,149 @@
+/* The engine's fast path: a built-in operator with rules, all of its arguments given with the
+ * schema's own types, and small tensors. Such a call needs no binding. Any other leaves for the
+ * general path before a shape rule has run.
+ *
+ * The build strings these steps together into an entry for each way in which a much-used family is
+ * bound, so that the places of its operands are constants. Other rows share enter_any_row. */
+#ifndef TINFER_INFER_FAST_PATH_H
+#define TINFER_INFER_FAST_PATH_H
+
+#include "infer/bind.h"
+#include "infer/engine.h"
+#include "rules/kit/outputs.h"
+#include "rules/targets/conditions.h"
+#include "rules/targets/devices.h"
+
+tinfer_status leave_fast_path(const rule_call *call);
+
+/* Takes the status that the family returned, whatever it is. */
+tinfer_status end_any_form(rule_call *call, tinfer_status status);
+
+/* Whether the row's typing rule and conditions accept the arguments as they are. */
+ALWAYS_INLINE bool types_as_given(const tinfer_context *context, const tinfer_op *op,
+                                  const tinfer_value *args, tinfer_dtype *dtypes)
+{
+    int verdict = op->typing(args, context->default_dtype, dtypes);
+
+    return LIKELY(verdict == TYPING_ACCEPTED) ||
+           (verdict == TYPING_UNUSUAL && !condition_that_holds(op, args, context->default_dtype));
+}
+
+ALWAYS_INLINE bool begin_fast_call(rule_call *call, const tinfer_context *context,
+                                   const tinfer_op *op, const tinfer_value *args,
+                                   tinfer_result *result)
+{
+    bool is_typed = types_as_given(context, op, args, call->dtypes);
+
+    /* Set after the call above, these are known to the compiler when it inlines a family. */
+    begin_call(call, context, op, args, result);
+    return is_typed;
+}
+
+/* Each of these also gathers in `devices` the bits of the types of device that it meets. */
+ALWAYS_INLINE bool is_small_tensor(const tinfer_value *value, unsigned *devices)
+{
+    tensor given = value->as.tensor;
+
+    *devices |= given->device.type;
+    return is_small(given, true);
+}
+
+ALWAYS_INLINE bool is_small_optional(const tinfer_value *value, unsigned *devices)
+{
+    return is_none(value) || is_small_tensor(value, devices);
+}
+
+ALWAYS_INLINE bool is_small_list(const tinfer_value *value, unsigned *devices)
+{
+    tensor_list list = as_tensor_list(value);
+
+    for (int i = 0; i < list.count; i++)
+        if (!is_small_optional(&list.items[i], devices))
+            return false;
+    return true;
+}
+
+ALWAYS_INLINE bool note_device(const tinfer_value *value, unsigned *devices)
+{
+    *devices |= is_none(value) ? 0 : value->as.device.type;
+    return true;
+}
+
+ALWAYS_INLINE bool is_strided(const tinfer_value *layout)
+{
+    return is_none(layout) || layout->as.integer == TINFER_STRIDED;
+}
+
+/* Whether the devices suit each other, and the target's table answers for them. */
+ALWAYS_INLINE bool place_fast_call(rule_call *call, unsigned devices)
+{
+    if (LIKELY(!devices))
+        return true;
+
+    placement placed = place_call(call->op, call->args);
+
+    call->device = placed.results;
+    return placed.stray == NO_ARGUMENT && answers_for(call->target, placed.shared) &&
+           answers_for(call->target, placed.results);
+}
+
+ALWAYS_INLINE tinfer_status end_fast_call(tinfer_result *result, size_t count)
+{
+    result->count = count;
+    result->source = TINFER_SOURCE_RULE;
+    return TINFER_OK;
+}
+
+/* For an operator that returns `count` things, none of them a list. */
+ALWAYS_INLINE tinfer_status end_functional(rule_call *call, tinfer_status status, int count)
+{
+    tinfer_output *outputs = call->result->outputs;
+
+    if (UNLIKELY(status != TINFER_OK || call->notes || call->next_output != outputs + count))
+        return end_any_form(call, status);
+    for (int i = 0; i < count; i++) {
+        if (i)
+            outputs[i].return_index = (uint8_t)i;
+        if (outputs[i].tensor.dtype != call->dtypes[i]) {
+            stamp_dtype(call, &outputs[i], call->dtypes[i]);
+            if (UNLIKELY(call->notes))
+                return end_any_form(call, status);
+        }
+    }
+    return end_fast_call(call->result, (size_t)count);
+}
+
+/* For an operator that writes to this argument alone, and returns it. */
+ALWAYS_INLINE tinfer_status end_in_destination(rule_call *call, tinfer_status status,
+                                               uint16_t place)
+{
+    tinfer_output *output = call->result->outputs;
+    tensor destination = call->args[place].as.tensor;
+    /* A family that gives an out= itself has already done what the kernel does to it. */
+    int last_kind = place ? TINFER_OUTPUT_VIEW : TINFER_OUTPUT_ARGUMENT;
+    uint64_t inputs = call->op->tensor_arguments;
+    const tinfer_dim *sizes;
+    tinfer_dim *strides;
+
+    if (UNLIKELY(status != TINFER_OK || call->notes || call->next_output != output + 1 ||
+                 output->kind > last_kind || output->tensor.rank != destination->rank ||
+                 call->dtypes[0] != destination->dtype ||
+                 next_sharing_input(call, destination, &inputs)))
+        return end_any_form(call, status);
+    sizes = output->tensor.sizes;
+    strides = (tinfer_dim *)output->tensor.strides;
+    for (int i = destination->rank; i--;)
+        if (UNLIKELY(sizes[i] != destination->sizes[i] || !destination->strides[i]))
+            return end_any_form(call, status);
+    for (int i = destination->rank; i--;)
+        strides[i] = destination->strides[i];
+    *output =
+        (tinfer_output){.tensor = *destination, .kind = TINFER_OUTPUT_ARGUMENT, .argument = place};
+    output->tensor.sizes = sizes;
+    output->tensor.strides = strides;
+    output->tensor.storage_bytes = storage_bytes_of(call, destination);
+    output->tensor.contents = NULL;
+    return end_fast_call(call->result, 1);
+}
+
+#endif
