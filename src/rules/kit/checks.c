@@ -19,6 +19,30 @@ tinfer_status require_expandable(rule_call *call, tensor self, int_list sizes)
     return TINFER_OK;
 }
 
+tinfer_status require_same_dtype(rule_call *call, tensor model, tensor self)
+{
+    REQUIRE(self->dtype == model->dtype, "{a} is {t}, but {a} is {t}; they must match", ARG(self),
+            self->dtype, ARG(model), model->dtype);
+    return TINFER_OK;
+}
+
+tinfer_status require_addable(rule_call *call, tensor self, tinfer_dtype sum)
+{
+    tinfer_dtype promoted = promote_types(sum, self->dtype);
+
+    REQUIRE(promoted && can_cast(promoted, sum),
+            "{a} is {t}, which cannot be added to a result of {t}", ARG(self), self->dtype, sum);
+    return TINFER_OK;
+}
+
+tinfer_status decline_other_dtype(rule_call *call, int index, tinfer_dtype dtype)
+{
+    if (call->dtypes[index] != dtype)
+        return decline(call, "result {} would be {t} here, unlike in other calls with these dtypes",
+                       index, dtype);
+    return TINFER_OK;
+}
+
 tinfer_status require_filled_dims(rule_call *call, tensor self, dim_set dims)
 {
     for (int i = 0; i < self->rank; i++)

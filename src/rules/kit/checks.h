@@ -88,6 +88,14 @@ static inline tinfer_status require_element_count(rule_call *call, tensor self, 
     return TINFER_OK;
 }
 
+/* These two are for dtypes that only some kernels mind, which the table cannot tell. */
+tinfer_status require_same_dtype(rule_call *call, tensor model, tensor self);
+tinfer_status require_addable(rule_call *call, tensor self, tinfer_dtype sum); /* by add_ */
+
+/* Dtypes come from the table alone. A family that knows a return's, in a case that the table's
+ * conditions may miss, declines unless the two agree. */
+tinfer_status decline_other_dtype(rule_call *call, int index, tinfer_dtype dtype);
+
 /* That none of these dims has size 0. */
 tinfer_status require_filled_dims(rule_call *call, tensor self, dim_set dims);
 

@@ -6,6 +6,7 @@ core_sources += files(
   'dtype_rule.c',
   'dtype_vocabulary.c',
   'exported.c',
+  'images.c',
   'layout.c',
   'outputs.c',
   'shape.c',

@@ -1,5 +1,9 @@
 core_sources += files(
   'conditions.c',
+  'cpu_attention.c',
+  'cpu_convolution.c',
+  'cpu_kernels.c',
+  'cpu_recurrence.c',
   'devices.c',
   'machine.c',
   'target.c',

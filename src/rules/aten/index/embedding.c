@@ -1,5 +1,6 @@
 /* Rows looked up in a table, one by one or reduced in bags. */
 #include "rules/aten/index/index.h"
+#include "rules/targets/kernels.h"
 
 enum { BAG_SUM, BAG_MEAN, BAG_MAX };
 
@@ -61,22 +62,13 @@ static tinfer_status require_bags(rule_call *call, tensor weight, tensor indices
     return require_sizes(call, scales, sizes_of(indices));
 }
 
-/* The vectorised sum does without offset2bag, and leaves it empty. */
-static bool sums_in_vectors(tensor weight, int64_t mode, optional_tensor scales,
-                            int64_t padding_index)
-{
-    return mode == BAG_SUM && padding_index < 0 && weight->strides[1] == 1 &&
-           (!scales || scales->strides[0] == 1) &&
-           (weight->dtype == TINFER_F32 || weight->dtype == TINFER_F16 ||
-            weight->dtype == TINFER_BF16);
-}
-
 /* The output, offset2bag, bag_size and max_indices. */
 SYMBOLIC_RULE embedded_bags(rule_call *call, tensor weight, tensor indices, tensor offsets,
                             int64_t mode, optional_tensor scales, bool has_last_offset,
                             int64_t padding_index, bool for_backward)
 {
     tinfer_dim bags, counted;
+    bool direct;
 
     TRY(resolve_lazy(call, &weight));
     if (scales)
@@ -88,14 +80,15 @@ SYMBOLIC_RULE embedded_bags(rule_call *call, tensor weight, tensor indices, tens
         TRY(require_indexable(call, weight, 0, indices));
     bags = dim_sub(call, offsets->sizes[0], has_last_offset);
     counted = for_backward || mode != BAG_SUM ? bags : offsets->sizes[0];
+    direct = mode == BAG_SUM && padding_index < 0 &&
+             kernels_of(call)->sums_bags_directly(call, weight, scales);
     TRY(output_contiguous(call, DIMS(bags, weight->sizes[1])));
-    TRY(output_contiguous(
-        call, sums_in_vectors(weight, mode, scales, padding_index) ? DIMS(0) : sizes_of(indices)));
+    TRY(output_contiguous(call, direct ? DIMS(0) : sizes_of(indices)));
     TRY(output_contiguous(call, DIMS(counted)));
     return output_contiguous(call, mode == BAG_MAX ? DIMS(bags, weight->sizes[1]) : DIMS(counted));
 }
 
-/* As for a weight that needs no gradient, which a description cannot tell. */
+/* Whether the layer prepares for a backward pass does not depend on gradients being on. */
 SYMBOLIC_RULE embedded_padded_bags(rule_call *call, tensor weight, tensor indices, tensor offsets,
                                    int64_t mode, optional_tensor scales, bool has_last_offset,
                                    optional_int padding_index)
@@ -107,8 +100,9 @@ SYMBOLIC_RULE embedded_padded_bags(rule_call *call, tensor weight, tensor indice
                     dim_sub(call, weight->sizes[0],
                             padding_index.value < 0 ? ~padding_index.value : padding_index.value)),
             "padding_idx {} is out of range for {} rows", padding_index.value, weight->sizes[0]);
-    return embedded_bags(call, weight, indices, offsets, mode, scales, has_last_offset,
-                         padding_index.given ? 0 : -1, false);
+    return embedded_bags(
+        call, weight, indices, offsets, mode, scales, has_last_offset, padding_index.given ? 0 : -1,
+        (weight->flags | (scales ? scales->flags : 0)) & TINFER_TENSOR_REQUIRES_GRAD);
 }
 
 static bool is_vector_of(rule_call *call, tensor self, tinfer_dim size)

@@ -1,4 +1,5 @@
 #include "rules/aten/linalg/fourier.h"
+#include "rules/targets/kernels.h"
 
 /* From the greatest stride down; equal strides keep their order. */
 static void sort_by_stride(rule_call *call, tensor self, uint8_t *dims, int count)
@@ -51,6 +52,7 @@ static tinfer_status output_transformed(rule_call *call, tensor self, int_list d
     shape sizes;
 
     TRY(transformed_dims(call, self, dims, &transformed));
+    TRY(kernels_of(call)->fourier_transform(call));
     TRY(resolve_lazy(call, &self));
     list_batch_dims(self->rank, batch_count, transformed, outermost_first);
     for (int i = 0; i < dims.count; i++)

@@ -111,13 +111,6 @@ static bool folds_bias(rule_call *call, tensor input, tensor bias)
                                 is_contiguous(call, input));
 }
 
-COLD tinfer_status require_folded_dtype(rule_call *call, tensor input, tensor bias)
-{
-    REQUIRE(bias->dtype == input->dtype, "expected {a} to be {t}, but got {t}", ARG(bias),
-            input->dtype, bias->dtype);
-    return TINFER_OK;
-}
-
 static COLD tinfer_status output_unusual_linear(rule_call *call, tensor input, tensor weight,
                                                 optional_tensor bias)
 {
@@ -128,7 +121,7 @@ static COLD tinfer_status output_unusual_linear(rule_call *call, tensor input, t
     shape_append(&sizes, sizes_between(weight, 0, weight->rank - 1));
     if (bias && folds_bias(call, input, bias)) {
         TRY(require_rank(call, weight, 2));
-        TRY(require_folded_dtype(call, input, bias));
+        TRY(require_same_dtype(call, input, bias));
         TRY(require_expandable(call, bias, DIMS(product_of(call, rows), weight->sizes[0])));
     } else if (bias) {
         TRY(require_expandable(call, bias, shape_sizes(&sizes)));

@@ -14,9 +14,6 @@ tinfer_status output_dot(rule_call *call, tensor left, tensor right, bool conjug
 HOT_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
 HOT_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
 
-/* addmm does not promote its bias. The typing table cannot tell when linear calls it. */
-COLD tinfer_status require_folded_dtype(rule_call *call, tensor input, tensor bias);
-
 /* matmul and linear */
 HOT_RULE general_product(rule_call *call, tensor left, tensor right);
 HOT_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_tensor bias);

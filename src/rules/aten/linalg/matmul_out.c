@@ -49,7 +49,7 @@ RULE linear_layer_into(rule_call *call, tensor input, tensor weight, optional_te
 {
     LET(columns, matrix_transposed(call, weight));
     if (bias && input->rank == 2) {
-        TRY(require_folded_dtype(call, input, bias));
+        TRY(require_same_dtype(call, input, bias));
         return matrix_product(call, input, columns, bias);
     }
     TRY(general_product_into(call, input, columns, out));

@@ -1,60 +1,7 @@
 /* Attention of queries [...,L,E] to keys [...,S,E], which weighs values [...,S,V]. */
 #include "rules/aten/linalg/matmul.h"
 #include "rules/aten/view/view.h"
-
-/* As sdp::SDPBackend numbers them. */
-enum { MATH_KERNEL, FLASH_KERNEL };
-
-enum { BATCH, HEADS, LENGTH, FEATURES, HEADED_RANK };
-
-static bool flash_takes_mask(rule_call *call, tensor mask, tensor query, tensor key)
-{
-    const tinfer_dim whole[] = {query->sizes[BATCH], query->sizes[HEADS], query->sizes[LENGTH],
-                                key->sizes[LENGTH]};
-
-    if (mask->rank != 2 && mask->rank != HEADED_RANK)
-        return false;
-    for (int i = 1; i <= mask->rank; i++)
-        if (size_at(mask, -i) != 1 && !dim_equal(call, size_at(mask, -i), whole[HEADED_RANK - i]))
-            return false;
-    return true;
-}
-
-static bool flash_takes_heads(rule_call *call, tensor query, tensor key, tensor value,
-                              bool shares_heads)
-{
-    if (query->rank != HEADED_RANK || key->rank != HEADED_RANK || value->rank != HEADED_RANK ||
-        !dim_equal(call, query->sizes[BATCH], key->sizes[BATCH]) ||
-        !dim_equal(call, query->sizes[BATCH], value->sizes[BATCH]) ||
-        !dim_equal(call, key->sizes[HEADS], value->sizes[HEADS]))
-        return false;
-    return dim_equal(call, query->sizes[HEADS], key->sizes[HEADS]) ||
-           (shares_heads && key->sizes[HEADS] != 0 &&
-            dim_equal(call, dim_mod(call, query->sizes[HEADS], key->sizes[HEADS]), 0));
-}
-
-static bool flash_takes_rows(rule_call *call, tensor self, tensor query)
-{
-    return self->strides[FEATURES] == 1 &&
-           dim_equal(call, self->sizes[FEATURES], query->sizes[FEATURES]);
-}
-
-static tinfer_status choose_flash(rule_call *call, tensor query, tensor key, tensor value,
-                                  optional_tensor mask, double dropout, bool shares_heads,
-                                  bool *flash)
-{
-    *flash = false;
-    if (dropout > 0 || !flash_takes_heads(call, query, key, value, shares_heads))
-        return TINFER_OK;
-    /* The test of the mask fails on a vector, which the other kernel would have taken. */
-    if (mask)
-        TRY(require_dim(call, mask, -2));
-    *flash = (!mask || flash_takes_mask(call, mask, query, key)) && query->sizes[LENGTH] != 0 &&
-             key->sizes[LENGTH] != 0 && query->strides[FEATURES] == 1 &&
-             flash_takes_rows(call, key, query) && flash_takes_rows(call, value, query) &&
-             dtype_in(query->dtype, STANDARD_FLOATING_DTYPES);
-    return TINFER_OK;
-}
+#include "rules/targets/kernels.h"
 
 /* A query is mostly contiguous, or so with its heads and length swapped, and then its strides stay.
  */
@@ -180,7 +127,7 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
                         optional_tensor mask, double dropout, bool causal, bool shares_heads)
 {
     draft zeros;
-    bool flash;
+    attention_kernel kernel;
 
     TRY(require_rank_at_least(call, query, 2));
     TRY(require_rank_at_least(call, key, 2));
@@ -189,8 +136,9 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
         TRY(begin_resized_draft(call, query, DIMS(size_at(value, -1)), &zeros));
         return finish_contiguous(call, zeros);
     }
-    TRY(choose_flash(call, query, key, value, mask, dropout, shares_heads, &flash));
-    if (flash) {
+    TRY(kernels_of(call)->attention(
+        call, &(attention_call){query, key, value, mask, dropout, shares_heads}, &kernel));
+    if (kernel == FLASH_KERNEL) {
         REQUIRE(dropout == 0, "expected dropout_p to be 0 or more, but got {f}", REAL(dropout));
         return output_like_query(call, query);
     }
@@ -200,12 +148,12 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
 RULE attention_kernel_choice(rule_call *call, tensor query, tensor key, tensor value,
                              optional_tensor mask, double dropout, bool shares_heads)
 {
-    bool flash;
+    attention_kernel kernel;
 
     TRY(resolve_lazy(call, &query));
     TRY(resolve_lazy(call, &key));
     TRY(resolve_lazy(call, &value));
-    TRY(choose_flash(call, query, key, value, mask, dropout, shares_heads, &flash));
-    flash = flash && key->dtype == query->dtype && value->dtype == query->dtype;
-    return output_value(call, tinfer_int(flash ? FLASH_KERNEL : MATH_KERNEL));
+    TRY(kernels_of(call)->attention(
+        call, &(attention_call){query, key, value, mask, dropout, shares_heads}, &kernel));
+    return output_value(call, tinfer_int(kernel));
 }

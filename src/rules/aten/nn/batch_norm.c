@@ -1,5 +1,5 @@
 /* Normalisation of each channel, over the batch or over one item of it. */
-#include "rules/aten/window/images.h"
+#include "rules/kit/images.h"
 
 static bool is_contiguous_in_some_format(rule_call *call, tensor self)
 {
@@ -13,17 +13,28 @@ static inline bool is_channels_first(tensor input)
     return input->rank < 4 || (is_surely_channels_first(input) && size_at(input, -1) != 1);
 }
 
-/* The fast kernel asks how the input is contiguous, which settles sizes of 1 in its own way. */
-static inline bool normalizes_channels_last(rule_call *call, tensor input, bool fast_kernel)
+/* The fast kernel asks how the input is contiguous, and the other what it looks like. The two
+ * differ only with sizes of 1. */
+static inline bool kernel_decides_layout(rule_call *call, tensor input)
 {
-    if (is_channels_first(input))
-        return false;
-    if (is_surely_channels_last(call, input) && input->sizes[1] > 1 && input->sizes[2] > 1)
-        return true;
-    if (fast_kernel && is_contiguous(call, input))
-        return false;
-    return suggests_channels_last(call, input) ||
-           (fast_kernel && is_contiguous_in_some_format(call, input));
+    return !is_channels_first(input) &&
+           !(is_surely_channels_last(call, input) && input->sizes[1] > 1 && input->sizes[2] > 1);
+}
+
+static inline tinfer_status output_like_input(rule_call *call, tensor input, bool fast_kernel)
+{
+    return output_images_like(call, input,
+                              fast_kernel ? !is_contiguous(call, input)
+                                          : suggests_channels_last(call, input));
+}
+
+static COLD bool takes_fast_kernel(rule_call *call, tensor input,
+                                   const optional_tensor parameters[4])
+{
+    for (int i = 0; i < 4; i++)
+        if (parameters[i] && !is_contiguous(call, parameters[i]))
+            return false;
+    return is_contiguous_in_some_format(call, input);
 }
 
 /* The kernels read one number for each channel, whatever the parameter holds. */
@@ -58,43 +69,30 @@ COLD static tinfer_status check_odd_parameter(rule_call *call, tensor parameter,
     return require_expandable(call, parameter, DIMS(channels));
 }
 
-static inline bool are_plain(const optional_tensor parameters[4], tinfer_dim channels)
-{
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++)
-        if (parameters[i] && (parameters[i]->rank != 1 || parameters[i]->sizes[0] != channels ||
-                              parameters[i]->strides[0] != 1))
-            return false;
-    return true;
-}
-
-COLD static tinfer_status output_oddly_normalized(rule_call *call, tensor input,
-                                                  const optional_tensor parameters[4],
-                                                  bool training)
-{
-    bool fast_kernel = is_contiguous_in_some_format(call, input);
-
-    for (int i = 0; i < 4; i++)
-        fast_kernel = fast_kernel && (!parameters[i] || is_contiguous(call, parameters[i]));
-    for (int i = 0; i < 4; i++)
-        if (parameters[i] &&
-            (parameters[i]->rank != 1 || parameters[i]->sizes[0] != input->sizes[1]))
-            TRY(check_odd_parameter(call, parameters[i], input->sizes[1], i >= 2, fast_kernel,
-                                    training));
-    return output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel));
-}
-
-static tinfer_status output_normalized(rule_call *call, tensor input,
-                                       const optional_tensor parameters[4], bool training)
+/* `counted` is for the layer, which counts each parameter's elements before any kernel sees them.
+ */
+ALWAYS_INLINE tinfer_status output_normalized(rule_call *call, tensor input,
+                                              const optional_tensor parameters[4], bool training,
+                                              bool counted)
 {
     TRY(require_dim(call, input, 1));
+    REQUIRE(training || (counted ? parameters[2] && parameters[3] : parameters[2] || parameters[3]),
+            "expected running_mean and running_var outside training");
     REQUIRE_AS(VALUE_ERROR, !parameters[2] == !parameters[3],
                "expected both running_mean and running_var, or neither");
-    REQUIRE(training || parameters[2], "expected running_mean and running_var outside training");
-    REQUIRE(!training || !is_empty(input), "expected {a} to have elements in training", ARG(input));
-    if (UNLIKELY(!are_plain(parameters, input->sizes[1])))
-        return output_oddly_normalized(call, input, parameters, training);
-    return output_images_like(call, input, normalizes_channels_last(call, input, true));
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        if (LIKELY(!parameters[i] ||
+                   (parameters[i]->rank == 1 && parameters[i]->sizes[0] == input->sizes[1])))
+            continue;
+        if (counted)
+            TRY(require_element_count(call, parameters[i], input->sizes[1]));
+        TRY(check_odd_parameter(call, parameters[i], input->sizes[1], i >= 2,
+                                takes_fast_kernel(call, input, parameters), training));
+    }
+    return output_like_input(call, input,
+                             kernel_decides_layout(call, input) &&
+                                 takes_fast_kernel(call, input, parameters));
 }
 
 static tinfer_status output_vector(rule_call *call, tinfer_dim length)
@@ -116,7 +114,8 @@ SYMBOLIC_RULE batch_normalization(rule_call *call, tensor input, optional_tensor
                                   bool returns_running)
 {
     TRY(output_normalized(call, input, (const optional_tensor[]){weight, bias, mean, variance},
-                          training));
+                          training, false));
+    REQUIRE(!training || !is_empty(input), "expected {a} to have elements in training", ARG(input));
     TRY(output_vector(call, training ? input->sizes[1] : 0));
     TRY(output_vector(call, training ? input->sizes[1] : 0));
     if (reserves)
@@ -137,7 +136,7 @@ SYMBOLIC_RULE batch_normalization_into(rule_call *call, tensor input, optional_t
     if (training)
         return batch_normalization(call, input, weight, bias, mean, variance, true, false, false);
     TRY(output_normalized(call, input, (const optional_tensor[]){weight, bias, mean, variance},
-                          false));
+                          false, false));
     TRY(output_same(call, saved_mean));
     return output_same(call, saved_deviation);
 }
@@ -181,21 +180,7 @@ SYMBOLIC_RULE batch_normalization_layer(rule_call *call, tensor input, optional_
             call, weight || bias || mean || variance ? TINFER_RUNTIME_ERROR : TINFER_INDEX_ERROR,
             require_rank_at_least(call, input, 2));
     }
-    if (LIKELY(are_plain(parameters, input->sizes[1]) && mean && variance))
-        return output_images_like(call, input, normalizes_channels_last(call, input, true));
-    REQUIRE(training || (mean && variance),
-            "expected running_mean and running_var outside training");
-    TRY(require_one_per_channel(call, input, parameters));
-    return output_normalized(call, input, parameters, training);
-}
-
-static tinfer_dtype accumulator_of(tinfer_dtype dtype)
-{
-    if (is_complex(dtype))
-        return dtype == TINFER_C32 ? TINFER_C64 : TINFER_C128;
-    if (is_floating(dtype))
-        return item_size(dtype) < item_size(TINFER_F32) ? TINFER_F32 : TINFER_F64;
-    return dtype == TINFER_B8 ? dtype : TINFER_I64;
+    return output_normalized(call, input, parameters, training, true);
 }
 
 /* The last return numbers the implementation, which is 0 on CPU. */
@@ -206,9 +191,7 @@ SYMBOLIC_RULE batch_normalization_with_choice(rule_call *call, tensor input, opt
     if (is_empty(input) && input->rank < 2)
         return decline(call, "{a} has no channels to count", ARG(input));
     TRY(batch_normalization_layer(call, input, weight, bias, mean, variance, training));
-    /* The statistics of an empty input get the dtype that sums of it would. */
-    if (is_empty(input))
-        call->dtypes[1] = call->dtypes[2] = accumulator_of(input->dtype);
+
     for (int i = 0; i < 2; i++)
         TRY(output_vector(call, training || is_empty(input) ? input->sizes[1] : 0));
     TRY(output_vector(call, 0));
@@ -240,10 +223,11 @@ SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor
     for (int i = 0; i < 4; i++)
         if (statistics[i])
             TRY(require_rank(call, statistics[i], 1));
-    fast_kernel = !is_channels_first(input) && is_contiguous_in_some_format(call, grad) &&
+    fast_kernel = kernel_decides_layout(call, input) && is_contiguous_in_some_format(call, input) &&
+                  is_contiguous_in_some_format(call, grad) &&
                   suggests_channels_last(call, grad) == suggests_channels_last(call, input);
     if (flag_at(wanted, 0))
-        TRY(output_images_like(call, input, normalizes_channels_last(call, input, fast_kernel)));
+        TRY(output_like_input(call, input, fast_kernel));
     else
         TRY(output_undefined(call));
     for (uint32_t i = 1; i < 3; i++)

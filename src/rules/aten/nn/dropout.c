@@ -27,9 +27,9 @@ SYMBOLIC_RULE dropped_out(rule_call *call, tensor input, double p, bool training
 /* `training` is True unless it is False. */
 SYMBOLIC_RULE dropped_out_with_mask(rule_call *call, tensor input, double p, any_value training)
 {
-    /* An empty mask is not made boolean. */
+
     if (is_empty(input)) {
-        call->dtypes[1] = input->dtype;
+
         TRY(output_same(call, input));
         return output_like(call, input, NO_FORMAT);
     }

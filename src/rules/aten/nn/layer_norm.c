@@ -1,6 +1,6 @@
 /* Normalisation of each item over its last dims, or over groups of its channels. */
 #include "rules/aten/reduce/reduce.h"
-#include "rules/aten/window/images.h"
+#include "rules/kit/images.h"
 
 ALWAYS_INLINE tinfer_status require_ending(rule_call *call, tensor self, int_list sizes)
 {

@@ -1,16 +1,13 @@
 /* Recurrent cells and layers. `gates` is 1 for a plain RNN, 3 for a GRU and 4 for an LSTM. */
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/view/contents.h"
+#include "rules/aten/view/view.h"
+#include "rules/targets/kernels.h"
 
 enum { GRU_GATES = 3, LSTM_GATES = 4 };
 
 /* As ideep::rnn_kind numbers it. */
 enum { ONEDNN_LSTM = 2 };
-
-typedef struct cell {
-    tensor input_weight, hidden_weight;
-    optional_tensor input_bias, hidden_bias, projection;
-} cell;
 
 /* The cells are made of operators that broadcast, so some misfits pass by accident. */
 static tinfer_status require_exactly(rule_call *call, optional_tensor self, int_list sizes)
@@ -29,8 +26,8 @@ static tinfer_status require_exactly(rule_call *call, optional_tensor self, int_
 }
 
 /* `width` is the size of one gate, and `hidden` that of the state, which a projection changes. */
-static tinfer_status check_cell(rule_call *call, cell weights, int64_t gates, tinfer_dim features,
-                                tinfer_dim width, tinfer_dim hidden)
+static tinfer_status check_cell(rule_call *call, recurrent_weights weights, int64_t gates,
+                                tinfer_dim features, tinfer_dim width, tinfer_dim hidden)
 {
     tinfer_dim rows = dim_mul(call, gates, width);
 
@@ -134,12 +131,21 @@ RULE recurrent_cell_gradients(rule_call *call, int64_t gates, optional_tensor gr
     return TINFER_OK;
 }
 
+static bool mixes_dtypes(tensor input, const tensor states[2], tensor_list parameters)
+{
+    for (int i = 0; i < parameters.count; i++)
+        if (tensor_at(parameters, i)->dtype != input->dtype)
+            return true;
+    return states[0]->dtype != input->dtype || states[1]->dtype != input->dtype;
+}
+
 static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
                                   const tensor states[2], tensor_list parameters, bool has_biases,
                                   int64_t layers, int directions)
 {
     tinfer_dim hidden = states[0]->sizes[2], width = states[1]->sizes[2];
     tinfer_dim cells = dim_mul(call, layers, directions);
+    bool mixed = mixes_dtypes(input, states, parameters);
     bool projects = !dim_equal(call, hidden, width);
     int per_cell = 2 + 2 * has_biases + projects;
 
@@ -149,16 +155,23 @@ static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
             "expected params to have {} tensors for each of {} cells, but got {}", per_cell, cells,
             parameters.count);
     for (int i = 0; i < parameters.count; i += per_cell) {
-        const cell weights = {tensor_at(parameters, i), tensor_at(parameters, i + 1),
-                              has_biases ? tensor_at(parameters, i + 2) : NULL,
-                              has_biases ? tensor_at(parameters, i + 3) : NULL,
-                              projects ? tensor_at(parameters, i + per_cell - 1) : NULL};
+        const recurrent_weights weights = {tensor_at(parameters, i), tensor_at(parameters, i + 1),
+                                           has_biases ? tensor_at(parameters, i + 2) : NULL,
+                                           has_biases ? tensor_at(parameters, i + 3) : NULL,
+                                           projects ? tensor_at(parameters, i + per_cell - 1)
+                                                    : NULL};
 
         TRY(check_cell(call, weights, gates,
                        i < per_cell * directions ? size_at(input, -1)
                                                  : dim_mul(call, hidden, directions),
                        width, hidden));
+        if (UNLIKELY(mixed))
+            TRY(kernels_of(call)->mixed_recurrence(
+                call, &(recurrent_call){input, states[0], gates == LSTM_GATES ? states[1] : NULL,
+                                        weights, i < per_cell * directions}));
     }
+    for (int i = 0; mixed && i < 2 + (gates == LSTM_GATES); i++)
+        TRY(decline_other_dtype(call, i, input->dtype));
     return TINFER_OK;
 }
 
@@ -201,7 +214,8 @@ SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
                             DIMS(states[0]->sizes[0],
                                  batch_sizes ? states[0]->sizes[1] : input->sizes[!batch_first],
                                  states[i]->sizes[2])));
-    TRY(check_layers(call, gates, input, states, parameters, has_biases, layers, directions));
+    LET(steps, batch_first ? transposed(call, input, 0, 1) : output_same(call, input));
+    TRY(check_layers(call, gates, steps, states, parameters, has_biases, layers, directions));
     REQUIRE(!training || layers == 1 || (dropout >= 0 && dropout <= 1),
             "expected dropout to be in [0, 1], but got {f}", REAL(dropout));
     TRY(begin_resized_draft(call, input, DIMS(dim_mul(call, states[0]->sizes[2], directions)),
@@ -212,13 +226,14 @@ SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
     return gates == LSTM_GATES ? output_contiguous(call, sizes_of(states[1])) : TINFER_OK;
 }
 
-static tinfer_status check_lstm_layer(rule_call *call, tensor input, cell weights, tensor hidden,
-                                      tensor memory, tinfer_dim width, int64_t mode)
+static tinfer_status check_lstm_layer(rule_call *call, tensor input, recurrent_weights weights,
+                                      tensor hidden, tensor memory, tinfer_dim width, int64_t mode)
 {
     if (mode != ONEDNN_LSTM)
         return decline(call, "only the LSTM mode has a rule, not {}", mode);
     TRY(require_dim(call, input, 2));
     TRY(require_rank(call, input, 3));
+    TRY(require_onednn_dtype(call, input));
     TRY(require_filled_from(call, input, 0));
     TRY(require_exactly(call, hidden, DIMS(input->sizes[1], width)));
     TRY(require_exactly(call, memory, sizes_of(hidden)));
@@ -231,14 +246,17 @@ RULE onednn_lstm_layer(rule_call *call, tensor input, tensor input_weight, tenso
                        tensor hidden, tensor memory, int64_t width, int64_t mode, bool has_biases,
                        tensor input_bias, tensor hidden_bias)
 {
-    TRY(check_lstm_layer(call, input, (cell){input_weight, hidden_weight, NULL, NULL, NULL}, hidden,
+    TRY(check_lstm_layer(call, input,
+                         (recurrent_weights){input_weight, hidden_weight, NULL, NULL, NULL}, hidden,
                          memory, width, mode));
     if (has_biases)
         TRY(unchecked(require_sizes(call, input_bias, sizes_of(hidden_bias))));
     TRY(output_contiguous(call, DIMS(input->sizes[0], input->sizes[1], width)));
     TRY(output_contiguous(call, sizes_of(hidden)));
     TRY(output_contiguous(call, sizes_of(memory)));
-    return output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN));
+    return setting_of(call, TINFER_SETTING_GRAD)
+               ? output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN))
+               : output_undefined(call);
 }
 
 RULE onednn_lstm_layer_gradients(rule_call *call, tensor input, tensor input_weight,
@@ -255,7 +273,8 @@ RULE onednn_lstm_layer_gradients(rule_call *call, tensor input, tensor input_wei
     bool any_grad = grad || hidden_grad || memory_grad;
 
     if (any_grad)
-        TRY(check_lstm_layer(call, input, (cell){input_weight, hidden_weight, NULL, NULL, NULL},
+        TRY(check_lstm_layer(call, input,
+                             (recurrent_weights){input_weight, hidden_weight, NULL, NULL, NULL},
                              hidden, memory, width, mode));
     if (any_grad && has_biases)
         TRY(unchecked(require_sizes(call, input_bias, sizes_of(hidden_bias))));

@@ -1,6 +1,7 @@
 /* Activations and their gradients, where a parameter has to be checked. */
 #include "rules/aten/factory/factory.h"
 #include "rules/aten/pointwise/iterator.h"
+#include "rules/targets/kernels.h"
 
 static tinfer_status require_approximation(rule_call *call, string_value approximate)
 {
@@ -19,13 +20,11 @@ SYMBOLIC_RULE gaussian_unit_gradient(rule_call *call, tensor grad, tensor self,
                                      string_value approximate)
 {
     TRY(require_approximation(call, approximate));
-    if (UNLIKELY(!same_sizes(call, sizes_of(grad), sizes_of(self))) &&
-        string_is(approximate, "none") &&
-        (self->dtype == TINFER_F32 || self->dtype == TINFER_BF16)) {
-        TRY(binary(call, grad, self));
-        return decline(call, "whether the operands may broadcast depends on oneDNN");
-    }
-    return binary(call, grad, self);
+    TRY(binary(call, grad, self));
+    if (UNLIKELY(grad->dtype != self->dtype || !identical_dims(sizes_of(grad), sizes_of(self))) &&
+        string_is(approximate, "none"))
+        return kernels_of(call)->mixed_gelu_backward(call, grad, self);
+    return TINFER_OK;
 }
 
 SYMBOLIC_RULE hard_tanh(rule_call *call, tensor self, scalar_value min, scalar_value max)

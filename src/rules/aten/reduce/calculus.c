@@ -181,16 +181,10 @@ RULE trapezoid_sum(rule_call *call, tensor y, optional_tensor x, int64_t dim, bo
     int along;
 
     TRY(wrap_real_dim(call, y, dim, &along));
-    /* No samples give zeros of their own dtype, which the table cannot tell from an empty batch. */
     if (!cumulative && y->sizes[along] == 0) {
-        call->dtypes[0] = y->dtype;
+        TRY(decline_other_dtype(call, 0, y->dtype));
         return output_reduced(call, y, DIM_BIT(along), false);
     }
-    if (x)
-        call->dtypes[0] = rule_float(promote_types(y->dtype, x->dtype), call->default_dtype);
-    else if (!cumulative)
-        call->dtypes[0] = rule_float(y->dtype, call->default_dtype);
-    REQUIRE(!x || call->dtypes[0], "cannot promote {t} with {t}", y->dtype, x->dtype);
     TRY(trapezoid_sizes(call, y, x, along, &sizes));
     LET(areas, output_contiguous(call, shape_sizes(&sizes)));
     return output_reduced(call, areas, cumulative ? 0 : DIM_BIT(along), false);

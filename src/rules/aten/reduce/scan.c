@@ -20,7 +20,7 @@ RULE scan_product_backward(rule_call *call, tensor grad, tensor input, int64_t d
         is_trivial = input->sizes[along] == 1;
     }
     if (is_trivial) {
-        call->dtypes[0] = grad->dtype;
+        TRY(decline_other_dtype(call, 0, grad->dtype));
         return output_same(call, grad);
     }
     if (!same_sizes(call, sizes_of(grad), sizes_of(input)) ||

@@ -122,8 +122,7 @@ SYMBOLIC_RULE summed_to_sizes(rule_call *call, tensor self, int_list sizes)
         if (sizes.items[i] != 1)
             TRY(require_size(call, self, dropped + i, sizes.items[i]));
     if (self->rank && same_sizes(call, sizes_of(self), sizes)) {
-        /* Only a sum widens integers, and no table can tell whether there is one. */
-        call->dtypes[0] = self->dtype;
+        TRY(decline_other_dtype(call, 0, self->dtype));
         return output_same(call, self);
     }
     return output_contiguous(call, sizes);

@@ -1,5 +1,5 @@
 /* Pooling, and its inverse, where the caller chooses the output size. */
-#include "rules/aten/window/images.h"
+#include "rules/kit/images.h"
 
 static tinfer_status output_resized(rule_call *call, tensor self, int_list space,
                                     bool channels_last)

@@ -1,6 +1,6 @@
 /* im2col and col2im: each window of an image is one column. */
-#include "rules/aten/window/images.h"
 #include "rules/aten/window/settings.h"
+#include "rules/kit/images.h"
 
 static tinfer_status count_columns(rule_call *call, int_list size, int_list kernel,
                                    int_list dilation, int_list padding, int_list stride,

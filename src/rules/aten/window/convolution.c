@@ -1,32 +1,130 @@
 /* convolution and its gradients. */
 #include "rules/aten/window/convolution.h"
 
-/* What convolved_sizes gives for a small valid 2-d convolution. False for any other. */
-ALWAYS_INLINE bool fill_plane_sizes(tensor input, tensor weight, convolution_settings settings,
-                                    tinfer_dim *sizes)
+ALWAYS_INLINE tinfer_status check_settings(rule_call *call, const convolution_settings *settings,
+                                           int space)
 {
-    tinfer_dim groups = settings.groups;
+    TRY(require_at_least(call, settings->groups, 1, "groups"));
+    TRY(require_setting(call, settings->stride, space, "stride"));
+    TRY(require_setting(call, settings->padding, space, "padding"));
+    TRY(require_setting(call, settings->dilation, space, "dilation"));
+    return require_setting(call, settings->output_padding, space, "output_padding");
+}
 
-    if (input->rank != 4 || weight->rank != 4 || settings.transposed ||
-        !is_plane_setting(settings.stride) || !is_plane_setting(settings.padding) ||
-        !is_plane_setting(settings.dilation) || !is_plane_setting(settings.output_padding) ||
-        (plane_setting(settings.output_padding, 0) | plane_setting(settings.output_padding, 1)))
-        return false;
-    if (input->sizes[0] == 0 || !is_small_count(groups) || !is_small_count(weight->sizes[0]) ||
-        !is_small_count(weight->sizes[1]) || input->sizes[1] != weight->sizes[1] * groups ||
-        (groups != 1 && (uint32_t)weight->sizes[0] % (uint32_t)groups))
-        return false;
-    sizes[0] = input->sizes[0];
-    sizes[1] = weight->sizes[0];
-#pragma GCC unroll 2
-    for (int i = 0; i < 2; i++) {
-        tinfer_dim padding = plane_setting(settings.padding, i);
+ALWAYS_INLINE tinfer_status count_channels(rule_call *call, tensor input, tensor weight,
+                                           const convolution_settings *settings,
+                                           tinfer_dim *channels)
+{
+    tinfer_dim groups = settings->groups, filters = weight->sizes[0];
+    tinfer_dim grouped = dim_mul(call, weight->sizes[1], groups);
 
-        sizes[i + 2] = small_window_count(
-            input->sizes[i + 2], (window){weight->sizes[i + 2], plane_setting(settings.stride, i),
-                                          plane_setting(settings.dilation, i), padding, padding});
+    REQUIRE(must_be_at_most(call, groups, filters) &&
+                (groups == 1 || must_equal(call, dim_mod(call, filters, groups), 0)),
+            "expected size {} of {a} at dim 0 to be a positive multiple of the {} groups", filters,
+            ARG(weight), groups);
+    *channels = settings->transposed ? grouped : filters;
+    return require_size(call, input, 1, settings->transposed ? filters : grouped);
+}
+
+static inline bool reaches_a_kernel(tensor input)
+{
+    return input->sizes[0] != 0 && input->sizes[1] != 0;
+}
+
+static inline window window_at(tensor weight, const convolution_settings *settings, int dim)
+{
+    tinfer_dim padding = setting_at(settings->padding, dim - 2);
+
+    return (window){weight->sizes[dim], setting_at(settings->stride, dim - 2),
+                    setting_at(settings->dilation, dim - 2), padding, padding};
+}
+
+/* No kernel sees an input without batch or channels, so less is asked of its window. */
+static COLD tinfer_status sizes_without_kernel(rule_call *call, tensor input, tensor weight,
+                                               const convolution_settings *settings,
+                                               tinfer_dim *sizes)
+{
+    for (int i = 2; i < input->rank; i++) {
+        window sliding = window_at(weight, settings, i);
+
+        TRY(require_at_least(call, sliding.stride, 1, "stride"));
+        TRY(require_at_least(call, sliding.dilation, 0, "dilation"));
+        TRY(require_at_least(call, sliding.before, 0, "padding"));
+        if (settings->transposed)
+            sizes[i] = transposed_window_size(call, input->sizes[i], sliding,
+                                              setting_at(settings->output_padding, i - 2));
+        else
+            TRY(count_windows(call, input->sizes[i], sliding, false, &sizes[i]));
     }
-    return sizes[2] && sizes[3];
+    return TINFER_OK;
+}
+
+tinfer_status transposed_size(rule_call *call, tinfer_dim size, window sliding, tinfer_dim extra,
+                              tinfer_dim *convolved)
+{
+    REQUIRE(dim_less(call, extra, dim_max(call, sliding.stride, sliding.dilation)),
+            "expected output_padding {} to be less than stride {} or dilation {}", extra,
+            sliding.stride, sliding.dilation);
+    *convolved = transposed_window_size(call, size, sliding, extra);
+    return require_at_least(call, *convolved, 0, "the output size");
+}
+
+static __attribute__((noinline)) tinfer_status
+transposed_sizes(rule_call *call, tensor input, tensor weight, const convolution_settings *settings,
+                 tinfer_dim *sizes)
+{
+    TRY(require_filled_from(call, input, 2));
+    for (int i = 2; i < input->rank; i++) {
+        window sliding = window_at(weight, settings, i);
+
+        TRY(require_valid_window(call, sliding));
+        TRY(transposed_size(call, input->sizes[i], sliding,
+                            setting_at(settings->output_padding, i - 2), &sizes[i]));
+    }
+    return require_filled_from(call, weight, 1);
+}
+
+ALWAYS_INLINE tinfer_status sizes_of_rank(rule_call *call, int rank, tensor input, tensor weight,
+                                          const convolution_settings *settings, tinfer_dim *sizes)
+{
+    TRY(require_rank(call, input, rank));
+    TRY(check_settings(call, settings, rank - 2));
+    TRY(count_channels(call, input, weight, settings, &sizes[1]));
+    sizes[0] = input->sizes[0];
+    for (int i = 0; i < settings->output_padding.count; i++)
+        if (UNLIKELY(settings->output_padding.items[i]))
+            TRY(require_at_least(call, settings->output_padding.items[i], 0, "output_padding"));
+    if (UNLIKELY(!reaches_a_kernel(input)))
+        return sizes_without_kernel(call, input, weight, settings, sizes);
+    REQUIRE(rank <= MAX_IMAGE_RANK, "expected at most {} dims of space, but got {}", MAX_SPACE,
+            rank - 2);
+    if (settings->transposed)
+        return transposed_sizes(call, input, weight, settings, sizes);
+#pragma GCC unroll 2
+    for (int i = 2; i < rank; i++)
+        TRY(slide_along(call, input, i, window_at(weight, settings, i), false, &sizes[i]));
+    return TINFER_OK;
+}
+
+tinfer_status convolved_sizes(rule_call *call, tensor input, tensor weight,
+                              const convolution_settings *settings, tinfer_dim *sizes)
+{
+    TRY(require_rank_at_least(call, weight, 3));
+    /* A constant lets the compiler unroll the usual rank. */
+    return LIKELY(weight->rank == 4)
+               ? sizes_of_rank(call, 4, input, weight, settings, sizes)
+               : sizes_of_rank(call, weight->rank, input, weight, settings, sizes);
+}
+
+/* The result is the input times a number from the weight, viewed with the right sizes. */
+static COLD tinfer_status output_without_kernel(rule_call *call, tensor input, tensor weight,
+                                                tinfer_dim *sizes)
+{
+    if (input->sizes[1] == 0)
+        sizes[1] = 0;
+    else
+        TRY(require_filled_from(call, weight, 0));
+    return output_contiguous(call, INTS(sizes, input->rank));
 }
 
 SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
@@ -35,25 +133,23 @@ SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional
 {
     const convolution_settings settings = {stride,         padding, dilation,
                                            output_padding, groups,  transposed};
-    tinfer_dim sizes[4];
+    tinfer_dim sizes[MAX_RANK];
+    bool channels_last;
 
-    if (LIKELY(fill_plane_sizes(input, weight, settings, sizes) &&
-               (!bias || (bias->rank == 1 && bias->sizes[0] == sizes[1])))) {
-        if (is_surely_channels_first(input) && is_surely_channels_first(weight))
-            return output_planes(call, sizes, false);
-        /* Every 2-d kernel keeps this layout, unless its groups are too small to show it. */
-        if ((is_surely_channels_last(call, input) ||
-             (groups == 1 && is_surely_channels_last(call, weight))) &&
-            (groups == 1 || (input->sizes[2] > 1 && sizes[2] > 1)))
-            return output_planes(call, sizes, true);
+    TRY(convolved_sizes(call, input, weight, &settings, sizes));
+    if (bias) {
+        TRY(require_rank(call, bias, 1));
+        TRY(require_size(call, bias, 0, sizes[1]));
     }
-    return output_convolved(
-        call, input, weight, bias,
-        &(convolution_settings){stride, padding, dilation, output_padding, groups, transposed});
+    if (UNLIKELY(!reaches_a_kernel(input)))
+        return output_without_kernel(call, input, weight, sizes);
+    TRY(kernels_of(call)->convolution(call, &(convolution_call){input, weight, &settings, sizes},
+                                      bias, &channels_last));
+    return output_images(call, INTS(sizes, input->rank), channels_last);
 }
 
-static tinfer_status zero_gradients(rule_call *call, tensor input, tensor weight,
-                                    int_list bias_sizes, any_value wanted)
+static COLD tinfer_status zero_gradients(rule_call *call, tensor input, tensor weight,
+                                         int_list bias_sizes, any_value wanted)
 {
     TRY(flag_at(wanted, 0) ? output_like(call, input, NO_FORMAT) : output_undefined(call));
     TRY(flag_at(wanted, 1) ? output_like(call, weight, NO_FORMAT) : output_undefined(call));
@@ -63,15 +159,14 @@ static tinfer_status zero_gradients(rule_call *call, tensor input, tensor weight
     return output_contiguous(call, bias_sizes);
 }
 
-/* oneDNN gives the weight's gradient with the bias's, and a 1-d one keeps its added height. */
+/* That of a 1-d convolution keeps the height that was added for the kernel. */
 static tinfer_status unwanted_weight_gradient(rule_call *call, tensor weight, bool channels_last)
 {
     const tinfer_dim *sizes = weight->sizes;
 
     if (weight->rank > 3)
         return output_images_like(call, weight, channels_last);
-    return output_in_format(call, DIMS(sizes[0], sizes[1], 1, sizes[2]),
-                            channels_last ? TINFER_CHANNELS_LAST : TINFER_CONTIGUOUS_FORMAT);
+    return output_images(call, DIMS(sizes[0], sizes[1], 1, sizes[2]), channels_last);
 }
 
 SYMBOLIC_RULE convolution_gradients(rule_call *call, tensor grad, tensor input, tensor weight,
@@ -81,29 +176,28 @@ SYMBOLIC_RULE convolution_gradients(rule_call *call, tensor grad, tensor input, 
 {
     const convolution_settings settings = {stride,         padding, dilation,
                                            output_padding, groups,  transposed};
-    convolution_layout layout;
     tinfer_dim sizes[MAX_RANK];
+    gradient_layout layout;
 
-    if (UNLIKELY(!fill_plane_sizes(input, weight, settings, sizes)))
-        TRY(convolved_sizes(call, input, weight, &settings, sizes));
+    TRY(convolved_sizes(call, input, weight, &settings, sizes));
     TRY(require_rank(call, grad, input->rank));
     for (int i = 0; !transposed && i < output_padding.count; i++)
         REQUIRE(must_equal(call, output_padding.items[i], 0),
                 "expected no output_padding unless transposed, but got {}",
                 output_padding.items[i]);
-    if (UNLIKELY(input->sizes[0] == 0 || input->sizes[1] == 0))
+    if (UNLIKELY(!reaches_a_kernel(input)))
         return zero_gradients(call, input, weight, bias_sizes, wanted);
     for (int i = 0; i < grad->rank; i++)
         if (UNLIKELY(grad->sizes[i] != sizes[i]))
             TRY(require_size(call, grad, i, sizes[i]));
-
-    layout = layout_of_convolution(call, input, weight, &settings, sizes);
-    TRY(flag_at(wanted, 0) ? output_images_like(call, input, layout.grad_input)
+    TRY(kernels_of(call)->convolution_backward(
+        call, &(convolution_call){input, weight, &settings, sizes}, grad, wanted, &layout));
+    TRY(flag_at(wanted, 0) ? output_images_like(call, input, layout.input_channels_last)
                            : output_undefined(call));
     if (flag_at(wanted, 1))
-        TRY(output_images_like(call, weight, layout.grad_weight));
-    else if (flag_at(wanted, 2) && convolves_with_onednn(call, input, weight, &settings))
-        TRY(unwanted_weight_gradient(call, weight, layout.grad_weight));
+        TRY(output_images_like(call, weight, layout.weight_channels_last));
+    else if (flag_at(wanted, 2) && layout.weight_with_bias)
+        TRY(unwanted_weight_gradient(call, weight, layout.weight_channels_last));
     else
         TRY(output_undefined(call));
     return flag_at(wanted, 2) ? output_contiguous(call, DIMS(sizes[1])) : output_undefined(call);

@@ -162,6 +162,8 @@ RULE library_convolution(rule_call *call, tensor input, tensor weight, optional_
         TRY(require_rank(call, input, 4));
         TRY(require_list_length(call, stride, 2, "stride"));
         TRY(require_list_length(call, padding, 2, "padding"));
+    } else {
+        TRY(require_onednn_dtype(call, input));
     }
     TRY(begin_draft(call, input->rank, &result));
     TRY(convolved_sizes(call, input, weight, &settings, result.sizes));

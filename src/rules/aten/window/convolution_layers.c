@@ -63,6 +63,10 @@ SYMBOLIC_RULE convolution_layer(rule_call *call, int64_t space, tensor input, te
     tinfer_tensor *result;
 
     TRY(require_image_rank(call, input, space));
+    /* With a mode or transposed, the layer leaves this check to the kernel. */
+    if (UNLIKELY(bias && bias->dtype != input->dtype) && padding->tag != TINFER_STRING &&
+        !output_padding.given)
+        return require_same_dtype(call, input, bias);
     if (UNLIKELY(lacks_batch)) {
         TRY(unsqueezed(call, input, 0));
         TRY(take_output(call, &input));
@@ -70,6 +74,8 @@ SYMBOLIC_RULE convolution_layer(rule_call *call, int64_t space, tensor input, te
     if (UNLIKELY(in_parts)) {
         TRY(take_real_part(call, &input));
         TRY(take_real_part(call, &weight));
+        if (bias)
+            TRY(take_real_part(call, &bias));
     }
     if (padding->tag == TINFER_STRING)
         TRY(convolution_by_mode(call, input, weight, bias, stride, padding, dilation, groups));

@@ -3,13 +3,11 @@ family_sources += files(
   'adaptive_pooling.c',
   'columns.c',
   'convolution.c',
-  'convolution_backend.c',
-  'convolution_checks.c',
   'convolution_layers.c',
   'convolution_double_backward.c',
   'convolution_kernels.c',
-  'images.c',
   'padding.c',
+  'settings.c',
 )
 bindings += files(
   'convolution.bind',

@@ -1,6 +1,6 @@
 #include "rules/aten/window/padding.h"
 
-#include "rules/aten/window/images.h"
+#include "rules/kit/images.h"
 
 /* As _pad_enum numbers them. */
 enum { PAD_REFLECT, PAD_REPLICATE, PAD_CIRCULAR, PAD_CONSTANT, PAD_MODE_COUNT };

@@ -1,6 +1,6 @@
 /* Max and average pooling with a fixed window. */
-#include "rules/aten/window/images.h"
 #include "rules/aten/window/settings.h"
+#include "rules/targets/kernels.h"
 
 #include "rules/aten/view/view.h"
 
@@ -15,7 +15,7 @@ static inline int_list stride_of(pooling pool)
     return pool.stride.count ? pool.stride : pool.kernel;
 }
 
-static window pooling_window(pooling pool, int dim)
+ALWAYS_INLINE window pooling_window(pooling pool, int dim)
 {
     tinfer_dim padding = setting_at(pool.padding, dim);
 
@@ -24,72 +24,51 @@ static window pooling_window(pooling pool, int dim)
 }
 
 /* The kernels keep their settings in an `int`. */
-static bool fits_kernel(window sliding)
+static inline bool fits_kernel(window sliding)
 {
     return sliding.kernel <= INT32_MAX && sliding.stride <= INT32_MAX &&
            sliding.dilation <= INT32_MAX;
 }
 
-static tinfer_status check_pooling(rule_call *call, tensor self, pooling pool)
+ALWAYS_INLINE tinfer_status check_pooling(rule_call *call, tensor self, pooling pool)
 {
-    TRY(require_images(call, self, pool.space));
+    TRY(require_image_rank(call, self, pool.space));
+    REQUIRE(size_at(self, -pool.space - 1) != 0,
+            "expected {a} to have channels, but it has size 0 at dim {}", ARG(self),
+            self->rank - pool.space - 1);
     TRY(require_setting(call, pool.kernel, pool.space, "kernel_size"));
     TRY(require_setting(call, stride_of(pool), pool.space, "stride"));
     TRY(require_setting(call, pool.padding, pool.space, "padding"));
-    TRY(require_setting(call, pool.dilation, pool.space, "dilation"));
-    for (int i = 0; i < pool.space; i++) {
-        window sliding = pooling_window(pool, i);
-
-        TRY(require_valid_window(call, sliding));
-        REQUIRE(fits_kernel(sliding), "expected kernel_size, stride and dilation to fit 32 bits");
-        REQUIRE(sliding.before <= sliding.kernel / 2,
-                "expected padding to be at most half the kernel size {}, but got {}",
-                sliding.kernel, sliding.before);
-    }
-    return TINFER_OK;
+    return require_setting(call, pool.dilation, pool.space, "dilation");
 }
 
-__attribute__((noinline)) static tinfer_status checked_sizes(rule_call *call, tensor self,
-                                                             pooling pool, tinfer_dim *sizes)
+/* Of a window that is valid. */
+ALWAYS_INLINE tinfer_status check_pooling_window(rule_call *call, window sliding)
 {
-    TRY(check_pooling(call, self, pool));
-    for (int i = 0, first = self->rank - pool.space; i < self->rank; i++) {
-        sizes[i] = self->sizes[i];
-        if (i >= first)
-            TRY(count_windows(call, sizes[i], pooling_window(pool, i - first), pool.ceil_mode,
-                              &sizes[i]));
-    }
+    REQUIRE(fits_kernel(sliding), "expected kernel_size, stride and dilation to fit 32 bits");
+    REQUIRE(sliding.before <= sliding.kernel / 2,
+            "expected padding to be at most half the kernel size {}, but got {}", sliding.kernel,
+            sliding.before);
     return TINFER_OK;
-}
-
-/* The same for a small valid window on a batch of planes. False for any other. */
-ALWAYS_INLINE bool fill_pooled_planes(tensor self, pooling pool, tinfer_dim *sizes)
-{
-    pool.stride = stride_of(pool);
-    if (pool.space != 2 || self->rank != 4 || pool.ceil_mode || self->sizes[1] == 0 ||
-        !is_plane_setting(pool.kernel) || !is_plane_setting(pool.stride) ||
-        !is_plane_setting(pool.padding) || !is_plane_setting(pool.dilation))
-        return false;
-    sizes[0] = self->sizes[0];
-    sizes[1] = self->sizes[1];
-#pragma GCC unroll 2
-    for (int i = 0; i < 2; i++) {
-        tinfer_dim kernel = plane_setting(pool.kernel, i), padding = plane_setting(pool.padding, i);
-
-        sizes[i + 2] = small_window_count(
-            self->sizes[i + 2], (window){kernel, plane_setting(pool.stride, i),
-                                         plane_setting(pool.dilation, i), padding, padding});
-        if (!sizes[i + 2] || 2 * padding > kernel)
-            return false;
-    }
-    return true;
 }
 
 ALWAYS_INLINE tinfer_status pooled_sizes(rule_call *call, tensor self, pooling pool,
                                          tinfer_dim *sizes)
 {
-    return LIKELY(fill_pooled_planes(self, pool, sizes)) ? TINFER_OK
-                                                         : checked_sizes(call, self, pool, sizes);
+    int first;
+
+    TRY(check_pooling(call, self, pool));
+    first = self->rank - pool.space;
+    sizes[0] = self->sizes[0];
+    sizes[first - 1] = self->sizes[first - 1];
+#pragma GCC unroll 2
+    for (int i = 0; i < pool.space; i++) {
+        window sliding = pooling_window(pool, i);
+
+        TRY(slide_along(call, self, first + i, sliding, pool.ceil_mode, &sizes[first + i]));
+        TRY(check_pooling_window(call, sliding));
+    }
+    return TINFER_OK;
 }
 
 /* The 3-d kernel sees an input without a batch as channels-last when it is so with one added. */
@@ -149,8 +128,7 @@ HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kerne
     tinfer_dim sizes[MAX_IMAGE_RANK];
 
     TRY(pooled_sizes(call, self, pool, sizes));
-    /* max_pool1d has a kernel of its own, which is used while no gradient is needed. */
-    if (space == 1 && !with_indices)
+    if (space == 1 && !with_indices && kernels_of(call)->pools_lines(call, self))
         return output_contiguous(call, INTS(sizes, self->rank));
     if (UNLIKELY(dtype_in(self->dtype, DTYPE_BIT(U8) | DTYPE_BIT(I8) | DTYPE_BIT(I16))))
         TRY(check_narrow_indices(call, self, space));
@@ -182,6 +160,11 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
     /* The 3-d kernel follows the indices, and does not ask whether the window fits. */
     if (space == 3) {
         TRY(check_pooling(call, self, pool));
+        TRY(require_images(call, self, 3));
+        for (int i = 0; i < 3; i++) {
+            TRY(require_valid_window(call, pooling_window(pool, i)));
+            TRY(check_pooling_window(call, pooling_window(pool, i)));
+        }
         TRY(require_dim(call, grad, -3));
         TRY(require_rank(call, grad, self->rank));
         TRY(require_same_leading_sizes(call, self, grad, self->rank - 3));
@@ -210,7 +193,7 @@ RULE quantized_max_pooling(rule_call *call, int64_t space, tensor self, int_list
     if (space == 3)
         TRY(require_rank(call, self, 5));
     TRY(begin_draft(call, self->rank, &result));
-    TRY(checked_sizes(call, self, pool, result.sizes));
+    TRY(pooled_sizes(call, self, pool, result.sizes));
     if (space == 1 && self->rank == 3) {
         TRY(unsqueezed(call, self, 2));
         TRY(take_output(call, &self));

@@ -1,5 +1,5 @@
 /* Upsampling and grid sampling. */
-#include "rules/aten/window/images.h"
+#include "rules/kit/images.h"
 
 /* As grid_sampler numbers its interpolation modes. */
 enum { BICUBIC = 2 };

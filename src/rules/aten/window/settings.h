@@ -3,12 +3,7 @@
 #define TINFER_RULES_ATEN_WINDOW_SETTINGS_H
 
 #include "rules/aten/window/window.h"
-
-/* One number stands for every dim of space. */
-static inline tinfer_dim setting_at(int_list setting, int dim)
-{
-    return setting.items[setting.count == 1 ? 0 : dim];
-}
+#include "rules/kit/images.h"
 
 static inline tinfer_status require_setting(rule_call *call, int_list setting, int space,
                                             const char *name)
@@ -37,29 +32,11 @@ static inline tinfer_status count_windows(rule_call *call, tinfer_dim size, wind
     return TINFER_OK;
 }
 
-/* Models nearly always slide a window over a plane, with numbers too small to overflow. The
- * families try that case first, in one pass, and check all others at length. */
-enum { SMALL_BITS = 30 };
-
-ALWAYS_INLINE bool is_small_count(tinfer_dim number)
-{
-    return !(((uint64_t)number - 1) >> SMALL_BITS);
-}
-
-ALWAYS_INLINE bool is_plane_setting(int_list setting)
-{
-    return setting.count == 1 || setting.count == 2;
-}
-
-/* The height's for 0, and the width's for 1. */
-ALWAYS_INLINE tinfer_dim plane_setting(int_list setting, int dim)
-{
-    return setting.items[dim ? setting.count - 1 : 0];
-}
-
-/* window_count without ceil mode, or 0 unless the window is valid, small and fits. */
+/* window_count without ceil mode, or 0 unless the window is valid, fits, and has only numbers that
+ * are too small to overflow. */
 ALWAYS_INLINE tinfer_dim small_window_count(tinfer_dim size, window sliding)
 {
+    enum { SMALL_BITS = 30 };
     uint64_t seen = ((uint64_t)size - 1) | ((uint64_t)sliding.kernel - 1) |
                     ((uint64_t)sliding.stride - 1) | ((uint64_t)sliding.dilation - 1) |
                     (uint64_t)sliding.before;
@@ -71,6 +48,18 @@ ALWAYS_INLINE tinfer_dim small_window_count(tinfer_dim size, window sliding)
     if (UNLIKELY(reach < 0))
         return 0;
     return 1 + (sliding.stride <= 2 ? reach >> (sliding.stride - 1) : reach / sliding.stride);
+}
+
+COLD tinfer_status slide_along_slowly(rule_call *call, tensor self, int dim, window sliding,
+                                      bool ceil_mode, tinfer_dim *count);
+
+/* Checks the window, and counts its places along a dim of `self`, which must have elements. */
+ALWAYS_INLINE tinfer_status slide_along(rule_call *call, tensor self, int dim, window sliding,
+                                        bool ceil_mode, tinfer_dim *count)
+{
+    *count = ceil_mode ? 0 : small_window_count(self->sizes[dim], sliding);
+    return LIKELY(*count) ? TINFER_OK
+                          : slide_along_slowly(call, self, dim, sliding, ceil_mode, count);
 }
 
 #endif

@@ -1,10 +1,16 @@
 /* The ranks and layouts of images: [batch,] channels, *space. `space` counts the last dims. */
-#ifndef TINFER_RULES_ATEN_WINDOW_IMAGES_H
-#define TINFER_RULES_ATEN_WINDOW_IMAGES_H
+#ifndef TINFER_RULES_KIT_IMAGES_H
+#define TINFER_RULES_KIT_IMAGES_H
 
 #include "rules/kit/rule.h"
 
 enum { MAX_SPACE = 3, MAX_IMAGE_RANK = MAX_SPACE + 2 };
+
+/* Of a window's stride, padding or the like. One number stands for every dim of space. */
+static inline tinfer_dim setting_at(int_list setting, int dim)
+{
+    return setting.items[setting.count == 1 ? 0 : dim];
+}
 
 static inline tinfer_status require_image_rank(rule_call *call, tensor self, int64_t space)
 {

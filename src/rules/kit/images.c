@@ -1,4 +1,4 @@
-#include "rules/aten/window/images.h"
+#include "rules/kit/images.h"
 
 /* Four sizes of this many bits, times an item size, cannot overflow. */
 enum { PLANE_BITS = 14 };

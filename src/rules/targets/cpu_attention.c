@@ -1,0 +1,67 @@
+/* The CPU attends with its flash kernel where that is allowed and able, and else with products. */
+#include "rules/targets/cpu.h"
+
+/* The kernel has no gradient for the mask. It is refused even while gradients are off. */
+static bool flash_takes_mask(rule_call *call, tensor mask, tensor query, tensor key)
+{
+    const tinfer_dim whole[] = {query->sizes[BATCH], query->sizes[HEADS], query->sizes[LENGTH],
+                                key->sizes[LENGTH]};
+
+    if (mask->flags & TINFER_TENSOR_REQUIRES_GRAD || (mask->rank != 2 && mask->rank != HEADED_RANK))
+        return false;
+    for (int i = 1; i <= mask->rank; i++)
+        if (size_at(mask, -i) != 1 && !dim_equal(call, size_at(mask, -i), whole[HEADED_RANK - i]))
+            return false;
+    return true;
+}
+
+static bool flash_takes_heads(rule_call *call, const attention_call *asked)
+{
+    tensor query = asked->query, key = asked->key, value = asked->value;
+
+    if (query->rank != HEADED_RANK || key->rank != HEADED_RANK || value->rank != HEADED_RANK ||
+        !dim_equal(call, query->sizes[BATCH], key->sizes[BATCH]) ||
+        !dim_equal(call, query->sizes[BATCH], value->sizes[BATCH]) ||
+        !dim_equal(call, key->sizes[HEADS], value->sizes[HEADS]))
+        return false;
+    return dim_equal(call, query->sizes[HEADS], key->sizes[HEADS]) ||
+           (asked->shares_heads && key->sizes[HEADS] != 0 &&
+            dim_equal(call, dim_mod(call, query->sizes[HEADS], key->sizes[HEADS]), 0));
+}
+
+static bool flash_takes_rows(rule_call *call, tensor self, tensor query)
+{
+    return self->dtype == query->dtype && self->strides[FEATURES] == 1 &&
+           dim_equal(call, self->sizes[FEATURES], query->sizes[FEATURES]);
+}
+
+static tinfer_status flash_takes(rule_call *call, const attention_call *asked, bool *takes)
+{
+    tensor query = asked->query, key = asked->key;
+    optional_tensor mask = asked->mask;
+
+    *takes = false;
+    if (asked->dropout > 0 || !dtype_in(query->dtype, STANDARD_FLOATING_DTYPES) ||
+        !flash_takes_heads(call, asked))
+        return TINFER_OK;
+    /* The test of the mask fails on a vector, which the other kernel would have taken. */
+    if (mask && !(mask->flags & TINFER_TENSOR_REQUIRES_GRAD))
+        TRY(require_dim(call, mask, -2));
+    *takes = (!mask || flash_takes_mask(call, mask, query, key)) && query->sizes[LENGTH] != 0 &&
+             key->sizes[LENGTH] != 0 && query->strides[FEATURES] == 1 &&
+             flash_takes_rows(call, key, query) && flash_takes_rows(call, asked->value, query);
+    return TINFER_OK;
+}
+
+tinfer_status cpu_attention(rule_call *call, const attention_call *asked, attention_kernel *kernel)
+{
+    int allowed = setting_of(call, TINFER_SETTING_ATTENTION);
+    bool flash = false;
+
+    if (allowed & TINFER_ATTENTION_FLASH)
+        TRY(flash_takes(call, asked, &flash));
+    REQUIRE(flash || allowed & TINFER_ATTENTION_MATH,
+            "none of the attention kernels that are allowed takes these operands");
+    *kernel = flash ? FLASH_KERNEL : MATH_KERNEL;
+    return TINFER_OK;
+}

@@ -1,0 +1,288 @@
+/* The kernel that the CPU picks for a convolution, and what follows from it. */
+#include "rules/targets/cpu.h"
+
+/* All but the first two are PyTorch's own "slow" kernels. */
+typedef enum backend { ONEDNN, NNPACK, PLAIN, DILATED, TRANSPOSED } backend;
+
+enum { LARGE_BATCH = 16, LARGE_KERNEL = 4, LARGE_INPUT = 20480, LARGEST_NNPACK_KERNEL = 16 };
+
+static bool is_all_ones(int_list setting)
+{
+    for (int i = 0; i < setting.count; i++)
+        if (setting.items[i] != 1)
+            return false;
+    return true;
+}
+
+/* A 1-d convolution runs as a 2-d one of height 1. */
+static tinfer_dim kernel_height(tensor weight)
+{
+    return weight->rank > 3 ? size_at(weight, -2) : 1;
+}
+
+/* PyTorch's own f32 kernels are faster on one small image, and on one thread with a 1x1 kernel. */
+static bool is_worth_onednn(rule_call *call, const convolution_call *asked)
+{
+    const convolution_settings *settings = asked->settings;
+    tensor input = asked->input;
+    tinfer_dim width = size_at(asked->weight, -1), height = kernel_height(asked->weight);
+
+    if (is_all_ones(settings->stride) && is_all_ones(settings->dilation) && width == 1 &&
+        height == 1 && setting_of(call, TINFER_SETTING_THREADS) == 1 &&
+        dim_less(call, input->sizes[0], LARGE_BATCH))
+        return false;
+    return settings->groups != 1 ||
+           !(dim_less(call, width, LARGE_KERNEL) || dim_less(call, height, LARGE_KERNEL)) ||
+           !dim_equal(call, input->sizes[0], 1) ||
+           dim_less(call, LARGE_INPUT,
+                    product_of(call, sizes_between(input, 0, input->rank > 3 ? 4 : 3)));
+}
+
+static bool has_large_output_padding(rule_call *call, const convolution_call *asked)
+{
+    const convolution_settings *settings = asked->settings;
+
+    for (int i = 0; settings->transposed && i < asked->input->rank - 2; i++)
+        if (!dim_less(call, setting_at(settings->output_padding, i),
+                      setting_at(settings->stride, i)))
+            return true;
+    return false;
+}
+
+/* For a convolution that is neither dilated nor transposed. NNPACK does not start without AVX2. */
+static bool suits_nnpack(rule_call *call, const convolution_call *asked)
+{
+    tensor input = asked->input, weight = asked->weight;
+
+    /* oneDNN takes every batch that is large enough. */
+    if (input->dtype != TINFER_F32 || input->rank > 4 || setting_of(call, TINFER_SETTING_ONEDNN) ||
+        !setting_of(call, TINFER_SETTING_NNPACK))
+        return false;
+    for (int i = 2; i < weight->rank; i++)
+        if (dim_less(call, LARGEST_NNPACK_KERNEL, weight->sizes[i]) ||
+            !dim_less(call, setting_at(asked->settings->padding, i - 2), weight->sizes[i]))
+            return false;
+    return !dim_less(call, input->sizes[0], LARGE_BATCH);
+}
+
+static tinfer_status choose_backend(rule_call *call, const convolution_call *asked, backend *chosen)
+{
+    tinfer_dtype dtype = asked->input->dtype;
+    bool onednn;
+
+    TRY(onednn_takes(call, dtype, &onednn));
+    if (onednn && !has_large_output_padding(call, asked) &&
+        (dtype != TINFER_F32 || is_worth_onednn(call, asked)))
+        *chosen = ONEDNN;
+    else if (asked->settings->transposed)
+        *chosen = TRANSPOSED;
+    else if (!is_all_ones(asked->settings->dilation))
+        *chosen = DILATED;
+    else
+        *chosen = suits_nnpack(call, asked) ? NNPACK : PLAIN;
+    if (*chosen == NNPACK && setting_of(call, TINFER_SETTING_ISA) < TINFER_ISA_AVX2)
+        return decline(call, "whether NNPACK runs on this processor is not known");
+    return TINFER_OK;
+}
+
+/* An operand on its way to the kernel. */
+typedef struct operand {
+    tinfer_tensor described;
+    tinfer_dim sizes[MAX_IMAGE_RANK], strides[MAX_IMAGE_RANK];
+} operand;
+
+static void describe(operand *copy, tensor self)
+{
+    copy->described =
+        (tinfer_tensor){.rank = self->rank, .sizes = copy->sizes, .strides = copy->strides};
+    for (int i = 0; i < self->rank; i++) {
+        copy->sizes[i] = self->sizes[i];
+        copy->strides[i] = self->strides[i];
+    }
+}
+
+static void make_contiguous(rule_call *call, operand *self, bool channels_last)
+{
+    int rank = self->described.rank;
+    dim_order order;
+
+    if (is_contiguous_in(call, &self->described,
+                         channels_last ? channels_last_format(rank) : TINFER_CONTIGUOUS_FORMAT))
+        return;
+    for (int i = 0; i < rank; i++)
+        order[i] = (uint8_t)(rank - 1 - i);
+    if (channels_last)
+        channels_last_order(rank, order);
+    strides_in_order(call, sizes_of(&self->described), order, self->strides);
+}
+
+static void add_height(rule_call *call, operand *self)
+{
+    self->described.rank = 4;
+    self->sizes[3] = self->sizes[2];
+    self->strides[3] = self->strides[2];
+    self->strides[2] = dim_mul(call, self->sizes[2], self->strides[2]);
+    self->sizes[2] = 1;
+}
+
+static void take_one_group(rule_call *call, operand *self, int dim, tinfer_dim groups)
+{
+    bool channels_last = suggests_channels_last(call, &self->described);
+
+    self->sizes[dim] = dim_div(call, self->sizes[dim], groups);
+    make_contiguous(call, self, channels_last);
+}
+
+static bool either_suggests_channels_last(rule_call *call, operand *input, operand *weight)
+{
+    return suggests_channels_last(call, &input->described) ||
+           suggests_channels_last(call, &weight->described);
+}
+
+/* The results of groups are joined by cat, to which a new [N,1,1,1] is contiguous. */
+static bool is_one_number_per_item(tinfer_dim channels, int_list space)
+{
+    return channels == 1 && is_all_ones(space);
+}
+
+/* Which results have their channels last. */
+typedef struct layouts {
+    bool output, grad_input, grad_weight;
+} layouts;
+
+static layouts layouts_of(rule_call *call, const convolution_call *asked, backend kernel)
+{
+    const convolution_settings *settings = asked->settings;
+    bool by_group = settings->groups != 1 && kernel != ONEDNN, channels_last;
+    int space = asked->input->rank - 2;
+    operand images, filters;
+    layouts found;
+
+    if (kernel == NNPACK || (space == 3 && kernel != ONEDNN))
+        return (layouts){false, false, false};
+    describe(&images, asked->input);
+    describe(&filters, asked->weight);
+    if (space == 1) {
+        make_contiguous(call, &images, false);
+        add_height(call, &images);
+        add_height(call, &filters);
+    }
+    if (!either_suggests_channels_last(call, &images, &filters))
+        return (layouts){false, false, false};
+    /* Each kernel looks again, at operands that were made contiguous for it. */
+    make_contiguous(call, &images, true);
+    make_contiguous(call, &filters, true);
+    if (by_group) {
+        take_one_group(call, &images, 1, settings->groups);
+        take_one_group(call, &filters, 0, settings->groups);
+    }
+    channels_last = either_suggests_channels_last(call, &images, &filters);
+    found = (layouts){channels_last, channels_last, channels_last};
+    if (kernel == PLAIN || kernel == TRANSPOSED)
+        found.grad_weight = suggests_channels_last(call, &filters.described);
+    if (by_group) {
+        found.output &= !is_one_number_per_item(dim_div(call, asked->sizes[1], settings->groups),
+                                                INTS(asked->sizes + 2, space));
+        found.grad_input &= !is_one_number_per_item(images.sizes[1], INTS(images.sizes + 2, 2));
+        found.grad_weight &= !is_one_number_per_item(filters.sizes[1], INTS(filters.sizes + 2, 2));
+    }
+    return found;
+}
+
+/* Whether every kernel that might run gives the same, so that none need be picked. */
+ALWAYS_INLINE bool is_plain_to_see(rule_call *call, const convolution_call *asked,
+                                   bool *channels_last)
+{
+    tensor input = asked->input, weight = asked->weight;
+
+    *channels_last = !(is_surely_channels_first(input) && is_surely_channels_first(weight));
+    if (UNLIKELY(asked->settings->transposed))
+        return false;
+    /* The slow kernels may lose the layout between groups, and NNPACK has only the other. */
+    return !*channels_last || (is_surely_channels_last(call, weight) &&
+                               asked->settings->groups == 1 && !suits_nnpack(call, asked));
+}
+
+/* Only oneDNN gives a result without elements. */
+static tinfer_status require_elements(rule_call *call, const convolution_call *asked,
+                                      backend kernel)
+{
+    for (int i = 2; kernel == TRANSPOSED && i < asked->input->rank; i++)
+        REQUIRE(!dim_equal(call, asked->sizes[i], 0), "the padding leaves no element at dim {}", i);
+    return TINFER_OK;
+}
+
+/* Most slow kernels copy the bias into the result, and the transposed 2-d one adds it. */
+static tinfer_status check_bias(rule_call *call, tensor input, tensor bias, backend kernel)
+{
+    if (kernel == ONEDNN || kernel == NNPACK || (kernel == TRANSPOSED && input->rank == 5))
+        return require_same_dtype(call, input, bias);
+    return kernel == TRANSPOSED ? require_addable(call, bias, input->dtype) : TINFER_OK;
+}
+
+static __attribute__((noinline)) tinfer_status convolve_with_backend(rule_call *call,
+                                                                     const convolution_call *asked,
+                                                                     optional_tensor bias,
+                                                                     bool *channels_last)
+{
+    backend kernel;
+
+    TRY(choose_backend(call, asked, &kernel));
+    TRY(require_elements(call, asked, kernel));
+    if (bias && bias->dtype != asked->input->dtype)
+        TRY(check_bias(call, asked->input, bias, kernel));
+    *channels_last = layouts_of(call, asked, kernel).output;
+    return TINFER_OK;
+}
+
+tinfer_status cpu_convolution(rule_call *call, const convolution_call *asked, optional_tensor bias,
+                              bool *channels_last)
+{
+    if (LIKELY((!bias || bias->dtype == asked->input->dtype) &&
+               is_plain_to_see(call, asked, channels_last)))
+        return TINFER_OK;
+    return convolve_with_backend(call, asked, bias, channels_last);
+}
+
+/* A kernel minds only the operands that the wanted gradients are made of. */
+static tinfer_status check_mixed_operands(rule_call *call, const convolution_call *asked,
+                                          tensor grad, any_value wanted, backend kernel)
+{
+    tensor input = asked->input;
+    bool converts = kernel == ONEDNN && !asked->settings->transposed;
+
+    if (flag_at(wanted, 1) || (flag_at(wanted, 2) && kernel == ONEDNN) ||
+        (flag_at(wanted, 0) && !converts))
+        TRY(require_same_dtype(call, input, grad));
+    if (grad->dtype != input->dtype)
+        return decline(call, "the gradients would have the dtype of {a}", ARG(grad));
+    if (flag_at(wanted, 0))
+        TRY(converts ? require_onednn_converts(call, asked->weight, input->dtype)
+                     : require_same_dtype(call, input, asked->weight));
+    for (uint32_t i = 0; i < 3; i++)
+        if (flag_at(wanted, i))
+            TRY(decline_other_dtype(call, (int)i, input->dtype));
+    return TINFER_OK;
+}
+
+tinfer_status cpu_convolution_backward(rule_call *call, const convolution_call *asked, tensor grad,
+                                       any_value wanted, gradient_layout *layout)
+{
+    bool mixed = grad->dtype != asked->input->dtype || grad->dtype != asked->weight->dtype;
+    bool channels_last;
+    backend kernel;
+    layouts found;
+
+    if (LIKELY(!mixed && (flag_at(wanted, 1) || !flag_at(wanted, 2)) &&
+               is_plain_to_see(call, asked, &channels_last))) {
+        *layout = (gradient_layout){channels_last, channels_last, false};
+        return TINFER_OK;
+    }
+    TRY(choose_backend(call, asked, &kernel));
+    TRY(require_elements(call, asked, kernel));
+    if (mixed)
+        TRY(check_mixed_operands(call, asked, grad, wanted, kernel));
+    found = layouts_of(call, asked, kernel);
+    *layout = (gradient_layout){found.grad_input, found.grad_weight, kernel == ONEDNN};
+    return TINFER_OK;
+}

@@ -1,0 +1,92 @@
+/* The CPU's table of kernel choices, and those that take only a few lines. */
+#include "rules/targets/cpu.h"
+
+static tinfer_status onednn_computes(rule_call *call, tinfer_dtype dtype, bool *computes)
+{
+    int isa = setting_of(call, TINFER_SETTING_ISA);
+
+    if (isa == TINFER_ISA_OTHER)
+        return decline(call, "what oneDNN takes is known only on x86-64");
+    if (dtype == TINFER_F16)
+        *computes = isa == TINFER_ISA_AVX2_VNNI_2 || isa >= TINFER_ISA_AVX512_FP16;
+    else
+        *computes = dtype != TINFER_BF16 || isa >= TINFER_ISA_AVX2_VNNI_2;
+    return TINFER_OK;
+}
+
+tinfer_status onednn_takes(rule_call *call, tinfer_dtype dtype, bool *takes)
+{
+    *takes = dtype_in(dtype, DTYPE_BIT(F32) | DTYPE_BIT(BF16) | DTYPE_BIT(F16)) &&
+             setting_of(call, TINFER_SETTING_ONEDNN);
+    return *takes ? onednn_computes(call, dtype, takes) : TINFER_OK;
+}
+
+tinfer_status require_onednn_dtype(rule_call *call, tensor self)
+{
+    bool computes = true;
+
+    if (self->dtype == TINFER_BF16 || self->dtype == TINFER_F16)
+        TRY(onednn_computes(call, self->dtype, &computes));
+    REQUIRE(computes, "{a} is {t}, for which oneDNN needs a newer instruction set", ARG(self),
+            self->dtype);
+    return TINFER_OK;
+}
+
+tinfer_status require_onednn_converts(rule_call *call, tensor self, tinfer_dtype dtype)
+{
+    if (self->dtype == dtype)
+        return TINFER_OK;
+    if (dtype == TINFER_F16 || (is_floating(self->dtype) && item_size(self->dtype) == 1))
+        return decline(call, "whether oneDNN converts {t} to {t} is not known", self->dtype, dtype);
+    REQUIRE(
+        dtype_in(self->dtype, DTYPE_BIT(F32) | DTYPE_BIT(BF16) | DTYPE_BIT(U8) | DTYPE_BIT(I8)) ||
+            (self->dtype == TINFER_F16 && dtype == TINFER_F32),
+        "{a} is {t}, which oneDNN cannot convert to {t}", ARG(self), self->dtype, dtype);
+    return TINFER_OK;
+}
+
+static tinfer_status mixed_gelu_backward(rule_call *call, tensor grad, tensor self)
+{
+    bool onednn = false;
+
+    if (is_contiguous(call, self) && !dim_equal(call, element_count(call, self), 1))
+        TRY(onednn_takes(call, self->dtype, &onednn));
+    if (!onednn)
+        return TINFER_OK;
+    TRY(require_onednn_converts(call, grad, self->dtype));
+    if (!same_sizes(call, sizes_of(grad), sizes_of(self)))
+        return decline(call, "oneDNN broadcasts only some sizes of {a}", ARG(grad));
+    return TINFER_OK;
+}
+
+/* The kernel for lines gives no indices, which a gradient needs. */
+static bool pools_lines(rule_call *call, tensor self)
+{
+    return !needs_gradient(call, self);
+}
+
+static bool sums_bags_directly(rule_call *call, tensor weight, optional_tensor scales)
+{
+    (void)call;
+    return weight->strides[1] == 1 && (!scales || scales->strides[0] == 1) &&
+           dtype_in(weight->dtype, DTYPE_BIT(F32) | DTYPE_BIT(BF16) | DTYPE_BIT(F16));
+}
+
+/* PyTorch transforms with MKL on x86-64, and with PocketFFT elsewhere. */
+static tinfer_status fourier_transform(rule_call *call)
+{
+    if (setting_of(call, TINFER_SETTING_ISA) == TINFER_ISA_OTHER)
+        return decline(call, "the layout of a transform is known only on x86-64");
+    return TINFER_OK;
+}
+
+const device_kernels cpu_kernels = {
+    .convolution = cpu_convolution,
+    .convolution_backward = cpu_convolution_backward,
+    .attention = cpu_attention,
+    .mixed_recurrence = cpu_mixed_recurrence,
+    .mixed_gelu_backward = mixed_gelu_backward,
+    .pools_lines = pools_lines,
+    .sums_bags_directly = sums_bags_directly,
+    .fourier_transform = fourier_transform,
+};
