@@ -66,7 +66,7 @@ static tinfer_status adapt_outputs(rule_call *call)
     if (op->flags & OP_COPIES)
         TRY(copy_views(call));
     if (op->form != FORM_FUNCTIONAL)
-        TRY(write_to_targets(call));
+        TRY(write_to_destinations(call));
     if ((op->return_count || op->form == FORM_FUNCTIONAL) && !assign_returns(call))
         return decline(call, "the shape rule's outputs do not suit the schema");
     stamp_dtypes(call);

@@ -21,7 +21,7 @@ static inline void stamp_dtype(rule_call *call, tinfer_output *output, tinfer_dt
 void stamp_dtypes(rule_call *call);
 
 /* Makes the outputs of an in-place or out= operator the arguments that it writes them to. */
-tinfer_status write_to_targets(rule_call *call);
+tinfer_status write_to_destinations(rule_call *call);
 
 /* The next input, of those in `*left`, that lies on the storage of `destination`; or null. */
 static inline tensor next_sharing_input(const rule_call *call, tensor destination, uint64_t *left)

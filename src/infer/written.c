@@ -3,14 +3,14 @@
 #include "rules/kit/outputs.h"
 
 /* One tensor that an operator writes a result to. */
-typedef struct target {
+typedef struct destination {
     tensor described;
-    int number; /* among the operator's targets */
+    int number; /* among the operator's destinations */
     uint32_t item;
     unsigned traits;
-} target;
+} destination;
 
-static bool has_trait(target written, write_trait trait)
+static bool has_trait(destination written, write_trait trait)
 {
     return written.traits & trait;
 }
@@ -22,10 +22,10 @@ static void grow_storage(rule_call *call, tinfer_tensor *after, tensor before)
                        : TINFER_DIM_UNKNOWN;
 }
 
-static void become_target(rule_call *call, tinfer_output *output, target written)
+static void become_destination(rule_call *call, tinfer_output *output, destination written)
 {
     output->kind = TINFER_OUTPUT_ARGUMENT;
-    output->argument = (uint16_t)(call->op->first_target + written.number);
+    output->argument = (uint16_t)(call->op->first_destination + written.number);
     output->item = written.item;
     output->tensor.device = written.described->device;
     output->tensor.storage = written.described->storage;
@@ -40,21 +40,21 @@ static tinfer_status replace_by_last(rule_call *call, tinfer_output *output, tin
     return TINFER_OK;
 }
 
-/* The sizes are the same, so the output's own arrays can take the target's strides. */
-static void keep_geometry(rule_call *call, tinfer_output *output, target written)
+/* The sizes are the same, so the output's own arrays can take the destination's strides. */
+static void keep_geometry(rule_call *call, tinfer_output *output, destination written)
 {
     tensor before = written.described;
     tinfer_dim *strides = (tinfer_dim *)output->tensor.strides;
 
     for (int i = 0; i < before->rank; i++)
         strides[i] = before->strides[i];
-    become_target(call, output, written);
+    become_destination(call, output, written);
     output->tensor.flags = before->flags;
     output->tensor.offset = before->offset;
     output->tensor.storage_bytes = storage_bytes_of(call, before);
 }
 
-static tinfer_status resize_target(rule_call *call, tinfer_output *output, target written)
+static tinfer_status resize_destination(rule_call *call, tinfer_output *output, destination written)
 {
     bool contiguous = output->kind != TINFER_OUTPUT_FRESH ||
                       has_trait(written, TRAIT_RESIZED_CONTIGUOUS) ||
@@ -64,7 +64,7 @@ static tinfer_status resize_target(rule_call *call, tinfer_output *output, targe
         TRY(require_no_overlap(call, written.described));
     if (contiguous && output->tensor.strides)
         TRY(replace_by_last(call, output, output_contiguous(call, sizes_of(&output->tensor))));
-    become_target(call, output, written);
+    become_destination(call, output, written);
     output->tensor.flags =
         written.described->flags | (output->tensor.flags & TINFER_TENSOR_STRIDES_UNKNOWN);
     output->tensor.offset = written.described->offset;
@@ -98,20 +98,20 @@ static tinfer_status require_apart_from_inputs(rule_call *call, tensor written)
     return TINFER_OK;
 }
 
-static tinfer_status write_to(rule_call *call, tinfer_output *output, target written)
+static tinfer_status write_to(rule_call *call, tinfer_output *output, destination written)
 {
     const tinfer_op *op = call->op;
     tensor before = written.described;
 
     if (op->form == FORM_IN_PLACE_VIEW) {
-        become_target(call, output, written);
+        become_destination(call, output, written);
         grow_storage(call, &output->tensor, before);
         return TINFER_OK;
     }
     /* A family that gives the out= argument itself, or resizes `self`, has already done what the
      * kernel does to it. */
     if (output->kind == TINFER_OUTPUT_ARGUMENT &&
-        output->argument == op->first_target + written.number &&
+        output->argument == op->first_destination + written.number &&
         (op->form == FORM_OUT || !same_sizes(call, sizes_of(before), sizes_of(&output->tensor)))) {
         grow_storage(call, &output->tensor, before);
         return TINFER_OK;
@@ -129,7 +129,7 @@ static tinfer_status write_to(rule_call *call, tinfer_output *output, target wri
         TRY(require_sizes(call, before, sizes_of(&output->tensor)));
     } else if (!output->tensor.strides || has_trait(written, TRAIT_ALWAYS_RESTRIDED) ||
                !same_sizes(call, sizes_of(before), sizes_of(&output->tensor))) {
-        return resize_target(call, output, written);
+        return resize_destination(call, output, written);
     }
     /* In place, a family that gives self itself says that the kernel writes nothing. */
     if (!has_trait(written, TRAIT_MAY_OVERLAP) &&
@@ -173,44 +173,44 @@ static tinfer_status adjust_to_lazy(rule_call *call, tensor described, int numbe
 
 static tinfer_status require_no_lazy_items(rule_call *call)
 {
-    for (int i = 0; i < call->op->target_count; i++) {
-        any_value written = &call->args[call->op->first_target + i];
+    for (int i = 0; i < call->op->destination_count; i++) {
+        any_value written = &call->args[call->op->first_destination + i];
 
         for (uint32_t j = 0; written->tag == TINFER_LIST && j < written->length; j++)
             REQUIRE(is_none(&written->as.items[j]) ||
                         !(written->as.items[j].as.tensor->flags & LAZY_FLAGS),
                     "cannot write to a list that holds a lazy conjugate or negation, as {a} does",
-                    call->op->first_target + i);
+                    call->op->first_destination + i);
     }
     return TINFER_OK;
 }
 
-tinfer_status write_to_targets(rule_call *call)
+tinfer_status write_to_destinations(rule_call *call)
 {
     const tinfer_op *op = call->op;
-    const tinfer_value *targets = &call->args[op->first_target];
+    const tinfer_value *destinations = &call->args[op->first_destination];
     tinfer_output *output = call->result->outputs;
     size_t wanted = 0;
 
     TRY(require_no_lazy_items(call));
     if (!op->return_count && op->form == FORM_IN_PLACE && !output_count(call))
         return TINFER_OK;
-    for (int i = 0; i < op->target_count; i++)
-        wanted += targets[i].tag == TINFER_LIST ? targets[i].length : 1;
+    for (int i = 0; i < op->destination_count; i++)
+        wanted += destinations[i].tag == TINFER_LIST ? destinations[i].length : 1;
     REQUIRE(wanted == output_count(call), "expected {} tensors to write to, but got {}",
             (int64_t)output_count(call), (int64_t)wanted);
-    for (int i = 0; i < op->target_count; i++) {
-        bool is_list = targets[i].tag == TINFER_LIST;
+    for (int i = 0; i < op->destination_count; i++) {
+        bool is_list = destinations[i].tag == TINFER_LIST;
         unsigned traits = op->traits ? op->table->indices[op->traits + i] : 0;
 
-        for (uint32_t j = 0; j < (is_list ? targets[i].length : 1); j++) {
-            const tinfer_value *value = is_list ? &targets[i].as.items[j] : &targets[i];
+        for (uint32_t j = 0; j < (is_list ? destinations[i].length : 1); j++) {
+            const tinfer_value *value = is_list ? &destinations[i].as.items[j] : &destinations[i];
 
             if (is_none(value))
-                return decline(call, "{a} is None", op->first_target + i);
+                return decline(call, "{a} is None", op->first_destination + i);
             if (UNLIKELY(value->as.tensor->flags & LAZY_FLAGS))
                 TRY(adjust_to_lazy(call, value->as.tensor, i, &traits));
-            TRY(write_to(call, output++, (target){value->as.tensor, i, j, traits}));
+            TRY(write_to(call, output++, (destination){value->as.tensor, i, j, traits}));
         }
     }
     if (!op->return_count)

@@ -43,7 +43,7 @@ Test(custom_rules, operands_may_be_constants_or_left_out)
     add_op("my::all(Tensor x) -> Tensor", "b8", "reduce_dims(x)");
     add_op("my::none(Tensor x) -> Tensor", "x", "reduce_listed_dims(x, [])");
     add_op("my::over(Tensor x, int dim) -> Tensor", "x", "reduce_dims(x, dim, False)");
-    add_op("my::top(Tensor x, SymInt k) -> (Tensor, Tensor)", "x, i64", "top_elements(x, k, -1)");
+    add_op("my::top(Tensor x, SymInt k) -> (Tensor, Tensor)", "x, i64", "topk(x, k, -1)");
     expect_answer("my::last(f64[2,3])", "f64[2,1]");
     expect_answer("my::all(f64[2,3])", "b8[]");
     expect_answer("my::none(f64[2,3])", "f64[2,3]");

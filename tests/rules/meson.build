@@ -1,5 +1,6 @@
 core_tests += files(
   'convolution_test.c',
+  'destination_test.c',
   'dtype_vocabulary_test.c',
   'exception_test.c',
   'factory_test.c',
@@ -25,7 +26,6 @@ core_tests += files(
   'reduce_order_test.c',
   'reduce_test.c',
   'resampling_test.c',
-  'target_test.c',
   'view_copy_test.c',
   'view_facts_test.c',
   'view_slice_test.c',

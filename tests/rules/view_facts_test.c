@@ -168,6 +168,6 @@ Test(view_facts, a_custom_operator_may_bind_what_aten_holds_constant)
     cr_expect(custom_op_fails("my::halves(Tensor x, int dim) -> Tensor[]",
                               "numpy_split_in_sections(x, 2, dim, 1)",
                               "my::halves(f32[2,4], 1000000000)", "expected a dim in [-2, 1]"));
-    cr_expect(custom_op_fails("my::raised(Tensor x, int rank) -> Tensor", "raised_to_rank(x, rank)",
+    cr_expect(custom_op_fails("my::raised(Tensor x, int rank) -> Tensor", "atleast_nd(x, rank)",
                               "my::raised(f32[2], 1000000000)", "rank 65"));
 }

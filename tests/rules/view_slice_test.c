@@ -102,7 +102,7 @@ Test(view_slice, tensor_split_reads_the_contents_that_it_is_told)
     expect_no_rule("tensor_split.tensor_indices_or_sections(f32[5], i64[])");
 }
 
-Test(view_slice, split_copy_broadcasts_into_its_targets)
+Test(view_slice, split_copy_broadcasts_into_its_destinations)
 {
     expect("split_copy.Tensor_out(f32[2,2], 1, out=[f32[3,2], f32[1,2]])", "()");
     expect_error("split_copy.Tensor_out(f32[2,2], 1, out=[f32[1,3], f32[1,3]])", "size 3");

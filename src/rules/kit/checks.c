@@ -52,7 +52,7 @@ tinfer_status require_filled_dims(rule_call *call, tensor self, dim_set dims)
     return TINFER_OK;
 }
 
-tinfer_status decline_expanded_targets(rule_call *call)
+tinfer_status decline_expanded_destinations(rule_call *call)
 {
     for (int i = 0; out_argument_at(call, i); i++)
         TRY(unchecked(require_no_overlap(call, out_argument_at(call, i))));

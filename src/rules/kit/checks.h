@@ -122,7 +122,7 @@ static inline tinfer_status require_no_overlap(rule_call *call, tensor self)
 }
 
 /* For kernels that notice an expanded out= argument on some of their paths only. */
-tinfer_status decline_expanded_targets(rule_call *call);
+tinfer_status decline_expanded_destinations(rule_call *call);
 
 /* These call the argument `name`, a static string. */
 static inline tinfer_status require_list_length(rule_call *call, int_list list, int64_t length,

@@ -94,12 +94,12 @@ static inline memory_format as_memory_format(any_value value)
  * forms. */
 static inline optional_tensor out_argument_at(const rule_call *call, int index)
 {
-    any_value target;
+    any_value destination;
 
-    if (call->op->form != FORM_OUT || index >= call->op->target_count)
+    if (call->op->form != FORM_OUT || index >= call->op->destination_count)
         return NULL;
-    target = &call->args[call->op->first_target + index];
-    return target->tag == TINFER_TENSOR ? target->as.tensor : NULL;
+    destination = &call->args[call->op->first_destination + index];
+    return destination->tag == TINFER_TENSOR ? destination->as.tensor : NULL;
 }
 
 static inline optional_tensor out_argument(const rule_call *call)

@@ -203,9 +203,9 @@ tinfer_status output_same(rule_call *call, tensor self)
     return TINFER_OK;
 }
 
-tinfer_status output_argument_as(rule_call *call, tensor target, tensor wanted)
+tinfer_status output_argument_as(rule_call *call, tensor destination, tensor wanted)
 {
-    TRY(output_view(call, target, sizes_of(wanted), wanted->strides, target->offset));
+    TRY(output_view(call, destination, sizes_of(wanted), wanted->strides, destination->offset));
     last_output(call)->kind = TINFER_OUTPUT_ARGUMENT;
     return TINFER_OK;
 }
@@ -219,32 +219,33 @@ static tinfer_status output_no_tensor(rule_call *call, tinfer_output_kind kind,
     return TINFER_OK;
 }
 
-static optional_tensor last_target(rule_call *call)
+static optional_tensor last_destination(rule_call *call)
 {
     return out_argument_at(call, (int)(last_output(call) - call->result->outputs));
 }
 
-tinfer_status keep_fitting_target(rule_call *call, bool may_overlap)
+tinfer_status keep_fitting_destination(rule_call *call, bool may_overlap)
 {
-    optional_tensor target = last_target(call);
+    optional_tensor destination = last_destination(call);
 
-    if (!target || !same_sizes(call, sizes_of(target), sizes_of(&last_output(call)->tensor)))
+    if (!destination ||
+        !same_sizes(call, sizes_of(destination), sizes_of(&last_output(call)->tensor)))
         return TINFER_OK;
     if (!may_overlap)
-        TRY(require_no_overlap(call, target));
+        TRY(require_no_overlap(call, destination));
     drop_outputs_from(call, last_output(call));
-    return output_same(call, target);
+    return output_same(call, destination);
 }
 
-tinfer_status restride_target(rule_call *call)
+tinfer_status restride_destination(rule_call *call)
 {
-    optional_tensor target = last_target(call);
+    optional_tensor destination = last_destination(call);
     tensor wanted;
 
-    if (!target)
+    if (!destination)
         return TINFER_OK;
     TRY(take_output(call, &wanted));
-    return output_argument_as(call, target, wanted);
+    return output_argument_as(call, destination, wanted);
 }
 
 tinfer_status output_undefined(rule_call *call)

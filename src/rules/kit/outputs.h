@@ -35,15 +35,15 @@ tinfer_status output_alias(rule_call *call, tensor base);
 /* The very tensor, as `contiguous` returns it when there is nothing to do. */
 tinfer_status output_same(rule_call *call, tensor self);
 
-/* `target` after a resize to the geometry of `wanted`, whatever its sizes were. */
-tinfer_status output_argument_as(rule_call *call, tensor target, tensor wanted);
+/* `destination` after a resize to the geometry of `wanted`, whatever its sizes were. */
+tinfer_status output_argument_as(rule_call *call, tensor destination, tensor wanted);
 
 /* For kernels that treat an out= argument differently from call to call, which a row's traits
  * cannot say. Each revises the last output, a new one, and does nothing in other forms. With the
  * first the argument stays as it is if its sizes are right; with the second it takes the output's
  * strides in any case. */
-tinfer_status keep_fitting_target(rule_call *call, bool may_overlap);
-tinfer_status restride_target(rule_call *call);
+tinfer_status keep_fitting_destination(rule_call *call, bool may_overlap);
+tinfer_status restride_destination(rule_call *call);
 
 tinfer_status output_undefined(rule_call *call);
 

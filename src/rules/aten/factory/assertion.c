@@ -33,8 +33,8 @@ RULE range_assertion(rule_call *call, scalar_value number, optional_int min, opt
     return passed(call, token);
 }
 
-SYMBOLIC_RULE metadata_assertion(rule_call *call, tensor self, int_list sizes, int_list strides,
-                                 tinfer_dtype dtype, any_value device)
+SYMBOLIC_RULE assert_tensor_metadata(rule_call *call, tensor self, int_list sizes, int_list strides,
+                                     tinfer_dtype dtype, any_value device)
 {
     if (sizes.given)
         TRY(require_sizes(call, self, sizes));

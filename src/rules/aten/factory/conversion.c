@@ -58,12 +58,12 @@ static tinfer_status resolved(rule_call *call, tensor self, unsigned flag)
     return self->flags & flag ? output_like(call, self, NO_FORMAT) : output_same(call, self);
 }
 
-RULE conjugation_resolved(rule_call *call, tensor self)
+RULE resolve_conj(rule_call *call, tensor self)
 {
     return resolved(call, self, TINFER_TENSOR_CONJUGATE);
 }
 
-RULE negation_resolved(rule_call *call, tensor self)
+RULE resolve_neg(rule_call *call, tensor self)
 {
     return resolved(call, self, TINFER_TENSOR_NEGATIVE);
 }
@@ -85,13 +85,13 @@ SYMBOLIC_RULE overwritten(rule_call *call, tensor self, tensor source)
     return output_like(call, self, NO_FORMAT);
 }
 
-SYMBOLIC_RULE overwritten_clone(rule_call *call, tensor self, tensor source)
+SYMBOLIC_RULE copy_functional(rule_call *call, tensor self, tensor source)
 {
     TRY(require_expandable(call, source, sizes_of(self)));
     return output_clone_with_gaps(call, self);
 }
 
-RULE each_on_cpu(rule_call *call, tensor_list tensors)
+RULE to_cpu(rule_call *call, tensor_list tensors)
 {
     TRY(require_output_count(call, tensors.count));
     for (int i = 0; i < tensors.count; i++) {

@@ -7,7 +7,7 @@ SYMBOLIC_RULE new_tensor(rule_call *call, int_list sizes, memory_format format)
     return output_in_format(call, sizes, format);
 }
 
-SYMBOLIC_RULE new_strided(rule_call *call, int_list sizes, int_list strides)
+SYMBOLIC_RULE empty_strided(rule_call *call, int_list sizes, int_list strides)
 {
     REQUIRE(sizes.count == strides.count, "expected {} strides, but got {}", sizes.count,
             strides.count);
@@ -18,7 +18,7 @@ SYMBOLIC_RULE new_strided(rule_call *call, int_list sizes, int_list strides)
     return output_strided(call, sizes, strides.items);
 }
 
-RULE new_permuted(rule_call *call, int_list sizes, int_list outermost_first)
+RULE empty_permuted(rule_call *call, int_list sizes, int_list outermost_first)
 {
     dim_set seen = 0;
     dim_order order;
@@ -70,13 +70,14 @@ SYMBOLIC_RULE filled_from_tensor(rule_call *call, tensor self, tensor value)
     return output_like(call, self, NO_FORMAT);
 }
 
-RULE sizes_as_tensor(rule_call *call, tensor self)
+RULE shape_as_tensor(rule_call *call, tensor self)
 {
     return output_contiguous(call, DIMS(self->rank));
 }
 
 /* The batch dims of `self`, then the geometry of `other` on a storage as large as its own. */
-RULE batch_of_zeros_like(rule_call *call, tensor self, tensor other, int64_t batch_rank)
+RULE new_zeros_with_same_feature_meta(rule_call *call, tensor self, tensor other,
+                                      int64_t batch_rank)
 {
     tinfer_dim step = storage_bytes_of(call, other) / dim_max(call, item_size(other->dtype), 1);
     draft result;

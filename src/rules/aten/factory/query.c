@@ -31,7 +31,7 @@ SYMBOLIC_RULE stride_value(rule_call *call, tensor self, int64_t dim)
     return output_dim_among(call, self, self->strides, dim);
 }
 
-SYMBOLIC_RULE offset_value(rule_call *call, tensor self)
+SYMBOLIC_RULE storage_offset(rule_call *call, tensor self)
 {
     return output_dim(call, self->offset);
 }
@@ -41,12 +41,12 @@ SYMBOLIC_RULE rank_value(rule_call *call, tensor self)
     return output_dim(call, self->rank);
 }
 
-SYMBOLIC_RULE element_count_value(rule_call *call, tensor self)
+SYMBOLIC_RULE numel(rule_call *call, tensor self)
 {
     return output_dim(call, element_count(call, self));
 }
 
-SYMBOLIC_RULE device_index_value(rule_call *call, tensor self)
+SYMBOLIC_RULE get_device(rule_call *call, tensor self)
 {
     return output_dim(call, self->device.index_plus_one - 1);
 }
@@ -76,19 +76,19 @@ SYMBOLIC_RULE first_element(rule_call *call, tensor self)
     return unknown_values(call);
 }
 
-RULE contents_equality(rule_call *call, tensor self, tensor other)
+RULE equal_value(rule_call *call, tensor self, tensor other)
 {
     bool same = same_sizes(call, sizes_of(self), sizes_of(other));
 
     return same && !is_empty(self) ? output_unknown_value(call) : output_bool(call, same);
 }
 
-RULE size_equality(rule_call *call, tensor self, tensor other)
+RULE is_same_size(rule_call *call, tensor self, tensor other)
 {
     return output_bool(call, same_sizes(call, sizes_of(self), sizes_of(other)));
 }
 
-RULE view_equality(rule_call *call, tensor self, tensor other)
+RULE is_set_to(rule_call *call, tensor self, tensor other)
 {
     bool same_storage = self == other || (self->storage && self->storage == other->storage);
 
@@ -97,50 +97,50 @@ RULE view_equality(rule_call *call, tensor self, tensor other)
                                  same_sizes(call, strides_of(self), strides_of(other)));
 }
 
-RULE storage_length_equality(rule_call *call, tensor self, tensor other)
+RULE has_same_storage_numel(rule_call *call, tensor self, tensor other)
 {
     return output_bool(call,
                        dim_div(call, storage_bytes_of(call, self), item_size(self->dtype)) ==
                            dim_div(call, storage_bytes_of(call, other), item_size(other->dtype)));
 }
 
-SYMBOLIC_RULE contiguity(rule_call *call, tensor self, memory_format format)
+SYMBOLIC_RULE is_contiguous_value(rule_call *call, tensor self, memory_format format)
 {
     return output_bool(call, is_contiguous_in(call, self, format));
 }
 
 /* at::MemOverlap: no, yes, or too hard to tell. */
-RULE overlap_kind(rule_call *call, tensor self)
+RULE debug_has_internal_overlap(rule_call *call, tensor self)
 {
     return output_dim(call, is_dense(call, self) ? 0 : is_expanded(call, self) ? 1 : 2);
 }
 
-SYMBOLIC_RULE conjugate_flag(rule_call *call, tensor self)
+SYMBOLIC_RULE is_conj(rule_call *call, tensor self)
 {
     return output_bool(call, self->flags & TINFER_TENSOR_CONJUGATE);
 }
 
-SYMBOLIC_RULE negative_flag(rule_call *call, tensor self)
+SYMBOLIC_RULE is_neg(rule_call *call, tensor self)
 {
     return output_bool(call, self->flags & TINFER_TENSOR_NEGATIVE);
 }
 
-SYMBOLIC_RULE floating_dtype_test(rule_call *call, tensor self)
+SYMBOLIC_RULE is_floating_point(rule_call *call, tensor self)
 {
     return output_bool(call, is_floating(self->dtype));
 }
 
-SYMBOLIC_RULE complex_dtype_test(rule_call *call, tensor self)
+SYMBOLIC_RULE is_complex_value(rule_call *call, tensor self)
 {
     return output_bool(call, is_complex(self->dtype));
 }
 
-SYMBOLIC_RULE signed_dtype_test(rule_call *call, tensor self)
+SYMBOLIC_RULE is_signed(rule_call *call, tensor self)
 {
     return output_bool(call, tinfer_dtype_is(self->dtype, TINFER_CLASS_SIGNED));
 }
 
-RULE cast_test(rule_call *call, tinfer_dtype from, tinfer_dtype to)
+RULE can_cast_value(rule_call *call, tinfer_dtype from, tinfer_dtype to)
 {
     return output_bool(call, can_cast(from, to));
 }
@@ -151,12 +151,12 @@ static tinfer_status output_promoted(rule_call *call, tinfer_dtype promoted)
     return output_value(call, tinfer_dtype_value(promoted));
 }
 
-RULE promoted_dtypes(rule_call *call, tinfer_dtype left, tinfer_dtype right)
+RULE promote_types_value(rule_call *call, tinfer_dtype left, tinfer_dtype right)
 {
     return output_promoted(call, promote_types(left, right));
 }
 
-SYMBOLIC_RULE promoted_operands(rule_call *call, any_value left, any_value right)
+SYMBOLIC_RULE result_type_value(rule_call *call, any_value left, any_value right)
 {
     return output_promoted(
         call, tinfer_result_type((const tinfer_value[]){*left, *right}, 2, call->default_dtype));

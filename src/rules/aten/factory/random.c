@@ -32,7 +32,7 @@ RULE uniform_draw(rule_call *call, tensor self, double from, double to)
     return output_like(call, self, NO_FORMAT);
 }
 
-RULE normal_draw(rule_call *call, tensor self, double deviation)
+RULE normal_like(rule_call *call, tensor self, double deviation)
 {
     TRY(require_not_negative(call, deviation, "std"));
     return output_like(call, self, NO_FORMAT);
@@ -95,20 +95,20 @@ RULE integer_draw(rule_call *call, tensor self, int64_t low, optional_int high,
     return require_integer_bounds(call, low, high);
 }
 
-RULE new_integer_draw(rule_call *call, int_list sizes, int64_t low, int64_t high)
+RULE randint(rule_call *call, int_list sizes, int64_t low, int64_t high)
 {
     TRY(output_contiguous(call, sizes));
     return require_integer_bounds(call, low, SOME_INT(high));
 }
 
-RULE integer_draw_below_tensor(rule_call *call, tensor self, tensor high, memory_format format)
+RULE randint_like_tensor(rule_call *call, tensor self, tensor high, memory_format format)
 {
     TRY(require_rank(call, high, 0));
     return output_like(call, self, format);
 }
 
 /* A float must hold each of the n numbers exactly. */
-RULE random_permutation(rule_call *call, tinfer_dim n)
+RULE randperm(rule_call *call, tinfer_dim n)
 {
     tinfer_dtype dtype = call->dtypes[0];
 
@@ -129,7 +129,8 @@ RULE draw_for_pairs(rule_call *call, tensor self, tensor second, optional_tensor
                                    third ? 3 : 2);
 }
 
-RULE sobol_draw(rule_call *call, tensor quasi, tinfer_dim n, tensor state, tinfer_dim dimension)
+RULE sobol_engine_draw(rule_call *call, tensor quasi, tinfer_dim n, tensor state,
+                       tinfer_dim dimension)
 {
     TRY_AS(INDEX_ERROR, require_rank_at_least(call, quasi, 1));
     TRY_AS(INDEX_ERROR, require_rank_at_least(call, state, 2));

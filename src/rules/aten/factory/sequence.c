@@ -40,8 +40,7 @@ static tinfer_status integer_range(rule_call *call, tinfer_dim start, tinfer_dim
                            dim_ceil_div(call, distance, step > 0 ? step : dim_sub(call, 0, step)));
 }
 
-SYMBOLIC_RULE half_open_range(rule_call *call, scalar_value start, scalar_value end,
-                              scalar_value step)
+SYMBOLIC_RULE arange(rule_call *call, scalar_value start, scalar_value end, scalar_value step)
 {
     bool integers = start->tag == TINFER_INT && end->tag == TINFER_INT && step->tag == TINFER_INT;
     double from = scalar_real(start), to = scalar_real(end), by = scalar_real(step);
@@ -61,7 +60,7 @@ SYMBOLIC_RULE half_open_range(rule_call *call, scalar_value start, scalar_value 
     return output_length(call, ceil((to - from) / by));
 }
 
-RULE closed_range(rule_call *call, scalar_value start, scalar_value end, scalar_value step)
+RULE range_inclusive(rule_call *call, scalar_value start, scalar_value end, scalar_value step)
 {
     double from = scalar_real(start), to = scalar_real(end), by = scalar_real(step);
 
@@ -72,7 +71,7 @@ RULE closed_range(rule_call *call, scalar_value start, scalar_value end, scalar_
     return output_length(call, floor((to - from) / by) + 1);
 }
 
-RULE range_along(rule_call *call, tensor like, int64_t dim)
+RULE dim_arange(rule_call *call, tensor like, int64_t dim)
 {
     int wrapped;
 

@@ -210,7 +210,7 @@ static tinfer_status require_no_masks(rule_call *call, tensor_list indices)
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE indexed_by_integers(rule_call *call, tensor self, tensor_list indices)
+SYMBOLIC_RULE unsafe_index(rule_call *call, tensor self, tensor_list indices)
 {
     TRY(require_no_masks(call, indices));
     return indexed(call, self, indices);
@@ -236,19 +236,19 @@ static tinfer_status indexed_in_empty(rule_call *call, tensor self, tensor_list 
                                                                           : self->sizes[i]);
     LET(filled, output_contiguous(call, shape_sizes(&sizes)));
     TRY(map_tensors(call, &indices, clamped));
-    return indexed_by_integers(call, filled, indices);
+    return unsafe_index(call, filled, indices);
 }
 
-RULE indexed_under_mask(rule_call *call, tensor self, tensor mask, tensor_list indices)
+RULE unsafe_masked_index(rule_call *call, tensor self, tensor mask, tensor_list indices)
 {
     if (is_empty(self))
         return indexed_in_empty(call, self, indices);
-    LET(picked, indexed_by_integers(call, self, indices));
+    LET(picked, unsafe_index(call, self, indices));
     return contiguous_broadcast(call, picked, mask);
 }
 
-RULE index_added_under_mask(rule_call *call, tensor self, tensor mask, tensor_list indices,
-                            tensor values)
+RULE unsafe_masked_index_put_accumulate(rule_call *call, tensor self, tensor mask,
+                                        tensor_list indices, tensor values)
 {
     if (is_empty(self))
         return output_like(call, self, NO_FORMAT);

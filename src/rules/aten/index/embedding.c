@@ -4,7 +4,7 @@
 
 enum { BAG_SUM, BAG_MEAN, BAG_MAX };
 
-SYMBOLIC_RULE embedded(rule_call *call, tensor weight, tensor indices)
+SYMBOLIC_RULE embedding(rule_call *call, tensor weight, tensor indices)
 {
     draft result;
 
@@ -17,7 +17,7 @@ SYMBOLIC_RULE embedded(rule_call *call, tensor weight, tensor indices)
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE embedding_gradient(rule_call *call, tensor gradient, tensor indices, tinfer_dim rows,
+SYMBOLIC_RULE embedding_backward(rule_call *call, tensor gradient, tensor indices, tinfer_dim rows,
                                  bool sparse)
 {
     tinfer_dim wanted;
@@ -63,9 +63,9 @@ static tinfer_status require_bags(rule_call *call, tensor weight, tensor indices
 }
 
 /* The output, offset2bag, bag_size and max_indices. */
-SYMBOLIC_RULE embedded_bags(rule_call *call, tensor weight, tensor indices, tensor offsets,
-                            int64_t mode, optional_tensor scales, bool has_last_offset,
-                            int64_t padding_index, bool for_backward)
+SYMBOLIC_RULE embedding_bag_kernel(rule_call *call, tensor weight, tensor indices, tensor offsets,
+                                   int64_t mode, optional_tensor scales, bool has_last_offset,
+                                   int64_t padding_index, bool for_backward)
 {
     tinfer_dim bags, counted;
     bool direct;
@@ -89,9 +89,9 @@ SYMBOLIC_RULE embedded_bags(rule_call *call, tensor weight, tensor indices, tens
 }
 
 /* Whether the layer prepares for a backward pass does not depend on gradients being on. */
-SYMBOLIC_RULE embedded_padded_bags(rule_call *call, tensor weight, tensor indices, tensor offsets,
-                                   int64_t mode, optional_tensor scales, bool has_last_offset,
-                                   optional_int padding_index)
+SYMBOLIC_RULE embedding_bag(rule_call *call, tensor weight, tensor indices, tensor offsets,
+                            int64_t mode, optional_tensor scales, bool has_last_offset,
+                            optional_int padding_index)
 {
     TRY(require_rank(call, weight, 2));
     REQUIRE(!padding_index.given ||
@@ -100,7 +100,7 @@ SYMBOLIC_RULE embedded_padded_bags(rule_call *call, tensor weight, tensor indice
                     dim_sub(call, weight->sizes[0],
                             padding_index.value < 0 ? ~padding_index.value : padding_index.value)),
             "padding_idx {} is out of range for {} rows", padding_index.value, weight->sizes[0]);
-    return embedded_bags(
+    return embedding_bag_kernel(
         call, weight, indices, offsets, mode, scales, has_last_offset, padding_index.given ? 0 : -1,
         (weight->flags | (scales ? scales->flags : 0)) & TINFER_TENSOR_REQUIRES_GRAD);
 }
@@ -130,10 +130,10 @@ static tinfer_status decline_unlike_forward(rule_call *call)
     return decline(call, "the arguments are not as the forward operator gives them");
 }
 
-SYMBOLIC_RULE bag_gradient(rule_call *call, tensor gradient, tensor indices,
-                           optional_tensor offsets, tensor offset2bag, tensor bag_sizes,
-                           tensor max_indices, tinfer_dim rows, int64_t mode,
-                           optional_tensor scales, bool sparse)
+SYMBOLIC_RULE embedding_bag_backward(rule_call *call, tensor gradient, tensor indices,
+                                     optional_tensor offsets, tensor offset2bag, tensor bag_sizes,
+                                     tensor max_indices, tinfer_dim rows, int64_t mode,
+                                     optional_tensor scales, bool sparse)
 {
     if (sparse)
         return decline(call, "the result is sparse");
@@ -146,8 +146,10 @@ SYMBOLIC_RULE bag_gradient(rule_call *call, tensor gradient, tensor indices,
     return output_contiguous(call, DIMS(rows, gradient->sizes[1]));
 }
 
-SYMBOLIC_RULE bag_scales_gradient(rule_call *call, tensor gradient, tensor weight, tensor indices,
-                                  tensor offsets, tensor offset2bag, int64_t mode)
+SYMBOLIC_RULE embedding_bag_per_sample_weights_backward(rule_call *call, tensor gradient,
+                                                        tensor weight, tensor indices,
+                                                        tensor offsets, tensor offset2bag,
+                                                        int64_t mode)
 {
     TRY(require_sum_mode(call, mode));
     TRY(require_rank(call, gradient, 2));

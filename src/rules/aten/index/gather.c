@@ -74,7 +74,7 @@ SYMBOLIC_RULE scatter_reduced(rule_call *call, tensor self, int64_t dim, tensor 
     return scattered(call, self, dim, index, source);
 }
 
-SYMBOLIC_RULE gather_gradient(rule_call *call, tensor gradient, tensor self, int64_t dim,
+SYMBOLIC_RULE gather_backward(rule_call *call, tensor gradient, tensor self, int64_t dim,
                               tensor index, bool sparse)
 {
     if (sparse)
@@ -92,7 +92,7 @@ static tinfer_status broadcast_beside(rule_call *call, tensor self, tensor other
     return expanded(call, self, shape_sizes(&sizes));
 }
 
-SYMBOLIC_RULE taken_along(rule_call *call, tensor self, tensor indices, optional_int dim)
+SYMBOLIC_RULE take_along_dim(rule_call *call, tensor self, tensor indices, optional_int dim)
 {
     int axis;
 
@@ -117,7 +117,7 @@ static tinfer_status require_flat_index(rule_call *call, tensor self, tensor ind
     return TINFER_OK;
 }
 
-/* A target that is resized takes the layout of the index. */
+/* A destination that is resized takes the layout of the index. */
 SYMBOLIC_RULE taken_flat(rule_call *call, tensor self, tensor index)
 {
     TRY(require_flat_index(call, self, index));

@@ -3,20 +3,20 @@
 #include "rules/aten/index/index.h"
 #include "rules/aten/view/view.h"
 
-SYMBOLIC_RULE mask_selected(rule_call *call, tensor self, tensor mask)
+SYMBOLIC_RULE masked_select(rule_call *call, tensor self, tensor mask)
 {
     LET(joint, contiguous_broadcast(call, self, mask));
     return output_partly_known(call, DIMS(count_among(joint)));
 }
 
-SYMBOLIC_RULE mask_selection_gradient(rule_call *call, tensor self, tensor mask)
+SYMBOLIC_RULE masked_select_backward(rule_call *call, tensor self, tensor mask)
 {
     LET(joint, contiguous_broadcast(call, self, mask));
     LET(spread, expanded(call, self, sizes_of(joint)));
     return output_like(call, spread, NO_FORMAT);
 }
 
-SYMBOLIC_RULE mask_scatter_gradient(rule_call *call, tensor gradient, tensor mask, int_list sizes)
+SYMBOLIC_RULE masked_scatter_backward(rule_call *call, tensor gradient, tensor mask, int_list sizes)
 {
     LET(joint, contiguous_broadcast(call, gradient, mask));
     for (int i = 0; i < sizes.count; i++)
@@ -37,7 +37,7 @@ SYMBOLIC_RULE nonzero_places_by_dim(rule_call *call, tensor self)
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE nonzero_places_padded(rule_call *call, tensor self, tinfer_dim size)
+SYMBOLIC_RULE nonzero_static(rule_call *call, tensor self, tinfer_dim size)
 {
     return output_contiguous(call, DIMS(size, self->rank));
 }

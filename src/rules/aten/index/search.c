@@ -8,19 +8,19 @@ SYMBOLIC_RULE unique_with_inverse(rule_call *call, tensor self, bool inverse)
     return output_contiguous(call, inverse ? sizes_of(self) : DIMS(0));
 }
 
-SYMBOLIC_RULE unique_with_counts(rule_call *call, tensor self, bool inverse, bool counts)
+SYMBOLIC_RULE unique2(rule_call *call, tensor self, bool inverse, bool counts)
 {
     TRY(unique_with_inverse(call, self, inverse));
     return output_partly_known(call, DIMS(counts ? count_among(self) : 0));
 }
 
 /* This kernel gives the inverse and the counts whether or not they were asked for. */
-SYMBOLIC_RULE unique_slices(rule_call *call, tensor self, int64_t dim)
+SYMBOLIC_RULE unique_dim(rule_call *call, tensor self, int64_t dim)
 {
     tinfer_dim count;
     int axis;
 
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     TRY(wrap_real_dim(call, self, dim, &axis));
     for (int i = 0; i < self->rank; i++)
         REQUIRE(i == axis || self->sizes[i] != 0,
@@ -32,16 +32,17 @@ SYMBOLIC_RULE unique_slices(rule_call *call, tensor self, int64_t dim)
     return output_partly_known(call, DIMS(count));
 }
 
-SYMBOLIC_RULE unique_runs(rule_call *call, tensor self, bool inverse, bool counts, optional_int dim)
+SYMBOLIC_RULE unique_consecutive(rule_call *call, tensor self, bool inverse, bool counts,
+                                 optional_int dim)
 {
     if (!dim.given || (dim.value == 0 && self->rank == 1))
-        return unique_with_counts(call, self, inverse, counts);
-    return unique_slices(call, self, dim.value);
+        return unique2(call, self, inverse, counts);
+    return unique_dim(call, self, dim.value);
 }
 
 /* No `values` stands for one number. */
-SYMBOLIC_RULE sorted_places(rule_call *call, tensor boundaries, optional_tensor values, bool right,
-                            string_value side, optional_tensor sorter)
+SYMBOLIC_RULE searchsorted(rule_call *call, tensor boundaries, optional_tensor values, bool right,
+                           string_value side, optional_tensor sorter)
 {
     REQUIRE(is_none(side) || string_is(side, "left") || string_is(side, "right"),
             "expected side to be \"left\" or \"right\"");
@@ -57,13 +58,13 @@ SYMBOLIC_RULE sorted_places(rule_call *call, tensor boundaries, optional_tensor 
     return output_contiguous(call, sizes_of(values));
 }
 
-SYMBOLIC_RULE bucket_numbers(rule_call *call, tensor boundaries, optional_tensor values)
+SYMBOLIC_RULE bucketize(rule_call *call, tensor boundaries, optional_tensor values)
 {
     TRY(require_rank(call, boundaries, 1));
     return output_contiguous(call, values ? sizes_of(values) : NO_DIMS);
 }
 
-SYMBOLIC_RULE one_hot_rows(rule_call *call, tensor self, int64_t classes)
+SYMBOLIC_RULE one_hot(rule_call *call, tensor self, int64_t classes)
 {
     shape sizes;
 
@@ -77,7 +78,7 @@ SYMBOLIC_RULE one_hot_rows(rule_call *call, tensor self, int64_t classes)
 }
 
 /* Where each of `size` rows begins among sorted row numbers, and where the last ends. */
-RULE compressed_rows(rule_call *call, tensor self, int64_t size)
+RULE convert_indices_from_coo_to_csr(rule_call *call, tensor self, int64_t size)
 {
     TRY(require_rank_between(call, self, 0, 1));
     TRY(unchecked(require_at_least(call, size, 0, "size")));
@@ -85,7 +86,7 @@ RULE compressed_rows(rule_call *call, tensor self, int64_t size)
 }
 
 /* The reverse, with a row of coordinates for each batch dim too. */
-RULE uncompressed_rows(rule_call *call, tensor starts, tensor columns)
+RULE convert_indices_from_csr_to_coo(rule_call *call, tensor starts, tensor columns)
 {
     TRY(require_rank(call, columns, starts->rank));
     TRY(require_dim(call, columns, -1));

@@ -9,7 +9,7 @@ ALWAYS_INLINE tinfer_status require_slice_index(rule_call *call, tensor self, in
     return raising(call, TINFER_INDEX_ERROR, require_rank_between(call, index, 0, 1));
 }
 
-SYMBOLIC_RULE slices_selected(rule_call *call, tensor self, int64_t dim, tensor index)
+SYMBOLIC_RULE index_select(rule_call *call, tensor self, int64_t dim, tensor index)
 {
     int axis;
 
@@ -38,7 +38,7 @@ static tinfer_status require_slices(rule_call *call, tensor self, int axis, tens
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE slices_added(rule_call *call, tensor self, int64_t dim, tensor index, tensor source)
+SYMBOLIC_RULE index_add(rule_call *call, tensor self, int64_t dim, tensor index, tensor source)
 {
     int axis;
 
@@ -55,8 +55,8 @@ SYMBOLIC_RULE slices_added(rule_call *call, tensor self, int64_t dim, tensor ind
     return output_contiguous(call, sizes_of(self));
 }
 
-SYMBOLIC_RULE slices_reduced(rule_call *call, tensor self, int64_t dim, tensor index, tensor source,
-                             string_value reduce)
+SYMBOLIC_RULE index_reduce(rule_call *call, tensor self, int64_t dim, tensor index, tensor source,
+                           string_value reduce)
 {
     int axis;
 
@@ -65,7 +65,7 @@ SYMBOLIC_RULE slices_reduced(rule_call *call, tensor self, int64_t dim, tensor i
             "expected reduce to be \"prod\", \"mean\", \"amax\" or \"amin\"");
     TRY(wrap_dim(call, dim, self->rank, &axis));
     TRY_AS(INDEX_ERROR, require_indexable(call, self, axis, index));
-    return slices_added(call, self, axis, index, source);
+    return index_add(call, self, axis, index, source);
 }
 
 /* A kernel that checks each index as it moves an element checks none for slices without any. */
@@ -78,7 +78,7 @@ static tinfer_status require_indexable_if_moved(rule_call *call, tensor self, in
     return require_indexable(call, self, axis, index);
 }
 
-SYMBOLIC_RULE slices_copied(rule_call *call, tensor self, int64_t dim, tensor index, tensor source)
+SYMBOLIC_RULE index_copy(rule_call *call, tensor self, int64_t dim, tensor index, tensor source)
 {
     int axis;
 
@@ -91,8 +91,8 @@ SYMBOLIC_RULE slices_copied(rule_call *call, tensor self, int64_t dim, tensor in
     return output_contiguous(call, sizes_of(self));
 }
 
-SYMBOLIC_RULE slices_filled(rule_call *call, tensor self, int64_t dim, tensor index,
-                            optional_tensor value)
+SYMBOLIC_RULE index_fill(rule_call *call, tensor self, int64_t dim, tensor index,
+                         optional_tensor value)
 {
     int axis;
 
@@ -104,11 +104,11 @@ SYMBOLIC_RULE slices_filled(rule_call *call, tensor self, int64_t dim, tensor in
     return output_like(call, self, NO_FORMAT);
 }
 
-SYMBOLIC_RULE slice_selection_gradient(rule_call *call, tensor gradient, int_list sizes,
-                                       int64_t dim, tensor index)
+SYMBOLIC_RULE index_select_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
+                                    tensor index)
 {
     LET(zeros, output_contiguous(call, sizes));
-    return slices_added(call, zeros, dim, index, gradient);
+    return index_add(call, zeros, dim, index, gradient);
 }
 
 /* repeat_interleave takes no dim to mean the flattened tensor. */
@@ -128,8 +128,8 @@ static tinfer_status require_output_size(rule_call *call, optional_int told, tin
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE slices_repeated(rule_call *call, tensor self, tinfer_dim repeats, optional_int dim,
-                              optional_int output_size)
+SYMBOLIC_RULE repeat_interleave(rule_call *call, tensor self, tinfer_dim repeats, optional_int dim,
+                                optional_int output_size)
 {
     tinfer_dim size;
     int axis;
@@ -170,7 +170,7 @@ static tinfer_status repeat_total(rule_call *call, tensor repeats, tinfer_dim co
     return require_output_size(call, output_size, *total);
 }
 
-SYMBOLIC_RULE repeated_indices(rule_call *call, tensor repeats, optional_int output_size)
+SYMBOLIC_RULE repeat_interleave_indices(rule_call *call, tensor repeats, optional_int output_size)
 {
     tinfer_dim total;
 
@@ -179,8 +179,8 @@ SYMBOLIC_RULE repeated_indices(rule_call *call, tensor repeats, optional_int out
     return output_resized_along(call, repeats, 0, total);
 }
 
-SYMBOLIC_RULE slices_repeated_by_tensor(rule_call *call, tensor self, tensor repeats,
-                                        optional_int dim, optional_int output_size)
+SYMBOLIC_RULE repeat_interleave_by_tensor(rule_call *call, tensor self, tensor repeats,
+                                          optional_int dim, optional_int output_size)
 {
     uint8_t lazy = self->flags & LAZY_FLAGS;
     tinfer_dim total;

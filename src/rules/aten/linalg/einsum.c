@@ -194,7 +194,7 @@ static tinfer_status output_without_summed_axes(rule_call *call, const contracti
                       : output_sum(call, whole, EVERY_DIM << rank, false);
 }
 
-SYMBOLIC_RULE einstein_sum(rule_call *call, string_value text, tensor_list operands, int_list path)
+SYMBOLIC_RULE einsum(rule_call *call, string_value text, tensor_list operands, int_list path)
 {
     int path_length = operands.count == 1 ? 1 : 2 * (operands.count - 1);
     contraction work;

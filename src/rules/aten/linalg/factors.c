@@ -17,13 +17,13 @@ RULE square_factor(rule_call *call, tensor self, bool with_info)
     return output_number_each(call, self, with_info);
 }
 
-RULE inverse_from_cholesky(rule_call *call, tensor self)
+RULE cholesky_inverse(rule_call *call, tensor self)
 {
     TRY(require_square(call, self));
     return output_lapack_matrices(call, self, 0, self->dtype);
 }
 
-RULE legacy_cholesky_factor(rule_call *call, tensor self)
+RULE cholesky(rule_call *call, tensor self)
 {
     return is_empty(self) ? output_contiguous(call, sizes_of(self))
                           : square_factor(call, self, false);
@@ -38,7 +38,7 @@ static tinfer_status packed_factors(rule_call *call, tensor self, bool with_info
     return output_number_each(call, self, with_info);
 }
 
-RULE ldl_factors(rule_call *call, tensor self, bool with_info)
+RULE linalg_ldl_factor(rule_call *call, tensor self, bool with_info)
 {
     TRY(require_square(call, self));
     return packed_factors(call, self, with_info);
@@ -50,7 +50,7 @@ static tinfer_status require_pivoting(rule_call *call, tensor self, bool pivot)
     return TINFER_OK;
 }
 
-RULE lu_factors(rule_call *call, tensor self, bool pivot, bool with_info)
+RULE linalg_lu_factor(rule_call *call, tensor self, bool pivot, bool with_info)
 {
     TRY(require_pivoting(call, self, pivot));
     return packed_factors(call, self, with_info);
@@ -67,18 +67,18 @@ static tinfer_status output_unpacked_lu(rule_call *call, tensor self, bool trian
                      : output_omitted(call);
 }
 
-RULE lu_triangles(rule_call *call, tensor self, bool pivot)
+RULE linalg_lu(rule_call *call, tensor self, bool pivot)
 {
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     TRY(require_matrices(call, self));
     TRY(require_pivoting(call, self, pivot));
     return output_unpacked_lu(call, self, true, pivot);
 }
 
 /* The kernel reads as many pivots as the diagonal is long, for each row that `pivots` has. */
-RULE lu_unpacked(rule_call *call, tensor factors, tensor pivots, bool triangles, bool permutation)
+RULE lu_unpack(rule_call *call, tensor factors, tensor pivots, bool triangles, bool permutation)
 {
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     TRY(require_matrices(call, factors));
     if (permutation && !is_empty(factors)) {
         TRY(unchecked(require_rank(call, pivots, factors->rank - 1)));
@@ -110,7 +110,7 @@ static tinfer_status output_qr(rule_call *call, tensor self, bool with_q, bool r
     return output_matrices(call, batch_of(self), inner, columns_of(self));
 }
 
-RULE qr_factors(rule_call *call, tensor self, string_value mode)
+RULE linalg_qr(rule_call *call, tensor self, string_value mode)
 {
     bool complete = string_is(mode, "complete"), r_alone = string_is(mode, "r");
 
@@ -119,7 +119,7 @@ RULE qr_factors(rule_call *call, tensor self, string_value mode)
     return output_qr(call, self, !r_alone, !complete);
 }
 
-RULE packed_reflectors(rule_call *call, tensor self)
+RULE geqrf(rule_call *call, tensor self)
 {
     TRY(require_matrices(call, self));
     LET(reflectors, output_column_major(call, sizes_of(self)));
@@ -130,7 +130,7 @@ RULE packed_reflectors(rule_call *call, tensor self)
     return output_same(call, tau);
 }
 
-RULE legacy_qr_factors(rule_call *call, tensor self, bool some)
+RULE qr(rule_call *call, tensor self, bool some)
 {
     return output_qr(call, self, true, some);
 }
@@ -147,7 +147,7 @@ static tinfer_status require_reflectors(rule_call *call, tensor reflectors, tens
     return TINFER_OK;
 }
 
-RULE reflector_product(rule_call *call, tensor reflectors, tensor tau)
+RULE householder_product(rule_call *call, tensor reflectors, tensor tau)
 {
     TRY(require_reflectors(call, reflectors, tau));
     REQUIRE(rows_of(reflectors) >= columns_of(reflectors),
@@ -156,7 +156,7 @@ RULE reflector_product(rule_call *call, tensor reflectors, tensor tau)
     return output_lapack_matrices(call, reflectors, 0, reflectors->dtype);
 }
 
-RULE reflected_matrices(rule_call *call, tensor reflectors, tensor tau, tensor other, bool left)
+RULE ormqr(rule_call *call, tensor reflectors, tensor tau, tensor other, bool left)
 {
     TRY(require_reflectors(call, reflectors, tau));
     TRY(require_size(call, tau, -1, diagonal_length(reflectors)));
@@ -166,16 +166,16 @@ RULE reflected_matrices(rule_call *call, tensor reflectors, tensor tau, tensor o
     return output_lapack_matrices(call, other, 0, other->dtype);
 }
 
-RULE matrix_powers(rule_call *call, tensor self, int64_t exponent)
+RULE matrix_power(rule_call *call, tensor self, int64_t exponent)
 {
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     TRY(require_square(call, self));
     return exponent == -1 ? output_column_major(call, sizes_of(self))
                           : output_contiguous(call, sizes_of(self));
 }
 
 /* Matrices with one element or none are taken elementwise. */
-RULE matrix_exponentials(rule_call *call, tensor self)
+RULE matrix_exp(rule_call *call, tensor self)
 {
     TRY(require_square(call, self));
     if (rows_of(self) == 0)
@@ -187,7 +187,7 @@ RULE matrix_exponentials(rule_call *call, tensor self)
 }
 
 /* The upper right block of the exponential of [[self^H, grad], [0, self^H]]. */
-RULE matrix_exponentials_backward(rule_call *call, tensor self, tensor grad)
+RULE matrix_exp_backward(rule_call *call, tensor self, tensor grad)
 {
     tinfer_dim size, twice;
 
@@ -200,7 +200,7 @@ RULE matrix_exponentials_backward(rule_call *call, tensor self, tensor grad)
     return narrowed(call, upper, -1, size, size);
 }
 
-RULE tensor_inverse(rule_call *call, tensor self, int64_t leading)
+RULE linalg_tensorinv(rule_call *call, tensor self, int64_t leading)
 {
     int_list rows, columns;
     shape sizes;

@@ -78,7 +78,7 @@ RULE full_spectrum(rule_call *call, tensor self, int_list points, int_list dims,
 
     TRY(plan_signal(call, self, points, dims, norm, false, &plan));
     LET(fitted, output_fitted(call, self, &plan, true));
-    return complex_to_complex(call, fitted, shape_sizes(&plan.dims));
+    return fft_c2c(call, fitted, shape_sizes(&plan.dims));
 }
 
 /* The inverse of a real signal is the lazy conjugate of its transform. That of a complex one is
@@ -90,7 +90,7 @@ RULE full_spectrum_of_dim(rule_call *call, tensor self, int_list points, int_lis
 
     TRY(plan_signal(call, self, points, dim, norm, true, &plan));
     LET(fitted, output_fitted(call, self, &plan, false));
-    LET(spectrum, complex_to_complex(call, fitted, shape_sizes(&plan.dims)));
+    LET(spectrum, fft_c2c(call, fitted, shape_sizes(&plan.dims)));
     if (inverse && !is_complex(self->dtype))
         return output_conjugate(call, spectrum);
     if (!inverse || !out_argument(call))
@@ -107,10 +107,10 @@ RULE half_spectrum_of_real(rule_call *call, tensor self, int_list points, int_li
     TRY(require_signal_dims(call, &plan));
     LET(fitted, output_fitted(call, self, &plan, false));
     if (!inverse)
-        return real_to_complex(call, fitted, shape_sizes(&plan.dims), true);
-    LET(half, real_to_complex(call, fitted, DIMS(plan.dims.sizes[plan.dims.rank - 1]), true));
+        return fft_r2c(call, fitted, shape_sizes(&plan.dims), true);
+    LET(half, fft_r2c(call, fitted, DIMS(plan.dims.sizes[plan.dims.rank - 1]), true));
     if (plan.dims.rank > 1)
-        return complex_to_complex(call, half, all_but_last(shape_sizes(&plan.dims)));
+        return fft_c2c(call, half, all_but_last(shape_sizes(&plan.dims)));
     /* For one dim, ihfftn swaps the arguments of its last step and so never writes to out=. */
     return !one_dim && out_argument(call) ? output_same(call, out_argument(call))
                                           : output_conjugate(call, half);
@@ -133,10 +133,10 @@ RULE real_of_half_spectrum(rule_call *call, tensor self, int_list points, int_li
     LET(fitted, output_fitted(call, self, &plan, true));
     LET(input, forward && plan.dims.rank == 1 ? output_like(call, fitted, NO_FORMAT)
                                               : output_same(call, fitted));
-    return complex_to_real(call, input, shape_sizes(&plan.dims), real_points);
+    return fft_c2r(call, input, shape_sizes(&plan.dims), real_points);
 }
 
-RULE shifted_spectrum(rule_call *call, tensor self, int_list dims, bool inverse)
+RULE fft_shift(rule_call *call, tensor self, int_list dims, bool inverse)
 {
     int count = dims.given ? dims.count : self->rank;
 

@@ -76,13 +76,13 @@ static tinfer_status last_points(rule_call *call, tensor self, int_list dims, ti
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE complex_to_complex(rule_call *call, tensor self, int_list dims)
+SYMBOLIC_RULE fft_c2c(rule_call *call, tensor self, int_list dims)
 {
     return dims.count ? output_transformed(call, self, dims, false, 0)
                       : output_like(call, self, NO_FORMAT);
 }
 
-SYMBOLIC_RULE real_to_complex(rule_call *call, tensor self, int_list dims, bool onesided)
+SYMBOLIC_RULE fft_r2c(rule_call *call, tensor self, int_list dims, bool onesided)
 {
     tinfer_dim points;
 
@@ -91,7 +91,7 @@ SYMBOLIC_RULE real_to_complex(rule_call *call, tensor self, int_list dims, bool 
                               onesided ? half_spectrum(call, points) : points);
 }
 
-SYMBOLIC_RULE complex_to_real(rule_call *call, tensor self, int_list dims, tinfer_dim last_size)
+SYMBOLIC_RULE fft_c2r(rule_call *call, tensor self, int_list dims, tinfer_dim last_size)
 {
     tinfer_dim points;
 
@@ -101,7 +101,7 @@ SYMBOLIC_RULE complex_to_real(rule_call *call, tensor self, int_list dims, tinfe
                 must_equal(call, points, half_spectrum(call, last_size)),
             "cannot make {} real points of {} complex ones", last_size, points);
     if (dims.count > 1) {
-        TRY(complex_to_complex(call, self, all_but_last(dims)));
+        TRY(fft_c2c(call, self, all_but_last(dims)));
         TRY(take_output(call, &self));
     }
     return output_transformed(call, self, DIMS(dims.items[dims.count - 1]), true, last_size);

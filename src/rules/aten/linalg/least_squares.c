@@ -66,7 +66,7 @@ static tinfer_status output_if_given(rule_call *call, int index, optional_tensor
                                                    : output_omitted(call);
 }
 
-RULE least_squares(rule_call *call, tensor system, tensor sides, string_value driver_name)
+RULE linalg_lstsq(rule_call *call, tensor system, tensor sides, string_value driver_name)
 {
     optional_tensor solution_out = out_argument(call);
     least_squares_driver driver;

@@ -90,7 +90,7 @@ static COLD tinfer_status output_broadcast_product(rule_call *call, tensor left,
                       : output_dot(call, left, right, false);
 }
 
-HOT_RULE general_product(rule_call *call, tensor left, tensor right)
+HOT_RULE matmul(rule_call *call, tensor left, tensor right)
 {
     draft product;
 
@@ -130,7 +130,7 @@ static COLD tinfer_status output_unusual_linear(rule_call *call, tensor input, t
                       : output_dot(call, input, weight, false);
 }
 
-HOT_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_tensor bias)
+HOT_RULE linear(rule_call *call, tensor input, tensor weight, optional_tensor bias)
 {
     draft product;
 

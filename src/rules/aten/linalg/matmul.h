@@ -15,7 +15,7 @@ HOT_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_ten
 HOT_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias);
 
 /* matmul and linear */
-HOT_RULE general_product(rule_call *call, tensor left, tensor right);
-HOT_RULE linear_layer(rule_call *call, tensor input, tensor weight, optional_tensor bias);
+HOT_RULE matmul(rule_call *call, tensor left, tensor right);
+HOT_RULE linear(rule_call *call, tensor input, tensor weight, optional_tensor bias);
 
 #endif

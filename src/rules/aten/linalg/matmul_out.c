@@ -36,22 +36,21 @@ static tinfer_status output_product_into(rule_call *call, tensor left, tensor ri
     return output_same(call, product);
 }
 
-RULE general_product_into(rule_call *call, tensor left, tensor right, tensor out)
+RULE matmul_out(rule_call *call, tensor left, tensor right, tensor out)
 {
-    TRY(decline_expanded_targets(call));
-    LET(product, general_product(call, left, right));
+    TRY(decline_expanded_destinations(call));
+    LET(product, matmul(call, left, right));
     return output_product_into(call, left, right, product, out);
 }
 
 /* Unlike linear, this folds no batch for the bias's sake. */
-RULE linear_layer_into(rule_call *call, tensor input, tensor weight, optional_tensor bias,
-                       tensor out)
+RULE linear_out(rule_call *call, tensor input, tensor weight, optional_tensor bias, tensor out)
 {
     LET(columns, matrix_transposed(call, weight));
     if (bias && input->rank == 2) {
         TRY(require_same_dtype(call, input, bias));
         return matrix_product(call, input, columns, bias);
     }
-    TRY(general_product_into(call, input, columns, out));
+    TRY(matmul_out(call, input, columns, out));
     return bias ? require_expandable(call, bias, sizes_of(&last_output(call)->tensor)) : TINFER_OK;
 }

@@ -30,8 +30,8 @@ static tinfer_status require_aligned_lines(rule_call *call, tensor self)
 }
 
 /* `offsets` splits a plain matrix into groups. The result's rows are padded to stay aligned. */
-RULE grouped_product(rule_call *call, tensor left, tensor right, optional_tensor offsets,
-                     optional_tensor bias)
+RULE grouped_mm(rule_call *call, tensor left, tensor right, optional_tensor offsets,
+                optional_tensor bias)
 {
     tensor groups = offsets ? offsets : left;
     tinfer_dim alignment = elements_in_alignment(left), row;
@@ -54,8 +54,8 @@ RULE grouped_product(rule_call *call, tensor left, tensor right, optional_tensor
 }
 
 /* The scales are one number each, or a column for the left matrix and a row for the right. */
-RULE scaled_product(rule_call *call, tensor left, tensor right, tensor left_scale,
-                    tensor right_scale, optional_tensor bias, optional_tensor result_scale)
+RULE scaled_mm(rule_call *call, tensor left, tensor right, tensor left_scale, tensor right_scale,
+               optional_tensor bias, optional_tensor result_scale)
 {
 
     TRY(require_rank(call, left, 2));
@@ -94,10 +94,10 @@ static tinfer_status require_scale(rule_call *call, tensor_list scales, int_list
     return TINFER_OK;
 }
 
-RULE scaled_product_by_recipe(rule_call *call, tensor left, tensor right, tensor_list left_scales,
-                              int_list left_recipe, int_list left_swizzle, tensor_list right_scales,
-                              int_list right_recipe, int_list right_swizzle, optional_tensor bias,
-                              int_list contracted)
+RULE scaled_mm_v2(rule_call *call, tensor left, tensor right, tensor_list left_scales,
+                  int_list left_recipe, int_list left_swizzle, tensor_list right_scales,
+                  int_list right_recipe, int_list right_swizzle, optional_tensor bias,
+                  int_list contracted)
 {
     TRY_AS(VALUE_ERROR, require_rank(call, left, 2));
     TRY_AS(VALUE_ERROR, require_rank(call, right, 2));
@@ -110,8 +110,8 @@ RULE scaled_product_by_recipe(rule_call *call, tensor left, tensor right, tensor
     if (left_recipe.items[0] != right_recipe.items[0] || contracted.count)
         return decline(call, "mixed recipes and a chosen contraction have no rule");
     TRY_AS(VALUE_ERROR, require_same_size(call, left, 1, right, 0));
-    return scaled_product(call, left, right, tensor_at(left_scales, 0), tensor_at(right_scales, 0),
-                          bias, NULL);
+    return scaled_mm(call, left, right, tensor_at(left_scales, 0), tensor_at(right_scales, 0), bias,
+                     NULL);
 }
 
 SYMBOLIC_RULE int_mm(rule_call *call, tensor left, tensor right)
@@ -123,7 +123,7 @@ SYMBOLIC_RULE int_mm(rule_call *call, tensor left, tensor right)
     return matrix_product(call, left, right, NULL);
 }
 
-RULE int4_weight(rule_call *call, tensor self)
+RULE convert_weight_to_int4pack_for_cpu(rule_call *call, tensor self)
 {
     TRY(require_rank(call, self, 2));
     REQUIRE(rows_of(self) % 16 == 0 && columns_of(self) % 2 == 0,
@@ -132,7 +132,8 @@ RULE int4_weight(rule_call *call, tensor self)
     return output_contiguous(call, DIMS(rows_of(self), columns_of(self) / 2));
 }
 
-RULE int4_product(rule_call *call, tensor input, tensor weight, int64_t group_size, tensor scales)
+RULE weight_int4pack_mm_for_cpu(rule_call *call, tensor input, tensor weight, int64_t group_size,
+                                tensor scales)
 {
     TRY(require_dim(call, input, 1));
     TRY(require_dim(call, weight, 1));
@@ -153,7 +154,7 @@ RULE int4_product(rule_call *call, tensor input, tensor weight, int64_t group_si
     return output_contiguous(call, DIMS(rows_of(input), weight->sizes[0]));
 }
 
-RULE int8_product(rule_call *call, tensor input, tensor weight, tensor scales)
+RULE weight_int8pack_mm(rule_call *call, tensor input, tensor weight, tensor scales)
 {
     TRY(require_dim(call, input, 1));
     TRY(require_rank(call, input, 2));
@@ -161,7 +162,7 @@ RULE int8_product(rule_call *call, tensor input, tensor weight, tensor scales)
     REQUIRE(input->strides[1] == 1, "expected {a} to have dense rows", ARG(input));
     TRY(require_contiguous(call, weight));
     TRY(require_sizes(call, scales, DIMS(rows_of(weight))));
-    return linear_layer(call, input, weight, NULL);
+    return linear(call, input, weight, NULL);
 }
 
 static tinfer_status require_blocks(rule_call *call, int64_t block_size, int64_t in_features)
@@ -174,8 +175,8 @@ static tinfer_status require_blocks(rule_call *call, int64_t block_size, int64_t
 }
 
 /* Without Arm's kernels, the three are just laid end to end. */
-RULE dynamic_int4_weight(rule_call *call, tensor weights, tensor scales, optional_tensor bias,
-                         int64_t block_size, int64_t in_features)
+RULE dyn_quant_pack_4bit_weight(rule_call *call, tensor weights, tensor scales,
+                                optional_tensor bias, int64_t block_size, int64_t in_features)
 {
     const optional_tensor parts[] = {weights, scales, bias};
     tinfer_dim count = 0;
@@ -188,8 +189,8 @@ RULE dynamic_int4_weight(rule_call *call, tensor weights, tensor scales, optiona
     return output_contiguous(call, DIMS(count));
 }
 
-RULE dynamic_int4_product(rule_call *call, tensor input, tensor packed, int64_t block_size,
-                          int64_t in_features, int64_t out_features)
+RULE dyn_quant_matmul_4bit(rule_call *call, tensor input, tensor packed, int64_t block_size,
+                           int64_t in_features, int64_t out_features)
 {
     tinfer_dim cells = dim_mul(call, in_features, out_features), needed;
 

@@ -27,7 +27,7 @@ SYMBOLIC_RULE dot_product(rule_call *call, tensor left, tensor right, bool conju
     return output_dot(call, left, right, conjugates);
 }
 
-SYMBOLIC_RULE matrix_vector_product(rule_call *call, tensor matrix, tensor vector)
+SYMBOLIC_RULE mv(rule_call *call, tensor matrix, tensor vector)
 {
 
     TRY(require_dim(call, matrix, 0));
@@ -38,8 +38,7 @@ SYMBOLIC_RULE matrix_vector_product(rule_call *call, tensor matrix, tensor vecto
 }
 
 /* For an empty matrix the kernel scales the bias alone, and the result is resized to that. */
-SYMBOLIC_RULE biased_vector_product(rule_call *call, tensor matrix, tensor vector, tensor bias,
-                                    scalar_value beta)
+SYMBOLIC_RULE addmv(rule_call *call, tensor matrix, tensor vector, tensor bias, scalar_value beta)
 {
     bool scales = scalar_real(beta) != 0 ||
                   (beta->tag == TINFER_COMPLEX && beta->as.complex_number->imag != 0);
@@ -48,7 +47,7 @@ SYMBOLIC_RULE biased_vector_product(rule_call *call, tensor matrix, tensor vecto
     /* The kernel's message about sizes that do not fit quotes the bias's. */
     if (!bias->rank && vector->rank == 1)
         TRY_AS(INDEX_ERROR, require_same_size(call, matrix, 1, vector, 0));
-    LET(product, matrix_vector_product(call, matrix, vector));
+    LET(product, mv(call, matrix, vector));
     TRY(require_expandable(call, bias, sizes_of(product)));
     if (call->op->form == FORM_IN_PLACE && is_empty(matrix))
         TRY(unchecked(require_no_overlap(call, bias)));
@@ -56,7 +55,7 @@ SYMBOLIC_RULE biased_vector_product(rule_call *call, tensor matrix, tensor vecto
 }
 
 /* Given two dense matrices, _sparse_mm multiplies their transposes. */
-SYMBOLIC_RULE product_in_columns(rule_call *call, tensor left, tensor right)
+SYMBOLIC_RULE sparse_mm(rule_call *call, tensor left, tensor right)
 {
     TRY(require_dim(call, left, -2));
     TRY(require_dim(call, right, -2));
@@ -64,7 +63,7 @@ SYMBOLIC_RULE product_in_columns(rule_call *call, tensor left, tensor right)
     return output_column_major(call, sizes_of(product));
 }
 
-SYMBOLIC_RULE summed_batch_product(rule_call *call, tensor left, tensor right, tensor bias)
+SYMBOLIC_RULE addbmm(rule_call *call, tensor left, tensor right, tensor bias)
 {
     TRY(require_dim(call, left, 1));
     TRY(require_dim(call, right, 2));
@@ -74,9 +73,9 @@ SYMBOLIC_RULE summed_batch_product(rule_call *call, tensor left, tensor right, t
 }
 
 /* addbmm_ resizes a bias that needs broadcasting. */
-SYMBOLIC_RULE summed_batch_product_in_place(rule_call *call, tensor left, tensor right, tensor bias)
+SYMBOLIC_RULE addbmm_in_place(rule_call *call, tensor left, tensor right, tensor bias)
 {
-    LET(sum, summed_batch_product(call, left, right, bias));
+    LET(sum, addbmm(call, left, right, bias));
     if (!same_sizes(call, sizes_of(sum), sizes_of(bias)))
         return output_argument_as(call, bias, sum);
     /* Without a batch, beta decides whether an expanded bias is noticed. */
@@ -132,8 +131,8 @@ static tinfer_status output_full_contraction(rule_call *call, tensor left, tenso
                : output_contiguous(call, NO_DIMS);
 }
 
-SYMBOLIC_RULE contracted_product(rule_call *call, tensor left, tensor right, int_list left_dims,
-                                 int_list right_dims)
+SYMBOLIC_RULE tensordot(rule_call *call, tensor left, tensor right, int_list left_dims,
+                        int_list right_dims)
 {
     dim_set left_set, right_set;
     shape sizes;
@@ -164,7 +163,7 @@ SYMBOLIC_RULE inner_product(rule_call *call, tensor left, tensor right)
     if (!left->rank || !right->rank)
         return binary(call, left, right);
     TRY(require_same_size(call, left, -1, right, -1));
-    return contracted_product(call, left, right, DIMS(-1), DIMS(-1));
+    return tensordot(call, left, right, DIMS(-1), DIMS(-1));
 }
 
 static tinfer_dim padded_size(tensor self, int rank, int dim)
@@ -173,7 +172,7 @@ static tinfer_dim padded_size(tensor self, int rank, int dim)
 }
 
 /* The product takes its layout from the operands, and may then allow no view as a whole. */
-RULE kronecker_product(rule_call *call, tensor left, tensor right)
+RULE kron(rule_call *call, tensor left, tensor right)
 {
     int rank = left->rank > right->rank ? left->rank : right->rank;
     shape left_sizes, right_sizes, sizes;
@@ -197,11 +196,11 @@ RULE kronecker_product(rule_call *call, tensor left, tensor right)
 }
 
 /* Only the first and the last may be vectors. */
-RULE chained_product(rule_call *call, tensor_list factors)
+RULE linalg_multi_dot(rule_call *call, tensor_list factors)
 {
     tensor first, last;
 
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     REQUIRE(factors.count >= 2, "expected at least 2 tensors, but got {}", factors.count);
     for (int i = 0; i < factors.count; i++) {
         bool is_end = i == 0 || i == factors.count - 1;
@@ -216,16 +215,16 @@ RULE chained_product(rule_call *call, tensor_list factors)
                         sizes_between(last, 1, last->rank));
 }
 
-RULE chained_matrix_product(rule_call *call, tensor_list matrices)
+RULE chain_matmul(rule_call *call, tensor_list matrices)
 {
     REQUIRE(matrices.count > 0, "expected at least one matrix");
     for (int i = 0; i < matrices.count; i++)
         TRY(require_rank(call, tensor_at(matrices, i), 2));
     return matrices.count == 1 ? output_like(call, tensor_at(matrices, 0), NO_FORMAT)
-                               : chained_product(call, matrices);
+                               : linalg_multi_dot(call, matrices);
 }
 
-RULE linear_combinations(rule_call *call, tensor input, tensor coefficients)
+RULE compute_linear_combination(rule_call *call, tensor input, tensor coefficients)
 {
     shape sizes;
 
@@ -239,7 +238,7 @@ RULE linear_combinations(rule_call *call, tensor input, tensor coefficients)
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-RULE bilinear_layer(rule_call *call, tensor left, tensor right, tensor weight, optional_tensor bias)
+RULE bilinear(rule_call *call, tensor left, tensor right, tensor weight, optional_tensor bias)
 {
     shape sizes;
 
@@ -260,9 +259,8 @@ RULE bilinear_layer(rule_call *call, tensor left, tensor right, tensor weight, o
 }
 
 /* Each operand has the dims that its list does not name, and the last to have a dim sizes it. */
-RULE trilinear_product(rule_call *call, tensor first, tensor second, tensor third,
-                       int_list first_absent, int_list second_absent, int_list third_absent,
-                       int_list summed, int64_t unrolled)
+RULE trilinear(rule_call *call, tensor first, tensor second, tensor third, int_list first_absent,
+               int_list second_absent, int_list third_absent, int_list summed, int64_t unrolled)
 {
     const tensor operands[] = {first, second, third};
     const int_list absent[] = {first_absent, second_absent, third_absent};
@@ -290,13 +288,13 @@ RULE trilinear_product(rule_call *call, tensor first, tensor second, tensor thir
     return output_reduced(call, &(tinfer_tensor){.rank = rank, .sizes = sizes}, dims, false);
 }
 
-RULE vandermonde_matrix(rule_call *call, tensor x, optional_int columns)
+RULE vander(rule_call *call, tensor x, optional_int columns)
 {
     TRY(require_rank(call, x, 1));
     return output_contiguous(call, DIMS(x->sizes[0], columns.given ? columns.value : x->sizes[0]));
 }
 
-RULE vandermonde_matrices(rule_call *call, tensor x, optional_int columns)
+RULE linalg_vander(rule_call *call, tensor x, optional_int columns)
 {
     if (!columns.given)
         columns.value = size_along(x, x->rank - 1);

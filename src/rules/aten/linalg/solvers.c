@@ -40,8 +40,8 @@ static tinfer_status output_lu_solution(rule_call *call, const shape *sizes, ten
     return TINFER_OK;
 }
 
-RULE general_solution(rule_call *call, tensor system, tensor sides, bool left, bool with_factors,
-                      bool with_info)
+RULE linalg_solve(rule_call *call, tensor system, tensor sides, bool left, bool with_factors,
+                  bool with_info)
 {
     bool vectors = holds_vectors(call, system, sides);
     shape sizes;
@@ -71,7 +71,7 @@ RULE factored_solution(rule_call *call, tensor factors, optional_tensor pivots, 
     return output_lu_solution(call, &sizes, sides, left);
 }
 
-RULE ldl_solve(rule_call *call, tensor factors, tensor pivots, tensor sides)
+RULE linalg_ldl_solve(rule_call *call, tensor factors, tensor pivots, tensor sides)
 {
     TRY(require_square(call, factors));
     TRY(require_dim(call, sides, -2));
@@ -80,14 +80,14 @@ RULE ldl_solve(rule_call *call, tensor factors, tensor pivots, tensor sides)
 }
 
 /* For the helper to which cholesky_solve passes operands that it has checked and broadcast. */
-RULE prepared_solution(rule_call *call, tensor factors, tensor sides)
+RULE cholesky_solve_helper(rule_call *call, tensor factors, tensor sides)
 {
     TRY(unchecked(factored_solution(call, factors, NULL, sides, true)));
     return unchecked(require_sizes(call, sides, sizes_of(&last_output(call)->tensor)));
 }
 
 /* The kernel solves the transposed system where that saves resolving a lazy conjugate. */
-RULE triangular_solution(rule_call *call, tensor system, tensor sides, bool left)
+RULE linalg_solve_triangular(rule_call *call, tensor system, tensor sides, bool left)
 {
     shape sizes, batch;
 
@@ -101,14 +101,14 @@ RULE triangular_solution(rule_call *call, tensor system, tensor sides, bool left
     return output_solution(call, &sizes, !is_contiguous(call, columns));
 }
 
-RULE legacy_triangular_solution(rule_call *call, tensor system, tensor sides)
+RULE triangular_solve(rule_call *call, tensor system, tensor sides)
 {
     TRY(factored_solution(call, system, NULL, sides, true));
     return output_matrices(call, batch_of(&last_output(call)->tensor), rows_of(system),
                            rows_of(system));
 }
 
-RULE tensor_solution(rule_call *call, tensor self, tensor other, int_list dims)
+RULE linalg_tensorsolve(rule_call *call, tensor self, tensor other, int_list dims)
 {
     int_list unknowns;
     tinfer_dim count;
@@ -117,7 +117,7 @@ RULE tensor_solution(rule_call *call, tensor self, tensor other, int_list dims)
     TRY(require_rank_at_least(call, self, other->rank));
     for (last.rank = 0; last.rank < dims.count && last.rank < MAX_RANK;)
         shape_push(&last, self->rank - dims.count + last.rank);
-    LET(system, dims_moved(call, self, dims, shape_sizes(&last)));
+    LET(system, movedim(call, self, dims, shape_sizes(&last)));
     unknowns = sizes_between(system, other->rank, system->rank);
     count = product_of(call, unknowns);
     REQUIRE(element_count(call, self) == dim_mul(call, count, count) &&

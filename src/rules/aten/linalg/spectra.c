@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* `triangle` is None for matrices that need not be Hermitian. */
-RULE eigenvalues(rule_call *call, tensor self, string_value triangle)
+RULE linalg_eigvals(rule_call *call, tensor self, string_value triangle)
 {
     TRY(require_square(call, self));
     REQUIRE(is_none(triangle) || string_is(triangle, "L") || string_is(triangle, "U") ||
@@ -15,28 +15,27 @@ RULE eigenvalues(rule_call *call, tensor self, string_value triangle)
     return output_diagonals(call, self);
 }
 
-RULE general_eigenpairs(rule_call *call, tensor self)
+RULE linalg_eig(rule_call *call, tensor self)
 {
     TRY(require_square(call, self));
     TRY(output_diagonals(call, self));
     return output_lapack_matrices(call, self, 1, complex_dtype_of(self->dtype));
 }
 
-RULE hermitian_eigenpairs(rule_call *call, tensor self, string_value triangle, bool with_vectors)
+RULE linalg_eigh(rule_call *call, tensor self, string_value triangle, bool with_vectors)
 {
-    TRY(eigenvalues(call, self, triangle));
+    TRY(linalg_eigvals(call, self, triangle));
     return with_vectors ? output_column_major(call, sizes_of(self)) : output_omitted(call);
 }
 
-RULE singular_values(rule_call *call, tensor self, string_value driver)
+RULE linalg_svdvals(rule_call *call, tensor self, string_value driver)
 {
     TRY(require_matrices(call, self));
     REQUIRE(is_none(driver), "expected driver to be None on the CPU");
     return output_diagonals(call, self);
 }
 
-RULE singular_triples(rule_call *call, tensor self, bool full, bool with_vectors,
-                      string_value driver)
+RULE linalg_svd(rule_call *call, tensor self, bool full, bool with_vectors, string_value driver)
 {
     tinfer_dim rows, columns;
 
@@ -45,21 +44,21 @@ RULE singular_triples(rule_call *call, tensor self, bool full, bool with_vectors
     columns = full ? columns_of(self) : diagonal_length(self);
     TRY(with_vectors ? output_matrices(call, batch_of(self), rows_of(self), rows)
                      : output_omitted(call));
-    TRY(singular_values(call, self, driver));
+    TRY(linalg_svdvals(call, self, driver));
     return with_vectors ? output_matrices(call, batch_of(self), columns, columns_of(self))
                         : output_omitted(call);
 }
 
 /* Gives V as a lazy adjoint, and square zeros for vectors that are not wanted. */
-RULE legacy_singular_triples(rule_call *call, tensor self, bool some, bool with_vectors)
+RULE svd(rule_call *call, tensor self, bool some, bool with_vectors)
 {
     const tinfer_value no_driver = {0};
     tensor adjoint;
 
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     TRY(require_matrices(call, self));
     if (with_vectors) {
-        TRY(singular_triples(call, self, !some, true, &no_driver));
+        TRY(linalg_svd(call, self, !some, true, &no_driver));
     } else {
         TRY(output_batch(call, batch_of(self), DIMS(rows_of(self), rows_of(self))));
         TRY(output_diagonals(call, self));
@@ -90,8 +89,8 @@ static tinfer_status tolerant_batch(rule_call *call, tensor self, optional_tenso
 }
 
 /* The kernel first resizes its result to the batch, and then to the broadcast one. */
-RULE matrix_ranks(rule_call *call, tensor self, optional_tensor absolute, optional_tensor relative,
-                  bool hermitian)
+RULE linalg_matrix_rank(rule_call *call, tensor self, optional_tensor absolute,
+                        optional_tensor relative, bool hermitian)
 {
     optional_tensor out = out_argument(call);
     shape batch;
@@ -106,8 +105,8 @@ RULE matrix_ranks(rule_call *call, tensor self, optional_tensor absolute, option
                : output_argument_as(call, out, ranks);
 }
 
-RULE pseudoinverses(rule_call *call, tensor self, optional_tensor absolute,
-                    optional_tensor relative, bool hermitian)
+RULE linalg_pinv(rule_call *call, tensor self, optional_tensor absolute, optional_tensor relative,
+                 bool hermitian)
 {
     shape batch;
 
@@ -116,7 +115,7 @@ RULE pseudoinverses(rule_call *call, tensor self, optional_tensor absolute,
 }
 
 /* Every order but 2 and -2 takes an inverse. */
-RULE condition_numbers(rule_call *call, tensor self, any_value order)
+RULE linalg_cond(rule_call *call, tensor self, any_value order)
 {
     TRY(require_matrices(call, self));
     if (!is_none(order))

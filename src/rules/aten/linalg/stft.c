@@ -53,10 +53,9 @@ static tinfer_status output_as_pairs(rule_call *call, tensor self)
     return finish_strided(call, pairs);
 }
 
-RULE short_time_spectra(rule_call *call, tensor self, int64_t points, optional_int hop,
-                        optional_int window_length, optional_tensor window, any_value onesided,
-                        any_value return_complex, any_value align_to_window, bool center,
-                        string_value pad_mode)
+RULE stft(rule_call *call, tensor self, int64_t points, optional_int hop,
+          optional_int window_length, optional_tensor window, any_value onesided,
+          any_value return_complex, any_value align_to_window, bool center, string_value pad_mode)
 {
     bool complex_input = is_complex(self->dtype) || (window && is_complex(window->dtype));
     bool halved = flag_or(onesided, !complex_input);
@@ -84,7 +83,7 @@ RULE short_time_spectra(rule_call *call, tensor self, int64_t points, optional_i
         TRY(binary_uncast(call, frames, weights));
         TRY(take_output(call, &frames));
     }
-    LET(spectra, real_to_complex(call, frames, DIMS(2), halved));
+    LET(spectra, fft_r2c(call, frames, DIMS(2), halved));
     LET(columns, transposed(call, spectra, 1, 2));
     LET(result, self->rank == 1 ? squeezed(call, columns, DIMS(0)) : output_same(call, columns));
     return flag_or(return_complex, true) ? output_same(call, result)
@@ -100,9 +99,9 @@ static bool leaves_gap(int64_t points, framing frame, tinfer_dim whole, tinfer_d
     return start < before || end > whole - (points - frame.window_length - before);
 }
 
-RULE signal_of_spectra(rule_call *call, tensor self, int64_t points, optional_int hop,
-                       optional_int window_length, optional_tensor window, bool center,
-                       any_value onesided, optional_int length, bool return_complex)
+RULE istft(rule_call *call, tensor self, int64_t points, optional_int hop,
+           optional_int window_length, optional_tensor window, bool center, any_value onesided,
+           optional_int length, bool return_complex)
 {
     tinfer_dim whole, start = center ? points / 2 : 0, end, kept_end;
     framing frame;

@@ -59,9 +59,9 @@ SYMBOLIC_RULE flash_attention(rule_call *call, tensor query, tensor key, tensor 
     return output_by_position(call, sizes_between(query, 0, FEATURES));
 }
 
-SYMBOLIC_RULE flash_attention_gradients(rule_call *call, tensor grad, tensor query, tensor key,
-                                        tensor value, tensor result, tensor normalizers,
-                                        optional_tensor mask)
+SYMBOLIC_RULE flash_attention_backward(rule_call *call, tensor grad, tensor query, tensor key,
+                                       tensor value, tensor result, tensor normalizers,
+                                       optional_tensor mask)
 {
     const tensor transposed_ones[] = {grad, query, key, value, result, normalizers};
 
@@ -116,15 +116,15 @@ static tinfer_status attend_by_products(rule_call *call, tensor query, tensor ke
     return only_result ? TINFER_OK : output_same(call, weighing);
 }
 
-SYMBOLIC_RULE attention_with_weights(rule_call *call, tensor query, tensor key, tensor value,
-                                     optional_tensor mask, double dropout, bool causal,
-                                     bool shares_heads)
+SYMBOLIC_RULE attention_math(rule_call *call, tensor query, tensor key, tensor value,
+                             optional_tensor mask, double dropout, bool causal, bool shares_heads)
 {
     return attend_by_products(call, query, key, value, mask, dropout, causal, shares_heads, false);
 }
 
-SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
-                        optional_tensor mask, double dropout, bool causal, bool shares_heads)
+SYMBOLIC_RULE scaled_dot_product_attention(rule_call *call, tensor query, tensor key, tensor value,
+                                           optional_tensor mask, double dropout, bool causal,
+                                           bool shares_heads)
 {
     draft zeros;
     attention_kernel kernel;
@@ -145,8 +145,8 @@ SYMBOLIC_RULE attention(rule_call *call, tensor query, tensor key, tensor value,
     return attend_by_products(call, query, key, value, mask, dropout, causal, shares_heads, true);
 }
 
-RULE attention_kernel_choice(rule_call *call, tensor query, tensor key, tensor value,
-                             optional_tensor mask, double dropout, bool shares_heads)
+RULE fused_sdp_choice(rule_call *call, tensor query, tensor key, tensor value, optional_tensor mask,
+                      double dropout, bool shares_heads)
 {
     attention_kernel kernel;
 

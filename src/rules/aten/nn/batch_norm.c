@@ -108,10 +108,10 @@ static tinfer_status output_vector(rule_call *call, tinfer_dim length)
 
 /* The statistics are empty outside training. `reserves` adds the buffer that only cuDNN fills, and
  * `returns_running` the updated copies of the running statistics. */
-SYMBOLIC_RULE batch_normalization(rule_call *call, tensor input, optional_tensor weight,
-                                  optional_tensor bias, optional_tensor mean,
-                                  optional_tensor variance, bool training, bool reserves,
-                                  bool returns_running)
+SYMBOLIC_RULE native_batch_norm(rule_call *call, tensor input, optional_tensor weight,
+                                optional_tensor bias, optional_tensor mean,
+                                optional_tensor variance, bool training, bool reserves,
+                                bool returns_running)
 {
     TRY(output_normalized(call, input, (const optional_tensor[]){weight, bias, mean, variance},
                           training, false));
@@ -128,13 +128,13 @@ SYMBOLIC_RULE batch_normalization(rule_call *call, tensor input, optional_tensor
 }
 
 /* Outside training the out= form leaves the statistics as they are. */
-SYMBOLIC_RULE batch_normalization_into(rule_call *call, tensor input, optional_tensor weight,
-                                       optional_tensor bias, optional_tensor mean,
-                                       optional_tensor variance, bool training, tensor saved_mean,
-                                       tensor saved_deviation)
+SYMBOLIC_RULE native_batch_norm_out(rule_call *call, tensor input, optional_tensor weight,
+                                    optional_tensor bias, optional_tensor mean,
+                                    optional_tensor variance, bool training, tensor saved_mean,
+                                    tensor saved_deviation)
 {
     if (training)
-        return batch_normalization(call, input, weight, bias, mean, variance, true, false, false);
+        return native_batch_norm(call, input, weight, bias, mean, variance, true, false, false);
     TRY(output_normalized(call, input, (const optional_tensor[]){weight, bias, mean, variance},
                           false, false));
     TRY(output_same(call, saved_mean));
@@ -166,9 +166,9 @@ static inline tinfer_status require_one_per_channel(rule_call *call, tensor inpu
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE batch_normalization_layer(rule_call *call, tensor input, optional_tensor weight,
-                                        optional_tensor bias, optional_tensor mean,
-                                        optional_tensor variance, bool training)
+SYMBOLIC_RULE batch_norm(rule_call *call, tensor input, optional_tensor weight,
+                         optional_tensor bias, optional_tensor mean, optional_tensor variance,
+                         bool training)
 {
     const optional_tensor parameters[] = {weight, bias, mean, variance};
 
@@ -184,13 +184,13 @@ SYMBOLIC_RULE batch_normalization_layer(rule_call *call, tensor input, optional_
 }
 
 /* The last return numbers the implementation, which is 0 on CPU. */
-SYMBOLIC_RULE batch_normalization_with_choice(rule_call *call, tensor input, optional_tensor weight,
-                                              optional_tensor bias, optional_tensor mean,
-                                              optional_tensor variance, bool training)
+SYMBOLIC_RULE batch_norm_impl_index(rule_call *call, tensor input, optional_tensor weight,
+                                    optional_tensor bias, optional_tensor mean,
+                                    optional_tensor variance, bool training)
 {
     if (is_empty(input) && input->rank < 2)
         return decline(call, "{a} has no channels to count", ARG(input));
-    TRY(batch_normalization_layer(call, input, weight, bias, mean, variance, training));
+    TRY(batch_norm(call, input, weight, bias, mean, variance, training));
 
     for (int i = 0; i < 2; i++)
         TRY(output_vector(call, training || is_empty(input) ? input->sizes[1] : 0));
@@ -198,8 +198,8 @@ SYMBOLIC_RULE batch_normalization_with_choice(rule_call *call, tensor input, opt
     return output_value(call, tinfer_int(0));
 }
 
-SYMBOLIC_RULE batch_statistics(rule_call *call, tensor input, optional_tensor mean,
-                               optional_tensor variance)
+SYMBOLIC_RULE batch_norm_update_stats(rule_call *call, tensor input, optional_tensor mean,
+                                      optional_tensor variance)
 {
     TRY(require_dim(call, input, 1));
     TRY(require_filled_from(call, input, 0));
@@ -209,10 +209,10 @@ SYMBOLIC_RULE batch_statistics(rule_call *call, tensor input, optional_tensor me
     return output_vector(call, input->sizes[1]);
 }
 
-SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor input,
-                                            optional_tensor weight, optional_tensor mean,
-                                            optional_tensor variance, optional_tensor saved_mean,
-                                            optional_tensor saved_deviation, any_value wanted)
+SYMBOLIC_RULE batch_norm_backward(rule_call *call, tensor grad, tensor input,
+                                  optional_tensor weight, optional_tensor mean,
+                                  optional_tensor variance, optional_tensor saved_mean,
+                                  optional_tensor saved_deviation, any_value wanted)
 {
     const optional_tensor statistics[] = {mean, variance, saved_mean, saved_deviation};
     bool fast_kernel;
@@ -235,12 +235,11 @@ SYMBOLIC_RULE batch_normalization_gradients(rule_call *call, tensor grad, tensor
     return TINFER_OK;
 }
 
-RULE batch_normalization_gradients_by_choice(rule_call *call, int64_t choice, tensor grad,
-                                             tensor input, optional_tensor weight,
-                                             optional_tensor mean, optional_tensor variance,
-                                             optional_tensor saved_mean,
-                                             optional_tensor saved_deviation, bool training,
-                                             any_value wanted)
+RULE batch_norm_impl_index_backward(rule_call *call, int64_t choice, tensor grad, tensor input,
+                                    optional_tensor weight, optional_tensor mean,
+                                    optional_tensor variance, optional_tensor saved_mean,
+                                    optional_tensor saved_deviation, bool training,
+                                    any_value wanted)
 {
     if (is_empty(input))
         return decline(call, "the gradients of an empty input have no rule");
@@ -248,14 +247,14 @@ RULE batch_normalization_gradients_by_choice(rule_call *call, int64_t choice, te
             choice);
     REQUIRE_AS(NOT_IMPLEMENTED_ERROR, choice == 0 || !training,
                "expected impl_index 0 on CPU, but got {}", choice);
-    return batch_normalization_gradients(call, grad, input, weight, mean, variance, saved_mean,
-                                         saved_deviation, wanted);
+    return batch_norm_backward(call, grad, input, weight, mean, variance, saved_mean,
+                               saved_deviation, wanted);
 }
 
 /* Batch normalisation of a contiguous [1,N*C,...], with each parameter repeated N times. */
-SYMBOLIC_RULE instance_normalization(rule_call *call, tensor input, optional_tensor weight,
-                                     optional_tensor bias, optional_tensor mean,
-                                     optional_tensor variance, bool uses_input)
+SYMBOLIC_RULE instance_norm(rule_call *call, tensor input, optional_tensor weight,
+                            optional_tensor bias, optional_tensor mean, optional_tensor variance,
+                            bool uses_input)
 {
     const optional_tensor parameters[] = {weight, bias, mean, variance};
 
@@ -283,8 +282,8 @@ SYMBOLIC_RULE instance_normalization(rule_call *call, tensor input, optional_ten
     return output_contiguous(call, sizes_of(input));
 }
 
-RULE quantized_batch_normalization(rule_call *call, tensor input, optional_tensor weight,
-                                   optional_tensor bias, tensor mean, tensor variance)
+RULE quantized_batch_norm(rule_call *call, tensor input, optional_tensor weight,
+                          optional_tensor bias, tensor mean, tensor variance)
 {
     REQUIRE(weight && bias, "expected both weight and bias");
     if (is_empty(input))

@@ -50,15 +50,15 @@ ALWAYS_INLINE tinfer_status output_likelihood(rule_call *call, tensor self, tens
     return with_total ? output_one_number(call) : TINFER_OK;
 }
 
-HOT_RULE likelihood_loss(rule_call *call, tensor self, tensor target, optional_tensor weight,
-                         int64_t reduction, bool with_total)
+HOT_RULE nll_loss(rule_call *call, tensor self, tensor target, optional_tensor weight,
+                  int64_t reduction, bool with_total)
 {
     TRY(check_flat_scores(call, self, target, weight, 1));
     return output_likelihood(call, self, target, reduction, with_total);
 }
 
-HOT_RULE image_likelihood_loss(rule_call *call, tensor self, tensor target, optional_tensor weight,
-                               int64_t reduction, bool with_total)
+HOT_RULE nll_loss2d(rule_call *call, tensor self, tensor target, optional_tensor weight,
+                    int64_t reduction, bool with_total)
 {
     TRY(require_rank(call, self, 4));
     TRY(check_spatial_scores(call, self, target, weight));
@@ -75,13 +75,13 @@ static tinfer_status require_same_batch(rule_call *call, tensor self, tensor tar
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE likelihood_loss_of_any_rank(rule_call *call, tensor self, tensor target,
-                                          optional_tensor weight, int64_t reduction)
+SYMBOLIC_RULE nll_loss_nd(rule_call *call, tensor self, tensor target, optional_tensor weight,
+                          int64_t reduction)
 {
     TRY_AS(VALUE_ERROR, require_rank_at_least(call, self, 1));
     TRY(require_same_batch(call, self, target));
     if (self->rank <= 2)
-        return likelihood_loss(call, self, target, weight, reduction, false);
+        return nll_loss(call, self, target, weight, reduction, false);
     TRY(check_spatial_scores(call, self, target, weight));
     /* Other ranks are viewed as images, and empty scores as images without pixels. */
     REQUIRE(self->rank == 4 || self->sizes[1] != 0 || is_empty(target),
@@ -98,8 +98,8 @@ static tinfer_status check_loss_gradient(rule_call *call, tensor grad, tensor ta
     return require_one_element(call, grad);
 }
 
-SYMBOLIC_RULE likelihood_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target,
-                                       optional_tensor weight, int64_t reduction, tensor total)
+SYMBOLIC_RULE nll_loss_backward(rule_call *call, tensor grad, tensor self, tensor target,
+                                optional_tensor weight, int64_t reduction, tensor total)
 {
     if (self->rank == 1 && target->rank == 1) {
         TRY(require_same_size(call, self, 0, target, 0));
@@ -114,9 +114,8 @@ SYMBOLIC_RULE likelihood_loss_gradient(rule_call *call, tensor grad, tensor self
     return output_contiguous(call, sizes_of(self));
 }
 
-SYMBOLIC_RULE image_likelihood_loss_gradient(rule_call *call, tensor grad, tensor self,
-                                             tensor target, optional_tensor weight,
-                                             int64_t reduction, tensor total)
+SYMBOLIC_RULE nll_loss2d_backward(rule_call *call, tensor grad, tensor self, tensor target,
+                                  optional_tensor weight, int64_t reduction, tensor total)
 {
     TRY(require_rank(call, self, 4));
     TRY(check_spatial_scores(call, self, target, weight));
@@ -145,8 +144,9 @@ static tinfer_status probability_loss(rule_call *call, tensor self, optional_ten
 }
 
 /* A target of the scores' own sizes holds probabilities, and any other class numbers. */
-SYMBOLIC_RULE cross_entropy(rule_call *call, tensor self, tensor target, optional_tensor weight,
-                            int64_t reduction, tinfer_dim ignored, double smoothing)
+SYMBOLIC_RULE cross_entropy_loss(rule_call *call, tensor self, tensor target,
+                                 optional_tensor weight, int64_t reduction, tinfer_dim ignored,
+                                 double smoothing)
 {
     TRY(require_dim(call, self, 0));
     REQUIRE(!(smoothing > 1), "expected label_smoothing to be at most 1, but got {f}",
@@ -165,7 +165,7 @@ SYMBOLIC_RULE cross_entropy(rule_call *call, tensor self, tensor target, optiona
         if (weight)
             TRY(require_sizes(call, weight, DIMS(self->sizes[self->rank > 1])));
     }
-    return likelihood_loss_of_any_rank(call, self, target, weight, reduction);
+    return nll_loss_nd(call, self, target, weight, reduction);
 }
 
 static tinfer_status check_margin_scores(rule_call *call, tensor self)
@@ -187,15 +187,15 @@ static tinfer_status check_margin(rule_call *call, tensor self, tensor target, s
     return check_class_weights(call, weight, self->rank ? size_at(self, -1) : 1, 1);
 }
 
-RULE margin_loss(rule_call *call, tensor self, tensor target, scalar_value power,
-                 optional_tensor weight, int64_t reduction)
+RULE multi_margin_loss(rule_call *call, tensor self, tensor target, scalar_value power,
+                       optional_tensor weight, int64_t reduction)
 {
     TRY(check_margin(call, self, target, power, weight));
     return output_contiguous(call, reduction == REDUCE_NONE ? sizes_of(target) : NO_DIMS);
 }
 
-RULE margin_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target,
-                          scalar_value power, optional_tensor weight, int64_t reduction)
+RULE multi_margin_loss_backward(rule_call *call, tensor grad, tensor self, tensor target,
+                                scalar_value power, optional_tensor weight, int64_t reduction)
 {
     TRY(check_margin(call, self, target, power, weight));
     if (!is_empty(self) && reduction == REDUCE_NONE && grad->rank)
@@ -212,8 +212,8 @@ static tinfer_status check_labels(rule_call *call, tensor self, tensor target)
     return require_one_element(call, target);
 }
 
-RULE label_margin_loss(rule_call *call, tensor self, tensor target, int64_t reduction,
-                       bool with_marks)
+RULE multilabel_margin_loss(rule_call *call, tensor self, tensor target, int64_t reduction,
+                            bool with_marks)
 {
     TRY(check_labels(call, self, target));
     TRY(output_contiguous(call,
@@ -221,8 +221,8 @@ RULE label_margin_loss(rule_call *call, tensor self, tensor target, int64_t redu
     return with_marks ? output_contiguous(call, sizes_of(target)) : TINFER_OK;
 }
 
-RULE label_margin_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target,
-                                int64_t reduction, tensor marks)
+RULE multilabel_margin_loss_backward(rule_call *call, tensor grad, tensor self, tensor target,
+                                     int64_t reduction, tensor marks)
 {
     TRY(check_labels(call, self, target));
     TRY(require_sizes(call, marks, sizes_of(target)));

@@ -9,7 +9,7 @@ static tinfer_status channel_noise(rule_call *call, tensor input)
 }
 
 /* The input times noise, of which `by_channel` draws one number for each channel of each item. */
-SYMBOLIC_RULE dropped_out(rule_call *call, tensor input, double p, bool training, bool by_channel)
+SYMBOLIC_RULE dropout(rule_call *call, tensor input, double p, bool training, bool by_channel)
 {
     TRY(require_probability(call, p, "p"));
     if (p == 0 || !training || is_empty(input))
@@ -25,7 +25,7 @@ SYMBOLIC_RULE dropped_out(rule_call *call, tensor input, double p, bool training
 }
 
 /* `training` is True unless it is False. */
-SYMBOLIC_RULE dropped_out_with_mask(rule_call *call, tensor input, double p, any_value training)
+SYMBOLIC_RULE native_dropout(rule_call *call, tensor input, double p, any_value training)
 {
 
     if (is_empty(input)) {
@@ -43,7 +43,7 @@ SYMBOLIC_RULE dropped_out_with_mask(rule_call *call, tensor input, double p, any
     return output_same(call, mask);
 }
 
-SYMBOLIC_RULE dropout_gradient(rule_call *call, tensor grad, tensor mask)
+SYMBOLIC_RULE native_dropout_backward(rule_call *call, tensor grad, tensor mask)
 {
     LET(kept, binary(call, grad, mask));
     return binary_with_number(call, kept);

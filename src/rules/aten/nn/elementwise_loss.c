@@ -7,8 +7,8 @@
 #include <math.h>
 
 /* mse_loss and smooth_l1_loss */
-SYMBOLIC_RULE difference_loss(rule_call *call, tensor self, tensor target, int64_t reduction,
-                              optional_double beta)
+SYMBOLIC_RULE mse_loss(rule_call *call, tensor self, tensor target, int64_t reduction,
+                       optional_double beta)
 {
     TRY(require_not_negative(call, beta.value, "beta"));
     TRY(require_reduction(call, reduction));
@@ -16,7 +16,7 @@ SYMBOLIC_RULE difference_loss(rule_call *call, tensor self, tensor target, int64
     return reduce_loss(call, reduction);
 }
 
-SYMBOLIC_RULE absolute_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
+SYMBOLIC_RULE l1_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
 {
     LET(difference, binary(call, self, target));
     TRY(unary(call, difference));
@@ -33,7 +33,7 @@ RULE huber_loss(rule_call *call, tensor self, tensor target, int64_t reduction, 
     return reduce_loss(call, reduction);
 }
 
-SYMBOLIC_RULE difference_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target)
+SYMBOLIC_RULE mse_loss_backward(rule_call *call, tensor grad, tensor self, tensor target)
 {
     if (!grad->rank && identical_dims(sizes_of(self), sizes_of(target)))
         return output_contiguous(call, sizes_of(self));
@@ -47,7 +47,7 @@ RULE soft_margin_loss(rule_call *call, tensor self, tensor target, int64_t reduc
     return reduction == REDUCE_NONE ? unary(call, self) : output_one_number(call);
 }
 
-RULE soft_margin_loss_gradient(rule_call *call, tensor grad, tensor self, tensor target)
+RULE soft_margin_loss_backward(rule_call *call, tensor grad, tensor self, tensor target)
 {
     LET(negated, unary(call, target));
     LET(product, binary_uncast(call, negated, self));
@@ -89,9 +89,9 @@ HOT_RULE binary_cross_entropy(rule_call *call, optional_tensor grad, tensor self
 }
 
 /* All is written into 1 - target. */
-SYMBOLIC_RULE binary_cross_entropy_of_logits(rule_call *call, tensor self, tensor target,
-                                             optional_tensor weight,
-                                             optional_tensor positive_weight, int64_t reduction)
+SYMBOLIC_RULE binary_cross_entropy_with_logits(rule_call *call, tensor self, tensor target,
+                                               optional_tensor weight,
+                                               optional_tensor positive_weight, int64_t reduction)
 {
     TRY(require_expandable(call, self, sizes_of(target)));
     if (positive_weight) {
@@ -104,7 +104,7 @@ SYMBOLIC_RULE binary_cross_entropy_of_logits(rule_call *call, tensor self, tenso
     return reduce_loss(call, reduction);
 }
 
-SYMBOLIC_RULE divergence_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
+SYMBOLIC_RULE kl_div(rule_call *call, tensor self, tensor target, int64_t reduction)
 {
     LET(own, unary(call, target));
     LET(mixed, binary(call, target, self));
@@ -112,7 +112,8 @@ SYMBOLIC_RULE divergence_loss(rule_call *call, tensor self, tensor target, int64
     return reduce_loss(call, reduction);
 }
 
-RULE poisson_loss(rule_call *call, tensor input, tensor target, bool log_input, int64_t reduction)
+RULE poisson_nll_loss(rule_call *call, tensor input, tensor target, bool log_input,
+                      int64_t reduction)
 {
     LET(changed, log_input ? unary(call, input) : binary_with_number(call, input));
     LET(product, binary(call, target, log_input ? input : changed));
@@ -120,7 +121,8 @@ RULE poisson_loss(rule_call *call, tensor input, tensor target, bool log_input, 
     return reduce_loss(call, reduction);
 }
 
-RULE ranking_loss(rule_call *call, tensor first, tensor second, tensor target, int64_t reduction)
+RULE margin_ranking_loss(rule_call *call, tensor first, tensor second, tensor target,
+                         int64_t reduction)
 {
     LET(negated, unary(call, target));
     LET(difference, binary(call, first, second));
@@ -129,7 +131,7 @@ RULE ranking_loss(rule_call *call, tensor first, tensor second, tensor target, i
     return reduce_loss(call, reduction);
 }
 
-RULE hinge_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
+RULE hinge_embedding_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
 {
     LET(zeros, output_like(call, self, NO_FORMAT));
     LET(clamped, binary_with_number(call, self));
@@ -151,7 +153,8 @@ static tinfer_status compared_vectors(rule_call *call, tensor left, tensor right
     return output_reduced(call, pairs, last, false);
 }
 
-RULE cosine_loss(rule_call *call, tensor first, tensor second, tensor target, int64_t reduction)
+RULE cosine_embedding_loss(rule_call *call, tensor first, tensor second, tensor target,
+                           int64_t reduction)
 {
     TRY(require_rank_between(call, target, 0, 1));
     TRY(require_rank(call, first, target->rank + 1));
@@ -161,8 +164,8 @@ RULE cosine_loss(rule_call *call, tensor first, tensor second, tensor target, in
     return reduce_loss(call, reduction);
 }
 
-RULE triplet_loss(rule_call *call, tensor anchor, tensor positive, tensor negative, double norm,
-                  bool swaps, int64_t reduction)
+RULE triplet_margin_loss(rule_call *call, tensor anchor, tensor positive, tensor negative,
+                         double norm, bool swaps, int64_t reduction)
 {
     TRY(require_rank(call, positive, anchor->rank));
     TRY(require_rank(call, negative, anchor->rank));

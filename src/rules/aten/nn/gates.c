@@ -13,13 +13,13 @@ static tinfer_status half_along(rule_call *call, tensor self, int64_t dim)
     return narrowed(call, self, wrapped, 0, dim_div(call, self->sizes[wrapped], 2));
 }
 
-SYMBOLIC_RULE gated_unit(rule_call *call, tensor self, int64_t dim)
+SYMBOLIC_RULE glu(rule_call *call, tensor self, int64_t dim)
 {
     LET(half, half_along(call, self, dim));
     return binary(call, half, half);
 }
 
-SYMBOLIC_RULE gated_unit_gradient(rule_call *call, tensor grad, tensor self, int64_t dim)
+SYMBOLIC_RULE glu_backward(rule_call *call, tensor grad, tensor self, int64_t dim)
 {
     LET(half, half_along(call, self, dim));
     TRY(require_expandable(call, grad, sizes_of(half)));
@@ -35,8 +35,7 @@ static bool is_half_along(tensor half, tensor whole, int dim)
     return fits;
 }
 
-SYMBOLIC_RULE gated_unit_tangent(rule_call *call, tensor result, tensor self, tensor tangent,
-                                 int64_t dim)
+SYMBOLIC_RULE glu_jvp(rule_call *call, tensor result, tensor self, tensor tangent, int64_t dim)
 {
     int wrapped;
 
@@ -51,8 +50,8 @@ SYMBOLIC_RULE gated_unit_tangent(rule_call *call, tensor result, tensor self, te
 }
 
 /* The tangents of the two halves, joined. */
-RULE gated_unit_gradient_tangent(rule_call *call, tensor grad_self, tensor grad, tensor self,
-                                 tensor grad_tangent, tensor tangent, int64_t dim)
+RULE glu_backward_jvp(rule_call *call, tensor grad_self, tensor grad, tensor self,
+                      tensor grad_tangent, tensor tangent, int64_t dim)
 {
     const tensor wholes[] = {grad_self, self, tangent};
     int wrapped;
@@ -73,12 +72,12 @@ RULE gated_unit_gradient_tangent(rule_call *call, tensor grad_self, tensor grad,
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-SYMBOLIC_RULE learnt_slope_kernel(rule_call *call, tensor self, tensor weight)
+SYMBOLIC_RULE prelu_kernel(rule_call *call, tensor self, tensor weight)
 {
     return output_elementwise_like(call, self, (const tensor[]){self, weight}, 2);
 }
 
-SYMBOLIC_RULE learnt_slope(rule_call *call, tensor self, tensor weight)
+SYMBOLIC_RULE prelu(rule_call *call, tensor self, tensor weight)
 {
     TRY(require_rank_between(call, weight, 0, 1));
     if (weight->rank && !dim_equal(call, weight->sizes[0], 1)) {
@@ -88,15 +87,15 @@ SYMBOLIC_RULE learnt_slope(rule_call *call, tensor self, tensor weight)
     return output_like(call, self, NO_FORMAT);
 }
 
-SYMBOLIC_RULE learnt_slope_gradients(rule_call *call, tensor grad, tensor self, tensor weight)
+SYMBOLIC_RULE prelu_kernel_backward(rule_call *call, tensor grad, tensor self, tensor weight)
 {
     TRY(ternary_uncast(call, self, weight, grad));
     return ternary_uncast(call, self, weight, grad);
 }
 
 /* Without `noise`, the operator makes its own. */
-RULE random_slope(rule_call *call, tensor self, optional_tensor noise, scalar_value lower,
-                  scalar_value upper, bool returns_noise)
+RULE rrelu(rule_call *call, tensor self, optional_tensor noise, scalar_value lower,
+           scalar_value upper, bool returns_noise)
 {
     REQUIRE(noise || scalar_real(lower) <= scalar_real(upper),
             "expected lower to be at most upper, but got {f} and {f}", REAL(scalar_real(lower)),
@@ -110,7 +109,7 @@ RULE random_slope(rule_call *call, tensor self, optional_tensor noise, scalar_va
 }
 
 /* In training the out= form is written to as it is, and otherwise it is leaky_relu's. */
-RULE random_slope_into(rule_call *call, tensor self, tensor noise, bool training, tensor out)
+RULE rrelu_with_noise_out(rule_call *call, tensor self, tensor noise, bool training, tensor out)
 {
     TRY(require_sizes(call, noise, sizes_of(self)));
     if (training && !same_sizes(call, sizes_of(out), sizes_of(self)))
@@ -118,9 +117,9 @@ RULE random_slope_into(rule_call *call, tensor self, tensor noise, bool training
     return unary(call, self);
 }
 
-RULE random_slope_gradient(rule_call *call, tensor grad, tensor self, tensor noise,
-                           scalar_value lower, scalar_value upper, bool training,
-                           bool self_is_result)
+RULE rrelu_with_noise_backward(rule_call *call, tensor grad, tensor self, tensor noise,
+                               scalar_value lower, scalar_value upper, bool training,
+                               bool self_is_result)
 {
     if (training)
         return binary(call, noise, grad);

@@ -32,9 +32,8 @@ static inline dim_set last_dims(tensor self, int_list sizes)
     return EVERY_DIM << (self->rank - sizes.count);
 }
 
-SYMBOLIC_RULE layer_normalization(rule_call *call, tensor input, int_list normalized,
-                                  optional_tensor weight, optional_tensor bias,
-                                  bool with_statistics)
+SYMBOLIC_RULE layer_norm(rule_call *call, tensor input, int_list normalized, optional_tensor weight,
+                         optional_tensor bias, bool with_statistics)
 {
     TRY(check_layer(call, input, normalized, weight, bias));
     TRY(output_contiguous(call, sizes_of(input)));
@@ -53,9 +52,9 @@ static tinfer_status output_parameter_gradient(rule_call *call, optional_tensor 
     return output_contiguous(call, sizes_of(parameter));
 }
 
-SYMBOLIC_RULE layer_normalization_gradients(rule_call *call, tensor input, int_list normalized,
-                                            optional_tensor weight, optional_tensor bias,
-                                            any_value wanted)
+SYMBOLIC_RULE native_layer_norm_backward(rule_call *call, tensor input, int_list normalized,
+                                         optional_tensor weight, optional_tensor bias,
+                                         any_value wanted)
 {
     TRY(check_layer(call, input, normalized, weight, bias));
     TRY(flag_at(wanted, 0) ? output_contiguous(call, sizes_of(input)) : output_undefined(call));
@@ -63,8 +62,7 @@ SYMBOLIC_RULE layer_normalization_gradients(rule_call *call, tensor input, int_l
     return output_parameter_gradient(call, bias, flag_at(wanted, 2), "bias");
 }
 
-SYMBOLIC_RULE rms_normalization(rule_call *call, tensor input, int_list normalized,
-                                optional_tensor weight)
+SYMBOLIC_RULE rms_norm(rule_call *call, tensor input, int_list normalized, optional_tensor weight)
 {
     TRY(check_affine(call, weight, normalized));
     TRY_AS(VALUE_ERROR, require_rank_at_least(call, input, normalized.count));
@@ -73,8 +71,8 @@ SYMBOLIC_RULE rms_normalization(rule_call *call, tensor input, int_list normaliz
 }
 
 /* This one only counts `normalized`, and broadcasts its weight. */
-SYMBOLIC_RULE rms_normalization_kernel(rule_call *call, tensor input, int_list normalized,
-                                       optional_tensor weight)
+SYMBOLIC_RULE fused_rms_norm(rule_call *call, tensor input, int_list normalized,
+                             optional_tensor weight)
 {
     bool channels_last = suggests_channels_last(call, input);
     shape sizes;
@@ -99,17 +97,17 @@ ALWAYS_INLINE tinfer_status check_groups(rule_call *call, tinfer_dim channels, i
     return check_affine(call, bias, INTS(&channels, 1));
 }
 
-SYMBOLIC_RULE group_normalization_layer(rule_call *call, tensor input, int64_t groups,
-                                        optional_tensor weight, optional_tensor bias)
+SYMBOLIC_RULE group_norm(rule_call *call, tensor input, int64_t groups, optional_tensor weight,
+                         optional_tensor bias)
 {
     TRY(require_dim(call, input, 1));
     TRY(check_groups(call, input->sizes[1], groups, weight, bias));
     return output_images_like(call, input, suggests_channels_last(call, input));
 }
 
-SYMBOLIC_RULE group_normalization(rule_call *call, tensor input, optional_tensor weight,
-                                  optional_tensor bias, tinfer_dim batch, tinfer_dim channels,
-                                  tinfer_dim area, int64_t groups)
+SYMBOLIC_RULE native_group_norm(rule_call *call, tensor input, optional_tensor weight,
+                                optional_tensor bias, tinfer_dim batch, tinfer_dim channels,
+                                tinfer_dim area, int64_t groups)
 {
     TRY(check_groups(call, channels, groups, weight, bias));
     TRY(require_element_count(call, input, product_of(call, DIMS(batch, channels, area))));
@@ -120,10 +118,10 @@ SYMBOLIC_RULE group_normalization(rule_call *call, tensor input, optional_tensor
     return output_twin(call);
 }
 
-SYMBOLIC_RULE group_normalization_gradients(rule_call *call, tensor grad, tensor input, tensor mean,
-                                            tensor deviation, optional_tensor weight,
-                                            tinfer_dim batch, tinfer_dim channels, tinfer_dim area,
-                                            int64_t groups, any_value wanted)
+SYMBOLIC_RULE native_group_norm_backward(rule_call *call, tensor grad, tensor input, tensor mean,
+                                         tensor deviation, optional_tensor weight, tinfer_dim batch,
+                                         tinfer_dim channels, tinfer_dim area, int64_t groups,
+                                         any_value wanted)
 {
     tinfer_dim elements = product_of(call, DIMS(batch, channels, area));
     tinfer_dim statistics = dim_mul(call, batch, groups);

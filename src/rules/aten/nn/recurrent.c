@@ -96,10 +96,10 @@ RULE recurrent_cell(rule_call *call, int64_t gates, tensor input, any_value stat
 
 /* The gradients of both sets of gates, of the previous state and of both biases. All of them follow
  * `grad`, the gradient of the new state. */
-RULE recurrent_cell_gradients(rule_call *call, int64_t gates, optional_tensor grad,
-                              optional_tensor cell_grad, tensor input_gates, tensor hidden_gates,
-                              tensor state, optional_tensor new_state, optional_tensor input_bias,
-                              optional_tensor hidden_bias)
+RULE recurrent_cell_backward(rule_call *call, int64_t gates, optional_tensor grad,
+                             optional_tensor cell_grad, tensor input_gates, tensor hidden_gates,
+                             tensor state, optional_tensor new_state, optional_tensor input_bias,
+                             optional_tensor hidden_bias)
 {
     const optional_tensor states[] = {grad, cell_grad, state, new_state};
 
@@ -242,9 +242,9 @@ static tinfer_status check_lstm_layer(rule_call *call, tensor input, recurrent_w
 
 /* One direction of one layer. oneDNN alone knows the size of the workspace, which is undefined
  * while gradients are off. */
-RULE onednn_lstm_layer(rule_call *call, tensor input, tensor input_weight, tensor hidden_weight,
-                       tensor hidden, tensor memory, int64_t width, int64_t mode, bool has_biases,
-                       tensor input_bias, tensor hidden_bias)
+RULE mkldnn_rnn_layer(rule_call *call, tensor input, tensor input_weight, tensor hidden_weight,
+                      tensor hidden, tensor memory, int64_t width, int64_t mode, bool has_biases,
+                      tensor input_bias, tensor hidden_bias)
 {
     TRY(check_lstm_layer(call, input,
                          (recurrent_weights){input_weight, hidden_weight, NULL, NULL, NULL}, hidden,
@@ -259,11 +259,11 @@ RULE onednn_lstm_layer(rule_call *call, tensor input, tensor input_weight, tenso
                : output_undefined(call);
 }
 
-RULE onednn_lstm_layer_gradients(rule_call *call, tensor input, tensor input_weight,
-                                 tensor hidden_weight, tensor hidden, tensor memory, int64_t width,
-                                 int64_t mode, optional_tensor grad, optional_tensor hidden_grad,
-                                 optional_tensor memory_grad, bool has_biases, tensor input_bias,
-                                 tensor hidden_bias)
+RULE mkldnn_rnn_layer_backward(rule_call *call, tensor input, tensor input_weight,
+                               tensor hidden_weight, tensor hidden, tensor memory, int64_t width,
+                               int64_t mode, optional_tensor grad, optional_tensor hidden_grad,
+                               optional_tensor memory_grad, bool has_biases, tensor input_bias,
+                               tensor hidden_bias)
 {
     const int_list bias =
         has_biases ? sizes_of(input_bias) : sizes_between(input_weight, 0, input_weight->rank > 0);

@@ -43,8 +43,8 @@ static tinfer_status check_sequences(rule_call *call, tensor scores, tensor targ
 }
 
 /* The loss of each sequence, and the table of forward probabilities. */
-RULE alignment_loss_and_table(rule_call *call, tensor scores, tensor targets,
-                              any_value input_lengths, any_value target_lengths, int64_t blank)
+RULE ctc_loss_kernel(rule_call *call, tensor scores, tensor targets, any_value input_lengths,
+                     any_value target_lengths, int64_t blank)
 {
     tinfer_dim longest = 0;
 
@@ -59,8 +59,8 @@ RULE alignment_loss_and_table(rule_call *call, tensor scores, tensor targets,
                                         dim_add(call, dim_mul(call, longest, 2), 1)));
 }
 
-RULE alignment_loss(rule_call *call, tensor scores, tensor targets, any_value input_lengths,
-                    any_value target_lengths, int64_t blank, int64_t reduction)
+RULE ctc_loss(rule_call *call, tensor scores, tensor targets, any_value input_lengths,
+              any_value target_lengths, int64_t blank, int64_t reduction)
 {
     bool batched = scores->rank == 3;
 
@@ -73,9 +73,9 @@ RULE alignment_loss(rule_call *call, tensor scores, tensor targets, any_value in
     return reduce_loss(call, reduction);
 }
 
-RULE alignment_loss_gradient(rule_call *call, tensor grad, tensor scores, tensor targets,
-                             any_value input_lengths, any_value target_lengths, tensor losses,
-                             tensor table, int64_t blank)
+RULE ctc_loss_backward(rule_call *call, tensor grad, tensor scores, tensor targets,
+                       any_value input_lengths, any_value target_lengths, tensor losses,
+                       tensor table, int64_t blank)
 {
     TRY(require_dim(call, scores, 2));
     TRY(check_sequences(call, scores, targets, input_lengths, target_lengths, blank));

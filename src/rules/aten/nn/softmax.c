@@ -4,7 +4,7 @@
 /* What _masked_softmax's mask covers of a [batch,heads,length,length] input. */
 enum { MASK_POSITIONS, MASK_KEY_PADDING, MASK_EVERYTHING };
 
-HOT_RULE softmax_along(rule_call *call, tensor self, int64_t dim, bool half_to_float)
+HOT_RULE softmax(rule_call *call, tensor self, int64_t dim, bool half_to_float)
 {
     int wrapped;
     draft result;
@@ -15,7 +15,7 @@ HOT_RULE softmax_along(rule_call *call, tensor self, int64_t dim, bool half_to_f
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE softmax_gradient(rule_call *call, tensor grad, tensor output, int64_t dim,
+SYMBOLIC_RULE softmax_backward(rule_call *call, tensor grad, tensor output, int64_t dim,
                                bool checks_sizes)
 {
     if (checks_sizes)
@@ -23,7 +23,7 @@ SYMBOLIC_RULE softmax_gradient(rule_call *call, tensor grad, tensor output, int6
     REQUIRE(must_be_at_most(call, element_count(call, grad), element_count(call, output)),
             "expected {a} to have {} elements, but got {}", ARG(output), element_count(call, grad),
             element_count(call, output));
-    return softmax_along(call, grad, dim, false);
+    return softmax(call, grad, dim, false);
 }
 
 RULE masked_softmax(rule_call *call, tensor self, tensor mask, optional_int dim, optional_int kind)
@@ -46,7 +46,7 @@ RULE masked_softmax(rule_call *call, tensor self, tensor mask, optional_int dim,
     return output_like(call, self, NO_FORMAT);
 }
 
-RULE masked_softmax_gradient(rule_call *call, tensor grad, tensor output, tensor mask,
+RULE masked_softmax_backward(rule_call *call, tensor grad, tensor output, tensor mask,
                              optional_int dim)
 {
     int wrapped;

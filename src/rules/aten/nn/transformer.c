@@ -12,7 +12,7 @@ static tinfer_status require_whole_heads(rule_call *call, tinfer_dim features, i
 }
 
 /* The three results are parts of one new storage. */
-RULE split_into_heads(rule_call *call, tensor joined, tensor bias, int64_t heads)
+RULE transform_bias_rescale_qkv(rule_call *call, tensor joined, tensor bias, int64_t heads)
 {
     tinfer_dim features;
 
@@ -53,10 +53,10 @@ static tinfer_status check_attention_mask(rule_call *call, tensor query, int64_t
     return take_output(call, &weights);
 }
 
-RULE multi_head_attention(rule_call *call, tensor query, tensor key, tensor value, int64_t features,
-                          int64_t heads, tensor weight, tensor bias, tensor projection,
-                          tensor projection_bias, optional_tensor mask, optional_int mask_kind,
-                          bool with_weights, bool averages)
+RULE native_multi_head_attention(rule_call *call, tensor query, tensor key, tensor value,
+                                 int64_t features, int64_t heads, tensor weight, tensor bias,
+                                 tensor projection, tensor projection_bias, optional_tensor mask,
+                                 optional_int mask_kind, bool with_weights, bool averages)
 {
     TRY(check_self_attention(call, query, features, heads, weight, bias));
     TRY(require_sizes(call, key, sizes_of(query)));
@@ -68,7 +68,7 @@ RULE multi_head_attention(rule_call *call, tensor query, tensor key, tensor valu
     TRY(check_attention_mask(call, query, heads, mask, mask_kind));
     TRY(require_rank(call, projection, 2));
     LET(attended, output_contiguous(call, sizes_of(query)));
-    TRY(linear_layer(call, attended, projection, projection_bias));
+    TRY(linear(call, attended, projection, projection_bias));
     if (!with_weights)
         return output_undefined(call);
     return output_contiguous(
@@ -76,19 +76,20 @@ RULE multi_head_attention(rule_call *call, tensor query, tensor key, tensor valu
                        : DIMS(query->sizes[0], heads, query->sizes[1], query->sizes[1]));
 }
 
-RULE encoder_layer(rule_call *call, tensor source, int64_t features, int64_t heads, tensor weight,
-                   tensor bias, tensor projection, tensor projection_bias, tensor first_scale,
-                   tensor first_shift, tensor second_scale, tensor second_shift, tensor widening,
-                   tensor widening_bias, tensor narrowing, tensor narrowing_bias,
-                   optional_tensor mask, optional_int mask_kind)
+RULE transformer_encoder_layer_fwd(rule_call *call, tensor source, int64_t features, int64_t heads,
+                                   tensor weight, tensor bias, tensor projection,
+                                   tensor projection_bias, tensor first_scale, tensor first_shift,
+                                   tensor second_scale, tensor second_shift, tensor widening,
+                                   tensor widening_bias, tensor narrowing, tensor narrowing_bias,
+                                   optional_tensor mask, optional_int mask_kind)
 {
     const tensor vectors[] = {first_scale, first_shift, second_scale, second_shift};
     tensor attended, attention_weights;
 
     if (is_empty(source))
         return output_like(call, source, NO_FORMAT);
-    TRY(multi_head_attention(call, source, source, source, features, heads, weight, bias,
-                             projection, projection_bias, mask, mask_kind, true, true));
+    TRY(native_multi_head_attention(call, source, source, source, features, heads, weight, bias,
+                                    projection, projection_bias, mask, mask_kind, true, true));
     TRY(take_output(call, &attention_weights));
     TRY(take_output(call, &attended));
     TRY(require_sizes(call, attended, sizes_of(source)));
@@ -99,6 +100,6 @@ RULE encoder_layer(rule_call *call, tensor source, int64_t features, int64_t hea
     /* Other biases are broadcast over the batch folded into a matrix. */
     TRY(unchecked(require_rank(call, widening_bias, 1)));
     TRY(unchecked(require_rank(call, narrowing_bias, 1)));
-    LET(widened, linear_layer(call, attended, widening, widening_bias));
-    return linear_layer(call, widened, narrowing, narrowing_bias);
+    LET(widened, linear(call, attended, widening, widening_bias));
+    return linear(call, widened, narrowing, narrowing_bias);
 }

@@ -30,14 +30,14 @@ static tinfer_status require_all_contiguous(rule_call *call, const tensor *opera
 }
 
 /* The norms take the very strides of `g`. */
-RULE weight_normalization_kernel(rule_call *call, tensor v, tensor g, int64_t dim)
+RULE weight_norm_interface(rule_call *call, tensor v, tensor g, int64_t dim)
 {
     TRY(require_lengths(call, v, g, dim));
     TRY(output_contiguous(call, sizes_of(v)));
     return output_strided(call, sizes_of(g), g->strides);
 }
 
-RULE weight_normalization(rule_call *call, tensor v, tensor g, int64_t dim)
+RULE weight_norm(rule_call *call, tensor v, tensor g, int64_t dim)
 {
     if (is_outer_dim(v, dim)) {
         TRY(require_lengths(call, v, g, dim));
@@ -50,8 +50,7 @@ RULE weight_normalization(rule_call *call, tensor v, tensor g, int64_t dim)
     return binary(call, direction, scale);
 }
 
-RULE weight_normalization_kernel_gradients(rule_call *call, tensor v, tensor g, tensor norms,
-                                           int64_t dim)
+RULE weight_norm_interface_backward(rule_call *call, tensor v, tensor g, tensor norms, int64_t dim)
 {
     TRY(require_all_contiguous(call, (const tensor[]){v, g, norms}, 3));
     TRY(require_lengths(call, v, g, dim));
@@ -60,8 +59,8 @@ RULE weight_normalization_kernel_gradients(rule_call *call, tensor v, tensor g, 
 }
 
 /* (g / norms) * (grad - v * sums / norms ** 2), and sums / norms. */
-RULE weight_normalization_gradients(rule_call *call, tensor grad, tensor v, tensor g, tensor norms,
-                                    int64_t dim)
+RULE weight_norm_differentiable_backward(rule_call *call, tensor grad, tensor v, tensor g,
+                                         tensor norms, int64_t dim)
 {
     TRY(require_all_contiguous(call, (const tensor[]){grad, v, g, norms}, 4));
     TRY(require_outer_dim(call, v, dim));

@@ -10,14 +10,13 @@ static tinfer_status require_approximation(rule_call *call, string_value approxi
     return TINFER_OK;
 }
 
-HOT_RULE gaussian_unit(rule_call *call, tensor self, string_value approximate)
+HOT_RULE gelu(rule_call *call, tensor self, string_value approximate)
 {
     TRY(require_approximation(call, approximate));
     return unary(call, self);
 }
 
-SYMBOLIC_RULE gaussian_unit_gradient(rule_call *call, tensor grad, tensor self,
-                                     string_value approximate)
+SYMBOLIC_RULE gelu_backward(rule_call *call, tensor grad, tensor self, string_value approximate)
 {
     TRY(require_approximation(call, approximate));
     TRY(binary(call, grad, self));
@@ -27,7 +26,7 @@ SYMBOLIC_RULE gaussian_unit_gradient(rule_call *call, tensor grad, tensor self,
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE hard_tanh(rule_call *call, tensor self, scalar_value min, scalar_value max)
+SYMBOLIC_RULE hardtanh(rule_call *call, tensor self, scalar_value min, scalar_value max)
 {
     /* The limits of an integer tensor are cut to integers first. */
     REQUIRE(self->dtype != TINFER_U8 || (scalar_real(min) > -1 && scalar_real(max) > -1),
@@ -35,20 +34,20 @@ SYMBOLIC_RULE hard_tanh(rule_call *call, tensor self, scalar_value min, scalar_v
     return tensor_like(call, self, NO_FORMAT);
 }
 
-RULE continuous_elu(rule_call *call, tensor self, scalar_value alpha)
+RULE celu(rule_call *call, tensor self, scalar_value alpha)
 {
     REQUIRE(scalar_real(alpha) != 0, "alpha cannot be 0");
     return unary(call, self);
 }
 
-RULE soft_shrink(rule_call *call, tensor self, scalar_value lambda)
+RULE softshrink(rule_call *call, tensor self, scalar_value lambda)
 {
     TRY(require_not_negative(call, scalar_real(lambda), "lambd"));
     return unary(call, self);
 }
 
 /* The sign of the input cannot be told from the result of a negative slope. */
-SYMBOLIC_RULE sloped_gradient(rule_call *call, tensor first, tensor second, scalar_value slope,
+SYMBOLIC_RULE sloped_backward(rule_call *call, tensor first, tensor second, scalar_value slope,
                               bool from_result)
 {
     REQUIRE(!from_result || scalar_real(slope) >= 0,
@@ -57,13 +56,13 @@ SYMBOLIC_RULE sloped_gradient(rule_call *call, tensor first, tensor second, scal
     return binary(call, first, second);
 }
 
-RULE log_sigmoid_with_buffer(rule_call *call, tensor self)
+RULE log_sigmoid_forward(rule_call *call, tensor self)
 {
     TRY(contiguous_like(call, self));
     return contiguous_like(call, self);
 }
 
-SYMBOLIC_RULE log_sigmoid_gradient(rule_call *call, tensor grad, tensor self, tensor buffer)
+SYMBOLIC_RULE log_sigmoid_backward(rule_call *call, tensor grad, tensor self, tensor buffer)
 {
     const tensor operands[] = {self, buffer, grad};
 

@@ -41,23 +41,23 @@ SYMBOLIC_RULE division_by_number(rule_call *call, tensor self, scalar_value othe
     return binary_with_number(call, self);
 }
 
-/* Given a target of another dtype, the kernel returns the temporary that it computed in. */
-SYMBOLIC_RULE rectified_sum(rule_call *call, tensor self, tensor other)
+/* Given a destination of another dtype, the kernel returns the temporary that it computed in. */
+SYMBOLIC_RULE add_relu(rule_call *call, tensor self, tensor other)
 {
-    optional_tensor target = call->op->form == FORM_IN_PLACE ? self : out_argument(call);
+    optional_tensor destination = call->op->form == FORM_IN_PLACE ? self : out_argument(call);
 
-    if (target && target->dtype != call->dtypes[0])
-        return decline(call, "the kernel would not return {a}", ARG(target));
+    if (destination && destination->dtype != call->dtypes[0])
+        return decline(call, "the kernel would not return {a}", ARG(destination));
     return binary(call, self, other);
 }
 
-SYMBOLIC_RULE powers_of_base(rule_call *call, tensor exponent)
+SYMBOLIC_RULE pow_of_number(rule_call *call, tensor exponent)
 {
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     return contiguous_like(call, exponent);
 }
 
-SYMBOLIC_RULE power_of_number(rule_call *call, tensor self, scalar_value exponent)
+SYMBOLIC_RULE pow_to_number(rule_call *call, tensor self, scalar_value exponent)
 {
     REQUIRE(!is_exact(self->dtype) || exponent->tag != TINFER_INT ||
                 must_be_at_most(call, 0, exponent->as.integer),
@@ -65,14 +65,14 @@ SYMBOLIC_RULE power_of_number(rule_call *call, tensor self, scalar_value exponen
     return unary(call, self);
 }
 
-RULE binary_in_result_dtype(rule_call *call, tensor self, tensor other)
+RULE float_power(rule_call *call, tensor self, tensor other)
 {
     return output_elementwise(call, (const tensor[]){self, other}, 2, CAST_TO_RESULT);
 }
 
 /* self * 2 ** other. Integer exponents of floats have a kernel of their own. The 2 is a number
  * beside integers and f32, and a tensor beside other dtypes. */
-RULE times_power_of_two(rule_call *call, tensor self, tensor other)
+RULE ldexp_tensor(rule_call *call, tensor self, tensor other)
 {
     if (is_floating(self->dtype) && is_exact(other->dtype))
         return output_elementwise_like(call, self, (const tensor[]){self, other}, 2);
@@ -82,22 +82,22 @@ RULE times_power_of_two(rule_call *call, tensor self, tensor other)
     LET(powers, is_exact(self->dtype) || self->dtype == TINFER_F32
                     ? contiguous_like(call, other)
                     : output_elementwise(call, (const tensor[]){&two, other}, 2, CAST_TO_COMMON));
-    return binary_in_result_dtype(call, self, powers);
+    return float_power(call, self, powers);
 }
 
-RULE nth_polygamma(rule_call *call, tensor self, int64_t n)
+RULE polygamma(rule_call *call, tensor self, int64_t n)
 {
     TRY(require_at_least(call, n, 0, "n"));
     return unary(call, self);
 }
 
-RULE multivariate_lgamma(rule_call *call, tensor self, int64_t p)
+RULE mvlgamma(rule_call *call, tensor self, int64_t p)
 {
     TRY(require_at_least(call, p, 1, "p"));
     return contiguous_like(call, self);
 }
 
-RULE mantissa_and_exponent(rule_call *call, tensor self)
+RULE frexp_tensor(rule_call *call, tensor self)
 {
     TRY(tensor_like(call, self, NO_FORMAT));
     return tensor_like(call, self, NO_FORMAT);
@@ -110,24 +110,24 @@ static tinfer_status require_tolerances(rule_call *call, double rtol, double ato
     return TINFER_OK;
 }
 
-RULE closeness(rule_call *call, tensor self, tensor other, double rtol, double atol)
+RULE isclose(rule_call *call, tensor self, tensor other, double rtol, double atol)
 {
     TRY(require_tolerances(call, rtol, atol));
     return binary(call, self, other);
 }
 
-RULE overall_closeness(rule_call *call, tensor self, tensor other, double rtol, double atol)
+RULE allclose(rule_call *call, tensor self, tensor other, double rtol, double atol)
 {
-    LET(close, closeness(call, self, other, rtol, atol));
+    LET(close, isclose(call, self, other, rtol, atol));
     return is_empty(close) ? output_value(call, tinfer_bool(true)) : output_unknown_value(call);
 }
 
-RULE conjugated_values(rule_call *call, tensor self)
+RULE conj_physical(rule_call *call, tensor self)
 {
     return is_complex(self->dtype) ? tensor_like(call, self, NO_FORMAT) : output_same(call, self);
 }
 
-RULE conjugated_in_place(rule_call *call, tensor self)
+RULE conj_physical_in_place(rule_call *call, tensor self)
 {
     if (is_complex(self->dtype))
         TRY(require_no_overlap(call, self));
@@ -142,7 +142,7 @@ SYMBOLIC_RULE polar_coordinate(rule_call *call, tensor self)
 }
 
 /* Integers are all finite, so they are only copied. */
-RULE finite_values(rule_call *call, tensor self)
+RULE nan_to_num_out(rule_call *call, tensor self)
 {
     if (!is_exact(self->dtype))
         return unary(call, self);

@@ -68,7 +68,8 @@ RULE fused_sgd_step(rule_call *call, tensor_list params, tensor_list grads, tens
     return output_updated(call, (const tensor_list[]){params, grads, buffers}, 3);
 }
 
-RULE unscaled_gradients(rule_call *call, tensor_list grads, tensor found_inf, tensor inverse_scale)
+RULE amp_check_and_unscale(rule_call *call, tensor_list grads, tensor found_inf,
+                           tensor inverse_scale)
 {
     if (grads.count) {
         TRY(require_one_element(call, found_inf));
@@ -84,8 +85,8 @@ RULE unscaled_gradients(rule_call *call, tensor_list grads, tensor found_inf, te
     return TINFER_OK;
 }
 
-RULE updated_loss_scale(rule_call *call, tensor scale, tensor growth_tracker, tensor found_inf,
-                        bool returns_tracker)
+RULE amp_update_scale(rule_call *call, tensor scale, tensor growth_tracker, tensor found_inf,
+                      bool returns_tracker)
 {
     TRY(require_one_element(call, scale));
     TRY(require_one_element(call, growth_tracker));

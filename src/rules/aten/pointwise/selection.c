@@ -19,8 +19,7 @@ SYMBOLIC_RULE clamp_to_tensors(rule_call *call, tensor self, optional_tensor min
 }
 
 /* A branch that is a number is left out. */
-SYMBOLIC_RULE chosen_by_condition(rule_call *call, tensor condition, optional_tensor self,
-                                  optional_tensor other)
+SYMBOLIC_RULE where(rule_call *call, tensor condition, optional_tensor self, optional_tensor other)
 {
     tensor operands[] = {condition, self ? self : &lone_number, other ? other : &lone_number};
 
@@ -30,7 +29,7 @@ SYMBOLIC_RULE chosen_by_condition(rule_call *call, tensor condition, optional_te
     return ternary_uncast(call, operands[0], operands[1], operands[2]);
 }
 
-SYMBOLIC_RULE filled_under_mask(rule_call *call, tensor self, tensor mask, optional_tensor value)
+SYMBOLIC_RULE masked_fill(rule_call *call, tensor self, tensor mask, optional_tensor value)
 {
     if (value)
         TRY(require_rank(call, value, 0));
@@ -39,7 +38,7 @@ SYMBOLIC_RULE filled_under_mask(rule_call *call, tensor self, tensor mask, optio
 
 /* A few test elements are searched one by one, through a flat view that their strides may not
  * allow. `elements` is a tensor or a number. */
-SYMBOLIC_RULE membership(rule_call *call, any_value elements, tensor tests)
+SYMBOLIC_RULE isin(rule_call *call, any_value elements, tensor tests)
 {
     tensor sought = elements->tag == TINFER_TENSOR ? elements->as.tensor : &lone_number;
     const tinfer_value operands[] = {*elements, tinfer_tensor_value(tests)};

@@ -22,7 +22,7 @@ RULE new_quantized(rule_call *call, int_list sizes, memory_format format)
 }
 
 /* The kernel passes the format on twice, and then objects to that. */
-RULE new_quantized_as_other(rule_call *call, int_list sizes, memory_format format)
+RULE empty_quantized(rule_call *call, int_list sizes, memory_format format)
 {
     REQUIRE(format == NO_FORMAT, "memory_format cannot be given");
     return new_quantized(call, sizes, format);
@@ -34,7 +34,7 @@ RULE requantized(rule_call *call, tensor self)
     return new_quantized(call, sizes_of(self), suggested_format(call, self));
 }
 
-RULE quantized_by_range(rule_call *call, tensor self, tinfer_dtype dtype)
+RULE quantize_per_tensor_dynamic(rule_call *call, tensor self, tinfer_dtype dtype)
 {
     if (dtype == TINFER_F16)
         return self->dtype == dtype ? made_contiguous(call, self, TINFER_CONTIGUOUS_FORMAT)
@@ -48,7 +48,7 @@ RULE dequantized(rule_call *call, tensor self)
     return is_quantized(self->dtype) ? requantized(call, self) : converted(call, self, TINFER_F32);
 }
 
-RULE quantized_with_zero_point(rule_call *call, tensor self, int64_t zero_point)
+RULE quantize_per_tensor(rule_call *call, tensor self, int64_t zero_point)
 {
     tinfer_dtype dtype = call->dtypes[0];
     int64_t least = dtype == TINFER_QINT32 ? INT32_MIN : dtype == TINFER_QINT8 ? INT8_MIN : 0;
@@ -59,7 +59,7 @@ RULE quantized_with_zero_point(rule_call *call, tensor self, int64_t zero_point)
     return requantized(call, self);
 }
 
-RULE quantized_with_tensors(rule_call *call, tensor self, tensor scale, tensor zero_point)
+RULE quantize_per_tensor_by_tensors(rule_call *call, tensor self, tensor scale, tensor zero_point)
 {
     TRY(require_one_element(call, scale));
     TRY(require_one_element(call, zero_point));
@@ -72,16 +72,17 @@ static tinfer_status require_parameter_pairs(rule_call *call, tensor scales, ten
     return require_sizes(call, zero_points, sizes_of(scales));
 }
 
-RULE new_quantized_by_channel(rule_call *call, int_list sizes, tensor scales, tensor zero_points,
-                              memory_format format)
+RULE empty_per_channel_affine_quantized(rule_call *call, int_list sizes, tensor scales,
+                                        tensor zero_points, memory_format format)
 {
     TRY(require_parameter_pairs(call, scales, zero_points));
     return new_quantized(call, sizes, format);
 }
 
-RULE declared_quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor zero_points)
+RULE make_per_channel_quantized_tensor(rule_call *call, tensor self, tensor scales,
+                                       tensor zero_points)
 {
-    return new_quantized_by_channel(call, sizes_of(self), scales, zero_points, NO_FORMAT);
+    return empty_per_channel_affine_quantized(call, sizes_of(self), scales, zero_points, NO_FORMAT);
 }
 
 static tinfer_status require_channel_parameters(rule_call *call, tensor self, tensor scales,
@@ -93,7 +94,7 @@ static tinfer_status require_channel_parameters(rule_call *call, tensor self, te
     return require_same_size(call, self, (int)axis, scales, 0);
 }
 
-RULE quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
+RULE quantize_per_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
                           int64_t axis)
 {
     TRY(require_channel_parameters(call, self, scales, zero_points, axis));
@@ -127,7 +128,7 @@ RULE each_requantized(rule_call *call, tensor_list tensors, optional_tensor scal
     return TINFER_OK;
 }
 
-RULE stored_integers(rule_call *call, tensor self)
+RULE int_repr(rule_call *call, tensor self)
 {
     int per_byte = elements_per_byte(self->dtype);
 
@@ -143,8 +144,8 @@ RULE channel_parameters(rule_call *call)
 }
 
 /* The values, then their mask where the schema returns one. */
-RULE fake_quantized(rule_call *call, tensor self, int64_t least, int64_t most,
-                    optional_int zero_point)
+RULE fake_quantize_per_tensor(rule_call *call, tensor self, int64_t least, int64_t most,
+                              optional_int zero_point)
 {
     REQUIRE(least <= most, "expected quant_min to be at most quant_max, but got {} and {}", least,
             most);
@@ -155,25 +156,26 @@ RULE fake_quantized(rule_call *call, tensor self, int64_t least, int64_t most,
     return TINFER_OK;
 }
 
-RULE fake_quantized_with_tensors(rule_call *call, tensor self, tensor scale, tensor zero_point,
-                                 int64_t least, int64_t most, optional_tensor enabled)
+RULE fake_quantize_per_tensor_by_tensors(rule_call *call, tensor self, tensor scale,
+                                         tensor zero_point, int64_t least, int64_t most,
+                                         optional_tensor enabled)
 {
     if (enabled)
         TRY(require_one_element(call, enabled));
     TRY(require_one_element(call, scale));
     TRY(require_one_element(call, zero_point));
-    return fake_quantized(call, self, least, most, NO_INT);
+    return fake_quantize_per_tensor(call, self, least, most, NO_INT);
 }
 
-RULE learnably_quantized(rule_call *call, tensor self, tensor scale, tensor zero_point,
-                         int64_t least, int64_t most)
+RULE fake_quantize_learnable_per_tensor_affine(rule_call *call, tensor self, tensor scale,
+                                               tensor zero_point, int64_t least, int64_t most)
 {
     TRY(require_numbers_in_rows(call, scale, 1));
     TRY(require_numbers_in_rows(call, zero_point, 1));
-    return fake_quantized(call, self, least, most, NO_INT);
+    return fake_quantize_per_tensor(call, self, least, most, NO_INT);
 }
 
-RULE fake_quantized_by_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
+RULE fake_quantize_per_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
                                int64_t axis, int64_t least, int64_t most)
 {
     int wrapped;
@@ -182,12 +184,12 @@ RULE fake_quantized_by_channel(rule_call *call, tensor self, tensor scales, tens
     TRY(wrap_real_dim(call, self, axis, &wrapped));
     TRY(require_channel_parameters(call, self, scales, zero_points, axis));
     REQUIRE(!is_empty(scales), "expected at least one channel");
-    return fake_quantized(call, self, least, most, NO_INT);
+    return fake_quantize_per_tensor(call, self, least, most, NO_INT);
 }
 
-RULE fake_quantized_and_observed(rule_call *call, tensor self, tensor observer_on,
-                                 tensor fake_quant_on, tensor running_min, tensor running_max,
-                                 tensor scale, tensor zero_point, int64_t axis, bool per_row)
+RULE fused_moving_avg_obs_fake_quant(rule_call *call, tensor self, tensor observer_on,
+                                     tensor fake_quant_on, tensor running_min, tensor running_max,
+                                     tensor scale, tensor zero_point, int64_t axis, bool per_row)
 {
     const tensor state[] = {running_min, running_max, scale, zero_point};
 
@@ -198,20 +200,20 @@ RULE fake_quantized_and_observed(rule_call *call, tensor self, tensor observer_o
             return decline(call, "{a} does not suit the input, and may be resized", ARG(state[i]));
     TRY(require_one_element(call, observer_on));
     TRY(require_one_element(call, fake_quant_on));
-    TRY(fake_quantized(call, self, 0, 0, NO_INT));
+    TRY(fake_quantize_per_tensor(call, self, 0, 0, NO_INT));
     for (int i = 2; i < call->op->return_count; i++)
         TRY(tensor_like(call, state[(i - 2) % 4], NO_FORMAT));
     return TINFER_OK;
 }
 
-RULE masked_gradient(rule_call *call, tensor grad, tensor mask)
+RULE fake_quantize_cachemask_backward(rule_call *call, tensor grad, tensor mask)
 {
     TRY(require_element_count(call, mask, element_count(call, grad)));
     return is_empty(grad) ? output_same(call, grad) : binary(call, grad, mask);
 }
 
 /* The gradients of the input, the scales and the zero points. */
-RULE learnable_quantization_gradients(rule_call *call, tensor grad, tensor self, tensor scales,
+RULE fake_quantize_learnable_backward(rule_call *call, tensor grad, tensor self, tensor scales,
                                       tensor zero_points, int64_t least, int64_t most,
                                       optional_int axis)
 {
@@ -231,7 +233,7 @@ RULE learnable_quantization_gradients(rule_call *call, tensor grad, tensor self,
     return output_contiguous(call, DIMS(axis.given ? scales->sizes[0] : 1));
 }
 
-RULE chosen_range(rule_call *call, tensor input, int64_t count)
+RULE choose_qparams_optimized(rule_call *call, tensor input, int64_t count)
 {
     REQUIRE_AS(VALUE_ERROR, !is_empty(input), "expected {a} to have an element", ARG(input));
     REQUIRE(count >= 0 && count <= element_count(call, input),
@@ -240,13 +242,13 @@ RULE chosen_range(rule_call *call, tensor input, int64_t count)
     return output_contiguous(call, DIMS(1));
 }
 
-RULE saturated_matrix(rule_call *call, tensor weight)
+RULE saturate_weight_to_fp16(rule_call *call, tensor weight)
 {
     TRY(require_dim(call, weight, 1));
     return output_same(call, weight);
 }
 
-RULE pruned_rows(rule_call *call, tensor weight, tensor mask)
+RULE rowwise_prune(rule_call *call, tensor weight, tensor mask)
 {
     TRY(require_rank(call, weight, 2));
     TRY(require_element_count(call, mask, weight->sizes[0]));

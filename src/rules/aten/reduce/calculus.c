@@ -37,8 +37,8 @@ static tinfer_status output_extended(rule_call *call, tensor self, int dim, opti
                       : concatenated(call, (tensor_list){pieces, count}, dim);
 }
 
-RULE finite_difference(rule_call *call, tensor self, int64_t order, int64_t dim,
-                       optional_tensor prepend, optional_tensor append)
+RULE diff(rule_call *call, tensor self, int64_t order, int64_t dim, optional_tensor prepend,
+          optional_tensor append)
 {
     bool has_out = call->op->form == FORM_OUT;
     int along;
@@ -126,8 +126,8 @@ static tinfer_status promote_gradient(rule_call *call, tensor self, any_value sp
 }
 
 /* `spacing` is None, a number, or a list of numbers or of coordinates with an item for each dim. */
-RULE sampled_gradients(rule_call *call, tensor self, any_value spacing, int_list dims,
-                       int64_t edge_order)
+RULE gradient_of_samples(rule_call *call, tensor self, any_value spacing, int_list dims,
+                         int64_t edge_order)
 {
     int count = dims.given ? dims.count : self->rank;
     bool listed = spacing->tag == TINFER_LIST;
@@ -175,7 +175,7 @@ static tinfer_status trapezoid_sizes(rule_call *call, tensor y, optional_tensor 
     return broadcast_into(call, areas, shape_sizes(&widths), x);
 }
 
-RULE trapezoid_sum(rule_call *call, tensor y, optional_tensor x, int64_t dim, bool cumulative)
+RULE trapezoid(rule_call *call, tensor y, optional_tensor x, int64_t dim, bool cumulative)
 {
     shape sizes;
     int along;

@@ -3,13 +3,13 @@
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/reduce/norms.h"
 
-SYMBOLIC_RULE whole_distance(rule_call *call, tensor self, tensor other, scalar_value p)
+SYMBOLIC_RULE dist(rule_call *call, tensor self, tensor other, scalar_value p)
 {
     LET(difference, binary(call, self, other));
     return output_norm(call, difference, scalar_real(p), NO_LIST, false);
 }
 
-SYMBOLIC_RULE paired_distances(rule_call *call, tensor x1, tensor x2, double p, bool keepdim)
+SYMBOLIC_RULE pairwise_distance(rule_call *call, tensor x1, tensor x2, double p, bool keepdim)
 {
     LET(difference, binary(call, x1, x2));
     return output_norm(call, difference, p, DIMS(-1), keepdim);
@@ -21,14 +21,14 @@ static tinfer_status output_paired_products(rule_call *call, tensor x1, tensor x
     return reduce_dims(call, product, DIMS(dim), false);
 }
 
-SYMBOLIC_RULE cosine_similarities(rule_call *call, tensor x1, tensor x2, int64_t dim, double eps)
+SYMBOLIC_RULE cosine_similarity(rule_call *call, tensor x1, tensor x2, int64_t dim, double eps)
 {
     TRY(require_not_negative(call, eps, "eps"));
     return output_paired_products(call, x1, x2, dim);
 }
 
 /* Two vectors take a short cut that neither broadcasts nor reads the dim. */
-SYMBOLIC_RULE vector_products(rule_call *call, tensor x, tensor y, int64_t dim)
+SYMBOLIC_RULE linalg_vecdot(rule_call *call, tensor x, tensor y, int64_t dim)
 {
     if (x->rank != 1 || y->rank != 1)
         return output_paired_products(call, x, y, dim);
@@ -45,8 +45,7 @@ static tinfer_status point_batches(rule_call *call, tensor x1, tensor x2, shape 
     return broadcast_into(call, batch, sizes_between(x2, 0, x2->rank - 2), x2);
 }
 
-SYMBOLIC_RULE crossed_distances(rule_call *call, tensor x1, tensor x2, double p,
-                                optional_int compute_mode)
+SYMBOLIC_RULE cdist(rule_call *call, tensor x1, tensor x2, double p, optional_int compute_mode)
 {
     shape sizes;
 
@@ -58,7 +57,7 @@ SYMBOLIC_RULE crossed_distances(rule_call *call, tensor x1, tensor x2, double p,
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-SYMBOLIC_RULE crossed_distances_backward(rule_call *call, tensor x1, tensor x2)
+SYMBOLIC_RULE cdist_backward(rule_call *call, tensor x1, tensor x2)
 {
     shape sizes;
 
@@ -69,12 +68,12 @@ SYMBOLIC_RULE crossed_distances_backward(rule_call *call, tensor x1, tensor x2)
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-SYMBOLIC_RULE euclidean_distances(rule_call *call, tensor x1, tensor x2)
+SYMBOLIC_RULE euclidean_dist(rule_call *call, tensor x1, tensor x2)
 {
-    return unchecked(crossed_distances(call, x1, x2, 2, NO_INT));
+    return unchecked(cdist(call, x1, x2, 2, NO_INT));
 }
 
-SYMBOLIC_RULE mutual_distances(rule_call *call, tensor self, double p)
+SYMBOLIC_RULE pdist(rule_call *call, tensor self, double p)
 {
     tinfer_dim points;
 
@@ -85,15 +84,15 @@ SYMBOLIC_RULE mutual_distances(rule_call *call, tensor self, double p)
         call, DIMS(dim_div(call, dim_mul(call, points, dim_sub(call, points, 1)), 2)));
 }
 
-SYMBOLIC_RULE mutual_distances_forward(rule_call *call, tensor self)
+SYMBOLIC_RULE pdist_forward(rule_call *call, tensor self)
 {
     TRY(require_contiguous(call, self));
-    return unchecked(mutual_distances(call, self, 2));
+    return unchecked(pdist(call, self, 2));
 }
 
-SYMBOLIC_RULE mutual_distances_backward(rule_call *call, tensor grad, tensor self, tensor distances)
+SYMBOLIC_RULE pdist_backward(rule_call *call, tensor grad, tensor self, tensor distances)
 {
-    LET(expected, mutual_distances_forward(call, self));
+    LET(expected, pdist_forward(call, self));
     TRY(require_contiguous(call, distances));
     TRY(unchecked(require_sizes(call, grad, sizes_of(expected))));
     return output_contiguous(call, sizes_of(self));
@@ -110,7 +109,7 @@ static tinfer_status require_observation_weights(rule_call *call, optional_tenso
     return TINFER_OK;
 }
 
-RULE covariances(rule_call *call, tensor self, optional_tensor fweights, optional_tensor aweights)
+RULE cov(rule_call *call, tensor self, optional_tensor fweights, optional_tensor aweights)
 {
     tinfer_dim variables = self->rank == 2 ? self->sizes[0] : 1;
     tinfer_dim observations = self->rank ? size_at(self, -1) : 1;

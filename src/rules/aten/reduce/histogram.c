@@ -43,7 +43,7 @@ static tinfer_status require_flat_weight(rule_call *call, tensor self, optional_
 }
 
 /* Equal bounds ask for those of the data. */
-RULE histogram_counts(rule_call *call, int64_t bins, scalar_value min, scalar_value max)
+RULE histc(rule_call *call, int64_t bins, scalar_value min, scalar_value max)
 {
     TRY(require_bins(call, bins));
     if (scalar_real(min) != scalar_real(max))
@@ -54,7 +54,7 @@ RULE histogram_counts(rule_call *call, int64_t bins, scalar_value min, scalar_va
 RULE histogram_of_bins(rule_call *call, tensor self, int64_t bins, any_value range,
                        optional_tensor weight)
 {
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     TRY(require_bins(call, bins));
     TRY(require_range(call, range, 1));
     TRY(require_flat_weight(call, self, weight));
@@ -64,7 +64,7 @@ RULE histogram_of_bins(rule_call *call, tensor self, int64_t bins, any_value ran
 
 RULE histogram_of_edges(rule_call *call, tensor self, tensor edges, optional_tensor weight)
 {
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     TRY(require_edges(call, edges));
     TRY(require_flat_weight(call, self, weight));
     TRY(output_contiguous(call, DIMS(edges->sizes[0] - 1)));
@@ -79,7 +79,7 @@ static tinfer_status require_points(rule_call *call, tensor self, int dimensions
     return weight ? require_sizes(call, weight, sizes_between(self, 0, self->rank - 1)) : TINFER_OK;
 }
 
-RULE grid_edges(rule_call *call, tensor self, int_list bins, any_value range)
+RULE histogramdd_bin_edges(rule_call *call, tensor self, int_list bins, any_value range)
 {
     TRY(require_points(call, self, bins.count, NULL));
     TRY(require_range(call, range, bins.count));
@@ -89,8 +89,8 @@ RULE grid_edges(rule_call *call, tensor self, int_list bins, any_value range)
     return TINFER_OK;
 }
 
-RULE grid_counts_of_bins(rule_call *call, tensor self, int_list bins, any_value range,
-                         optional_tensor weight)
+RULE histogramdd_from_bin_cts(rule_call *call, tensor self, int_list bins, any_value range,
+                              optional_tensor weight)
 {
     TRY(require_points(call, self, bins.count, weight));
     TRY(require_range(call, range, bins.count));
@@ -99,7 +99,8 @@ RULE grid_counts_of_bins(rule_call *call, tensor self, int_list bins, any_value 
     return output_contiguous(call, bins);
 }
 
-RULE grid_counts_of_edges(rule_call *call, tensor self, tensor_list edges, optional_tensor weight)
+RULE histogramdd_from_bin_tensors(rule_call *call, tensor self, tensor_list edges,
+                                  optional_tensor weight)
 {
     shape bins;
 
@@ -112,15 +113,15 @@ RULE grid_counts_of_edges(rule_call *call, tensor self, tensor_list edges, optio
     return output_contiguous(call, shape_sizes(&bins));
 }
 
-RULE grid_of_bins(rule_call *call, tensor self, int_list bins, any_value range,
-                  optional_tensor weight)
+RULE histogramdd(rule_call *call, tensor self, int_list bins, any_value range,
+                 optional_tensor weight)
 {
-    TRY(grid_counts_of_bins(call, self, bins, range, weight));
-    return grid_edges(call, self, bins, range);
+    TRY(histogramdd_from_bin_cts(call, self, bins, range, weight));
+    return histogramdd_bin_edges(call, self, bins, range);
 }
 
-RULE grid_of_equal_bins(rule_call *call, tensor self, int64_t bins, any_value range,
-                        optional_tensor weight)
+RULE histogramdd_int_bins(rule_call *call, tensor self, int64_t bins, any_value range,
+                          optional_tensor weight)
 {
     shape each;
 
@@ -130,20 +131,21 @@ RULE grid_of_equal_bins(rule_call *call, tensor self, int64_t bins, any_value ra
         return over_limit(call, "the result passes the rank limit of {}", MAX_RANK);
     for (each.rank = 0; each.rank < size_at(self, -1);)
         shape_push(&each, bins);
-    return grid_of_bins(call, self, shape_sizes(&each), range, weight);
+    return histogramdd(call, self, shape_sizes(&each), range, weight);
 }
 
-RULE grid_of_edges(rule_call *call, tensor self, tensor_list edges, optional_tensor weight)
+RULE histogramdd_tensor_bins(rule_call *call, tensor self, tensor_list edges,
+                             optional_tensor weight)
 {
-    TRY(grid_counts_of_edges(call, self, edges, weight));
+    TRY(histogramdd_from_bin_tensors(call, self, edges, weight));
     for (int i = 0; i < edges.count; i++)
         TRY(output_same(call, tensor_at(edges, i)));
     return TINFER_OK;
 }
 
-RULE counts_of_values(rule_call *call, tensor self, optional_tensor weights, int64_t minlength)
+RULE bincount(rule_call *call, tensor self, optional_tensor weights, int64_t minlength)
 {
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     TRY(require_at_least(call, minlength, 0, "minlength"));
     TRY(require_rank(call, self, 1));
     if (is_empty(self))
@@ -153,9 +155,9 @@ RULE counts_of_values(rule_call *call, tensor self, optional_tensor weights, int
     return output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN));
 }
 
-SYMBOLIC_RULE drawn_categories(rule_call *call, tensor self, tinfer_dim samples, bool replacement)
+SYMBOLIC_RULE multinomial(rule_call *call, tensor self, tinfer_dim samples, bool replacement)
 {
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     TRY(require_rank_between(call, self, 1, 2));
     REQUIRE(must_be_at_most(call, 1, samples), "expected at least one sample, but got {}", samples);
     REQUIRE(replacement || must_be_at_most(call, samples, size_at(self, -1)),

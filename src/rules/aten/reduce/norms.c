@@ -24,7 +24,7 @@ tinfer_status output_norm(rule_call *call, tensor self, double order, int_list d
 SYMBOLIC_RULE vector_norm(rule_call *call, tensor self, scalar_value order, int_list dims,
                           bool keepdim)
 {
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     return output_norm(call, self, scalar_real(order), dims, keepdim);
 }
 
@@ -70,13 +70,12 @@ RULE matrix_norm(rule_call *call, tensor self, any_value order, int_list dims, b
         !(string_is(order, "nuc") || fabs(scalar_real(order)) == 2))
         return reduce_dims(call, self, dims, keepdim);
     /* Singular values are taken with the two dims moved to the end. */
-    LET(matrices, dims_moved(call, self, dims, DIMS(-2, -1)));
+    LET(matrices, movedim(call, self, dims, DIMS(-2, -1)));
     LET(norms, reduce_dims(call, matrices, DIMS(-2, -1), true));
-    return dims_moved(call, norms, DIMS(-2, -1), dims);
+    return movedim(call, norms, DIMS(-2, -1), dims);
 }
 
-RULE vector_or_matrix_norm(rule_call *call, tensor self, any_value order, int_list dims,
-                           bool keepdim)
+RULE linalg_norm(rule_call *call, tensor self, any_value order, int_list dims, bool keepdim)
 {
     if (dims.given)
         REQUIRE(dims.count == 1 || dims.count == 2, "expected 1 or 2 dims, but got {}", dims.count);
@@ -109,8 +108,7 @@ RULE norm_except_dim(rule_call *call, tensor v, int64_t dim)
     return transposed(call, norms, 0, kept);
 }
 
-RULE renormalized(rule_call *call, tensor self, scalar_value order, int64_t dim,
-                  scalar_value maxnorm)
+RULE renorm(rule_call *call, tensor self, scalar_value order, int64_t dim, scalar_value maxnorm)
 {
     int kept;
 

@@ -12,13 +12,13 @@ SYMBOLIC_RULE sorted_once(rule_call *call, tensor self, int64_t dim)
     return output_like(call, self, NO_FORMAT);
 }
 
-SYMBOLIC_RULE sorted_with_indices(rule_call *call, tensor self, int64_t dim)
+SYMBOLIC_RULE sort(rule_call *call, tensor self, int64_t dim)
 {
     TRY(sorted_once(call, self, dim));
     return output_twin(call);
 }
 
-RULE kth_element(rule_call *call, tensor self, int64_t k, int64_t dim, bool keepdim)
+RULE kthvalue(rule_call *call, tensor self, int64_t k, int64_t dim, bool keepdim)
 {
     int along;
 
@@ -66,5 +66,5 @@ RULE quantiles_at(rule_call *call, tensor self, tensor q, int_list dim, bool kee
     TRY(require_rank_between(call, q, 0, 1));
     LET(one, output_one_quantile(call, self, dim, keepdim, interpolation));
     LET(gathered, output_batch(call, sizes_of(one), sizes_of(q)));
-    return dims_moved(call, gathered, DIMS(q->rank ? -1 : 0), DIMS(0));
+    return movedim(call, gathered, DIMS(q->rank ? -1 : 0), DIMS(0));
 }

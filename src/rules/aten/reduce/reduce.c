@@ -96,7 +96,7 @@ HOT_RULE scan_dim(rule_call *call, tensor self, int64_t dim)
     return output_contiguous(call, sizes_of(self));
 }
 
-HOT_RULE top_elements(rule_call *call, tensor self, tinfer_dim k, int64_t dim)
+HOT_RULE topk(rule_call *call, tensor self, tinfer_dim k, int64_t dim)
 {
     draft values;
     int along;
@@ -127,27 +127,27 @@ SYMBOLIC_RULE reduce_dims_twice(rule_call *call, tensor self, int_list dims, boo
 }
 
 /* The kernel adds back the maxima, which an empty list of dims fails to squeeze. */
-SYMBOLIC_RULE reduce_log_sum_exp(rule_call *call, tensor self, int_list dims, bool keepdim)
+SYMBOLIC_RULE logsumexp(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
     REQUIRE(dims.count || keepdim || !self->rank || is_empty(self),
             "expected at least one dim to reduce");
     return reduce_dims(call, self, dims, keepdim);
 }
 
-RULE reduce_to_hash(rule_call *call, tensor self, int_list dims, bool keepdim, int64_t mode)
+RULE hash_tensor(rule_call *call, tensor self, int_list dims, bool keepdim, int64_t mode)
 {
     TRY(reduce_filled_dims(call, self, dims, keepdim));
     REQUIRE(mode == 0, "expected mode 0, but got {}", mode);
     return TINFER_OK;
 }
 
-RULE matrix_trace(rule_call *call, tensor self)
+RULE trace(rule_call *call, tensor self)
 {
     TRY(require_rank(call, self, 2));
     return output_contiguous(call, NO_DIMS);
 }
 
-RULE matrix_trace_backward(rule_call *call, tensor grad, int_list sizes)
+RULE trace_backward(rule_call *call, tensor grad, int_list sizes)
 {
     REQUIRE(sizes.count == 2, "expected the 2 sizes of a matrix, but got {}", sizes.count);
     TRY(require_rank(call, grad, 0));

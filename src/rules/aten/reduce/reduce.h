@@ -48,6 +48,6 @@ HOT_RULE reduce_filled_dims_twice(rule_call *call, tensor self, int_list dims, b
 HOT_RULE scan_dim(rule_call *call, tensor self, int64_t dim);
 
 /* topk: values and indices. */
-HOT_RULE top_elements(rule_call *call, tensor self, tinfer_dim k, int64_t dim);
+HOT_RULE topk(rule_call *call, tensor self, tinfer_dim k, int64_t dim);
 
 #endif

@@ -10,7 +10,7 @@ RULE scan_extremes(rule_call *call, tensor self, int64_t dim)
     return output_twin(call);
 }
 
-RULE scan_product_backward(rule_call *call, tensor grad, tensor input, int64_t dim, tensor output)
+RULE cumprod_backward(rule_call *call, tensor grad, tensor input, int64_t dim, tensor output)
 {
     bool is_trivial = element_count(call, input) <= 1;
     int along;
@@ -30,8 +30,8 @@ RULE scan_product_backward(rule_call *call, tensor grad, tensor input, int64_t d
 }
 
 /* The gradient of values that were picked by their indices is scattered back to them. */
-SYMBOLIC_RULE picked_values_backward(rule_call *call, tensor grad, int64_t dim, tensor indices,
-                                     int_list sizes, bool keepdim)
+SYMBOLIC_RULE value_selecting_reduction_backward(rule_call *call, tensor grad, int64_t dim,
+                                                 tensor indices, int_list sizes, bool keepdim)
 {
     bool restores_dim = !keepdim && sizes.count;
 
@@ -41,7 +41,7 @@ SYMBOLIC_RULE picked_values_backward(rule_call *call, tensor grad, int64_t dim, 
     return scattered(call, zeros, dim, index, source);
 }
 
-RULE scan_extremes_backward(rule_call *call, tensor grad, tensor input, tensor indices, int64_t dim)
+RULE cummaxmin_backward(rule_call *call, tensor grad, tensor input, tensor indices, int64_t dim)
 {
     return is_empty(input) ? output_same(call, input) : scattered(call, input, dim, indices, grad);
 }

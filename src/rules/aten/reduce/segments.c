@@ -15,8 +15,8 @@ static tinfer_status require_segments(rule_call *call, tensor data, string_value
     return unchecked(require_same_leading_sizes(call, data, segments, along));
 }
 
-RULE reduce_segments(rule_call *call, tensor data, string_value reduce, optional_tensor lengths,
-                     optional_tensor indices, optional_tensor offsets, int64_t axis, bool unsafe)
+RULE segment_reduce(rule_call *call, tensor data, string_value reduce, optional_tensor lengths,
+                    optional_tensor indices, optional_tensor offsets, int64_t axis, bool unsafe)
 {
     optional_tensor segments = offsets ? offsets : lengths;
     shape sizes;
@@ -30,9 +30,9 @@ RULE reduce_segments(rule_call *call, tensor data, string_value reduce, optional
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-RULE reduce_segments_backward(rule_call *call, tensor grad, tensor output, tensor data,
-                              string_value reduce, optional_tensor lengths, optional_tensor offsets,
-                              int64_t axis)
+RULE segment_reduce_backward(rule_call *call, tensor grad, tensor output, tensor data,
+                             string_value reduce, optional_tensor lengths, optional_tensor offsets,
+                             int64_t axis)
 {
     TRY(unchecked(require_segments(call, data, reduce, offsets ? offsets : lengths, axis)));
     TRY(unchecked(require_rank(call, output, data->rank)));

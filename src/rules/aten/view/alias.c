@@ -9,7 +9,7 @@ HOT_RULE aliased(rule_call *call, tensor self)
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE primal_without_tangent(rule_call *call, tensor dual)
+SYMBOLIC_RULE unpack_dual(rule_call *call, tensor dual)
 {
     TRY(aliased(call, dual));
     return output_undefined(call);
@@ -24,7 +24,7 @@ SYMBOLIC_RULE conjugated(rule_call *call, tensor self)
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE negated_view(rule_call *call, tensor self)
+SYMBOLIC_RULE neg_view(rule_call *call, tensor self)
 {
     TRY(aliased(call, self));
     last_output(call)->tensor.flags ^= TINFER_TENSOR_NEGATIVE;
@@ -92,7 +92,7 @@ SYMBOLIC_RULE viewed_as_dtype(rule_call *call, tensor self, tinfer_dtype dtype)
     return finish_coarser(call, result, self, ratio, false);
 }
 
-SYMBOLIC_RULE viewed_as_real(rule_call *call, tensor self)
+SYMBOLIC_RULE view_as_real(rule_call *call, tensor self)
 {
     draft result;
 
@@ -104,7 +104,7 @@ SYMBOLIC_RULE viewed_as_real(rule_call *call, tensor self)
     return finish_finer(call, result, self, self->rank, 2);
 }
 
-SYMBOLIC_RULE viewed_as_complex(rule_call *call, tensor self)
+SYMBOLIC_RULE view_as_complex(rule_call *call, tensor self)
 {
     draft result;
 

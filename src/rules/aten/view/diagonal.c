@@ -23,8 +23,7 @@ SYMBOLIC_RULE triangle_kept(rule_call *call, tensor self)
     return output_contiguous(call, sizes_of(self));
 }
 
-SYMBOLIC_RULE diagonal_embedded(rule_call *call, tensor self, int64_t offset, int64_t dim1,
-                                int64_t dim2)
+SYMBOLIC_RULE diag_embed(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2)
 {
     tinfer_dim side;
     dim_set square;
@@ -44,18 +43,18 @@ SYMBOLIC_RULE diagonal_embedded_or_taken(rule_call *call, tensor self, int64_t o
 {
     TRY(require_rank_between(call, self, 1, 2));
     if (self->rank == 1)
-        return diagonal_embedded(call, self, offset, 0, 1);
+        return diag_embed(call, self, offset, 0, 1);
     LET(diagonal, diagonal_of(call, self, offset, 0, 1));
     return output_contiguous(call, sizes_of(diagonal));
 }
 
-SYMBOLIC_RULE diagonal_of_elements(rule_call *call, tensor self, int64_t offset)
+SYMBOLIC_RULE diagflat(rule_call *call, tensor self, int64_t offset)
 {
     LET(flat, raveled(call, self));
-    return diagonal_embedded(call, flat, offset, 0, 1);
+    return diag_embed(call, flat, offset, 0, 1);
 }
 
-SYMBOLIC_RULE diagonal_filled(rule_call *call, tensor self)
+SYMBOLIC_RULE fill_diagonal(rule_call *call, tensor self)
 {
     TRY(require_rank_at_least(call, self, 2));
     for (int i = 1; self->rank > 2 && i < self->rank; i++)
@@ -63,7 +62,7 @@ SYMBOLIC_RULE diagonal_filled(rule_call *call, tensor self)
     return output_same(call, self);
 }
 
-SYMBOLIC_RULE blocks_on_diagonal(rule_call *call, tensor_list blocks)
+SYMBOLIC_RULE block_diag(rule_call *call, tensor_list blocks)
 {
     tinfer_dim rows = blocks.count ? 0 : 1, columns = 0;
 

@@ -65,7 +65,7 @@ HOT_RULE expanded(rule_call *call, tensor self, int_list sizes)
     return expand_generally(call, self, sizes, result.sizes);
 }
 
-SYMBOLIC_RULE expanded_as(rule_call *call, tensor self, tensor other)
+SYMBOLIC_RULE expand_as(rule_call *call, tensor self, tensor other)
 {
     return expanded(call, self, sizes_of(other));
 }
@@ -99,7 +99,7 @@ HOT_RULE unsqueezed(rule_call *call, tensor self, int64_t dim)
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE broadcast_together(rule_call *call, tensor_list tensors)
+SYMBOLIC_RULE broadcast_tensors(rule_call *call, tensor_list tensors)
 {
     shape sizes;
 
@@ -113,7 +113,7 @@ SYMBOLIC_RULE broadcast_together(rule_call *call, tensor_list tensors)
 }
 
 /* The inverse of expand. */
-SYMBOLIC_RULE summed_to_sizes(rule_call *call, tensor self, int_list sizes)
+SYMBOLIC_RULE sum_to_size(rule_call *call, tensor self, int_list sizes)
 {
     int dropped = self->rank - sizes.count;
 
@@ -129,7 +129,7 @@ SYMBOLIC_RULE summed_to_sizes(rule_call *call, tensor self, int_list sizes)
 }
 
 /* As NumPy, which adds the first dim in front and the third one behind. */
-SYMBOLIC_RULE raised_to_rank(rule_call *call, tensor self, int64_t rank)
+SYMBOLIC_RULE atleast_nd(rule_call *call, tensor self, int64_t rank)
 {
     if (self->rank >= rank)
         return output_same(call, self);
@@ -140,10 +140,10 @@ SYMBOLIC_RULE raised_to_rank(rule_call *call, tensor self, int64_t rank)
     return unsqueezed(call, self, self->rank == 2 ? -1 : 0);
 }
 
-SYMBOLIC_RULE each_raised_to_rank(rule_call *call, tensor_list tensors, int64_t rank)
+SYMBOLIC_RULE atleast_nd_each(rule_call *call, tensor_list tensors, int64_t rank)
 {
     TRY(require_output_count(call, tensors.count));
     for (int i = 0; i < tensors.count; i++)
-        TRY(raised_to_rank(call, tensor_at(tensors, i), rank));
+        TRY(atleast_nd(call, tensor_at(tensors, i), rank));
     return TINFER_OK;
 }

@@ -26,7 +26,7 @@ static tinfer_status spread_along(rule_call *call, tensor vector, int_list sizes
     return expanded(call, placed, sizes);
 }
 
-SYMBOLIC_RULE mesh_grids(rule_call *call, tensor_list vectors, string_value indexing)
+SYMBOLIC_RULE meshgrid(rule_call *call, tensor_list vectors, string_value indexing)
 {
     bool swapped = string_is(indexing, "xy") && vectors.count > 1;
     shape sizes;
@@ -44,7 +44,7 @@ SYMBOLIC_RULE mesh_grids(rule_call *call, tensor_list vectors, string_value inde
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE cartesian_product(rule_call *call, tensor_list vectors)
+SYMBOLIC_RULE cartesian_prod(rule_call *call, tensor_list vectors)
 {
     shape sizes;
 
@@ -54,7 +54,7 @@ SYMBOLIC_RULE cartesian_product(rule_call *call, tensor_list vectors)
     return output_contiguous(call, DIMS(product_of(call, shape_sizes(&sizes)), vectors.count));
 }
 
-RULE element_combinations(rule_call *call, tensor self, int64_t length, bool with_replacement)
+RULE combinations(rule_call *call, tensor self, int64_t length, bool with_replacement)
 {
     tinfer_dim count = 1;
 

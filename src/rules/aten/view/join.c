@@ -113,7 +113,7 @@ static tinfer_status stack_sizes(rule_call *call, tensor_list tensors, int64_t d
 }
 
 /* The tensors may look channels-last once they have the new dim. */
-SYMBOLIC_RULE joined_unsqueezed(rule_call *call, tensor_list tensors, int64_t dim)
+SYMBOLIC_RULE stack_unsqueezed(rule_call *call, tensor_list tensors, int64_t dim)
 {
     memory_format format;
     shape sizes;
@@ -137,7 +137,7 @@ SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
 
     TRY(stack_sizes(call, tensors, dim, &axis, &sizes));
     if (axis == sizes.rank - 1)
-        return joined_unsqueezed(call, tensors, axis);
+        return stack_unsqueezed(call, tensors, axis);
     if (call->op->form == FORM_OUT ||
         shared_format(call, tensors, sizes.rank - 1) == TINFER_CONTIGUOUS_FORMAT)
         return output_contiguous(call, shape_sizes(&sizes));
@@ -153,13 +153,13 @@ SYMBOLIC_RULE joined_at_rank(rule_call *call, tensor_list tensors, int64_t rank,
     REQUIRE(tensors.count > 0, "expected at least one tensor");
     TRY(reserve_list(call, tensors.count, &items));
     for (int i = 0; i < tensors.count; i++) {
-        LET(item, raised_to_rank(call, tensor_at(tensors, i), rank));
+        LET(item, atleast_nd(call, tensor_at(tensors, i), rank));
         items[i] = tinfer_tensor_value(item);
     }
     return concatenated(call, (tensor_list){items, tensors.count}, dim);
 }
 
-SYMBOLIC_RULE joined_horizontally(rule_call *call, tensor_list tensors)
+SYMBOLIC_RULE hstack(rule_call *call, tensor_list tensors)
 {
     return joined_at_rank(call, tensors, 1, tensors.count && tensor_at(tensors, 0)->rank > 1);
 }
@@ -170,14 +170,14 @@ static tinfer_status as_columns(rule_call *call, tensor self)
                           : reshaped(call, self, DIMS(element_count(call, self), 1));
 }
 
-SYMBOLIC_RULE joined_as_columns(rule_call *call, tensor_list tensors)
+SYMBOLIC_RULE column_stack(rule_call *call, tensor_list tensors)
 {
     REQUIRE(tensors.count > 0, "expected at least one tensor");
     TRY(map_tensors(call, &tensors, as_columns));
     return concatenated(call, tensors, 1);
 }
 
-SYMBOLIC_RULE joined_flat(rule_call *call, tensor_list tensors)
+SYMBOLIC_RULE flatten_dense_tensors(rule_call *call, tensor_list tensors)
 {
     if (tensors.count == 1)
         return raveled(call, tensor_at(tensors, 0));
@@ -202,7 +202,7 @@ static tinfer_status as_chunks(rule_call *call, tensor self, int axis, int64_t c
     return reshaped(call, self, shape_sizes(&sizes));
 }
 
-RULE joined_by_chunks(rule_call *call, tensor_list tensors, int64_t dim, int64_t chunks)
+RULE chunk_cat(rule_call *call, tensor_list tensors, int64_t dim, int64_t chunks)
 {
     tinfer_value *items;
     bool one_rank = true;

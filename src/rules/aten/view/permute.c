@@ -47,7 +47,7 @@ HOT_RULE permuted(rule_call *call, tensor self, int_list dims)
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE dims_moved(rule_call *call, tensor self, int_list source, int_list destination)
+SYMBOLIC_RULE movedim(rule_call *call, tensor self, int_list source, int_list destination)
 {
     dim_set moved, filled;
     draft result;
@@ -74,7 +74,7 @@ SYMBOLIC_RULE dims_moved(rule_call *call, tensor self, int_list source, int_list
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE dims_reversed(rule_call *call, tensor self)
+SYMBOLIC_RULE numpy_t(rule_call *call, tensor self)
 {
     draft result;
 

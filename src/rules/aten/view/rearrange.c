@@ -10,7 +10,7 @@ SYMBOLIC_RULE flipped(rule_call *call, tensor self, int_list dims, int64_t least
     return output_like(call, self, NO_FORMAT);
 }
 
-SYMBOLIC_RULE rotated(rule_call *call, tensor self, int64_t turns, int_list dims)
+SYMBOLIC_RULE rot90(rule_call *call, tensor self, int64_t turns, int_list dims)
 {
     REQUIRE(dims.count == 2, "expected 2 dims to rotate, but got {}", dims.count);
     LET(mirrored, flipped(call, self, dims, 2));
@@ -65,7 +65,7 @@ SYMBOLIC_RULE tiled(rule_call *call, tensor self, int_list repeats)
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE tiled_in_every_dim(rule_call *call, tensor self, int_list repeats)
+SYMBOLIC_RULE repeat(rule_call *call, tensor self, int_list repeats)
 {
     REQUIRE(repeats.count >= self->rank,
             "expected at least {} repeats, the rank of {a}, but got {}", self->rank, ARG(self),
@@ -99,7 +99,7 @@ static tinfer_status output_pixels(rule_call *call, tensor self, int_list image)
     return output_in_format(call, shape_sizes(&sizes), format);
 }
 
-SYMBOLIC_RULE pixels_shuffled(rule_call *call, tensor self, int64_t factor)
+SYMBOLIC_RULE pixel_shuffle(rule_call *call, tensor self, int64_t factor)
 {
     tinfer_dim area;
 
@@ -112,7 +112,7 @@ SYMBOLIC_RULE pixels_shuffled(rule_call *call, tensor self, int64_t factor)
                               dim_mul(call, size_at(self, -1), factor)));
 }
 
-SYMBOLIC_RULE pixels_unshuffled(rule_call *call, tensor self, int64_t factor)
+SYMBOLIC_RULE pixel_unshuffle(rule_call *call, tensor self, int64_t factor)
 {
     TRY(require_shuffle(call, self, factor));
     TRY(require_multiple(call, self, self->rank - 2, factor));
@@ -126,7 +126,7 @@ SYMBOLIC_RULE pixels_unshuffled(rule_call *call, tensor self, int64_t factor)
                               dim_div(call, size_at(self, -1), factor)));
 }
 
-SYMBOLIC_RULE channels_shuffled(rule_call *call, tensor self, int64_t groups)
+SYMBOLIC_RULE channel_shuffle(rule_call *call, tensor self, int64_t groups)
 {
     TRY(require_shuffle(call, self, groups));
     TRY(require_multiple(call, self, 1, groups));

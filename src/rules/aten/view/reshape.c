@@ -142,12 +142,12 @@ HOT_RULE reshaped(rule_call *call, tensor self, int_list sizes)
     return reshape(call, self, sizes, true);
 }
 
-SYMBOLIC_RULE viewed_as(rule_call *call, tensor self, tensor other)
+SYMBOLIC_RULE view_as(rule_call *call, tensor self, tensor other)
 {
     return viewed(call, self, sizes_of(other));
 }
 
-SYMBOLIC_RULE reshaped_as(rule_call *call, tensor self, tensor other)
+SYMBOLIC_RULE reshape_as(rule_call *call, tensor self, tensor other)
 {
     return reshaped(call, self, sizes_of(other));
 }
@@ -210,7 +210,7 @@ SYMBOLIC_RULE reshaped_copy(rule_call *call, tensor self, int_list sizes)
     return finish_contiguous(call, result);
 }
 
-RULE reshaped_by_tensor(rule_call *call, tensor self, tensor sizes)
+RULE reshape_from_tensor(rule_call *call, tensor self, tensor sizes)
 {
     int_list known;
 

@@ -12,7 +12,7 @@ static tinfer_status output_with_features(rule_call *call, int_list leading, ten
     return output_partly_known(call, shape_sizes(&sizes));
 }
 
-RULE sequences_padded(rule_call *call, tensor_list sequences, bool batch_first, string_value side)
+RULE pad_sequence(rule_call *call, tensor_list sequences, bool batch_first, string_value side)
 {
     tinfer_dim longest = 0;
     shape slot;
@@ -35,7 +35,7 @@ RULE sequences_padded(rule_call *call, tensor_list sequences, bool batch_first, 
         tensor_at(sequences, 0), 1);
 }
 
-RULE sequences_packed(rule_call *call, tensor padded, tensor lengths, bool batch_first)
+RULE pack_padded_sequence(rule_call *call, tensor padded, tensor lengths, bool batch_first)
 {
     REQUIRE(!is_empty(padded), "cannot pack the empty {a}", ARG(padded));
     TRY(require_dim(call, padded, 1));
@@ -44,8 +44,8 @@ RULE sequences_packed(rule_call *call, tensor padded, tensor lengths, bool batch
     return output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN));
 }
 
-RULE packing_gradient(rule_call *call, tensor gradient, int_list sizes, tensor batch_sizes,
-                      bool batch_first)
+RULE pack_padded_sequence_backward(rule_call *call, tensor gradient, int_list sizes,
+                                   tensor batch_sizes, bool batch_first)
 {
     REQUIRE(sizes.count >= 2, "expected at least 2 input sizes, but got {}", sizes.count);
     TRY(require_rank(call, batch_sizes, 1));
@@ -64,8 +64,8 @@ RULE packing_gradient(rule_call *call, tensor gradient, int_list sizes, tensor b
     return transposed(call, zeros, 0, batch_first);
 }
 
-RULE sequences_unpacked(rule_call *call, tensor packed, tensor batch_sizes, bool batch_first,
-                        int64_t total_length)
+RULE pad_packed_sequence(rule_call *call, tensor packed, tensor batch_sizes, bool batch_first,
+                         int64_t total_length)
 {
     const tinfer_dim batch = TINFER_DIM_UNKNOWN;
     tinfer_dim length;
@@ -88,7 +88,8 @@ static tinfer_status require_one_jagged_dim(rule_call *call, tensor_list offsets
     return require_rank(call, tensor_at(offsets, 0), 1);
 }
 
-RULE jagged_padded(rule_call *call, tensor values, tensor_list offsets, int_list max_lengths)
+RULE jagged_to_padded_dense_forward(rule_call *call, tensor values, tensor_list offsets,
+                                    int_list max_lengths)
 {
     TRY(require_one_jagged_dim(call, offsets));
     TRY(require_filled_from(call, tensor_at(offsets, 0), 0));
@@ -99,7 +100,8 @@ RULE jagged_padded(rule_call *call, tensor values, tensor_list offsets, int_list
         call, DIMS(tensor_at(offsets, 0)->sizes[0] - 1, max_lengths.items[0]), values, 1);
 }
 
-RULE jagged_packed(rule_call *call, tensor padded, tensor_list offsets, optional_int total)
+RULE padded_dense_to_jagged_forward(rule_call *call, tensor padded, tensor_list offsets,
+                                    optional_int total)
 {
     TRY(require_one_jagged_dim(call, offsets));
     TRY_AS(INDEX_ERROR, require_filled_from(call, tensor_at(offsets, 0), 0));

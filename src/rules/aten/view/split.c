@@ -73,23 +73,24 @@ SYMBOLIC_RULE split_by_length(rule_call *call, tensor self, tinfer_dim length, i
 }
 
 /* Alone among the out= forms that fill a list, this one broadcasts and never resizes. */
-RULE split_into(rule_call *call, tensor self, int64_t length, int64_t dim, tensor_list targets)
+RULE split_copy_out(rule_call *call, tensor self, int64_t length, int64_t dim,
+                    tensor_list destinations)
 {
     tinfer_output *first = call->next_output;
 
     TRY(split_by_length(call, self, length, dim));
-    REQUIRE(call->next_output - first == targets.count,
+    REQUIRE(call->next_output - first == destinations.count,
             "expected {} tensors to write to, but got {}", call->next_output - first,
-            targets.count);
-    for (int i = targets.count - 1; i >= 0; i--) {
+            destinations.count);
+    for (int i = destinations.count - 1; i >= 0; i--) {
         tensor piece;
 
         TRY(take_output(call, &piece));
-        TRY(require_expandable(call, piece, sizes_of(tensor_at(targets, i))));
-        TRY(require_no_overlap(call, tensor_at(targets, i)));
+        TRY(require_expandable(call, piece, sizes_of(tensor_at(destinations, i))));
+        TRY(require_no_overlap(call, tensor_at(destinations, i)));
     }
-    for (int i = 0; i < targets.count; i++)
-        TRY(output_same(call, tensor_at(targets, i)));
+    for (int i = 0; i < destinations.count; i++)
+        TRY(output_same(call, tensor_at(destinations, i)));
     return TINFER_OK;
 }
 
@@ -148,7 +149,7 @@ SYMBOLIC_RULE unsafe_split_with_sizes(rule_call *call, tensor self, int_list len
     return split_by_lengths(call, self, lengths, dim);
 }
 
-SYMBOLIC_RULE split_in_slices(rule_call *call, tensor self, int64_t dim)
+SYMBOLIC_RULE unbind(rule_call *call, tensor self, int64_t dim)
 {
     int axis;
 
@@ -160,7 +161,7 @@ SYMBOLIC_RULE split_in_slices(rule_call *call, tensor self, int64_t dim)
     return repeat_piece(call, self->sizes[axis] - 1, self->strides[axis]);
 }
 
-RULE split_in_sections(rule_call *call, tensor self, int64_t sections, int64_t dim)
+RULE tensor_split_sections(rule_call *call, tensor self, int64_t sections, int64_t dim)
 {
     int axis;
 
@@ -174,7 +175,7 @@ RULE split_in_sections(rule_call *call, tensor self, int64_t sections, int64_t d
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE split_at_indices(rule_call *call, tensor self, int_list indices, int64_t dim)
+SYMBOLIC_RULE tensor_split_indices(rule_call *call, tensor self, int_list indices, int64_t dim)
 {
     TRY(require_rank_at_least(call, self, 1));
     TRY(require_output_count(call, indices.count + 1));
@@ -184,7 +185,7 @@ SYMBOLIC_RULE split_at_indices(rule_call *call, tensor self, int_list indices, i
     return TINFER_OK;
 }
 
-RULE split_by_tensor(rule_call *call, tensor self, tensor places, int64_t dim)
+RULE tensor_split_by_tensor(rule_call *call, tensor self, tensor places, int64_t dim)
 {
     int_list known;
     int axis;
@@ -193,8 +194,8 @@ RULE split_by_tensor(rule_call *call, tensor self, tensor places, int64_t dim)
     TRY(require_rank_between(call, places, 0, 1));
     TRY(known_integers(call, places, &known));
     if (known.given)
-        return places->rank ? split_at_indices(call, self, known, axis)
-                            : split_in_sections(call, self, known.items[0], axis);
+        return places->rank ? tensor_split_indices(call, self, known, axis)
+                            : tensor_split_sections(call, self, known.items[0], axis);
     if (!places->rank)
         return decline(call, "the number of outputs depends on the contents of {a}", ARG(places));
     TRY(require_output_count(call, dim_add(call, places->sizes[0], 1)));
@@ -217,17 +218,17 @@ RULE numpy_split_in_sections(rule_call *call, tensor self, int64_t sections, int
     REQUIRE(sections <= 0 || self->sizes[axis] % sections == 0,
             "size {} of {a} at dim {} does not divide into {} equal sections", self->sizes[axis],
             ARG(self), axis, sections);
-    return split_in_sections(call, self, sections, axis);
+    return tensor_split_sections(call, self, sections, axis);
 }
 
 SYMBOLIC_RULE numpy_split_at_indices(rule_call *call, tensor self, int_list indices, int64_t dim,
                                      int64_t least_rank)
 {
     TRY(require_rank_at_least(call, self, (int)least_rank));
-    return split_at_indices(call, self, indices, self->rank == 1 ? 0 : dim);
+    return tensor_split_indices(call, self, indices, self->rank == 1 ? 0 : dim);
 }
 
-SYMBOLIC_RULE split_to_shapes(rule_call *call, tensor flat, tensor_list tensors)
+SYMBOLIC_RULE unflatten_dense_tensors(rule_call *call, tensor flat, tensor_list tensors)
 {
     tinfer_dim start = 0;
 

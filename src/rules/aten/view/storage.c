@@ -28,13 +28,13 @@ SYMBOLIC_RULE restrided(rule_call *call, tensor self, int_list sizes, int_list s
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE restrided_as(rule_call *call, tensor self, tensor other)
+SYMBOLIC_RULE slice_inverse(rule_call *call, tensor self, tensor other)
 {
     return restrided(call, self, sizes_of(other), strides_of(other), SOME_INT(other->offset));
 }
 
 /* _reshape_alias trusts its caller to stay within the storage. */
-SYMBOLIC_RULE restrided_unchecked(rule_call *call, tensor self, int_list sizes, int_list strides)
+SYMBOLIC_RULE reshape_alias(rule_call *call, tensor self, int_list sizes, int_list strides)
 {
     for (int i = 0; i < strides.count; i++)
         if (dim_less(call, strides.items[i], 0))
@@ -72,8 +72,8 @@ SYMBOLIC_RULE resized(rule_call *call, tensor self, int_list sizes, memory_forma
     return grown_over(call, self, sizes, strides_of(layout), self->offset);
 }
 
-SYMBOLIC_RULE resized_as(rule_call *call, tensor self, tensor other, memory_format format,
-                         bool copies)
+SYMBOLIC_RULE resize_as(rule_call *call, tensor self, tensor other, memory_format format,
+                        bool copies)
 {
     return resized(call, self, sizes_of(other),
                    format == TINFER_PRESERVE_FORMAT ? suggested_format(call, other) : format,

@@ -23,14 +23,14 @@ SYMBOLIC_RULE raveled(rule_call *call, tensor self);
 HOT_RULE transposed(rule_call *call, tensor self, int64_t dim0, int64_t dim1);
 HOT_RULE matrix_transposed(rule_call *call, tensor self);
 HOT_RULE permuted(rule_call *call, tensor self, int_list dims);
-SYMBOLIC_RULE dims_moved(rule_call *call, tensor self, int_list source, int_list destination);
+SYMBOLIC_RULE movedim(rule_call *call, tensor self, int_list source, int_list destination);
 SYMBOLIC_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2);
 
 /* expand, squeeze (NO_LIST for every dim), unsqueeze, atleast_1d and its like */
 HOT_RULE expanded(rule_call *call, tensor self, int_list sizes);
 HOT_RULE squeezed(rule_call *call, tensor self, int_list dims);
 HOT_RULE unsqueezed(rule_call *call, tensor self, int64_t dim);
-SYMBOLIC_RULE raised_to_rank(rule_call *call, tensor self, int64_t rank);
+SYMBOLIC_RULE atleast_nd(rule_call *call, tensor self, int64_t rank);
 
 /* As operators broadcast their operands: one that has these sizes stays itself. */
 static inline tinfer_status broadcast_to_sizes(rule_call *call, tensor self, int_list sizes)

@@ -34,8 +34,8 @@ SYMBOLIC_RULE diagonal_scattered(rule_call *call, tensor self, tensor source, in
     return scatter_through(call, base, source, diagonal_of(call, base, offset, dim1, dim2));
 }
 
-SYMBOLIC_RULE strided_scattered(rule_call *call, tensor self, tensor source, int_list sizes,
-                                int_list strides, optional_int offset)
+SYMBOLIC_RULE as_strided_scatter(rule_call *call, tensor self, tensor source, int_list sizes,
+                                 int_list strides, optional_int offset)
 {
     LET(base, output_clone_with_gaps(call, self));
     return scatter_through(call, base, source, restrided(call, base, sizes, strides, offset));
@@ -49,28 +49,28 @@ static tinfer_status gradient_through(rule_call *call, tensor zeros, tensor grad
     return output_same(call, zeros);
 }
 
-SYMBOLIC_RULE select_gradient(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
+SYMBOLIC_RULE select_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
                               tinfer_dim index)
 {
     LET(zeros, output_contiguous(call, sizes));
     return gradient_through(call, zeros, gradient, selected(call, zeros, dim, index));
 }
 
-SYMBOLIC_RULE slice_gradient(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
+SYMBOLIC_RULE slice_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
                              optional_int start, optional_int end, tinfer_dim step)
 {
     LET(zeros, output_contiguous(call, sizes));
     return gradient_through(call, zeros, gradient, sliced(call, zeros, dim, start, end, step));
 }
 
-SYMBOLIC_RULE diagonal_gradient(rule_call *call, tensor gradient, int_list sizes, int64_t offset,
+SYMBOLIC_RULE diagonal_backward(rule_call *call, tensor gradient, int_list sizes, int64_t offset,
                                 int64_t dim1, int64_t dim2)
 {
     LET(zeros, output_contiguous(call, sizes));
     return gradient_through(call, zeros, gradient, diagonal_of(call, zeros, offset, dim1, dim2));
 }
 
-RULE unfold_gradient(rule_call *call, tensor gradient, int_list sizes, int64_t dim, int64_t size,
+RULE unfold_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim, int64_t size,
                      int64_t step)
 {
     int axis;

@@ -15,7 +15,7 @@ static bool keeps_channels_last(rule_call *call, tensor self, int64_t space)
     return space < 3 && is_channels_last_batch(call, self, space);
 }
 
-SYMBOLIC_RULE adaptive_average_kernel(rule_call *call, int64_t space, tensor self, int_list size)
+SYMBOLIC_RULE adaptive_avg_pool_kernel(rule_call *call, int64_t space, tensor self, int_list size)
 {
     TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_image_rank(call, self, space));
@@ -24,9 +24,9 @@ SYMBOLIC_RULE adaptive_average_kernel(rule_call *call, int64_t space, tensor sel
 }
 
 /* Only for a batch does the kernel lay out an out= that has the right sizes already. */
-SYMBOLIC_RULE adaptive_average_planes_into(rule_call *call, tensor self, int_list size, tensor out)
+SYMBOLIC_RULE adaptive_avg_pool2d_out(rule_call *call, tensor self, int_list size, tensor out)
 {
-    LET(pooled, adaptive_average_kernel(call, 2, self, size));
+    LET(pooled, adaptive_avg_pool_kernel(call, 2, self, size));
     if (self->rank == 4 || !same_sizes(call, sizes_of(out), sizes_of(pooled)))
         return output_same(call, pooled);
     TRY(require_no_overlap(call, out));
@@ -34,14 +34,14 @@ SYMBOLIC_RULE adaptive_average_planes_into(rule_call *call, tensor self, int_lis
 }
 
 /* Pooling to one element is a mean, which takes any rank and an empty input. */
-SYMBOLIC_RULE adaptive_average_pooling(rule_call *call, int64_t space, tensor self, int_list size)
+SYMBOLIC_RULE adaptive_avg_pool(rule_call *call, int64_t space, tensor self, int_list size)
 {
     TRY(require_list_length(call, size, space, "output_size"));
     if (space == 1)
         TRY(require_image_rank(call, self, space));
     for (int i = 0; i < size.count; i++)
         if (!dim_equal(call, size.items[i], 1))
-            return adaptive_average_kernel(call, space, self, size);
+            return adaptive_avg_pool_kernel(call, space, self, size);
     TRY(require_rank_at_least(call, self, (int)space));
     return output_resized(call, self, size, is_channels_last_batch(call, self, space));
 }
@@ -55,8 +55,8 @@ static tinfer_status check_gradient(rule_call *call, int64_t space, tensor grad,
     return require_same_leading_sizes(call, self, grad, grad->rank - (int)space);
 }
 
-SYMBOLIC_RULE adaptive_pooling_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
-                                        optional_tensor indices)
+SYMBOLIC_RULE adaptive_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
+                                     optional_tensor indices)
 {
     if (space == 3 && !indices)
         TRY(require_dim(call, self, -4));
@@ -66,7 +66,7 @@ SYMBOLIC_RULE adaptive_pooling_gradient(rule_call *call, int64_t space, tensor g
     return output_images_like(call, self, keeps_channels_last(call, self, space));
 }
 
-SYMBOLIC_RULE adaptive_max_pooling(rule_call *call, int64_t space, tensor self, int_list size)
+SYMBOLIC_RULE adaptive_max_pool(rule_call *call, int64_t space, tensor self, int_list size)
 {
     TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_image_rank(call, self, space));
@@ -75,8 +75,8 @@ SYMBOLIC_RULE adaptive_max_pooling(rule_call *call, int64_t space, tensor self, 
     return output_twin(call);
 }
 
-RULE fractional_pooling(rule_call *call, int64_t space, tensor self, int_list kernel, int_list size,
-                        tensor samples)
+RULE fractional_max_pool(rule_call *call, int64_t space, tensor self, int_list kernel,
+                         int_list size, tensor samples)
 {
     int channel_dim;
 
@@ -103,8 +103,8 @@ RULE fractional_pooling(rule_call *call, int64_t space, tensor self, int_list ke
     return output_twin(call);
 }
 
-RULE fractional_pooling_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
-                                 int_list size, tensor indices)
+RULE fractional_max_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
+                                  int_list size, tensor indices)
 {
     draft pooled;
 
@@ -119,8 +119,8 @@ RULE fractional_pooling_gradient(rule_call *call, int64_t space, tensor grad, te
     return output_images_like(call, self, false);
 }
 
-RULE max_unpooling(rule_call *call, int64_t space, tensor self, tensor indices, int_list size,
-                   int_list stride, int_list padding)
+RULE max_unpool(rule_call *call, int64_t space, tensor self, tensor indices, int_list size,
+                int_list stride, int_list padding)
 {
     TRY(require_list_length(call, size, space, "output_size"));
     if (stride.given) {
@@ -135,5 +135,5 @@ RULE max_unpooling(rule_call *call, int64_t space, tensor self, tensor indices, 
     if (space == 3 && out_argument(call))
         TRY(require_contiguous(call, out_argument(call)));
     TRY(output_resized(call, self, size, keeps_channels_last(call, self, space)));
-    return self->rank == 3 ? keep_fitting_target(call, false) : TINFER_OK;
+    return self->rank == 3 ? keep_fitting_destination(call, false) : TINFER_OK;
 }

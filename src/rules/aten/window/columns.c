@@ -29,11 +29,11 @@ static tinfer_status count_columns(rule_call *call, int_list size, int_list kern
 static tinfer_status output_items(rule_call *call, int_list batch, int_list item)
 {
     TRY(output_batch(call, batch, item));
-    return batch.count ? TINFER_OK : restride_target(call);
+    return batch.count ? TINFER_OK : restride_destination(call);
 }
 
-SYMBOLIC_RULE image_to_columns(rule_call *call, tensor self, int_list kernel, int_list dilation,
-                               int_list padding, int_list stride)
+SYMBOLIC_RULE im2col(rule_call *call, tensor self, int_list kernel, int_list dilation,
+                     int_list padding, int_list stride)
 {
     tinfer_dim columns;
 
@@ -45,8 +45,8 @@ SYMBOLIC_RULE image_to_columns(rule_call *call, tensor self, int_list kernel, in
                         DIMS(dim_mul(call, size_at(self, -3), product_of(call, kernel)), columns));
 }
 
-SYMBOLIC_RULE columns_to_image(rule_call *call, tensor self, int_list size, int_list kernel,
-                               int_list dilation, int_list padding, int_list stride)
+SYMBOLIC_RULE col2im(rule_call *call, tensor self, int_list size, int_list kernel,
+                     int_list dilation, int_list padding, int_list stride)
 {
     tinfer_dim columns, area;
 

@@ -99,11 +99,11 @@ static tinfer_status input_gradient(rule_call *call, tensor weight_grad, tensor 
 
 /* Takes gradients for the three results of convolution_backward, and gives those of its operands.
  */
-RULE convolution_second_gradients(rule_call *call, optional_tensor input_grad,
-                                  optional_tensor weight_grad, optional_tensor bias_grad,
-                                  tensor grad, tensor weight, tensor input, int_list stride,
-                                  int_list padding, int_list dilation, bool is_transposed,
-                                  int_list output_padding, int64_t groups)
+RULE convolution_double_backward(rule_call *call, optional_tensor input_grad,
+                                 optional_tensor weight_grad, optional_tensor bias_grad,
+                                 tensor grad, tensor weight, tensor input, int_list stride,
+                                 int_list padding, int_list dilation, bool is_transposed,
+                                 int_list output_padding, int64_t groups)
 {
     const convolution_settings settings = {stride,         padding, dilation,
                                            output_padding, groups,  is_transposed};

@@ -114,7 +114,7 @@ RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weigh
         TRY(require_dim(call, input, 1));
         TRY(require_dim(call, weight, 1));
     }
-    TRY(decline_expanded_targets(call));
+    TRY(decline_expanded_destinations(call));
     REQUIRE(space != 2 || input->rank != 3 || !suggests_channels_last(call, weight),
             "a channels-last {a} needs an input with a batch", ARG(weight));
     /* This one kernel keeps the batch that it adds. */
@@ -129,12 +129,11 @@ RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weigh
     if (bias)
         TRY(require_sizes(call, bias, DIMS(weight->sizes[settings.transposed])));
     TRY(finish_images(call, result, slow_kernel_is_channels_last(call, space, input, weight)));
-    return settings.transposed && input->rank == space + 1 ? restride_target(call) : TINFER_OK;
+    return settings.transposed && input->rank == space + 1 ? restride_destination(call) : TINFER_OK;
 }
 
-RULE slow_convolution_gradients(rule_call *call, tensor grad, tensor input, tensor weight,
-                                int_list kernel, int_list stride, int_list padding,
-                                any_value wanted)
+RULE slow_conv2d_backward(rule_call *call, tensor grad, tensor input, tensor weight,
+                          int_list kernel, int_list stride, int_list padding, any_value wanted)
 {
     const convolution_settings settings = {stride, padding, NO_LIST, NO_LIST, 1, false};
     bool channels_last = slow_kernel_is_channels_last(call, 2, input, weight);
@@ -190,8 +189,7 @@ static tinfer_status require_runs_of_steps(rule_call *call, tensor self)
 }
 
 /* [time,batch,in] with a weight of [kernel,in,out]. */
-RULE time_major_convolution(rule_call *call, tensor input, tensor weight, tensor bias,
-                            int64_t padding)
+RULE conv_tbc(rule_call *call, tensor input, tensor weight, tensor bias, int64_t padding)
 {
     TRY(require_rank(call, input, 3));
     TRY(require_rank(call, weight, 3));
@@ -205,10 +203,10 @@ RULE time_major_convolution(rule_call *call, tensor input, tensor weight, tensor
                    input->sizes[1], weight->sizes[2]));
 }
 
-RULE time_major_convolution_gradients(rule_call *call, tensor grad, tensor input, tensor weight,
-                                      tensor bias, int64_t padding)
+RULE conv_tbc_backward(rule_call *call, tensor grad, tensor input, tensor weight, tensor bias,
+                       int64_t padding)
 {
-    LET(result, unchecked(time_major_convolution(call, input, weight, bias, padding)));
+    LET(result, unchecked(conv_tbc(call, input, weight, bias, padding)));
     TRY(unchecked(require_sizes(call, grad, sizes_of(result))));
     TRY(require_runs_of_steps(call, grad));
     TRY(output_contiguous(call, sizes_of(input)));

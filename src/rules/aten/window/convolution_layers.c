@@ -5,9 +5,9 @@
 #include "rules/aten/window/padding.h"
 
 /* "same" pads the input first where the two sides need different amounts. */
-SYMBOLIC_RULE convolution_by_mode(rule_call *call, tensor input, tensor weight,
-                                  optional_tensor bias, int_list stride, string_value mode,
-                                  int_list dilation, tinfer_dim groups)
+SYMBOLIC_RULE convolution_mode(rule_call *call, tensor input, tensor weight, optional_tensor bias,
+                               int_list stride, string_value mode, int_list dilation,
+                               tinfer_dim groups)
 {
     tinfer_dim even[MAX_RANK], odd[2 * MAX_RANK];
     int space = weight->rank - 2;
@@ -33,7 +33,7 @@ SYMBOLIC_RULE convolution_by_mode(rule_call *call, tensor input, tensor weight,
         uneven = uneven || sides[1] != 0;
     }
     if (uneven) {
-        TRY(constant_padding(call, input, INTS(odd, 2 * space)));
+        TRY(constant_pad_nd(call, input, INTS(odd, 2 * space)));
         set_output_dtype(call, last_output(call), input->dtype);
         TRY(take_output(call, &input));
     }
@@ -78,7 +78,7 @@ SYMBOLIC_RULE convolution_layer(rule_call *call, int64_t space, tensor input, te
             TRY(take_real_part(call, &bias));
     }
     if (padding->tag == TINFER_STRING)
-        TRY(convolution_by_mode(call, input, weight, bias, stride, padding, dilation, groups));
+        TRY(convolution_mode(call, input, weight, bias, stride, padding, dilation, groups));
     else
         TRY(convolution(call, input, weight, bias, stride, as_int_list(padding), dilation,
                         output_padding.given, output_padding.given ? output_padding : DIMS(0),

@@ -33,7 +33,7 @@ static tinfer_status begin_padded_draft(rule_call *call, tensor self, int_list p
 }
 
 /* Negative padding crops. With nothing to add, the cropped view is cloned. */
-SYMBOLIC_RULE constant_padding(rule_call *call, tensor self, int_list padding)
+SYMBOLIC_RULE constant_pad_nd(rule_call *call, tensor self, int_list padding)
 {
     tinfer_tensor cropped = *self;
     bool adds = false;
@@ -88,10 +88,11 @@ SYMBOLIC_RULE edge_padding(rule_call *call, int64_t space, tensor self, int_list
         any_filled = any_filled || result.sizes[i] != 0;
     REQUIRE(any_filled, "the padding leaves no element of {a}", ARG(self));
     TRY(finish_images(call, result, suggests_channels_last(call, self)));
-    return reflects && space == 2 && self->rank == 3 ? keep_fitting_target(call, false) : TINFER_OK;
+    return reflects && space == 2 && self->rank == 3 ? keep_fitting_destination(call, false)
+                                                     : TINFER_OK;
 }
 
-SYMBOLIC_RULE edge_padding_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
+SYMBOLIC_RULE edge_padding_backward(rule_call *call, int64_t space, tensor grad, tensor self,
                                     int_list padding, bool reflects, bool needs_images)
 {
     draft padded;
@@ -108,7 +109,7 @@ SYMBOLIC_RULE edge_padding_gradient(rule_call *call, int64_t space, tensor grad,
     return output_images_like(call, self, suggests_channels_last(call, self));
 }
 
-SYMBOLIC_RULE circular_padding(rule_call *call, tensor self, int_list padding)
+SYMBOLIC_RULE pad_circular(rule_call *call, tensor self, int_list padding)
 {
     draft result;
 
@@ -134,14 +135,14 @@ SYMBOLIC_RULE circular_padding(rule_call *call, tensor self, int_list padding)
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE padding_by_number(rule_call *call, tensor self, int_list padding, int64_t mode,
-                                optional_double value)
+SYMBOLIC_RULE pad_enum(rule_call *call, tensor self, int_list padding, int64_t mode,
+                       optional_double value)
 {
     REQUIRE(padding.count % 2 == 0, "expected an even number of paddings, but got {}",
             padding.count);
     TRY(require_rank_at_least(call, self, padding.count / 2));
     if (mode == PAD_CONSTANT)
-        return constant_padding(call, self, padding);
+        return constant_pad_nd(call, self, padding);
     REQUIRE(value.value == 0, "only constant padding takes a value, but got {f}",
             REAL(value.value));
     REQUIRE_AS(NOT_IMPLEMENTED_ERROR, mode >= 0 && mode < PAD_MODE_COUNT,
@@ -151,12 +152,12 @@ SYMBOLIC_RULE padding_by_number(rule_call *call, tensor self, int_list padding, 
                "expected 2, 4 or 6 paddings in this mode, but got {}", padding.count);
     TRY_AS(NOT_IMPLEMENTED_ERROR, require_image_rank(call, self, padding.count / 2));
     if (mode == PAD_CIRCULAR)
-        return circular_padding(call, self, padding);
+        return pad_circular(call, self, padding);
     return edge_padding(call, padding.count / 2, self, padding, mode == PAD_REFLECT);
 }
 
-SYMBOLIC_RULE padding_by_name(rule_call *call, tensor self, int_list padding, string_value mode,
-                              optional_double value)
+SYMBOLIC_RULE pad(rule_call *call, tensor self, int_list padding, string_value mode,
+                  optional_double value)
 {
     static const char *const names[] = {"reflect", "replicate", "circular", "constant"};
     int number = PAD_CONSTANT;
@@ -165,5 +166,5 @@ SYMBOLIC_RULE padding_by_name(rule_call *call, tensor self, int_list padding, st
         number--;
     REQUIRE_AS(NOT_IMPLEMENTED_ERROR, number >= 0,
                "expected mode to be reflect, replicate, circular or constant");
-    return padding_by_number(call, self, padding, number, value);
+    return pad_enum(call, self, padding, number, value);
 }

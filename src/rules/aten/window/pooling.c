@@ -121,8 +121,8 @@ static inline tinfer_status output_maxima(rule_call *call, tensor self, tensor r
     return output_images(call, sizes, is_channels_last_batch(call, self, space));
 }
 
-HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel, int_list stride,
-                     int_list padding, int_list dilation, bool ceil_mode, bool with_indices)
+HOT_RULE max_pool(rule_call *call, int64_t space, tensor self, int_list kernel, int_list stride,
+                  int_list padding, int_list dilation, bool ceil_mode, bool with_indices)
 {
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     tinfer_dim sizes[MAX_IMAGE_RANK];
@@ -137,22 +137,22 @@ HOT_RULE max_pooling(rule_call *call, int64_t space, tensor self, int_list kerne
 }
 
 /* Without a batch, the 3-d kernel restrides its out= arguments only to make them channels-last. */
-SYMBOLIC_RULE max_pooling_volumes_into(rule_call *call, tensor self, int_list kernel,
-                                       int_list stride, int_list padding, int_list dilation,
-                                       bool ceil_mode)
+SYMBOLIC_RULE max_pool3d_with_indices_out(rule_call *call, tensor self, int_list kernel,
+                                          int_list stride, int_list padding, int_list dilation,
+                                          bool ceil_mode)
 {
-    LET(maxima, max_pooling(call, 3, self, kernel, stride, padding, dilation, ceil_mode, false));
+    LET(maxima, max_pool(call, 3, self, kernel, stride, padding, dilation, ceil_mode, false));
     for (int i = 0; i < 2; i++) {
         TRY(output_same(call, maxima));
         if (self->rank == 4 && !is_unbatched_channels_last(call, self))
-            TRY(keep_fitting_target(call, false));
+            TRY(keep_fitting_destination(call, false));
     }
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
-                                   int_list kernel, int_list stride, int_list padding,
-                                   int_list dilation, bool ceil_mode, tensor indices)
+SYMBOLIC_RULE max_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
+                                int_list kernel, int_list stride, int_list padding,
+                                int_list dilation, bool ceil_mode, tensor indices)
 {
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     tinfer_dim sizes[MAX_IMAGE_RANK];
@@ -178,8 +178,8 @@ SYMBOLIC_RULE max_pooling_gradient(rule_call *call, int64_t space, tensor grad, 
     return output_maxima(call, self, grad, space, sizes_of(self));
 }
 
-RULE quantized_max_pooling(rule_call *call, int64_t space, tensor self, int_list kernel,
-                           int_list stride, int_list padding, int_list dilation, bool ceil_mode)
+RULE quantized_max_pool(rule_call *call, int64_t space, tensor self, int_list kernel,
+                        int_list stride, int_list padding, int_list dilation, bool ceil_mode)
 {
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     draft result;
@@ -217,9 +217,8 @@ static tinfer_status averaged_sizes(rule_call *call, tensor self, const pooling 
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE average_pooling(rule_call *call, int64_t space, tensor self, int_list kernel,
-                              int_list stride, int_list padding, bool ceil_mode,
-                              optional_int divisor)
+SYMBOLIC_RULE avg_pool(rule_call *call, int64_t space, tensor self, int_list kernel,
+                       int_list stride, int_list padding, bool ceil_mode, optional_int divisor)
 {
     const pooling pool = {(int)space, kernel, stride, padding, DIMS(1), ceil_mode};
     draft result;
@@ -229,9 +228,9 @@ SYMBOLIC_RULE average_pooling(rule_call *call, int64_t space, tensor self, int_l
     return finish_images(call, result, space < 3 && is_channels_last_batch(call, self, space));
 }
 
-SYMBOLIC_RULE average_pooling_gradient(rule_call *call, int64_t space, tensor grad, tensor self,
-                                       int_list kernel, int_list stride, int_list padding,
-                                       bool ceil_mode, optional_int divisor)
+SYMBOLIC_RULE avg_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
+                                int_list kernel, int_list stride, int_list padding, bool ceil_mode,
+                                optional_int divisor)
 {
     const pooling pool = {(int)space, kernel, stride, padding, DIMS(1), ceil_mode};
     tinfer_dim sizes[MAX_IMAGE_RANK];

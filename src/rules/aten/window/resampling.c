@@ -60,7 +60,7 @@ SYMBOLIC_RULE upsampling_by_size_or_scale(rule_call *call, int64_t space, tensor
     return upsampling(call, space, self, INTS(scaled, (int)space));
 }
 
-SYMBOLIC_RULE upsampling_gradient(rule_call *call, int64_t space, tensor grad, int_list size,
+SYMBOLIC_RULE upsampling_backward(rule_call *call, int64_t space, tensor grad, int_list size,
                                   int_list input_size, bool keeps_format)
 {
     TRY(require_list_length(call, size, space, "output_size"));
@@ -92,8 +92,8 @@ static tinfer_status begin_sampled_draft(rule_call *call, optional_int space, te
     return begin_resized_draft(call, input, sizes_between(grid, 1, grid->rank - 1), begun);
 }
 
-SYMBOLIC_RULE grid_sampling(rule_call *call, optional_int space, tensor input, tensor grid,
-                            int64_t interpolation)
+SYMBOLIC_RULE grid_sampler(rule_call *call, optional_int space, tensor input, tensor grid,
+                           int64_t interpolation)
 {
     draft result;
 
@@ -101,9 +101,8 @@ SYMBOLIC_RULE grid_sampling(rule_call *call, optional_int space, tensor input, t
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE grid_sampling_gradients(rule_call *call, optional_int space, tensor grad,
-                                      tensor input, tensor grid, int64_t interpolation,
-                                      any_value wanted)
+SYMBOLIC_RULE grid_sampler_backward(rule_call *call, optional_int space, tensor grad, tensor input,
+                                    tensor grid, int64_t interpolation, any_value wanted)
 {
     draft sampled;
 
@@ -126,7 +125,7 @@ static tinfer_status affine_grid_sizes(rule_call *call, int_list size, shape *gr
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE affine_grid(rule_call *call, tensor theta, int_list size)
+SYMBOLIC_RULE affine_grid_generator(rule_call *call, tensor theta, int_list size)
 {
     tinfer_dim width;
     shape grid;
@@ -140,7 +139,7 @@ SYMBOLIC_RULE affine_grid(rule_call *call, tensor theta, int_list size)
     return output_contiguous(call, shape_sizes(&grid));
 }
 
-SYMBOLIC_RULE affine_grid_gradient(rule_call *call, tensor grad, int_list size)
+SYMBOLIC_RULE affine_grid_generator_backward(rule_call *call, tensor grad, int_list size)
 {
     shape grid;
 

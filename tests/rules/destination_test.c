@@ -1,7 +1,7 @@
 /* Kernels that treat the tensors they write to differently from call to call. */
 #include "support/expect.h"
 
-Test(targets, adding_a_batch_restrides)
+Test(destinations, adding_a_batch_restrides)
 {
     expect("im2col.out(f32[1,3,3], [2,2], [1,1], [0,0], [1,1], out=f32[4,4][1,4])", "f32[4,4]@out");
     expect("im2col.out(f32[1,1,3,3], [2,2], [1,1], [0,0], [1,1], out=f32[1,4,4][16,1,4])",
@@ -13,7 +13,7 @@ Test(targets, adding_a_batch_restrides)
            "f32[2,2,2,2]@out");
 }
 
-Test(targets, only_a_batch_is_restrided)
+Test(destinations, only_a_batch_is_restrided)
 {
     expect("reflection_pad2d.out(f32[2,3,3], [0,2,0,1], out=f32[2,4,5][20,1,4])",
            "f32[2,4,5][20,1,4]@out");
@@ -33,13 +33,13 @@ Test(targets, only_a_batch_is_restrided)
            "(f32[1,2,2,2,2]@out, i64[1,2,2,2,2]@indices)");
 }
 
-Test(targets, a_complex_inverse_transform_is_copied)
+Test(destinations, a_complex_inverse_transform_is_copied)
 {
     expect("fft_ifft.out(c64[2,3,4], None, 0, out=c64[0])", "c64[2,3,4]@out");
     expect("fft_ifft.out(f32[2,3,4], None, 0, out=c64[0])", "c64[2,3,4][1,8,2]@out");
 }
 
-Test(targets, training_leaves_the_reserve)
+Test(destinations, training_leaves_the_reserve)
 {
     expect("_batch_norm_with_update.out(f32[2,2], None, None, f32[2], f32[2], 0.1, 0.1, "
            "out=f32[0], save_mean=f32[0], save_invstd=f32[0], reserve=u8[3])",
@@ -49,13 +49,13 @@ Test(targets, training_leaves_the_reserve)
            "(f32[2,2]@out0, f32[0]@out1, f32[0]@out2, u8[0]@out3)");
 }
 
-Test(targets, dropout_writes_only_in_training)
+Test(destinations, dropout_writes_only_in_training)
 {
     expect_error("dropout_(f32[5,5][0,1], 0.5, True)", "overlap");
     expect("dropout_(f32[5,5][0,1], 0.5, False)", "f32[5,5][0,1]@self");
 }
 
-Test(targets, overlap_that_only_some_paths_notice)
+Test(destinations, overlap_that_only_some_paths_notice)
 {
     expect_no_rule("matmul.out(f32[2,2], f32[2], out=f32[2][0])");
     expect_no_rule("linalg_lu.out(f32[7,5], P=f32[7,7], L=f32[7,5][0,1], U=f32[5,5])");
@@ -64,7 +64,7 @@ Test(targets, overlap_that_only_some_paths_notice)
     expect_no_rule("addmv_(f32[5][0], f32[5,0], f32[0])");
 }
 
-Test(targets, a_rectified_sum_may_miss_its_target)
+Test(destinations, a_rectified_sum_may_miss_its_destination)
 {
     expect_no_rule("_add_relu.out(f32[2], f32[2], out=f64[2])");
     expect_no_rule("_add_relu_.Tensor(f32[2], f64[2])");
@@ -72,13 +72,13 @@ Test(targets, a_rectified_sum_may_miss_its_target)
     expect("_add_relu_.Scalar(f32[2], 1)", "f32[2]@self");
 }
 
-Test(targets, batch_norm_chooses_its_kernel_by_out)
+Test(destinations, batch_norm_chooses_its_kernel_by_out)
 {
     expect_no_rule("native_batch_norm.out(f32[3,2,4], None, f32[2,2], None, None, True, 0.1, 0.1, "
                    "out=f32[3,2,4][16,8,2], save_mean=f32[2], save_invstd=f32[2])");
 }
 
-Test(targets, contiguous_even_before_a_resize)
+Test(destinations, contiguous_even_before_a_resize)
 {
     expect_error(
         "max_unpool3d.out(f32[1,1,2,1], i64[1,1,2,1], [1,3,6], [1,1,1], [0,0,0], out=f32[2][2])",
