@@ -23,7 +23,7 @@ conda_packages=(
 declare -A releases=(
     [2.10]='python=3.11 pytorch=2.10.0=cpu* torchvision timm'
     [2.12]='python=3.11 pytorch=2.12.1=cpu* torchvision timm'
-    [2.13]=
+    [2.13]=''
     [2.14]='python=3.13 pytorch=2.14.1=cpu*' # conda-forge has no torchvision for it
 )
 default_release=2.13

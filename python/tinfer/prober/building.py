@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from tinfer.prober.library import Library
@@ -30,9 +31,10 @@ def _run(*command: object) -> None:
         raise RuntimeError(f"the table does not build:\n{done.stdout}{done.stderr}")
 
 
-def build_library(table: Table, folder: Path, jobs: int) -> Library:
+def build_library(table: Table, work: Path, jobs: int) -> Library:
     """Raises RuntimeError with the build's output when it fails."""
-    path = folder.resolve() / f"{table.name}.table"
+    folder = work.resolve() / f"library-{table.name}"
+    path = folder / f"{table.name}.table"
     # A build folder belongs to one source tree, and several may share the caches.
     build = folder / str(_SOURCE.resolve()).replace(os.sep, "_")
     folder.mkdir(parents=True, exist_ok=True)
@@ -43,4 +45,7 @@ def build_library(table: Table, folder: Path, jobs: int) -> Library:
             options = [f"-Dtable={path}", *(f"-D{part}=disabled" for part in _LEFT_OUT)]
             _run("meson", "setup", "-Doptimization=0", *options, build, _SOURCE)
         _run("ninja", "-C", build, f"-j{jobs}", "library")
-        return Library.built_in(build)
+        # A process loads each path only once, and the next build must not change what is loaded.
+        with tempfile.TemporaryDirectory(dir=folder) as copy:
+            shutil.copy(build / "libtinfer.so", copy)
+            return Library.built_in(Path(copy))

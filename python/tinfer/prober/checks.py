@@ -70,7 +70,7 @@ def check_table(
     for key in keys:
         for fact in ("checked", "unfit"):
             table.rows[key].facts.pop(fact, None)
-    built = build_library(table, work / f"checked-{table.name}", jobs)
+    built = build_library(table, work, jobs)
     findings = check(built, list(filter(built.shape_rule, keys)), samples, jobs, incidents)
     for key, found in findings.items():
         record(table.rows[key], found)

@@ -51,7 +51,7 @@ def _input_types(schema: Schema) -> list[str]:
 def functional_form(key: str) -> str | None:
     """The overload that returns what this out= or in-place one writes."""
     schema = schema_of(key)
-    if not schema.targets:
+    if not schema.destinations:
         return None
 
     def distance(other: Schema) -> tuple[bool, ...]:
@@ -64,7 +64,7 @@ def functional_form(key: str) -> str | None:
     candidates = [
         other
         for other in map(schema_of, siblings(key))
-        if not other.targets and _input_types(other) == _input_types(schema)
+        if not other.destinations and _input_types(other) == _input_types(schema)
         if other.name.startswith(FOREACH) == key.startswith(FOREACH)
     ]
     return min(candidates, key=distance).key if candidates else None

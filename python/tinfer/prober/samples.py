@@ -78,7 +78,7 @@ class Samples:
         self._folder.mkdir(parents=True, exist_ok=True)
         if not library().has_table:
             blank = blank_table(target.device_type)
-            read_calls_with(build_library(blank, work / f"reader-{target.name}", jobs))
+            read_calls_with(build_library(blank, work, jobs))
         # An accelerator's own operators show only there, and the CPU's calls serve for the rest.
         sources = [Target(), Target(target.device, modules=target.modules)]
         self._captures = [

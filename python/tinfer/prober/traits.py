@@ -53,7 +53,7 @@ def _expanded(tensor: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class _Trial:
-    """A valid call that writes several elements to the target `name`, which has the right sizes."""
+    """A valid call that writes several elements to `name`, which has the right sizes."""
 
     call: Call
     name: str
@@ -84,7 +84,7 @@ def _fitted(after: Value) -> Value:
 
 
 def _trials(samples: list[Call], name: str) -> list[_Trial]:
-    """Those whose target has the most dims to put in another order come first."""
+    """Those whose destination has the most dims to put in another order come first."""
     fitting = {}
     for call in samples:
         written = run(call).written
@@ -129,11 +129,11 @@ def _out_traits(trials: list[_Trial], place: int, is_generated: bool) -> Iterato
         yield "overlap-first"
 
 
-def _refuses_overlap(call: Call, target: str, source: str) -> bool:
+def _refuses_overlap(call: Call, destination: str, source: str) -> bool:
     given = zip(call.schema.arguments, call.args, strict=True)
     reals = {p.name: real_value(value, p, ONES, pinned().device) for p, value in given}
-    shared = reals[target].new_ones(reals[target].numel() + reals[source].numel())
-    for offset, name in enumerate((target, source)):
+    shared = reals[destination].new_ones(reals[destination].numel() + reals[source].numel())
+    for offset, name in enumerate((destination, source)):
         reals[name] = shared[offset : offset + reals[name].numel()].view(reals[name].shape)
     try:
         overload(call.op)(**reals)
@@ -146,32 +146,36 @@ def _overlap_votes(trials: list[_Trial], source: str) -> Iterator[bool]:
     """Integers may be indices, which lead out of bounds once they are overwritten."""
     for trial in trials:
         call, name = trial.call, trial.name
-        target, given = call[name], call[source]
-        if not (isinstance(target, Tensor) and isinstance(given, Tensor) and given.numel):
+        destination, given = call[name], call[source]
+        if not (isinstance(destination, Tensor) and isinstance(given, Tensor) and given.numel):
             continue
         is_harmless = given.dtype in ("f32", "f64") or is_pointwise(call.schema)
-        if target.dtype == given.dtype and is_harmless:
+        if destination.dtype == given.dtype and is_harmless:
             line = partial("{}  # {} overlaps {}".format, call, name, source)
             yield guarded(line, partial(_refuses_overlap, call, name, source)) is True
 
 
 def _stays_apart(trials: list[_Trial], schema: Schema) -> bool:
     """Each input must be seen to be refused, and always."""
-    inputs = [a.name for a in schema.arguments if a.is_tensor and a not in schema.targets]
+    inputs = [a.name for a in schema.arguments if a.is_tensor and a not in schema.destinations]
     votes = [list(islice(_overlap_votes(trials, name), 4 * _CALLS_PER_VOTE)) for name in inputs]
-    return len(schema.targets) == 1 and bool(votes) and all(each and all(each) for each in votes)
+    return (
+        len(schema.destinations) == 1 and bool(votes) and all(each and all(each) for each in votes)
+    )
 
 
 def write_traits(key: str, samples: list[Call]) -> dict[str, list[str]]:
-    """The facts of a row, each with the targets that it holds for. Use this in a task."""
+    """The facts of a row, each with the destinations that it holds for. Use this in a task."""
     tags = overload(key).tags
     if not samples or torch.Tag.inplace_view in tags:
         return {}
     names: dict[str, list[str]] = {trait: [] for trait in WRITE_TRAITS}
-    for place, target in enumerate(samples[0].schema.targets):
-        trials = _trials(samples, target.name)
+    for place, destination in enumerate(samples[0].schema.destinations):
+        trials = _trials(samples, destination.name)
         traits = (
-            list(_out_traits(trials, place, torch.Tag.generated in tags)) if target.is_out else []
+            list(_out_traits(trials, place, torch.Tag.generated in tags))
+            if destination.is_out
+            else []
         )
         few = [] if "always-restrided" in traits else trials[:_CALLS_PER_VOTE]
         if _most(trial.outcome(with_gaps).rejected for trial in few):
@@ -181,5 +185,5 @@ def write_traits(key: str, samples: list[Call]) -> dict[str, list[str]]:
         if _stays_apart(trials, samples[0].schema):
             traits.append("apart-from-inputs")
         for trait in traits:
-            names[trait].append(target.name)
+            names[trait].append(destination.name)
     return {trait: [" ".join(found)] for trait, found in names.items() if found}

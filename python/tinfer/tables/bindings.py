@@ -126,9 +126,9 @@ def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
 def _functional_names(schema: Schema, tags: list[str]) -> list[str]:
     if schema.outs:
         return [schema.name, schema.name + "_functional"]
-    if schema.targets and schema.name.startswith("__i"):
+    if schema.destinations and schema.name.startswith("__i"):
         return ["__" + schema.name.removeprefix("__i")]
-    if schema.targets:
+    if schema.destinations:
         return [schema.name.removesuffix("_"), schema.name + "functional"]
     return [schema.name.removesuffix("_copy")] if "view_copy" in tags else []
 
@@ -147,10 +147,10 @@ def _renaming(variant: Schema, functional: Schema) -> dict[str, Operand] | None:
 def _derive(table: Table, bindings: dict[str, Binding]) -> None:
     functional_by_name = defaultdict(list)
     for row in table.rows.values():
-        if not row.schema.targets:
+        if not row.schema.destinations:
             functional_by_name[row.schema.name].append(row.schema)
     # Copies come first, since their out= forms derive from them.
-    for key, row in sorted(table.rows.items(), key=lambda item: bool(item[1].schema.targets)):
+    for key, row in sorted(table.rows.items(), key=lambda item: bool(item[1].schema.destinations)):
         for name in _functional_names(row.schema, row.words("tags")):
             for functional in functional_by_name[name]:
                 renaming = _renaming(row.schema, functional)
@@ -160,7 +160,7 @@ def _derive(table: Table, bindings: dict[str, Binding]) -> None:
                 if source.item_op and not row.schema.outs:
                     continue
                 operands = tuple(renaming[o] if isinstance(o, str) else o for o in source.operands)
-                copies = source.copies or not row.schema.targets
+                copies = source.copies or not row.schema.destinations
                 bindings[key] = replace(source, operands=operands, copies=copies)
 
 

@@ -30,13 +30,15 @@ def _tests(schema: Schema) -> list[str]:
 
 def ends_functional(row: Row, binding: Binding) -> bool:
     schema = row.schema
-    return not (schema.targets or binding.copies or any(r.is_list for r in schema.returns))
+    return not (schema.destinations or binding.copies or any(r.is_list for r in schema.returns))
 
 
 def ends_in_destination(row: Row) -> bool:
     """Whether the one result goes to one tensor, which keeps its strides if its sizes are right."""
     schema = row.schema
-    is_single = len(schema.targets) == len(schema.returns) == 1 and not schema.targets[0].is_list
+    is_single = (
+        len(schema.destinations) == len(schema.returns) == 1 and not schema.destinations[0].is_list
+    )
     is_particular = row.lines("contiguous-only") or row.lines("always-restrided")
     return is_single and not is_particular and "inplace_view" not in row.words("tags")
 
@@ -44,7 +46,7 @@ def ends_in_destination(row: Row) -> bool:
 def _ending(row: Row, binding: Binding) -> str | None:
     if ends_functional(row, binding):
         return f"end_functional(&call, status, {len(row.schema.returns)})"
-    is_in_place = ends_in_destination(row) and row.schema.targets[0] == row.schema.arguments[0]
+    is_in_place = ends_in_destination(row) and row.schema.destinations[0] == row.schema.arguments[0]
     return "end_in_destination(&call, status, 0)" if is_in_place and not row.schema.outs else None
 
 

@@ -20,7 +20,7 @@ def _position_of_base(schema: Schema, base: str) -> int | str:
 def _form(row: Row) -> str:
     if row.schema.outs:
         return "FORM_OUT"
-    if not row.schema.targets:
+    if not row.schema.destinations:
         return "FORM_FUNCTIONAL"
     return "FORM_IN_PLACE_VIEW" if "inplace_view" in row.words("tags") else "FORM_IN_PLACE"
 
@@ -61,7 +61,7 @@ class _RowWriter:
         }
 
     def _destination_fields(self, row: Row) -> dict[str, object]:
-        destinations = row.schema.targets
+        destinations = row.schema.destinations
         names = {
             f"TRAIT_{fact.upper().replace('-', '_')}": row.words(fact) for fact in WRITE_TRAITS
         }

@@ -91,7 +91,7 @@ class Schema:
         return tuple(argument for argument in self.arguments if argument.is_out)
 
     @property
-    def targets(self) -> tuple[Parameter, ...]:
+    def destinations(self) -> tuple[Parameter, ...]:
         """Where the results go: the `out=` arguments, or `self` in place, or nowhere."""
         in_place = self.arguments and self.arguments[0].is_written
         returned = not self.returns or self.returns[0].is_written

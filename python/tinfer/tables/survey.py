@@ -14,7 +14,9 @@ from tinfer.tables.table_files import read_table
 def coverage(table: Table) -> Iterator[str]:
     rows = list(table.rows.values())
     giving_tensors = [
-        row for row in rows if row.schema.targets or any(r.is_tensor for r in row.schema.returns)
+        row
+        for row in rows
+        if row.schema.destinations or any(r.is_tensor for r in row.schema.returns)
     ]
 
     def having(fact: str) -> str:
