@@ -15,16 +15,42 @@
 namespace tinfer
 {
 
-/* The operator for a dispatcher's handle, which lasts as long as the process. Where the typing
- * table has no such schema, or is of another PyTorch release, it is a custom operator without
- * rules. Null when the schema cannot be read. */
+/* The operator for a dispatcher's handle, which lasts as long as the process. Where the table of
+ * libtorch's release has no such schema, it is a custom operator, with the rules that were last
+ * registered for it. Null when the schema cannot be read. */
 const tinfer_op *find_op(const c10::OperatorHandle &handle);
+
+/* The same by name, which also finds an operator that has rules and that libtorch lacks. */
+const tinfer_op *find_named_op(const c10::OperatorName &name);
 
 /* The way back; nothing when libtorch has no such operator. */
 std::optional<c10::OperatorHandle> find_handle(const tinfer_op *op);
 
-/* A context that threads share and nobody may change. It has libtorch's current default dtype, and
- * the meta fallback. */
+/* Gives rules to an operator that is not ATen's, in every context and in place of any that it had.
+ * `op` is the name of one that libtorch knows, "mylib::scale.out", or else a whole schema. What
+ * `user` points to must last as long as the process. */
+const tinfer_op *register_rules(const std::string &op, const tinfer_op_rules &rules);
+const tinfer_op *register_rules(const std::string &op, const char *dtype, tinfer_shape_rule *shape,
+                                void *user = nullptr);
+
+/* The kernels that a backend behaves like, spelled as <tinfer/target.h> tells: "cpu,onednn=off".
+ * A release or a setting that is left out is libtorch's own, at the time of each call. */
+class Target
+{
+public:
+    /* `configure` may change each context, of which there is one for each default dtype. */
+    explicit Target(const std::string &spelling,
+                    const std::function<void(tinfer_context *)> &configure = nullptr);
+
+    /* A context that threads share and nobody may change, and that lasts as long as the Target. It
+     * has libtorch's current default dtype, and the meta fallback. */
+    tinfer_context *context() const;
+
+private:
+    std::array<std::shared_ptr<tinfer_context>, 4> contexts_;
+};
+
+/* The context of the target "auto", in which the tensors' device chooses. */
 tinfer_context *shared_context();
 
 /* Where a backend keeps its data. */
@@ -83,9 +109,9 @@ public:
     Call(const Call &) = delete;
     Call &operator=(const Call &) = delete;
 
-    /* As tinfer_infer. An argument that values cannot describe (a sparse tensor, a symbolic size, a
-     * storage) and a quantized result give TINFER_NO_RULE. A custom operator has the rules that
-     * `context` holds under its name. */
+    /* As tinfer_infer. An argument that values cannot describe (a sparse tensor, a symbolic size)
+     * and a quantized result give TINFER_NO_RULE. The rules that `context` holds under a custom
+     * operator's name come before those of register_rules. */
     tinfer_status infer(tinfer_context *context = shared_context());
 
     /* After any other status than TINFER_OK: throws, with the library's message. */
@@ -100,11 +126,15 @@ public:
         return op_;
     }
 
-    /* Each tensor's `storage` is its c10::StorageImpl. They are valid until `finish`. */
+    /* Each tensor's `storage` is its c10::StorageImpl, and an opaque value (a stream, a storage, a
+     * dict, a script object) points to its c10::IValue. They are valid until `finish`. */
     c10::ArrayRef<tinfer_value> args() const
     {
         return args_;
     }
+
+    /* Such a call cannot be run later from its values alone. */
+    bool has_opaque_arguments() const;
 
     tinfer_result &result()
     {

@@ -36,7 +36,8 @@ enum {
     TINFER_PARAMETER_ALIASED = 4,      /* has an alias mark */
     TINFER_PARAMETER_WRITTEN = 8,      /* the operator writes to it */
     TINFER_PARAMETER_LIST = 16,
-    TINFER_PARAMETER_TENSOR = 32 /* a tensor, or a list of them */
+    TINFER_PARAMETER_TENSOR = 32, /* a tensor, or a list of them */
+    TINFER_PARAMETER_OPAQUE = 128 /* any value will do: a stream, a dict, a list of lists */
 };
 
 /* An argument or a return of a schema. */

@@ -5,16 +5,18 @@ Importing the package needs no PyTorch. Using `infer`, or importing `tinfer.back
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tinfer._torch import InvalidCallError, TensorSpec, UnknownResultError, infer
+    from tinfer._torch import InvalidCallError, Target, TensorSpec, UnknownResultError, infer
+    from tinfer.rules import register
 
-__all__ = ["InvalidCallError", "TensorSpec", "UnknownResultError", "infer"]
+__all__ = ["InvalidCallError", "Target", "TensorSpec", "UnknownResultError", "infer", "register"]
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'tinfer' has no attribute {name!r}")
+        import tinfer.rules as rules
         from tinfer.extension import extension
 
-        globals()[name] = getattr(extension, name)
+        globals()[name] = getattr(rules if name == "register" else extension, name)
         return globals()[name]

@@ -1,19 +1,27 @@
 """The ways in which `infer` is told an operator."""
 
 import torch
-from torch._ops import OpOverload, OpOverloadPacket
+from torch._ops import OperatorBase, OpOverload, OpOverloadPacket
+from torch.library import CustomOpDef
 
 
-def locate(op: object) -> tuple[str, str | None]:
-    """The dispatcher's name of an operator, and its overload unless the arguments are to choose."""
+def locate(op: object) -> tuple[str, str | None] | None:
+    """The dispatcher's name of an operator, and its overload unless the arguments are to choose.
+
+    None for a higher-order operator, which has no schema."""
+    if isinstance(op, CustomOpDef):
+        op = op._opoverload
     if isinstance(op, OpOverload):
         return op._schema.name, op._schema.overload_name
     if isinstance(op, OpOverloadPacket):
         return op._qualified_op_name, None
+    if isinstance(op, OperatorBase):
+        return None
     if not isinstance(op, str):
         raise TypeError(f"expected a torch.ops overload or its name, but got {op!r}")
 
-    domain, colons, rest = op.strip().removeprefix("torch.ops.").rpartition("::")
+    spelled = op.strip().removeprefix("torch.ops.").removeprefix("torch._ops.")
+    domain, colons, rest = spelled.rpartition("::")
     first, dot, others = rest.partition(".")
     if not colons:
         names_domain = bool(dot) and not hasattr(torch.ops.aten, first)

@@ -46,7 +46,8 @@ static tinfer_parameter describe_parameter(const tinfer_op *op, const parameter 
 
     return (tinfer_parameter){op_string(op, described->name), op_string(op, described->type),
                               constant == NO_DEFAULT ? NULL : &op->table->constants[constant],
-                              described->flags & ~(uint32_t)PARAMETER_OPTIONAL_ITEMS};
+                              (described->flags & ~(uint32_t)PARAMETER_OPTIONAL_ITEMS) |
+                                  (described->kind == KIND_OPAQUE ? TINFER_PARAMETER_OPAQUE : 0)};
 }
 
 size_t tinfer_op_argument_count(const tinfer_op *op)

@@ -3,7 +3,7 @@
 #include "infer/bind.h"
 #include "types/value_reader.h"
 
-enum { MAX_TARGETS = 16, OPTIONAL = TINFER_PARAMETER_OPTIONAL, LIST = TINFER_PARAMETER_LIST };
+enum { MAX_DESTINATIONS = 16, OPTIONAL = TINFER_PARAMETER_OPTIONAL, LIST = TINFER_PARAMETER_LIST };
 
 /* What each letter of a family's `operands` takes. A list of ints also takes a lone one. */
 static const struct operand_type {
@@ -118,25 +118,26 @@ static bool is_written(const parameter *described)
     return described->flags & TINFER_PARAMETER_WRITTEN;
 }
 
-bool find_written_arguments(scanner *in, tinfer_op *op)
+bool find_destinations(scanner *in, tinfer_op *op)
 {
     for (uint8_t i = 0; i < op->argument_count; i++) {
         const parameter *argument = op_parameter(op, i);
 
         if (!is_written(argument) || !(argument->flags & TINFER_PARAMETER_KEYWORD_ONLY))
             continue;
-        if (!op->target_count)
-            op->first_target = i;
-        if (op->first_target + op->target_count++ != i || op->target_count > MAX_TARGETS)
+        if (!op->destination_count)
+            op->first_destination = i;
+        if (op->first_destination + op->destination_count++ != i ||
+            op->destination_count > MAX_DESTINATIONS)
             return scanner_fail(in, TINFER_INVALID,
                                 "it takes at most %d out= arguments, which stand side by side",
-                                MAX_TARGETS);
+                                MAX_DESTINATIONS);
         op->form = FORM_OUT;
     }
-    if (!op->target_count && op->argument_count && is_written(op_parameter(op, 0)) &&
+    if (!op->destination_count && op->argument_count && is_written(op_parameter(op, 0)) &&
         (!op->return_count || is_written(op_return(op, 0)))) {
         op->form = FORM_IN_PLACE;
-        op->target_count = 1;
+        op->destination_count = 1;
     }
     return true;
 }

@@ -8,6 +8,6 @@ bool read_binding(scanner *in, op_draft *draft);
 
 /* A shape rule's results go to the out= arguments, or in place to the first argument, or nowhere.
  */
-bool find_written_arguments(scanner *in, tinfer_op *op);
+bool find_destinations(scanner *in, tinfer_op *op);
 
 #endif

@@ -21,7 +21,7 @@ static bool read_shape_rule(registration *read)
     if (read->binding.status || (read->shape_text && !read_binding(&read->binding, &read->draft)))
         return false;
     return !(read->shape_text || read->rules.shape) ||
-           find_written_arguments(&read->binding, &read->draft.op);
+           find_destinations(&read->binding, &read->draft.op);
 }
 
 /* Sets `*place` to say which text a failure lies in, where its message does not. */

@@ -17,7 +17,8 @@ tinfer_value int_value(int64_t number, tinfer_tag tag)
     return {tag, 0, {number}};
 }
 
-bool describe_rare(const c10::IValue &given, Memory &memory, tinfer_value &value)
+bool describe_rare(const c10::IValue &given, bool may_be_opaque, Memory &memory,
+                   tinfer_value &value)
 {
     if (given.isString())
         value = tinfer_string(given.toStringRef().data(), given.toStringRef().size());
@@ -27,6 +28,8 @@ bool describe_rare(const c10::IValue &given, Memory &memory, tinfer_value &value
         value = complex_value(given.toComplexDouble(), memory);
     else if (given.isGenerator())
         value = tinfer_generator(given.toGenerator().unsafeGetGeneratorImpl());
+    else if (may_be_opaque)
+        value = tinfer_opaque(&given);
     else
         return false;
     return true;
@@ -54,7 +57,7 @@ C10_ALWAYS_INLINE bool describe_item(const c10::IValue &given, const Operator::A
     } else if (given.isDouble()) {
         value = tinfer_double(given.toDouble());
     } else {
-        return describe_rare(given, memory, value);
+        return describe_rare(given, wanted.is_opaque, memory, value);
     }
     return true;
 }
@@ -311,6 +314,17 @@ tinfer_status Call::infer(tinfer_context *context)
     if (C10_UNLIKELY(status == TINFER_OK && makes_quantized(result_)))
         return decline(result_, op_, "its result is quantized");
     return status;
+}
+
+bool Call::has_opaque_arguments() const
+{
+    auto is_opaque = [](const tinfer_value &value) { return value.tag == TINFER_OPAQUE; };
+
+    return known_.has_opaque_parameters && std::ranges::any_of(args_, [&](const auto &value) {
+               return value.tag == TINFER_LIST
+                          ? std::any_of(value.as.items, value.as.items + value.length, is_opaque)
+                          : is_opaque(value);
+           });
 }
 
 void Call::raise() const

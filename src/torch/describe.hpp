@@ -119,7 +119,8 @@ C10_ALWAYS_INLINE tinfer_tensor describe(const c10::TensorImpl &impl, Memory &me
     return {dtype_of(impl.dtype().toScalarType()),
             static_cast<uint8_t>((impl.is_wrapped_number() ? TINFER_TENSOR_WRAPPED_NUMBER : 0) |
                                  (impl.is_conj() ? TINFER_TENSOR_CONJUGATE : 0) |
-                                 (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0)),
+                                 (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0) |
+                                 (impl.requires_grad() ? TINFER_TENSOR_REQUIRES_GRAD : 0)),
             device_of(impl.device()),
             static_cast<int32_t>(sizes.size()),
             sizes.data(),

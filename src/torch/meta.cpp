@@ -154,6 +154,19 @@ bool blames_the_meta_device(const char *message)
     return false;
 }
 
+/* With nothing on the meta device, a call would run in earnest. That does no harm only where ATen
+ * answers a question. */
+bool is_safe_to_call(const c10::OperatorHandle &handle, const c10::Stack &inputs)
+{
+    bool is_safe =
+        handle.operator_name().getNamespace() == "aten" && !handle.schema().returns().empty();
+
+    for_each_item(inputs, [&](const c10::IValue &value, size_t, size_t) {
+        is_safe |= value.isDevice() || (value.isTensor() && value.toTensor().is_meta());
+    });
+    return is_safe;
+}
+
 tinfer_status ask_meta_device(tinfer_context *context, const tinfer_op *op,
                               const tinfer_value *args, tinfer_result *result)
 {
@@ -169,6 +182,9 @@ tinfer_status ask_meta_device(tinfer_context *context, const tinfer_op *op,
     const c10::Stack inputs = make_stack(*handle, args, c10::kMeta);
     c10::Stack stack = inputs;
 
+    if (!is_safe_to_call(*handle, inputs))
+        return tinfer_error_set(&result->error, TINFER_NO_RULE,
+                                "it has no rule, and no tensor to put on the meta device");
     handle->callBoxed(stack);
     return MetaOutputs(inputs, args, result).add(handle->schema(), stack);
 }
@@ -204,10 +220,12 @@ public:
 
     void operator()(const c10::OperatorHandle &handle, c10::DispatchKeySet keys, c10::Stack *stack)
     {
-        static const Contexts contexts(
-            [](tinfer_context *context) { tinfer_context_assume_kernels(context, true); });
+        static const auto *const target = new Target("auto", [](tinfer_context *context) {
+            tinfer_context_assume_kernels(context, true);
+            tinfer_context_set_fallback(context, nullptr, nullptr);
+        });
         Call call(handle, *stack);
-        tinfer_status status = call.infer(contexts.current());
+        tinfer_status status = call.infer(target->context());
         MetaBackend backend;
 
         if (status == TINFER_OK && stays_on_meta(call.result()))
@@ -233,7 +251,8 @@ bool wants_meta_kernel(const c10::OperatorHandle &handle)
     for (const c10::Argument &returned : handle.schema().returns())
         if (returned.alias_info() && !is_written(returned))
             return false;
-    return op && *tinfer_op_rule(op, TINFER_RULE_SHAPE) && !handle.hasTag(at::Tag::inplace_view) &&
+    return op && *tinfer_op_rule(tinfer_op_in(shared_context(), op), TINFER_RULE_SHAPE) &&
+           !handle.hasTag(at::Tag::inplace_view) &&
            !handle.hasKernelForDispatchKey(c10::DispatchKey::Meta) &&
            !handle.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd);
 }
@@ -276,7 +295,9 @@ tinfer_status tinfer_torch_meta_fallback(void *, tinfer_context *context, const 
         return tinfer_error_set(&result->error, TINFER_NO_RULE,
                                 "no rule covers this call, and the meta device cannot answer: %s",
                                 message);
-    return tinfer_error_set(&result->error, TINFER_INVALID, "%s", message);
+    tinfer_error_set(&result->error, TINFER_INVALID, "%s", message);
+    result->error.exception = thrown.exception;
+    return TINFER_INVALID;
 }
 
 tinfer_status tinfer_torch_register_meta_kernels(tinfer_error *error)

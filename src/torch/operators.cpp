@@ -1,10 +1,10 @@
-/* Pairing the dispatcher's operators with tinfer's, and the contexts that calls are inferred in. */
+/* Pairing the dispatcher's operators with tinfer's. */
 #include "torch/operators.hpp"
 
 #include "torch/describe.hpp"
+#include "torch/target.hpp"
 
-#include <tinfer/torch.h>
-#include <torch/headeronly/version.h>
+#include <torch/csrc/jit/frontend/function_schema_parser.h>
 
 namespace tinfer
 {
@@ -14,57 +14,61 @@ namespace
 /* ATen operators that do not match the table are custom ones in this domain. */
 constexpr std::string_view unmatched_domain = "libtorch";
 
-tinfer_context *new_context()
-{
-    tinfer_context *context = nullptr;
+using Registration = c10::function_ref<tinfer_status(tinfer_context *, const tinfer_op **)>;
 
-    if (tinfer_context_create("cpu", &context, nullptr) != TINFER_OK)
-        throw std::bad_alloc();
-    return context;
+/* Each has a context of its own, since a name can be dropped and defined anew. Null on failure. The
+ * registry's lock is held. */
+const tinfer_op *make_custom_op(Registration add_to)
+{
+    static auto *const owners = new std::vector<std::shared_ptr<tinfer_context>>;
+    std::shared_ptr<tinfer_context> owner = new_context();
+    const tinfer_op *op = nullptr;
+
+    if (add_to(owner.get(), &op) == TINFER_OK)
+        owners->push_back(std::move(owner));
+    return op;
 }
 
-bool table_is_of_this_release()
-{
-    return std::string_view(tinfer_torch_version())
-        .starts_with(C10_STRINGIZE(TORCH_VERSION_MAJOR) "." C10_STRINGIZE(TORCH_VERSION_MINOR) ".");
-}
+/* What register_rules made, and the schema that it holds for, as libtorch prints that. */
+struct OwnRules {
+    std::string schema;
+    const tinfer_op *op = nullptr;
+};
 
-void pair_with_op(Operator &known, const c10::FunctionSchema &schema)
+void pair_with_op(Operator &known, const c10::FunctionSchema &schema, const OwnRules &own)
 {
+    static const auto *const release = new auto(new_context());
     const std::string &name = schema.name();
     size_t colons = name.find("::");
     std::string text = c10::toString(schema);
     const tinfer_op *listed =
-        tinfer_op_find(nullptr, name.substr(0, colons).c_str(), name.c_str() + colons + 2,
+        tinfer_op_find(release->get(), name.substr(0, colons).c_str(), name.c_str() + colons + 2,
                        schema.overload_name().c_str(), 0);
 
-    if (listed && table_is_of_this_release() && text == formatted(tinfer_op_format, listed)) {
+    if (listed && text == formatted(tinfer_op_format, listed)) {
         known.op = listed;
         return;
     }
     if (listed)
         text.replace(0, colons, unmatched_domain);
-
-    /* A context for each, since a name can be dropped and defined anew. */
-    tinfer_context *owner = new_context();
-    const tinfer_op_rules none = {};
-
-    known.is_custom = tinfer_context_register(owner, text.c_str(), &none, &known.op, nullptr) == 0;
-    if (!known.is_custom)
-        tinfer_context_free(owner);
+    known.op = text == own.schema ? own.op : make_custom_op([&](auto *owner, auto **op) {
+        return tinfer_context_register(owner, text.c_str(), nullptr, op, nullptr);
+    });
+    known.is_custom = known.op != nullptr;
 }
 
-Operator::Argument read_argument(c10::TypePtr type)
+Operator::Argument read_argument(c10::TypePtr type, bool is_opaque)
 {
-    Operator::Argument read = {TINFER_INT, false, false};
+    Operator::Argument read = {TINFER_INT, false, false, is_opaque};
     bool is_list = false;
 
     while (type->kind() == c10::TypeKind::OptionalType || type->kind() == c10::TypeKind::ListType) {
         (type->kind() == c10::TypeKind::ListType ? is_list : read.takes_none) = true;
         type = type->containedType(0);
     }
-    read.holds_ints = is_list && (type->kind() == c10::TypeKind::IntType ||
-                                  type->kind() == c10::TypeKind::SymIntType);
+    read.holds_ints =
+        is_list && !is_opaque &&
+        (type->kind() == c10::TypeKind::IntType || type->kind() == c10::TypeKind::SymIntType);
     if (type->kind() == c10::TypeKind::ScalarTypeType)
         read.int_tag = TINFER_DTYPE;
     else if (type->kind() == c10::TypeKind::LayoutType)
@@ -74,15 +78,20 @@ Operator::Argument read_argument(c10::TypePtr type)
     return read;
 }
 
-Operator *read_operator(const c10::OperatorHandle &handle)
+Operator *read_operator(const c10::OperatorHandle &handle, const OwnRules &own)
 {
     const c10::FunctionSchema &schema = handle.schema();
     auto known = std::make_unique<Operator>();
 
     known->identity = &handle.operator_name();
-    pair_with_op(*known, schema);
-    for (const c10::Argument &argument : schema.arguments())
-        known->arguments.push_back(read_argument(argument.real_type()));
+    pair_with_op(*known, schema, own);
+    for (const c10::Argument &argument : schema.arguments()) {
+        bool is_opaque = known->op && tinfer_op_argument(known->op, known->arguments.size()).flags &
+                                          TINFER_PARAMETER_OPAQUE;
+
+        known->arguments.push_back(read_argument(argument.real_type(), is_opaque));
+        known->has_opaque_parameters |= is_opaque;
+    }
     for (const c10::Argument &returned : schema.returns())
         known->return_item_types.push_back(item_type_of(returned.type()));
     known->returns_one_item = schema.returns().size() == 1 && !known->return_item_types[0];
@@ -99,8 +108,32 @@ public:
         Operator *&known = operators_[&handle.operator_name()];
 
         if (!known)
-            known = read_operator(handle);
+            known = read_operator(handle, rules_of(handle.operator_name()));
         return *known;
+    }
+
+    const tinfer_op *find_with_rules(const c10::OperatorName &name)
+    {
+        std::lock_guard lock(mutex_);
+
+        return rules_of(name).op;
+    }
+
+    const tinfer_op *add_rules(const c10::FunctionSchema &schema, Registration add_to)
+    {
+        std::lock_guard lock(mutex_);
+        const tinfer_op *op = make_custom_op(add_to);
+
+        if (!op)
+            return nullptr;
+        own_rules_[schema.operator_name()] = {c10::toString(schema), op};
+        for (const auto &[name, known] : operators_) {
+            if (*name == schema.operator_name()) {
+                forget(name);
+                break;
+            }
+        }
+        return op;
     }
 
     void onOperatorRegistered(const c10::OperatorHandle &) override
@@ -111,14 +144,73 @@ public:
     {
         std::lock_guard lock(mutex_);
 
-        if (auto dropped = operators_.extract(&handle.operator_name()); dropped && dropped.mapped())
-            dropped.mapped()->identity = nullptr;
+        forget(&handle.operator_name());
     }
 
 private:
+    void forget(const c10::OperatorName *name)
+    {
+        if (auto dropped = operators_.extract(name); dropped && dropped.mapped())
+            dropped.mapped()->identity = nullptr;
+    }
+
+    OwnRules rules_of(const c10::OperatorName &name) const
+    {
+        auto found = own_rules_.find(name);
+
+        return found == own_rules_.end() ? OwnRules() : found->second;
+    }
+
     std::mutex mutex_;
     std::unordered_map<const c10::OperatorName *, Operator *> operators_;
+    std::unordered_map<c10::OperatorName, OwnRules> own_rules_;
 };
+
+Registry &registry()
+{
+    static auto *const registry = new Registry;
+    [[maybe_unused]] static auto *const listening = new c10::RegistrationHandleRAII(
+        c10::Dispatcher::singleton().addRegistrationListener(std::unique_ptr<Registry>(registry)));
+
+    return *registry;
+}
+
+auto parse_schema_or_name(const std::string &op)
+{
+    try {
+        return torch::jit::parseSchemaOrName(op);
+    } catch (const std::exception &failure) {
+        C10_THROW_ERROR(ValueError, failure.what());
+    }
+}
+
+c10::FunctionSchema schema_for_rules(const std::string &op)
+{
+    auto parsed = parse_schema_or_name(op);
+    const auto *given = std::get_if<c10::FunctionSchema>(&parsed);
+    c10::OperatorName name = given ? given->operator_name() : std::get<c10::OperatorName>(parsed);
+    auto handle = c10::Dispatcher::singleton().findSchema(name);
+
+    TORCH_CHECK_VALUE(name.getNamespace() != "aten", name, " is ATen's, and has the table's rules");
+    TORCH_CHECK_VALUE(given || handle, "there is no operator ", name, "; give its whole schema");
+    TORCH_CHECK_VALUE(!given || !handle || c10::toString(*given) == c10::toString(handle->schema()),
+                      "libtorch has another schema: ", handle->schema());
+    return given ? *given : handle->schema();
+}
+
+/* `add` is one of the library's two functions, and `rules` its arguments after the schema. */
+template <class Add, class... Rules>
+const tinfer_op *add_rules(const std::string &op, Add add, Rules... rules)
+{
+    c10::FunctionSchema schema = schema_for_rules(op);
+    tinfer_error error;
+    const tinfer_op *added = registry().add_rules(schema, [&](auto *owner, auto **made) {
+        return add(owner, c10::toString(schema).c_str(), rules..., made, &error);
+    });
+
+    TORCH_CHECK_VALUE(added, schema.operator_name(), ": ", message_of(error));
+    return added;
+}
 
 } // namespace
 
@@ -131,11 +223,14 @@ c10::TypePtr item_type_of(c10::TypePtr type)
 
 const Operator &find_in_registry(const c10::OperatorHandle &handle)
 {
-    static auto *const registry = new Registry;
-    [[maybe_unused]] static auto *const listening = new c10::RegistrationHandleRAII(
-        c10::Dispatcher::singleton().addRegistrationListener(std::unique_ptr<Registry>(registry)));
+    return registry().find(handle);
+}
 
-    return registry->find(handle);
+const tinfer_op *find_named_op(const c10::OperatorName &name)
+{
+    auto handle = c10::Dispatcher::singleton().findSchema(name);
+
+    return handle ? find_op(*handle) : registry().find_with_rules(name);
 }
 
 const tinfer_op *find_op(const c10::OperatorHandle &handle)
@@ -156,27 +251,15 @@ std::optional<c10::OperatorHandle> find_handle(const tinfer_op *op)
     return std::nullopt;
 }
 
-Contexts::Contexts(void (*configure)(tinfer_context *))
+const tinfer_op *register_rules(const std::string &op, const tinfer_op_rules &rules)
 {
-    for (tinfer_dtype dtype : {TINFER_F16, TINFER_BF16, TINFER_F32, TINFER_F64}) {
-        by_dtype_[dtype] = new_context();
-        tinfer_context_set_default_dtype(by_dtype_[dtype], dtype);
-        configure(by_dtype_[dtype]);
-    }
+    return add_rules(op, tinfer_context_register, &rules);
 }
 
-tinfer_context *Contexts::current() const
+const tinfer_op *register_rules(const std::string &op, const char *dtype, tinfer_shape_rule *shape,
+                                void *user)
 {
-    return by_dtype_[dtype_of(c10::get_default_dtype_as_scalartype())];
-}
-
-tinfer_context *shared_context()
-{
-    static const Contexts contexts([](tinfer_context *context) {
-        tinfer_context_set_fallback(context, tinfer_torch_meta_fallback, nullptr);
-    });
-
-    return contexts.current();
+    return add_rules(op, tinfer_context_register_rule, dtype, shape, user);
 }
 
 } // namespace tinfer

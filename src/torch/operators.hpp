@@ -13,12 +13,14 @@ struct Operator {
         tinfer_tag int_tag;
         bool holds_ints;
         bool takes_none;
+        bool is_opaque;
     };
 
     std::atomic<const c10::OperatorName *> identity; /* null once libtorch has dropped it */
     const tinfer_op *op = nullptr;
     bool is_custom = false;
     bool returns_one_item = false;
+    bool has_opaque_parameters = false;
     std::vector<Argument> arguments;
     std::vector<c10::TypePtr> return_item_types; /* null for a return that is no list */
 };
@@ -46,17 +48,6 @@ C10_ALWAYS_INLINE const Operator &known_operator(const c10::OperatorHandle &hand
     }
     return *known;
 }
-
-/* A context for each default dtype, alike in all else and never freed. */
-class Contexts
-{
-public:
-    C10_NOINLINE explicit Contexts(void (*configure)(tinfer_context *));
-    tinfer_context *current() const;
-
-private:
-    std::array<tinfer_context *, 64> by_dtype_{};
-};
 
 } // namespace tinfer
 

@@ -1,5 +1,6 @@
 #include "types/value_writer.h"
 
+#include "types/device.h"
 #include "types/limits.h"
 #include "types/names.h"
 #include "types/number_text.h"
@@ -56,10 +57,13 @@ static void write_device(text *out, tinfer_device device)
     }
 }
 
-/* `cuda` and `cuda:0` are both the device of the target `cuda`. */
+/* `cuda` and `cuda:0` are both the device of the target `cuda`. A backend's own device has no name
+ * here, and is the one that the CPU's target stands for. */
 static bool is_elsewhere(const writing *style, tinfer_device device)
 {
-    return device.type != style->device.type || device.index_plus_one > 1;
+    bool is_backends = device.type == DEVICE_PRIVATE_USE && style->device.type == DEVICE_CPU;
+
+    return (device.type != style->device.type && !is_backends) || device.index_plus_one > 1;
 }
 
 void write_tensor(text *out, const writing *style, const tinfer_tensor *tensor)

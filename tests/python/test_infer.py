@@ -1,5 +1,6 @@
 """tinfer.infer, against the real kernels."""
 
+import copy
 import itertools
 import pickle
 import subprocess
@@ -8,6 +9,8 @@ import sys
 import numpy
 import pytest
 import torch
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
 import tinfer
@@ -105,6 +108,87 @@ def test_a_pickled_spec_keeps_its_flags():
     for tensor in conjugate, conjugate.imag:
         spec = pickle.loads(pickle.dumps(tinfer.infer(aten.alias.default, tensor)))
         assert (spec.is_conj, spec.is_neg) == (tensor.is_conj(), tensor.is_neg())
+
+
+@pytest.mark.parametrize("view", [torch.conj, lambda x: x.conj().imag, torch._neg_view])
+def test_a_wrapper_subclass_gets_the_flags(view):
+    class Wrapper(torch.Tensor):
+        __torch_dispatch__ = classmethod(lambda *args: NotImplemented)
+
+    real = view(matrix.cfloat())
+    spec = tinfer.infer(aten.alias.default, real)
+    wrapper = torch.Tensor._make_wrapper_subclass(Wrapper, **spec)
+
+    assert (wrapper.is_conj(), wrapper.is_neg()) == (real.is_conj(), real.is_neg())
+    assert TensorSpec(**spec) == spec
+
+
+@pytest.mark.parametrize(
+    ("op", "args"),
+    [
+        (aten.transpose.int, (matrix, 0, 5)),
+        (aten.select.int, (matrix, 0, 9)),
+        (aten.bitwise_not.default, (matrix,)),
+        (aten.mm.default, (matrix, matrix)),
+    ],
+)
+def test_an_invalid_call_is_also_of_eagers_class(op, args):
+    with pytest.raises((IndexError, RuntimeError)) as eager:
+        op(*args)
+    with pytest.raises(InvalidCallError) as ours:
+        tinfer.infer(op, *args)
+    assert isinstance(ours.value, eager.type)
+    assert type(pickle.loads(pickle.dumps(ours.value))) is ours.type
+
+
+class InferEachCall(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.unknown = set()
+
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        try:
+            tinfer.infer(op, *args, **(kwargs or {}))
+        except UnknownResultError:
+            self.unknown.add(str(op))
+        return op(*args, **(kwargs or {}))
+
+
+def test_no_call_of_the_dispatcher_raises_anything_else():
+    weight = torch.ones(2, requires_grad=True)
+    optimizer = torch.optim.Adam([weight])
+    with InferEachCall() as mode:
+        weight.sum().backward()
+        optimizer.step()
+        copy.deepcopy(weight.detach())
+    assert "aten.set_.source_Storage_storage_offset" in mode.unknown
+    assert "profiler._record_function_enter_new.default" in mode.unknown
+
+
+@pytest.mark.parametrize(
+    ("op", "args"),
+    [
+        (torch.ops.prim.device.default, (matrix,)),
+        (aten.add.int, (1, 2)),
+        (torch.ops.higher_order.cond, (True, abs, abs, (matrix,))),
+        (aten.record_stream.default, (matrix, torch.Stream("cpu"))),
+        (aten.cat.default, ([matrix, None],)),
+        (aten.einsum.default, ("\ud800", [matrix])),
+    ],
+)
+def test_what_has_no_rule_is_unknown(op, args):
+    with pytest.raises(UnknownResultError):
+        tinfer.infer(op, *args)
+
+
+def test_a_symbolic_size_is_not_specialised():
+    def program(x):
+        with pytest.raises(UnknownResultError):
+            tinfer.infer(aten.ones.default, [x.shape[0]])
+        return x.new_ones(x.shape[0])
+
+    graph = make_fx(program, tracing_mode="symbolic")(torch.ones(5))
+    assert graph(torch.ones(7)).shape == (7,)
 
 
 def test_follows_the_default_dtype():

@@ -2,31 +2,25 @@
 #ifndef TINFER_TORCH_PYTHON_ERRORS_HPP
 #define TINFER_TORCH_PYTHON_ERRORS_HPP
 
-#include "torch/describe.hpp"
 #include "torch/python/spec.hpp"
 
 namespace tinfer::python
 {
 
-/* Set when the module is loaded, and never released. */
-inline py::handle invalid_call_error, unknown_result_error;
+void define_errors(py::module_ &module);
 
-[[noreturn]] inline void raise(py::handle type, const std::string &message)
-{
-    py::set_error(type, message.c_str());
-    throw py::error_already_set();
-}
+/* An InvalidCallError that is also of the class that eager raises. */
+[[noreturn]] void raise_invalid(const std::string &message,
+                                tinfer_exception eager_class = TINFER_RUNTIME_ERROR);
+[[noreturn]] void raise_unknown(const std::string &message);
+[[noreturn]] void raise(const tinfer_error &error, const std::string &addition = "");
 
-/* A call that is over one of the library's limits may well suit PyTorch. */
-[[noreturn]] inline void raise(const tinfer_error &error, const std::string &addition = "")
-{
-    bool is_invalid = error.status == TINFER_INVALID || error.status == TINFER_NO_KERNEL;
+/* To be called in a catch block. What is neither of the two exceptions, nor a reason to stop the
+ * program, becomes an UnknownResultError. */
+[[noreturn]] void reraise_as_documented();
 
-    raise(error.status == TINFER_NO_MEMORY ? py::handle(PyExc_MemoryError)
-          : is_invalid                     ? invalid_call_error
-                                           : unknown_result_error,
-          message_of(error) + addition);
-}
+/* What a rule that is written in Python raised, as the status and the error of its call. */
+tinfer_status report_raised(const py::error_already_set &raised, tinfer_error *error);
 
 } // namespace tinfer::python
 

@@ -13,11 +13,39 @@ namespace tinfer::python
 namespace
 {
 
+Wanted wanted_by(const tinfer_parameter &parameter)
+{
+    std::string_view type = parameter.type;
+
+    if (parameter.flags & (TINFER_PARAMETER_TENSOR | TINFER_PARAMETER_OPAQUE))
+        return parameter.flags & TINFER_PARAMETER_TENSOR ? Wanted::tensor : Wanted::opaque;
+    if (type.starts_with("Device") && !type.starts_with("DeviceIndex"))
+        return Wanted::device;
+    if (type.starts_with("ScalarType"))
+        return Wanted::dtype;
+    return type.starts_with("str") ? Wanted::string : Wanted::anything;
+}
+
+bool requires_tensors(const tinfer_parameter &parameter)
+{
+    return parameter.flags & TINFER_PARAMETER_TENSOR && !strchr(parameter.type, '?');
+}
+
+/* Python gets an undefined tensor as None. Some kernels take one that their schemas do not allow,
+ * and no rule knows which. */
+bool holds_none(const tinfer_value &value)
+{
+    return value.tag == TINFER_LIST
+               ? std::any_of(value.as.items, value.as.items + value.length, holds_none)
+               : value.tag == TINFER_NONE;
+}
+
 struct Signature {
     struct Parameter {
         py::handle name; /* interned, as keywords nearly always are */
         const tinfer_value *default_value;
         Wanted wanted;
+        bool requires_tensors;
     };
 
     const tinfer_op *op;
@@ -29,14 +57,9 @@ struct Signature {
     {
         for (size_t i = 0; i < tinfer_op_argument_count(op); i++) {
             tinfer_parameter given = tinfer_op_argument(op, i);
-            std::string_view type = given.type;
 
             parameters.push_back({owned(PyUnicode_InternFromString(given.name)).release(),
-                                  given.default_value,
-                                  given.flags & TINFER_PARAMETER_TENSOR ? Wanted::tensor
-                                  : type.starts_with("Device")          ? Wanted::device
-                                  : type.starts_with("str")             ? Wanted::string
-                                                                        : Wanted::anything});
+                                  given.default_value, wanted_by(given), requires_tensors(given)});
             positional_count += !(given.flags & TINFER_PARAMETER_KEYWORD_ONLY);
         }
         for (size_t i = 0; i < tinfer_op_return_count(op); i++)
@@ -99,12 +122,35 @@ c10::ArrayRef<tinfer_value> bind(const Signature &signature, const Arguments &gi
             signature.reject("there is no value for ", parameter.name);
         bound[i] =
             objects[i] ? values.read(objects[i], parameter.wanted) : *parameter.default_value;
+        if (parameter.requires_tensors && C10_UNLIKELY(holds_none(bound[i])))
+            raise_unknown("no rule tells what an undefined tensor gives");
     }
     return {bound, count};
 }
 
+/* A tinfer.Target. Reading a call may change a context, so that has one of its own. */
+struct PythonTarget {
+    explicit PythonTarget(const std::string &spelling) : target(spelling)
+    {
+        tinfer_context *made = nullptr;
+
+        if (tinfer_context_create(text().c_str(), &made, nullptr) != TINFER_OK)
+            throw std::bad_alloc();
+        reading.reset(made, tinfer_context_free);
+    }
+
+    std::string text() const
+    {
+        return formatted(tinfer_target_format, target.context());
+    }
+
+    Target target;
+    std::shared_ptr<tinfer_context> reading;
+};
+
 /* The notation's reader knows which overload the arguments fit. */
-const tinfer_op *choose_overload(const std::string &name, const Arguments &given)
+const tinfer_op *choose_overload(tinfer_context *reading, const std::string &name,
+                                 const Arguments &given)
 {
     std::string call = name + "(";
     const tinfer_op *op = nullptr;
@@ -123,67 +169,64 @@ const tinfer_op *choose_overload(const std::string &name, const Arguments &given
         call += keyword + "=" + formatted(tinfer_value_format, nullptr, value) + ",";
     }
     call += ")";
-    if (tinfer_call_parse(nullptr, call.data(), call.size(), &op, &parsed, &error) != TINFER_OK)
+    if (tinfer_call_parse(reading, call.data(), call.size(), &op, &parsed, &error) != TINFER_OK)
         raise(error);
     tinfer_value_free(parsed);
     return op;
 }
 
 /* What the first argument of `infer` stands for. */
-struct Target {
+struct Located {
     const Signature *signature; /* null: the arguments choose an overload of `name` */
     std::string name;
 };
 
-Target locate(py::handle op)
+Located locate(py::handle op)
 {
-    auto [name, overload] = py::module_::import("tinfer.op_names")
-                                .attr("locate")(op)
-                                .cast<std::pair<std::string, std::optional<std::string>>>();
+    using Name = std::pair<std::string, std::optional<std::string>>;
+    auto named =
+        py::module_::import("tinfer.op_names").attr("locate")(op).cast<std::optional<Name>>();
+
+    if (!named)
+        raise_unknown(py::str("{} has no schema, and so no rule").format(op).cast<std::string>());
+
+    auto &[name, overload] = *named;
+    c10::OperatorName whole(name, overload.value_or(""));
 
     if (!overload && name.starts_with("aten::"))
         return {nullptr, name};
-
-    auto handle = c10::Dispatcher::singleton().findSchema({name, overload.value_or("")});
-
-    if (!handle)
-        raise(invalid_call_error, "there is no operator " + c10::toString(c10::OperatorName(
-                                                                name, overload.value_or(""))));
-    if (!find_op(*handle))
-        raise(unknown_result_error, "cannot read the schema " + c10::toString(handle->schema()));
-    return {&signature_of(find_op(*handle)), name};
+    if (const tinfer_op *found = find_named_op(whole))
+        return {&signature_of(found), name};
+    /* Some overloads of torch.ops belong to TorchScript alone. */
+    if (!PyUnicode_Check(op.ptr()) || c10::Dispatcher::singleton().findSchema(whole))
+        raise_unknown("there is no rule for " + c10::toString(whole));
+    raise_invalid("there is no operator " + c10::toString(whole));
 }
 
 /* Overloads are kept by address, as their own hash is Python code. Other libraries' operators are
  * not kept, since they can be defined anew. */
-const Signature &signature_for(PyObject *op, const Arguments &given)
+const Located &located_op(PyObject *op, Located &unkept)
 {
-    static auto *const targets = new std::unordered_map<PyObject *, Target>;
-    constexpr size_t most_targets = 1 << 15;
+    static auto *const kept = new std::unordered_map<PyObject *, Located>;
+    constexpr size_t most_kept = 1 << 15;
     py::object key = py::reinterpret_borrow<py::object>(op);
 
     if (PyUnicode_CheckExact(op))
         PyUnicode_InternInPlace(&key.ptr());
-
-    auto chosen = [&](const Target &target) -> const Signature & {
-        return target.signature ? *target.signature
-                                : signature_of(choose_overload(target.name, given));
-    };
-
-    if (auto kept = targets->find(key.ptr()); kept != targets->end())
-        return chosen(kept->second);
-
-    Target target = locate(op);
-
-    if (target.name.starts_with("aten::") && targets->size() < most_targets)
-        targets->emplace(key.release().ptr(), target);
-    return chosen(target);
+    if (auto found = kept->find(key.ptr()); found != kept->end())
+        return found->second;
+    unkept = locate(op);
+    if (unkept.name.starts_with("aten::") && kept->size() < most_kept)
+        kept->emplace(key.release().ptr(), unkept);
+    return unkept;
 }
 
 py::object returned_item(const tinfer_op *op, const tinfer_output &output)
 {
     if (output.kind == TINFER_OUTPUT_UNDEFINED)
         return py::none();
+    if (output.kind == TINFER_OUTPUT_VALUE && !output.value)
+        raise_unknown("a value that it returns is not known");
     return output.kind == TINFER_OUTPUT_VALUE ? object_of(*output.value) : new_spec(op, output);
 }
 
@@ -201,6 +244,9 @@ py::object returns_of(const Signature &signature, const tinfer_result &result)
     for (size_t i = 0; i < count; i++)
         returns[i] = signature.returns_list[i] ? py::object(py::list()) : py::object(py::none());
     for (const tinfer_output &output : c10::ArrayRef(result.outputs, result.count)) {
+        if (output.return_index == TINFER_NOT_RETURNED)
+            continue;
+
         py::object item = returned_item(signature.op, output);
 
         if (signature.returns_list[output.return_index] && !py::isinstance<py::list>(item))
@@ -211,7 +257,26 @@ py::object returns_of(const Signature &signature, const tinfer_result &result)
     return count == 1 ? py::object(returns[0]) : std::move(returns);
 }
 
-PyObject *infer(PyObject *, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
+py::object answer(const PythonTarget &target, const Located &op, const Arguments &given)
+{
+    const Signature &signature =
+        op.signature ? *op.signature
+                     : signature_of(choose_overload(target.reading.get(), op.name, given));
+    Values values;
+    tinfer_result result;
+    tinfer_status status = infer_in(values.memory, target.target.context(), signature.op,
+                                    bind(signature, given, values), result);
+
+    if (status == TINFER_DATA_DEPENDENT)
+        raise(result.error,
+              "; it is " + formatted(tinfer_result_format, nullptr, signature.op, &result));
+    if (status != TINFER_OK)
+        raise(result.error);
+    return returns_of(signature, result);
+}
+
+/* `self` is a capsule of the PythonTarget. */
+PyObject *infer(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
 {
     HANDLE_TH_ERRORS
     TORCH_CHECK_TYPE(count > 0, "infer takes an operator first");
@@ -221,35 +286,50 @@ PyObject *infer(PyObject *, PyObject *const *args, Py_ssize_t count, PyObject *k
         keywords ? c10::ArrayRef(PySequence_Fast_ITEMS(keywords), PyTuple_GET_SIZE(keywords))
                  : c10::ArrayRef<PyObject *>(),
         args + count};
-    const Signature &signature = signature_for(args[0], given);
-    Values values;
-    tinfer_result result;
-    tinfer_status status = infer_in(values.memory, shared_context(), signature.op,
-                                    bind(signature, given, values), result);
+    Located unkept;
+    const Located &op = located_op(args[0], unkept);
 
-    if (status == TINFER_DATA_DEPENDENT)
-        raise(result.error,
-              "; it is " + formatted(tinfer_result_format, nullptr, signature.op, &result));
-    if (status != TINFER_OK)
-        raise(result.error);
-    return returns_of(signature, result).release().ptr();
+    try {
+        return answer(*static_cast<PythonTarget *>(PyCapsule_GetPointer(self, nullptr)), op, given)
+            .release()
+            .ptr();
+    } catch (...) {
+        reraise_as_documented();
+    }
     END_HANDLE_TH_ERRORS
+}
+
+/* pybind11's way of calling would take longer than all the rest. */
+py::object infer_function(const PythonTarget &target)
+{
+    static PyMethodDef definition = {
+        "infer", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(infer)),
+        METH_FASTCALL | METH_KEYWORDS,
+        "infer(op, /, *args, **kwargs)\n--\n\n"
+        "What `op` would return, with a TensorSpec in place of each tensor."};
+    py::capsule owner(new PythonTarget(target),
+                      [](void *kept) { delete static_cast<PythonTarget *>(kept); });
+
+    return owned(PyCFunction_NewEx(&definition, owner.ptr(), py::str("tinfer").ptr()));
 }
 
 } // namespace
 
 void define_infer(py::module_ &module)
 {
-    /* pybind11's way of calling would take longer than all the rest. */
-    static PyMethodDef functions[] = {
-        {"infer", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(infer)),
-         METH_FASTCALL | METH_KEYWORDS,
-         "infer(op, /, *args, **kwargs)\n--\n\n"
-         "What `op` would return, with a TensorSpec in place of each tensor."},
-        {}};
+    /* The wrapper makes libtorch's warnings Python's. */
+    auto make_target = torch::wrap_pybind_function(
+        [](const std::string &spelling) { return PythonTarget(spelling); });
 
-    if (PyModule_AddFunctions(module.ptr(), functions) != 0)
-        throw py::error_already_set();
+    py::class_<PythonTarget>(module, "Target",
+                             "Kernels to answer for: Target('cpu,threads=4,isa=avx2').infer(...)")
+        .def(py::init(make_target), py::arg("spelling"))
+        .def_property_readonly("infer", infer_function)
+        .def("__str__", &PythonTarget::text)
+        .def("__repr__",
+             [](const PythonTarget &target) { return "Target('" + target.text() + "')"; })
+        .attr("__module__") = "tinfer";
+    module.attr("infer") = infer_function(make_target("auto"));
 }
 
 } // namespace tinfer::python

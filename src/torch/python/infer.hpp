@@ -6,7 +6,7 @@
 namespace tinfer::python
 {
 
-/* Adds `infer`, which needs TensorSpec and the exceptions. */
+/* Adds `infer` and `Target`, which need TensorSpec and the exceptions. */
 void define_infer(py::module_ &module);
 
 } // namespace tinfer::python

@@ -6,7 +6,7 @@ endif
 
 torch_products += python.extension_module(
   '_torch',
-  files('backend.cpp', 'infer.cpp', 'module.cpp', 'spec.cpp', 'values.cpp'),
+  files('backend.cpp', 'errors.cpp', 'infer.cpp', 'module.cpp', 'rules.cpp', 'spec.cpp', 'values.cpp'),
   include_directories: private_includes,
   dependencies: [
     tinfer_torch_dep,

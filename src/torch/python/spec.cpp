@@ -82,15 +82,37 @@ template <int flag> py::object has_flag(const Spec &spec)
     return py::bool_(spec.tensor.flags & flag);
 }
 
+/* _make_wrapper_subclass takes the conjugate and negative flags as dispatch keys alone. */
+constexpr char flags_keyword[] = "_extra_dispatch_keys";
+constexpr c10::DispatchKeySet conjugate_key(c10::DispatchKey::Conjugate),
+    negative_key(c10::DispatchKey::Negative);
+
+c10::DispatchKeySet flag_keys(const Spec &spec)
+{
+    return (spec.tensor.flags & TINFER_TENSOR_CONJUGATE ? conjugate_key : c10::DispatchKeySet()) |
+           (spec.tensor.flags & TINFER_TENSOR_NEGATIVE ? negative_key : c10::DispatchKeySet());
+}
+
+py::object extra_dispatch_keys(const Spec &spec)
+{
+    return py::module_::import("torch._C")
+        .attr("DispatchKeySet")
+        .attr("from_raw_repr")(flag_keys(spec).raw_repr());
+}
+
 /* The constructor's keywords. The first few are also those of _make_wrapper_subclass. */
-const char *keywords[] = {"size",         "dtype",   "strides", "storage_offset", "device",
-                          "storage_size", "is_conj", "is_neg",  nullptr};
+const char *keywords[] = {"size",          "dtype",        "strides", "storage_offset",
+                          "device",        "storage_size", "is_conj", "is_neg",
+                          "requires_grad", flags_keyword,  nullptr};
 constexpr size_t wrapper_keyword_count = 6;
 
-py::object keys(const Spec &)
+py::object keys(const Spec &spec)
 {
-    return py::tuple(
-        py::cast(std::vector<std::string>(keywords, keywords + wrapper_keyword_count)));
+    std::vector<std::string> names(keywords, keywords + wrapper_keyword_count);
+
+    if (!flag_keys(spec).empty())
+        names.emplace_back(flags_keyword);
+    return py::tuple(py::cast(names));
 }
 
 py::object reduced(const Spec &spec)
@@ -99,12 +121,16 @@ py::object reduced(const Spec &spec)
                           py::make_tuple(size(spec), dtype(spec), strides(spec),
                                          storage_offset(spec), device(spec), storage_size(spec),
                                          has_flag<TINFER_TENSOR_CONJUGATE>(spec),
-                                         has_flag<TINFER_TENSOR_NEGATIVE>(spec)));
+                                         has_flag<TINFER_TENSOR_NEGATIVE>(spec),
+                                         has_flag<TINFER_TENSOR_REQUIRES_GRAD>(spec)));
 }
 
 py::object text(const Spec &spec)
 {
-    return py::str(formatted(tinfer_value_format, nullptr, tinfer_tensor_value(&spec.tensor)) +
+    tinfer_tensor geometry = spec.tensor;
+
+    geometry.device = {};
+    return py::str(formatted(tinfer_value_format, nullptr, tinfer_tensor_value(&geometry)) +
                    (spec.alias ? std::string("@") + spec.alias : ""));
 }
 
@@ -165,20 +191,29 @@ py::object completed_spec(const tinfer_tensor &given)
         result.error.op = nullptr;
         C10_THROW_ERROR(ValueError, message_of(result.error));
     }
-    return new_spec(op, {result.outputs->tensor, TINFER_OUTPUT_FRESH, 0, 0, 0, nullptr});
+    result.outputs->tensor.flags = given.flags;
+    return new_spec(result.outputs->tensor);
 }
 
 PyObject *construct(PyTypeObject *, PyObject *args, PyObject *kwargs)
 {
     HANDLE_TH_ERRORS
-    PyObject *sizes = nullptr, *type = Py_None, *steps = Py_None, *place = Py_None;
+    PyObject *sizes = nullptr, *type = Py_None, *steps = Py_None, *place = Py_None,
+             *extra_keys = Py_None;
     long long offset = 0, bytes = 0;
-    int is_conj = 0, is_neg = 0;
+    int is_conj = 0, is_neg = 0, requires_grad = 0;
 
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|OOLOLpp:TensorSpec",
-                                     const_cast<char **>(keywords), &sizes, &type, &steps, &offset,
-                                     &place, &bytes, &is_conj, &is_neg))
+    if (!PyArg_ParseTupleAndKeywords(
+            args, kwargs, "O|OOLOLppp$O:TensorSpec", const_cast<char **>(keywords), &sizes, &type,
+            &steps, &offset, &place, &bytes, &is_conj, &is_neg, &requires_grad, &extra_keys))
         return nullptr;
+    if (extra_keys != Py_None) {
+        auto extra = c10::DispatchKeySet(
+            c10::DispatchKeySet::RAW, py::handle(extra_keys).attr("raw_repr")().cast<uint64_t>());
+
+        is_conj |= extra.has_all(conjugate_key);
+        is_neg |= extra.has_all(negative_key);
+    }
     TORCH_CHECK_TYPE(type == Py_None || THPDtype_Check(type), "dtype must be a torch.dtype");
 
     std::vector<tinfer_dim> size_list = dims_argument(sizes), stride_list;
@@ -193,7 +228,8 @@ PyObject *construct(PyTypeObject *, PyObject *args, PyObject *kwargs)
 
     given.dtype = dtype_of(type == Py_None ? c10::get_default_dtype_as_scalartype()
                                            : reinterpret_cast<THPDtype *>(type)->scalar_type);
-    given.flags = (is_conj ? TINFER_TENSOR_CONJUGATE : 0) | (is_neg ? TINFER_TENSOR_NEGATIVE : 0);
+    given.flags = (is_conj ? TINFER_TENSOR_CONJUGATE : 0) | (is_neg ? TINFER_TENSOR_NEGATIVE : 0) |
+                  (requires_grad ? TINFER_TENSOR_REQUIRES_GRAD : 0);
     given.device = place == Py_None ? tinfer_device{} : device_argument(place);
     given.rank = static_cast<int32_t>(size_list.size());
     given.sizes = size_list.data();
@@ -218,18 +254,21 @@ template <class Function> PyType_Slot slot(int number, Function *function)
 
 py::object make_spec_type()
 {
-    static PyGetSetDef attributes[] = {attribute<size>("size"),
-                                       attribute<size>("shape"),
-                                       attribute<strides>("strides"),
-                                       attribute<storage_offset>("storage_offset"),
-                                       attribute<storage_size>("storage_size"),
-                                       attribute<dtype>("dtype"),
-                                       attribute<device>("device"),
-                                       attribute<alias>("alias"),
-                                       attribute<is_argument>("is_argument"),
-                                       attribute<has_flag<TINFER_TENSOR_CONJUGATE>>("is_conj"),
-                                       attribute<has_flag<TINFER_TENSOR_NEGATIVE>>("is_neg"),
-                                       {}};
+    static PyGetSetDef attributes[] = {
+        attribute<size>("size"),
+        attribute<size>("shape"),
+        attribute<strides>("strides"),
+        attribute<storage_offset>("storage_offset"),
+        attribute<storage_size>("storage_size"),
+        attribute<dtype>("dtype"),
+        attribute<device>("device"),
+        attribute<alias>("alias"),
+        attribute<is_argument>("is_argument"),
+        attribute<has_flag<TINFER_TENSOR_CONJUGATE>>("is_conj"),
+        attribute<has_flag<TINFER_TENSOR_NEGATIVE>>("is_neg"),
+        attribute<has_flag<TINFER_TENSOR_REQUIRES_GRAD>>("requires_grad"),
+        attribute<extra_dispatch_keys>(flags_keyword),
+        {}};
     static PyMethodDef methods[] = {
         {"keys", reader<keys, PyObject *>, METH_NOARGS, nullptr},
         {"__reduce__", reader<reduced, PyObject *>, METH_NOARGS, nullptr},
@@ -254,9 +293,11 @@ py::object make_spec_type()
     return type;
 }
 
-py::object new_spec(const tinfer_op *op, const tinfer_output &output)
+py::object new_spec(const tinfer_tensor &given)
 {
-    const tinfer_tensor &given = output.tensor;
+    TORCH_CHECK_NOT_IMPLEMENTED(given.rank == 0 || (given.rank > 0 && given.strides),
+                                "the strides of a tensor are not known");
+
     py::object made = owned(PyType_GenericAlloc(spec_type, 2 * given.rank));
     Spec &spec = *reinterpret_cast<Spec *>(made.ptr());
     auto *dims = reinterpret_cast<tinfer_dim *>(&spec + 1);
@@ -268,6 +309,16 @@ py::object new_spec(const tinfer_op *op, const tinfer_output &output)
     spec.tensor.sizes = dims;
     spec.tensor.strides = dims + given.rank;
     spec.tensor.storage = spec.tensor.contents = nullptr;
+    return made;
+}
+
+/* Autograd decides later whether a result needs a gradient. */
+py::object new_spec(const tinfer_op *op, const tinfer_output &output)
+{
+    py::object made = new_spec(output.tensor);
+    Spec &spec = *reinterpret_cast<Spec *>(made.ptr());
+
+    spec.tensor.flags &= ~TINFER_TENSOR_REQUIRES_GRAD;
     if (output.kind != TINFER_OUTPUT_FRESH)
         spec.alias = tinfer_op_argument(op, output.argument).name;
     spec.is_argument = output.kind == TINFER_OUTPUT_ARGUMENT;

@@ -10,6 +10,7 @@
 #include <torch/csrc/Layout.h>
 #include <torch/csrc/MemoryFormat.h>
 #include <torch/csrc/autograd/python_variable.h>
+#include <torch/csrc/utils/python_symnode.h>
 
 namespace tinfer::python
 {
@@ -23,28 +24,63 @@ tinfer_value read_int(PyObject *object)
 
     /* PyTorch takes such a number for a scalar of u64. */
     if (overflow > 0 && owned(PyNumber_Index(object)) <= py::int_(UINT64_MAX))
-        raise(unknown_result_error, "no rule takes an int of 2**63 or more");
+        raise_unknown("no rule takes an int of 2**63 or more");
     if (overflow)
-        raise(invalid_call_error, "an int does not fit in 64 bits");
+        raise_invalid("an int does not fit in 64 bits");
     if (number == -1 && PyErr_Occurred())
         throw py::error_already_set();
     return tinfer_int(number);
 }
 
+/* torch.ops takes a dtype by its number too. */
+tinfer_value as_dtype(tinfer_value number)
+{
+    if (number.as.integer < 0 || number.as.integer >= c10::NumScalarTypes)
+        return number;
+    return tinfer_dtype_value(dtype_of(static_cast<c10::ScalarType>(number.as.integer)));
+}
+
+tinfer_value read_device(PyObject *object)
+{
+    try {
+        return tinfer_device_value(device_argument(object));
+    } catch (const c10::Error &refusal) {
+        if (PyLong_Check(object))
+            raise_unknown("the device that an index stands for depends on the machine");
+        raise_invalid(refusal.what_without_backtrace());
+    }
+}
+
+py::list list_object(c10::ArrayRef<tinfer_value> items)
+{
+    py::list list;
+
+    for (const tinfer_value &item : items)
+        list.append(object_of(item));
+    return list;
+}
+
+bool is_symbolic(py::handle object)
+{
+    return torch::is_symint(object) || torch::is_symfloat(object) || torch::is_symbool(object);
+}
+
 } // namespace
 
-tinfer_value Values::read(PyObject *object, Wanted wanted, bool in_list)
+tinfer_value Values::read(PyObject *object, Wanted wanted, int depth)
 {
+    constexpr int deepest = 8;
+
     if (THPVariable_CheckExact(object))
         return read_tensor(object);
     if (PyLong_CheckExact(object) && wanted != Wanted::device)
-        return read_int(object);
+        return wanted == Wanted::dtype ? as_dtype(read_int(object)) : read_int(object);
     if (object == Py_None)
         return tinfer_none();
+    if (depth < deepest && (PyList_Check(object) || PyTuple_Check(object)))
+        return read_list(object, wanted, depth);
     if (wanted == Wanted::device)
-        return tinfer_device_value(device_argument(object));
-    if (!in_list && (PyList_Check(object) || PyTuple_Check(object)))
-        return read_list(object, wanted);
+        return read_device(object);
     if (const tinfer_tensor *described = spec_tensor(object))
         return tinfer_tensor_value(described);
     if (PyBool_Check(object))
@@ -61,11 +97,11 @@ tinfer_value Values::read_tensor(PyObject *object)
     const c10::TensorImpl &impl = *THPVariable_Unpack(object).unsafeGetTensorImpl();
 
     if (!is_dense(impl))
-        raise(unknown_result_error, "only dense tensors whose sizes are numbers have rules");
+        raise_unknown("only dense tensors whose sizes are numbers have rules");
     return tensor_value(impl, memory);
 }
 
-tinfer_value Values::read_list(PyObject *list, Wanted wanted)
+tinfer_value Values::read_list(PyObject *list, Wanted wanted, int depth)
 {
     /* A copy, where reading an item might run Python code that changes the list. */
     py::object items = owned(PySequence_Tuple(list));
@@ -75,7 +111,7 @@ tinfer_value Values::read_list(PyObject *list, Wanted wanted)
 
     kept_.push_back(items);
     for (size_t i = 0; i < count; i++) {
-        values[i] = read(PyTuple_GET_ITEM(items.ptr(), i), wanted, true);
+        values[i] = read(PyTuple_GET_ITEM(items.ptr(), i), wanted, depth + 1);
         all_ints &= values[i].tag == TINFER_INT;
     }
     if (!all_ints)
@@ -94,7 +130,7 @@ tinfer_value Values::read_string(PyObject *object, Wanted wanted)
     tinfer_value *parsed = nullptr;
     tinfer_error error;
 
-    if (wanted != Wanted::string &&
+    if (wanted != Wanted::string && wanted != Wanted::opaque &&
         tinfer_value_parse(nullptr, text.data(), text.size(), &parsed, &error) == TINFER_OK) {
         kept_.push_back(py::capsule(
             parsed, [](void *value) { tinfer_value_free(static_cast<tinfer_value *>(value)); }));
@@ -126,31 +162,54 @@ tinfer_value Values::read_rare(PyObject *object, Wanted wanted)
                              memory);
     /* No result depends on which generator is used. */
     if (THPGenerator_Check(object) == 1)
-        return tinfer_none();
+        return tinfer_generator(nullptr);
+    if (wanted == Wanted::opaque)
+        return tinfer_opaque(object);
+    /* Asking one for its number would tie the user's trace to that number. */
+    if (is_symbolic(object))
+        raise_unknown("only sizes and numbers that are not symbolic have rules");
     if (PyIndex_Check(object))
         return read_int(object);
     if (py::isinstance(object, py::module_::import("numbers").attr("Real")))
         return tinfer_double(py::handle(object).cast<double>());
-    raise(PyExc_TypeError,
-          std::string("an argument cannot be a ") + Py_TYPE(object)->tp_name + " here");
+    if (wanted == Wanted::tensor)
+        raise_invalid(std::string("a tensor cannot be a ") + Py_TYPE(object)->tp_name,
+                      TINFER_TYPE_ERROR);
+    return tinfer_opaque(object);
 }
 
 py::object object_of(tinfer_value value)
 {
-    if (value.tag == TINFER_BOOL)
+    switch (value.tag) {
+    case TINFER_TENSOR:
+        return new_spec(*value.as.tensor);
+    case TINFER_INT:
+        return py::int_(value.as.integer);
+    case TINFER_BOOL:
         return py::bool_(value.as.integer);
-    if (value.tag == TINFER_DOUBLE)
+    case TINFER_DOUBLE:
         return py::float_(value.as.real);
-    if (value.tag == TINFER_COMPLEX)
+    case TINFER_COMPLEX:
         return owned(
             PyComplex_FromDoubles(value.as.complex_number->real, value.as.complex_number->imag));
-    if (value.tag == TINFER_DTYPE)
+    case TINFER_STRING:
+        return py::str(value.as.string, value.length);
+    case TINFER_DTYPE:
         return dtype_object(static_cast<tinfer_dtype>(value.as.integer));
-    if (value.tag == TINFER_INT_LIST)
+    case TINFER_DEVICE:
+        return owned(THPDevice_New(device_of(value.as.device)));
+    case TINFER_LAYOUT:
+    case TINFER_MEMORY_FORMAT:
+        return py::module_::import("torch").attr(
+            formatted(tinfer_value_format, nullptr, value).c_str());
+    case TINFER_INT_LIST:
         return py::cast(std::vector(value.as.integers, value.as.integers + value.length));
-    TORCH_CHECK_NOT_IMPLEMENTED(value.tag == TINFER_INT, "no Python object stands for ",
-                                formatted(tinfer_value_format, nullptr, value));
-    return py::int_(value.as.integer);
+    case TINFER_LIST:
+    case TINFER_TUPLE:
+        return list_object({value.as.items, value.length});
+    default:
+        return py::none();
+    }
 }
 
 } // namespace tinfer::python

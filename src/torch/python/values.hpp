@@ -9,27 +9,27 @@
 namespace tinfer::python
 {
 
-/* What a parameter makes of a string, or of an empty list. */
-enum class Wanted { tensor, device, string, anything };
+/* What a parameter makes of a string, an int, an empty list or an object that is no value. */
+enum class Wanted { tensor, device, dtype, string, opaque, anything };
 
 /* Holds the values of one call. They borrow from the Python objects. */
 class Values
 {
 public:
-    tinfer_value read(PyObject *object, Wanted wanted, bool in_list = false);
+    tinfer_value read(PyObject *object, Wanted wanted, int depth = 0);
 
     Memory memory;
 
 private:
     tinfer_value read_tensor(PyObject *object);
-    tinfer_value read_list(PyObject *list, Wanted wanted);
+    tinfer_value read_list(PyObject *list, Wanted wanted, int depth);
     tinfer_value read_string(PyObject *object, Wanted wanted);
     tinfer_value read_rare(PyObject *object, Wanted wanted);
 
     c10::SmallVector<py::object, 8> kept_;
 };
 
-/* For a result that is no tensor. */
+/* With a TensorSpec for each tensor, and None for a generator or an opaque value. */
 py::object object_of(tinfer_value value);
 
 } // namespace tinfer::python
