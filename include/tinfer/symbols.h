@@ -34,6 +34,15 @@ TINFER_API tinfer_status tinfer_dim_compute(tinfer_context *context, tinfer_dim_
                                             tinfer_dim left, tinfer_dim right, tinfer_dim *dim,
                                             tinfer_error *error);
 
+/* Works the dim out again under the assumptions that have been made since it was computed. */
+TINFER_API tinfer_status tinfer_dim_simplify(tinfer_context *context, tinfer_dim *dim,
+                                             tinfer_error *error);
+
+/* Lists the symbols in a dim, each once and at most `capacity` of them. Gives how many it listed.
+ */
+TINFER_API size_t tinfer_dim_symbols(const tinfer_context *context, tinfer_dim dim,
+                                     tinfer_dim *symbols, size_t capacity);
+
 /* Bounds that hold under the assumptions; INT64_MIN and INT64_MAX where there is none. */
 TINFER_API void tinfer_dim_bounds(tinfer_context *context, tinfer_dim dim, int64_t *min,
                                   int64_t *max);
@@ -74,6 +83,18 @@ TINFER_API tinfer_assumption tinfer_assumption_get(const tinfer_context *context
 TINFER_API size_t tinfer_assumption_format(const tinfer_context *context,
                                            tinfer_assumption assumption, char *buffer,
                                            size_t capacity);
+
+/* Adds what the caller knows: "past >= 1", "total == past + seq", "2 <= seq < 512". One that is
+ * known not to hold is TINFER_INVALID, and adds nothing. */
+TINFER_API tinfer_status tinfer_assume(tinfer_context *context, const char *source, size_t length,
+                                       tinfer_error *error);
+TINFER_API tinfer_status tinfer_assumption_add(tinfer_context *context,
+                                               tinfer_assumption assumption, tinfer_error *error);
+
+/* Puts the assumptions from `first` on in plainer terms: "1 <= a*b" becomes "1 <= a" and "1 <= b",
+ * and those that follow from others go. */
+TINFER_API tinfer_status tinfer_assumptions_restate(tinfer_context *context, size_t first,
+                                                    tinfer_error *error);
 
 /* Forgets all but the first `count`. Keep 0 between calls that have nothing to do with each other.
  */

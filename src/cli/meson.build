@@ -13,7 +13,7 @@ cli_sources = files(
 
 cli_libraries = []
 if 'tinfer-onnx' in libraries
-  cli_sources += files('onnx.c', 'replace.c')
+  cli_sources += files('onnx.c', 'onnx_json.c', 'onnx_report.c', 'replace.c')
   cli_libraries += libtinfer_onnx
 endif
 

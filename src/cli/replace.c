@@ -14,15 +14,15 @@
 #include "cli/cli.h"
 
 /* These give errno, or 0. */
-static int write_and_close(FILE *file, const void *bytes, size_t size)
+static int write_and_close(FILE *file, file_writer *writer, void *source)
 {
-    int failure = file && fwrite(bytes, 1, size, file) == size ? 0 : errno;
+    int failure = file && writer(file, source) ? 0 : errno;
 
     return file && fclose(file) != 0 && !failure ? errno : failure;
 }
 
 /* Signals wait, so that none leaves the temporary file behind. */
-static int write_beside(const char *path, mode_t mode, const void *bytes, size_t size)
+static int write_beside(const char *path, mode_t mode, file_writer *writer, void *source)
 {
     static const char suffix[] = ".XXXXXX";
     char *temporary = resize(NULL, strlen(path) + sizeof suffix);
@@ -34,7 +34,7 @@ static int write_beside(const char *path, mode_t mode, const void *bytes, size_t
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
     descriptor = mkstemp(temporary);
-    failure = descriptor < 0 ? errno : write_and_close(fdopen(descriptor, "wb"), bytes, size);
+    failure = descriptor < 0 ? errno : write_and_close(fdopen(descriptor, "wb"), writer, source);
     if (!failure && (chmod(temporary, mode) != 0 || rename(temporary, path) != 0))
         failure = errno;
     if (failure && descriptor >= 0)
@@ -44,7 +44,7 @@ static int write_beside(const char *path, mode_t mode, const void *bytes, size_t
     return failure;
 }
 
-int replace_file(const char *path, const void *bytes, size_t size)
+int replace_file(const char *path, file_writer *writer, void *source)
 {
     char *target = realpath(path, NULL);
     mode_t mask = umask(0);
@@ -53,11 +53,11 @@ int replace_file(const char *path, const void *bytes, size_t size)
 
     umask(mask);
     if (stat(path, &facts) != 0)
-        failure = write_beside(path, 0666 & ~mask, bytes, size);
+        failure = write_beside(path, 0666 & ~mask, writer, source);
     else if (target && S_ISREG(facts.st_mode))
-        failure = write_beside(target, facts.st_mode & 0777, bytes, size);
+        failure = write_beside(target, facts.st_mode & 0777, writer, source);
     else
-        failure = write_and_close(fopen(path, "wb"), bytes, size);
+        failure = write_and_close(fopen(path, "wb"), writer, source);
     free(target);
     return failure ? complain("cannot write %s: %s", path, strerror(failure)) : EXIT_SUCCESS;
 }

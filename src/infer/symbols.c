@@ -6,6 +6,9 @@
 #include "types/symbols/arithmetic.h"
 #include "types/symbols/assumptions.h"
 #include "types/symbols/bounds.h"
+#include "types/symbols/cases.h"
+#include "types/symbols/deduction.h"
+#include "types/symbols/simplify.h"
 
 static const symbol_table *symbols_of(const tinfer_context *context)
 {
@@ -57,6 +60,20 @@ tinfer_status tinfer_dim_compute(tinfer_context *context, tinfer_dim_operation o
     if (!compute_symbolic(context->symbols, operation, left, right, dim))
         return tinfer_error_set(error, TINFER_INVALID, "the size overflows, or is divided by zero");
     return take_trouble(context->symbols, error);
+}
+
+tinfer_status tinfer_dim_simplify(tinfer_context *context, tinfer_dim *dim, tinfer_error *error)
+{
+    if (!expression_of(context->symbols, *dim))
+        return TINFER_OK;
+    *dim = simplified(context->symbols, *dim);
+    return take_trouble(context->symbols, error);
+}
+
+size_t tinfer_dim_symbols(const tinfer_context *context, tinfer_dim dim, tinfer_dim *symbols,
+                          size_t capacity)
+{
+    return gather_symbols(symbols_of(context), dim, symbols, 0, capacity);
 }
 
 void tinfer_dim_bounds(tinfer_context *context, tinfer_dim dim, int64_t *min, int64_t *max)
@@ -133,7 +150,10 @@ static tinfer_status evaluate(const evaluation *under, tinfer_dim dim, int64_t *
     if (found->kind != SUM) {
         TRY(evaluate(under, found->body[0], number));
         TRY(evaluate(under, found->body[1], &operand));
-        return apply(under, operations[found->kind], number, operand);
+        if (found->kind <= MAXIMUM)
+            return apply(under, operations[found->kind], number, operand);
+        *number = case_of_numbers((expression_kind)found->kind, *number, operand);
+        return TINFER_OK;
     }
     for (const term *next = terms_of(found); next < terms_of(found) + found->term_count; next++) {
         int64_t product = next->coefficient;
@@ -182,4 +202,64 @@ void tinfer_assumptions_keep(tinfer_context *context, size_t count)
 {
     if (context->symbols)
         keep_facts(context->symbols, count);
+}
+
+tinfer_status tinfer_assumption_add(tinfer_context *context, tinfer_assumption assumption,
+                                    tinfer_error *error)
+{
+    size_t before = tinfer_assumption_count(context);
+    tinfer_status status;
+    verdict found;
+
+    if ((unsigned)assumption.relation > TINFER_AT_MOST)
+        return tinfer_error_set(error, TINFER_INVALID, "there is no relation %d",
+                                (int)assumption.relation);
+    TRY(open_table(context, error));
+    found = assume_and_deduce(context->symbols, assumption);
+    status = take_trouble(context->symbols, error);
+    if (status == TINFER_OK && found != VERDICT_YES)
+        status = tinfer_error_set(error, TINFER_INVALID,
+                                  found == VERDICT_NO ? "it cannot hold"
+                                                      : "it is about an unknown size");
+    if (status != TINFER_OK)
+        keep_facts(context->symbols, before);
+    return status;
+}
+
+/* As in Python, comparisons may be chained. */
+static void assume_comparisons(scanner *in, tinfer_context *context)
+{
+    tinfer_assumption comparison;
+    tinfer_dim last;
+
+    if (!read_dim(in, &last))
+        return;
+    while (read_comparison(in, &last, &comparison)) {
+        in->status = tinfer_assumption_add(context, comparison, in->error);
+        if (in->status != TINFER_OK || !scanner_peek(in))
+            return;
+    }
+}
+
+tinfer_status tinfer_assume(tinfer_context *context, const char *source, size_t length,
+                            tinfer_error *error)
+{
+    size_t before = tinfer_assumption_count(context);
+    scanner in;
+
+    if (scanner_open(&in, source, length, error)) {
+        in.symbols = &context->symbols;
+        assume_comparisons(&in, context);
+    }
+    if (in.status != TINFER_OK)
+        tinfer_assumptions_keep(context, before);
+    return scanner_close(&in);
+}
+
+tinfer_status tinfer_assumptions_restate(tinfer_context *context, size_t first, tinfer_error *error)
+{
+    if (first >= tinfer_assumption_count(context))
+        return TINFER_OK;
+    restate_facts(context->symbols, first);
+    return take_trouble(context->symbols, error);
 }

@@ -10,11 +10,13 @@ typedef struct arena {
     struct arena_block *newest;
     char *unused;
     size_t room;
-    bool ran_out;
 } arena;
 
 /* Null when memory runs out. */
 void *arena_allocate(arena *memory, size_t bytes);
+
+/* Makes room for one more item after the `count` of an array that has grown only in this way. */
+bool arena_grow(arena *memory, void *array, size_t item_bytes, size_t count);
 
 /* Gives all back, but keeps a block to use again. */
 void arena_reset(arena *memory);

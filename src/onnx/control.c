@@ -10,9 +10,8 @@ static void excuse_conflicts(walk *state, size_t first_note, size_t conflicts_be
     state->conflict_count = conflicts_before;
 }
 
-/* What a branch that may not run assumes does not hold outside it, and the condition may be just
- * what rules it out: then only what the branches have in common is kept. */
-static tinfer_status run_branches(const control_node *at, subgraph branches[2])
+/* What a branch that may not run assumes does not hold outside it. */
+static tinfer_status run_branches(const control_node *at, subgraph *branches[2])
 {
     static const char *const names[] = {"else_branch", "then_branch"};
     walk *state = at->state;
@@ -22,23 +21,22 @@ static tinfer_status run_branches(const control_node *at, subgraph branches[2])
     int first = is_number(condition) && condition, last = !is_number(condition) || condition;
 
     for (int i = first; i <= last; i++) {
-        TRY(run_subgraph(state, at->within, attribute_of(at, names[i]), NULL, 0, &branches[i]));
-        if (branches[i].graph->n_output != at->node->n_output)
+        TRY(open_subgraph(state, at->within, attribute_of(at, names[i]), &branches[i]));
+        TRY(run_subgraph(state, branches[i], NULL, 0));
+        if (branches[i]->graph->n_output != at->node->n_output)
             return add_note(state, TINFER_INVALID, "{N} has {d} outputs, but its {s} has {d}",
-                            at->node, at->node->n_output, names[i], branches[i].graph->n_output);
-        TRY(annotate_subgraph(state, &branches[i]));
-        if (first != last && tinfer_assumption_count(state->context) > assumed) {
+                            at->node, at->node->n_output, names[i], branches[i]->graph->n_output);
+        branches[i]->is_final = !branches[i]->has_conflict;
+        if (first != last)
             tinfer_assumptions_keep(state->context, assumed);
-            condition = TINFER_DIM_UNKNOWN;
-        }
     }
-    if (first != last && branches[0].has_conflict != branches[1].has_conflict) {
-        first = last = branches[0].has_conflict;
+    if (first != last && branches[0]->has_conflict != branches[1]->has_conflict) {
+        first = last = branches[0]->has_conflict;
         excuse_conflicts(state, notes, conflicts);
     }
     for (size_t i = 0; i < at->node->n_output; i++) {
-        tinfer_value type = subgraph_output(&branches[first], i);
-        tinfer_value other = subgraph_output(&branches[last], i);
+        tinfer_value type = subgraph_output(branches[first], i);
+        tinfer_value other = subgraph_output(branches[last], i);
 
         if (type.tag == TINFER_TENSOR && other.tag == TINFER_TENSOR && type.as.tensor->dtype &&
             other.as.tensor->dtype && type.as.tensor->dtype != other.as.tensor->dtype)
@@ -52,11 +50,12 @@ static tinfer_status run_branches(const control_node *at, subgraph branches[2])
 
 static tinfer_status infer_if(const control_node *at)
 {
-    subgraph branches[2] = {0};
+    subgraph *branches[2] = {0};
     tinfer_status status = run_branches(at, branches);
 
-    close_subgraph(&branches[0]);
-    close_subgraph(&branches[1]);
+    for (int i = 0; i < 2; i++)
+        if (branches[i] && (status != TINFER_OK || !branches[i]->is_final))
+            close_subgraph(branches[i]);
     return status;
 }
 

@@ -1,35 +1,52 @@
 #include "onnx/graph.h"
 
+#include "onnx/declarations.h"
 #include "onnx/node.h"
+#include "onnx/sizes.h"
 #include "onnx/tensors.h"
 #include "onnx/types.h"
 
 enum { UNVISITED, WAITING, DONE };
 
-static tinfer_status add_node_outputs(walk *state, scope *within, Wire__Node *const *nodes,
-                                      size_t count)
+static bool is_constant(const Wire__Node *node)
 {
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < nodes[i]->n_output; j++) {
-            graph_value *value;
+    return !node || spells(node->op_type, "Constant");
+}
 
-            if (!nodes[i]->output[j].len)
-                continue;
-            TRY(add_value(state, within, nodes[i]->output[j], &value));
-            value->producer = i + 1;
-        }
-    }
+/* ONNX Runtime makes an initializer of each Constant, and of those with one name takes the last. */
+static tinfer_status add_node_output(walk *state, scope *within, size_t index, byte_string name)
+{
+    graph_value *value = is_constant(within->nodes[index]) ? find_own_value(within, name) : NULL;
+
+    if (!value || !is_constant(producer_of(value)))
+        TRY(add_value(state, within, name, &value));
+    if (value->is_input)
+        return TINFER_OK;
+    tinfer_value_free(value->type);
+    value->type = NULL;
+    value->producer = index + 1;
+    return TINFER_OK;
+}
+
+static tinfer_status add_node_outputs(walk *state, scope *within)
+{
+    for (size_t i = 0; i < within->node_count; i++)
+        for (size_t j = 0; j < within->nodes[i]->n_output; j++)
+            if (within->nodes[i]->output[j].len)
+                TRY(add_node_output(state, within, i, within->nodes[i]->output[j]));
     return TINFER_OK;
 }
 
 /* ONNX wants the nodes sorted, but not every tool sorts them. A node that reads a later one's
  * output waits on a stack for it. */
-static tinfer_status run_nodes(walk *state, scope *within, Wire__Node *const *nodes, size_t count)
+static tinfer_status run_nodes(walk *state, scope *within)
 {
-    size_t *stack, height = 0;
+    Wire__Node *const *nodes = within->nodes;
+    size_t *stack, count = within->node_count, height = 0, done = 0;
     uint8_t *progress;
 
     ALLOCATE(stack, within->memory, count);
+    ALLOCATE(within->order, within->memory, count);
     ALLOCATE(progress, within->memory, count);
     memset(progress, UNVISITED, count);
     for (size_t next = 0; next < count;) {
@@ -38,6 +55,8 @@ static tinfer_status run_nodes(walk *state, scope *within, Wire__Node *const *no
             progress[current] == DONE ? TINFER_OK : infer_node(state, within, nodes[current]);
 
         if (status == TINFER_OK) {
+            if (progress[current] != DONE)
+                within->order[done++] = current;
             progress[current] = DONE;
             next += !height;
             height -= height != 0;
@@ -55,123 +74,101 @@ static tinfer_status run_nodes(walk *state, scope *within, Wire__Node *const *no
     return TINFER_OK;
 }
 
-static tinfer_status infer_nodes(walk *state, scope *within, Wire__Node *const *nodes, size_t count)
+static tinfer_status infer_nodes(walk *state, scope *within)
 {
     tinfer_status status;
 
     if (state->depth > MAX_GRAPH_DEPTH)
-        return fail_walk(state, TINFER_OVER_LIMIT,
-                         "the nesting of subgraphs and functions is over the limit of {d} levels",
-                         (size_t)MAX_GRAPH_DEPTH);
+        return refuse_nesting(state);
     state->depth++;
-    status = run_nodes(state, within, nodes, count);
+    status = run_nodes(state, within);
     state->depth--;
     return status;
 }
 
-static bool has_open_sizes(tinfer_value type)
+tinfer_status open_graph(walk *state, scope *within, Wire__Graph *graph)
 {
-    for (int i = 0; type.tag == TINFER_TENSOR && i < type.as.tensor->rank; i++)
-        if (!is_number(type.as.tensor->sizes[i]))
-            return true;
-    return false;
+    within->graph = graph;
+    within->nodes = graph->node;
+    within->node_count = graph->n_node;
+    return reserve_values(state, within,
+                          graph->n_input + graph->n_initializer + graph->n_sparse_initializer);
 }
 
-/* An initializer that is also an input stands for it, unless the input may have other sizes. */
 static tinfer_status add_initializer(walk *state, scope *within, byte_string name,
-                                     tinfer_value type)
+                                     tinfer_value type, bool may_be_overridden)
 {
     graph_value *value = find_own_value(within, name);
+    tinfer_value joint;
+    tinfer_tensor *open;
+    tinfer_dim *sizes;
+    bool agrees;
 
     if (!value)
         TRY(add_value(state, within, name, &value));
-    return value->type && has_open_sizes(*value->type) ? TINFER_OK : set_type(state, value, type);
-}
-
-/* A Loop's body may take the iteration's number as a vector of one, as ONNX Runtime allows. */
-static tinfer_status fit_iteration(walk *state, byte_string declared, tinfer_value *type)
-{
-    static const tinfer_dim one = 1;
-    tinfer_tensor *vector;
-    tinfer_value wanted;
-
-    TRY(read_type(state, declared, false, &wanted));
-    if (type->tag != TINFER_TENSOR || type->as.tensor->rank || wanted.tag != TINFER_TENSOR ||
-        wanted.as.tensor->rank != 1)
+    if (!value->is_input)
+        return set_type(state, value, type);
+    joint = *value->type;
+    TRY(refine_type(state, &joint, type, &agrees));
+    if (!agrees && !within->outer)
+        TRY(add_note(state, TINFER_INVALID, "the input {n} is {t}, but its initializer is {t}",
+                     name, *value->type, type));
+    if (!may_be_overridden)
+        return set_type(state, value, type);
+    if (value->type->tag != TINFER_TENSOR || value->type->as.tensor->dtype)
         return TINFER_OK;
-    ALLOCATE(vector, &state->scratch, 1);
-    *vector = *type->as.tensor;
-    vector->rank = 1;
-    vector->sizes = &one;
-    *type = tinfer_tensor_value(vector);
-    return TINFER_OK;
+    TRY(copy_tensor(state, value->type->as.tensor, 0, &open, &sizes));
+    open->dtype = type.as.tensor->dtype;
+    return set_type(state, value, tinfer_tensor_value(open));
 }
 
-/* Given types are copied first, since they may lie in the scratch memory. */
-static tinfer_status add_inputs(walk *state, scope *within, const Wire__Graph *graph,
-                                const tinfer_value *inputs, size_t input_count)
+tinfer_status add_initializers(walk *state, scope *within, bool may_be_overridden)
 {
-    graph_value *value;
+    const Wire__Graph *graph = within->graph;
     tinfer_value type;
 
-    for (size_t i = 0; i < graph->n_input; i++) {
-        TRY(add_value(state, within, graph->input[i]->name, &value));
-        if (i < input_count && inputs[i].tag != TINFER_NONE && !is_unknown_type(inputs[i]))
-            type = inputs[i];
-        else
-            TRY(read_type(state, graph->input[i]->type, !inputs, &type));
-        if (!i && input_count)
-            TRY(fit_iteration(state, graph->input[i]->type, &type));
-        TRY(set_type(state, value, type));
-    }
     for (size_t i = 0; i < graph->n_initializer; i++) {
         arena_reset(&state->scratch);
         TRY(read_tensor(state, graph->initializer[i], &type));
-        TRY(add_initializer(state, within, graph->initializer[i]->name, type));
+        TRY(add_initializer(state, within, graph->initializer[i]->name, type, may_be_overridden));
     }
     for (size_t i = 0; i < graph->n_sparse_initializer; i++) {
         TRY(read_sparse_tensor(state, graph->sparse_initializer[i], &type));
-        TRY(add_initializer(state, within, graph->sparse_initializer[i]->values->name, type));
+        TRY(add_initializer(state, within, graph->sparse_initializer[i]->values->name, type,
+                            may_be_overridden));
     }
     return TINFER_OK;
 }
 
-/* Reading a type makes its names into symbols, so that no fresh symbol takes one of them. */
-static tinfer_status note_declarations(walk *state, scope *within, Wire__ValueInfo *const *infos,
-                                       size_t count)
+/* What later nodes need settles the sizes of earlier ones. An input keeps its own names. */
+static tinfer_status simplify_values(walk *state, scope *within)
 {
-    for (size_t i = 0; i < count; i++) {
-        graph_value *value = find_own_value(within, infos[i]->name);
-        tinfer_value unwanted;
+    for (graph_value *value = within->values; value < within->values + within->count; value++) {
+        tinfer_value type;
 
+        if (!value->has_symbols || !value->producer)
+            continue;
         arena_reset(&state->scratch);
-        TRY(read_type(state, infos[i]->type, false, &unwanted));
-        if (value && (!value->declared || infos[i]->type.len))
-            value->declared = infos[i];
+        type = *value->type;
+        TRY(simplify_type(state, &type));
+        if (type.as.items != value->type->as.items)
+            TRY(set_type(state, value, type));
     }
     return TINFER_OK;
 }
 
-tinfer_status infer_graph(walk *state, scope *within, Wire__Graph *graph,
-                          const tinfer_value *inputs, size_t input_count)
+tinfer_status infer_graph(walk *state, scope *within, size_t first_assumption)
 {
     tinfer_value unwanted;
 
-    TRY(reserve_values(state, within,
-                       graph->n_input + graph->n_initializer + graph->n_sparse_initializer,
-                       graph->node, graph->n_node));
-    TRY(add_inputs(state, within, graph, inputs, input_count));
-    for (size_t i = 0; !inputs && i < state->binding_count; i++)
-        if (!state->bindings_used[i])
-            return fail_walk(state, TINFER_INVALID, "no input of the model has a size named {n}",
-                             bytes_of(state->bindings[i].name));
-    TRY(add_node_outputs(state, within, graph->node, graph->n_node));
-    TRY(note_declarations(state, within, graph->value_info, graph->n_value_info));
-    TRY(note_declarations(state, within, graph->output, graph->n_output));
-    TRY(infer_nodes(state, within, graph->node, graph->n_node));
-    for (size_t i = 0; i < graph->n_output; i++)
-        TRY(look_up_type(state, within, graph->output[i]->name, NULL, &unwanted));
-    return TINFER_OK;
+    TRY(add_node_outputs(state, within));
+    TRY(find_declarations(state, within));
+    TRY(infer_nodes(state, within));
+    for (size_t i = 0; i < within->graph->n_output; i++)
+        TRY(look_up_type(state, within, within->graph->output[i]->name, NULL, &unwanted));
+    TRY(tinfer_assumptions_restate(state->context, first_assumption, state->error));
+    TRY(simplify_values(state, within));
+    return review_declarations(state, within);
 }
 
 static tinfer_status run_function(walk *state, scope *body, scope *caller,
@@ -180,15 +177,16 @@ static tinfer_status run_function(walk *state, scope *body, scope *caller,
     const Wire__Function *function = body->within->function;
     const Wire__Node *call = body->within->call;
 
-    TRY(reserve_values(state, body, function->n_input, function->node, function->n_node));
+    TRY(reserve_values(state, body, function->n_input));
     for (size_t i = 0; i < function->n_input; i++) {
         graph_value *value;
 
         TRY(add_value(state, body, function->input[i], &value));
+        value->is_input = true;
         TRY(set_type(state, value, i < call->n_input ? inputs[i] : tinfer_none()));
     }
-    TRY(add_node_outputs(state, body, function->node, function->n_node));
-    TRY(infer_nodes(state, body, function->node, function->n_node));
+    TRY(add_node_outputs(state, body));
+    TRY(infer_nodes(state, body));
     for (size_t i = 0; i < call->n_output && i < function->n_output; i++) {
         tinfer_value type;
 
@@ -204,7 +202,11 @@ tinfer_status infer_function(walk *state, scope *caller, const Wire__Node *call,
     frame called = {function->opset_import, function->n_opset_import, function, call,
                     caller->within};
     arena memory = {0};
-    scope body = {.within = &called, .memory = &memory};
+    scope body = {.within = &called,
+                  .memory = &memory,
+                  .nodes = function->node,
+                  .node_count = function->n_node,
+                  .repeats = caller->repeats};
     tinfer_status status;
 
     for (const frame *active = caller->within; active; active = active->caller)
@@ -215,51 +217,4 @@ tinfer_status infer_function(walk *state, scope *caller, const Wire__Node *call,
     close_scope(&body);
     arena_free(&memory);
     return status;
-}
-
-static tinfer_status annotate(walk *state, const scope *within, Wire__ValueInfo *const *infos,
-                              size_t count, bool numbers_only)
-{
-    for (size_t i = 0; i < count; i++) {
-        const graph_value *value = NULL;
-
-        for (const scope *next = within; next && !value; next = next->outer)
-            value = find_own_value(next, infos[i]->name);
-        if (!value || !value->type || value->type->tag == TINFER_NONE)
-            continue;
-        arena_reset(&state->scratch);
-        TRY(write_type(state, within->memory, *value->type, numbers_only, &infos[i]->type));
-        infos[i]->has_type |= infos[i]->type.len != 0;
-    }
-    return TINFER_OK;
-}
-
-tinfer_status annotate_graph(walk *state, const scope *within, Wire__Graph *graph)
-{
-    Wire__ValueInfo **infos, *added;
-    size_t count = graph->n_value_info;
-
-    if (within->outer || state->binding_count)
-        TRY(annotate(state, within, graph->input, graph->n_input, !within->outer));
-    TRY(annotate(state, within, graph->output, graph->n_output, false));
-    TRY(annotate(state, within, graph->value_info, count, false));
-    ALLOCATE(infos, within->memory, count + within->count);
-    ALLOCATE(added, within->memory, within->count);
-    for (size_t i = 0; i < count; i++)
-        infos[i] = graph->value_info[i];
-    for (const graph_value *value = within->values; value < within->values + within->count;
-         value++) {
-        if (!value->producer || value->declared)
-            continue;
-        *added = (Wire__ValueInfo)WIRE__VALUE_INFO__INIT;
-        added->has_name = added->has_type = true;
-        added->name = name_of_value(value);
-        arena_reset(&state->scratch);
-        TRY(write_type(state, within->memory, *value->type, false, &added->type));
-        if (added->type.len)
-            infos[count++] = added++;
-    }
-    graph->value_info = infos;
-    graph->n_value_info = count;
-    return TINFER_OK;
 }

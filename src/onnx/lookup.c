@@ -7,11 +7,6 @@ typedef struct op_key {
     size_t length; /* of the two above */
 } op_key;
 
-static bool is_default_domain(byte_string domain)
-{
-    return !domain.len || spells(domain, "ai.onnx");
-}
-
 static tinfer_status make_key(walk *state, const void *opsets, byte_string domain, byte_string name,
                               byte_string overload, op_key *key)
 {
@@ -83,11 +78,12 @@ tinfer_status note_unknown_op(walk *state, const Wire__Node *node, const char *r
                     node->op_type, node->domain.len ? node->domain : bytes_of("ai.onnx"), reason);
 }
 
-/* 0 if it is not imported. A function that leaves it out has its caller's. */
+/* 0 if it is not imported, which to ONNX Runtime means the newest. Of two imports it takes the
+ * later. A function that leaves it out has its caller's. */
 static int imported_version(const frame *within, byte_string domain)
 {
     for (; within; within = within->caller) {
-        for (size_t i = 0; i < within->opset_count; i++) {
+        for (size_t i = within->opset_count; i--;) {
             const Wire__Opset *opset = within->opsets[i];
 
             if (is_default_domain(domain) ? is_default_domain(opset->domain)
@@ -120,18 +116,23 @@ static tinfer_status resolve(walk *state, const frame *within, const Wire__Node 
     TRY(spend(state, within->opset_count));
     key->opsets = NULL;
     local = find_entry(state->functions, key);
-    if (strlen(name) == node->op_type.len && (version || !newest))
+    if (strlen(name) == node->op_type.len)
         entry->op = tinfer_op_find(state->context, domain, name, NULL, version);
     if (local && !(entry->op && tinfer_op_version(entry->op))) {
         entry->op = NULL;
         entry->function = local->function;
         return TINFER_OK;
     }
+    entry->opset = version;
+    entry->domain = (const char *)entry->hh.key + offsetof(op_key, names);
+    entry->name = entry->domain + strlen(entry->domain) + 1;
+    entry->may_have_body =
+        state->options.find_body && (!entry->op || (newest && version > newest) ||
+                                     state->options.flags & TINFER_ONNX_PREFER_BODIES);
+    entry->why_unknown = newest ? "the imported opset has no such operator"
+                                : "it is neither registered nor a function of the model";
     if (!entry->op)
-        return note_unknown_op(state, node,
-                               !newest   ? "it is neither registered nor a function of the model"
-                               : version ? "the imported opset has no such operator"
-                                         : "the model imports no opset for that domain");
+        return TINFER_OK;
     if (newest && version > newest && !state->noted_newer_opset) {
         state->noted_newer_opset = true;
         TRY(add_note(state, TINFER_NO_RULE, "opset {d} of {s} is not known, so it is taken for {d}",
@@ -141,8 +142,7 @@ static tinfer_status resolve(walk *state, const frame *within, const Wire__Node 
     return list_parameters(state, entry);
 }
 
-tinfer_status find_op(walk *state, const frame *within, const Wire__Node *node,
-                      const named_op **found)
+tinfer_status find_op(walk *state, const frame *within, const Wire__Node *node, named_op **found)
 {
     named_op *entry;
     op_key key;

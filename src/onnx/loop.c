@@ -45,15 +45,31 @@ static tinfer_status settle_loop(repetition *repeated)
     for (size_t i = 0; i < count; i++)
         inputs[i] = i < given && at->inputs[i].tag ? at->inputs[i] : tinfer_tensor_value(&always);
     inputs[0] = tinfer_tensor_value(&first);
+    repeated->body->is_loop = true;
     repeated->first_carried = 1;
     repeated->carried_count = count - 1;
     TRY(start_with(repeated, inputs, count));
     TRY(run_body(repeated, 0, &inputs));
     inputs[count] = tinfer_tensor_value(&second);
     for (size_t i = 1; i < count; i++)
-        inputs[count + i] = subgraph_output(&repeated->body, i - 1);
+        inputs[count + i] = subgraph_output(repeated->body, i - 1);
     TRY(keep_inputs(repeated, inputs));
-    return repeated->body.has_conflict ? TINFER_OK : settle(repeated);
+    return repeated->body->has_conflict ? TINFER_OK : settle(repeated);
+}
+
+/* The body runs only under a positive limit. */
+static tinfer_status settle_if_it_runs(repetition *repeated, tinfer_dim limit)
+{
+    walk *state = repeated->at->state;
+    size_t assumed = tinfer_assumption_count(state->context);
+    tinfer_status status =
+        tinfer_assumption_add(state->context, (tinfer_assumption){1, limit, TINFER_AT_MOST}, NULL);
+
+    status = status == TINFER_NO_MEMORY ? out_of_memory(state) : name_iteration(repeated, limit);
+    if (status == TINFER_OK)
+        status = settle_loop(repeated);
+    tinfer_assumptions_keep(state->context, assumed);
+    return status;
 }
 
 /* `*type` is what the body gives. It tells what the inputs of one more iteration would not. */
@@ -70,11 +86,26 @@ static tinfer_status carry_out(const repetition *repeated, size_t index, tinfer_
     if (least < 1)
         TRY(widen_type(state, &last, *pair));
     *type = last;
-    if (!repeated->body.has_conflict && !tinfer_value_equal(*pair, pair[repeated->count])) {
+    if (!repeated->body->has_conflict && !tinfer_value_equal(*pair, pair[repeated->count])) {
         TRY(input_at(repeated, index, trips, type));
         TRY(refine_type(state, type, last, &agrees));
     }
     *type = is_plain && is_optional(*type) ? inner_type(*type) : *type;
+    return TINFER_OK;
+}
+
+/* After no iteration, ONNX Runtime has 0 for each size that the body does not fix. */
+static tinfer_status stack_up(walk *state, tinfer_dim trips, tinfer_value *type)
+{
+    tinfer_dim has_run, *sizes;
+
+    TRY(insert_dim(state, type, 0, trips));
+    TRY(tinfer_dim_compute(state->context, TINFER_DIM_LESSER, trips, 1, &has_run, state->error));
+    sizes = (tinfer_dim *)type->as.tensor->sizes;
+    for (int i = 1; i < type->as.tensor->rank; i++)
+        if (!is_number(sizes[i]))
+            TRY(tinfer_dim_compute(state->context, TINFER_DIM_MULTIPLY, sizes[i], has_run,
+                                   &sizes[i], state->error));
     return TINFER_OK;
 }
 
@@ -88,15 +119,14 @@ static tinfer_status run_loop(repetition *repeated)
     tinfer_dim limit = given ? scalar_in(at->inputs[0]) : TINFER_DIM_UNKNOWN, trips;
     bool runs_to_limit = given < 2 || !at->inputs[1].tag || scalar_in(at->inputs[1]) == 1;
 
-    TRY(name_iteration(repeated, limit));
-    TRY(settle_loop(repeated));
-    runs_to_limit &= scalar_in(subgraph_output(&repeated->body, 0)) == 1;
+    TRY(settle_if_it_runs(repeated, limit));
+    runs_to_limit &= scalar_in(subgraph_output(repeated->body, 0)) == 1;
     TRY(count_trips(state, limit, runs_to_limit, &trips));
     for (size_t i = 0; i < at->node->n_output; i++) {
-        tinfer_value type = subgraph_output(&repeated->body, i + 1);
+        tinfer_value type = subgraph_output(repeated->body, i + 1);
 
         TRY(i < repeated->carried_count - 1 ? carry_out(repeated, i + 2, trips, &type)
-                                            : insert_dim(state, &type, 0, trips));
+                                            : stack_up(state, trips, &type));
         TRY(set_output(state, at->within, at->node, i, type));
     }
     return TINFER_OK;

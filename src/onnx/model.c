@@ -1,33 +1,21 @@
 /* The public interface. */
+#include "onnx/annotation.h"
+#include "onnx/bodies.h"
+#include "onnx/declarations.h"
 #include "onnx/graph.h"
-#include "onnx/lookup.h"
+#include "onnx/inputs.h"
+#include "onnx/sizes.h"
+#include "onnx/summary.h"
 
 struct tinfer_onnx_model {
     walk state;
+    tinfer_context *own_context;
+    void *own_bytes;
     Wire__Model *message;
     frame top;
     scope values;
     size_t written_size; /* 0 until the graph is annotated */
 };
-
-static tinfer_status take_bindings(walk *state, const tinfer_binding *bindings, size_t count)
-{
-    ALLOCATE(state->bindings_used, &state->memory, count);
-    for (size_t i = 0; i < count; i++) {
-        byte_string name = bytes_of(bindings[i].name);
-
-        if (bindings[i].value < 0)
-            return fail_walk(state, TINFER_INVALID, "the size {n} cannot be negative", name);
-        for (size_t j = 0; j < i; j++)
-            if (spells(name, bindings[j].name))
-                return fail_walk(state, TINFER_INVALID, "the size {n} is bound more than once",
-                                 name);
-        state->bindings_used[i] = false;
-    }
-    state->bindings = bindings;
-    state->binding_count = count;
-    return TINFER_OK;
-}
 
 /* Before version 3 of the format, there was only opset 1. */
 static tinfer_status read_opsets(walk *state, const Wire__Model *message, frame *top)
@@ -42,29 +30,73 @@ static tinfer_status read_opsets(walk *state, const Wire__Model *message, frame 
     return TINFER_OK;
 }
 
+static void forget_walk(tinfer_onnx_model *model)
+{
+    walk *state = &model->state;
+
+    close_scope(&model->values);
+    forget_ops(state);
+    forget_sizes(state);
+    state->note_count = state->conflict_count = state->premise_count = 0;
+    state->noted_newer_opset = state->has_stale = false;
+}
+
+/* Before version 4 of the format, every initializer had to be an input, and was a constant. */
+static tinfer_status walk_model(tinfer_onnx_model *model, size_t bytes)
+{
+    walk *state = &model->state;
+    const Wire__Model *message = model->message;
+
+    state->steps_left = MAX_EXTRA_STEPS + (int64_t)bytes;
+    for (size_t i = 0; i < message->n_functions; i++)
+        TRY(add_function(state, message->functions[i]));
+    model->values = (scope){.within = &model->top, .memory = &state->memory};
+    TRY(open_graph(state, &model->values, message->graph));
+    TRY(add_model_inputs(state, &model->values));
+    TRY(add_initializers(state, &model->values, message->ir_version >= 4 || !message->ir_version));
+    return infer_graph(state, &model->values, tinfer_assumption_count(state->context));
+}
+
+/* A conflict casts doubt on the labels that were read as expressions, and a stale declaration on
+ * the numbers of the others. Tells whether the walk rested on something that is now in doubt. */
+static bool learns_to_doubt(walk *state)
+{
+    bool of_labels = !state->doubts_labels && state->has_read_label && state->conflict_count;
+    bool of_numbers = !state->doubts_numbers && state->has_declared_number && state->has_stale;
+
+    state->doubts_labels |= of_labels;
+    state->doubts_numbers |= of_numbers;
+    return of_labels || of_numbers;
+}
+
 static tinfer_status infer_model(tinfer_onnx_model *model, byte_string bytes)
 {
     walk *state = &model->state;
+    size_t assumed = tinfer_assumption_count(state->context);
 
     if (bytes.len > MAX_MODEL_BYTES)
         return fail_walk(
             state, TINFER_OVER_LIMIT,
             "the model is over protobuf's limit of 2 GiB; its weights must be external");
-    state->steps_left = MAX_EXTRA_STEPS + (int64_t)bytes.len;
+    TRY(check_bindings(state));
     TRY(unpack(state, &state->memory, &wire__model__descriptor, bytes, &model->message));
     if (!model->message->graph)
         return fail_walk(state, TINFER_INVALID,
                          "this is no ONNX model, or a truncated one: it has no graph");
     TRY(read_opsets(state, model->message, &model->top));
-    for (size_t i = 0; i < model->message->n_functions; i++)
-        TRY(add_function(state, model->message->functions[i]));
-    model->values = (scope){.within = &model->top, .memory = &state->memory};
-    return infer_graph(state, &model->values, model->message->graph, NULL, 0);
+    state->doubts_numbers = state->options.input_count;
+    TRY(walk_model(model, bytes.len));
+    while (learns_to_doubt(state)) {
+        forget_walk(model);
+        tinfer_assumptions_keep(state->context, assumed);
+        TRY(walk_model(model, bytes.len));
+    }
+    return report_declarations(state, &model->values);
 }
 
-tinfer_status tinfer_onnx_infer(tinfer_context *context, const void *bytes, size_t size,
-                                const tinfer_binding *bindings, size_t binding_count,
-                                tinfer_onnx_model **model, tinfer_error *error)
+tinfer_status tinfer_onnx_infer_with(tinfer_context *context, const void *bytes, size_t size,
+                                     const tinfer_onnx_options *options, tinfer_onnx_model **model,
+                                     tinfer_error *error)
 {
     tinfer_onnx_model *made = calloc(1, sizeof *made);
     size_t assumed = tinfer_assumption_count(context);
@@ -73,13 +105,16 @@ tinfer_status tinfer_onnx_infer(tinfer_context *context, const void *bytes, size
     *model = NULL;
     if (!made)
         return tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
-    made->state.context = context;
+    status = context ? TINFER_OK : tinfer_context_create("cpu", &made->own_context, error);
+    made->state.context = context ? context : made->own_context;
     made->state.error = error;
-    status = take_bindings(&made->state, bindings, binding_count);
+    if (options)
+        made->state.options = *options;
     if (status == TINFER_OK)
         status = infer_model(made, (byte_string){size, (uint8_t *)bytes});
     if (status != TINFER_OK) {
-        tinfer_assumptions_keep(context, assumed);
+        if (context)
+            tinfer_assumptions_keep(context, assumed);
         tinfer_onnx_model_free(made);
         return status;
     }
@@ -87,15 +122,43 @@ tinfer_status tinfer_onnx_infer(tinfer_context *context, const void *bytes, size
     return TINFER_OK;
 }
 
+tinfer_status tinfer_onnx_infer(tinfer_context *context, const void *bytes, size_t size,
+                                const tinfer_binding *bindings, size_t binding_count,
+                                tinfer_onnx_model **model, tinfer_error *error)
+{
+    const tinfer_onnx_options options = {.bindings = bindings, .binding_count = binding_count};
+    bool copies = size && size <= MAX_MODEL_BYTES;
+    void *copy = copies ? malloc(size) : NULL;
+    tinfer_status status;
+
+    *model = NULL;
+    if (copies && !copy)
+        return tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
+    status = tinfer_onnx_infer_with(context, copies ? memcpy(copy, bytes, size) : bytes, size,
+                                    &options, model, error);
+    if (*model)
+        (*model)->own_bytes = copy;
+    else
+        free(copy);
+    return status;
+}
+
+tinfer_context *tinfer_onnx_model_context(const tinfer_onnx_model *model)
+{
+    return model->state.context;
+}
+
 void tinfer_onnx_model_free(tinfer_onnx_model *model)
 {
     if (!model)
         return;
-    close_scope(&model->values);
-    forget_ops(&model->state);
+    forget_walk(model);
+    forget_bodies(&model->state);
     arena_free(&model->state.memory);
     arena_free(&model->state.scratch);
     free(model->state.result_memory);
+    free(model->own_bytes);
+    tinfer_context_free(model->own_context);
     free(model);
 }
 
@@ -123,24 +186,91 @@ tinfer_onnx_note tinfer_onnx_note_get(const tinfer_onnx_model *model, size_t ind
     return index < model->state.note_count ? model->state.notes[index] : (tinfer_onnx_note){0};
 }
 
+size_t tinfer_onnx_premise_count(const tinfer_onnx_model *model)
+{
+    return model->state.premise_count;
+}
+
+const char *tinfer_onnx_premise_get(const tinfer_onnx_model *model, size_t index)
+{
+    return index < model->state.premise_count ? model->state.premises[index] : NULL;
+}
+
+tinfer_status tinfer_onnx_summarize(tinfer_onnx_model *model, tinfer_onnx_summary *summary,
+                                    tinfer_error *error)
+{
+    model->state.error = error;
+    return summarize(&model->state, &model->values, summary);
+}
+
 /* After a failure the graph may be half annotated, which a second attempt builds on. */
-tinfer_status tinfer_onnx_model_write(tinfer_onnx_model *model, void *buffer, size_t capacity,
-                                      size_t *size, tinfer_error *error)
+static tinfer_status annotate_model(tinfer_onnx_model *model, tinfer_error *error)
 {
     walk *state = &model->state;
 
     state->error = error;
-    state->memory.ran_out = state->scratch.ran_out = false;
     if (!model->written_size) {
-        TRY(annotate_graph(state, &model->values, model->message->graph));
+        TRY(annotate_graph(state, &model->values));
         model->written_size = wire__model__get_packed_size(model->message);
     }
+    if (model->written_size <= MAX_MODEL_BYTES)
+        return TINFER_OK;
+    return fail_walk(state, TINFER_OVER_LIMIT,
+                     "with its types, the model is over protobuf's limit of 2 GiB");
+}
+
+tinfer_status tinfer_onnx_model_write(tinfer_onnx_model *model, void *buffer, size_t capacity,
+                                      size_t *size, tinfer_error *error)
+{
+    tinfer_status status = annotate_model(model, error);
+
     *size = model->written_size;
-    if (*size > MAX_MODEL_BYTES)
-        return fail_walk(state, TINFER_OVER_LIMIT,
-                         "with its types, the model is over protobuf's limit of 2 GiB");
+    TRY(status);
     if (*size > capacity)
-        return fail_walk(state, TINFER_BUFFER_TOO_SMALL, "the model takes {d} bytes", *size);
+        return tinfer_error_set(error, TINFER_BUFFER_TOO_SMALL, "the model takes %zu bytes", *size);
     wire__model__pack(model->message, buffer);
     return TINFER_OK;
+}
+
+/* Gathers the many small pieces, and passes a large one on as it is. */
+typedef struct sender {
+    ProtobufCBuffer base;
+    tinfer_onnx_sink *sink;
+    void *user;
+    bool has_failed;
+    size_t length;
+    uint8_t gathered[1 << 14];
+} sender;
+
+static void pass_on(sender *out, const void *bytes, size_t size)
+{
+    out->has_failed = out->has_failed || (size && !out->sink(out->user, bytes, size));
+}
+
+static void gather(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
+{
+    sender *out = (sender *)buffer;
+
+    if (size > sizeof out->gathered - out->length) {
+        pass_on(out, out->gathered, out->length);
+        out->length = 0;
+    }
+    if (size > sizeof out->gathered) {
+        pass_on(out, bytes, size);
+    } else if (size) {
+        memcpy(out->gathered + out->length, bytes, size);
+        out->length += size;
+    }
+}
+
+tinfer_status tinfer_onnx_model_send(tinfer_onnx_model *model, tinfer_onnx_sink *sink, void *user,
+                                     tinfer_error *error)
+{
+    sender out = {.base = {gather}, .sink = sink, .user = user};
+
+    TRY(annotate_model(model, error));
+    wire__model__pack_to_buffer(model->message, &out.base);
+    pass_on(&out, out.gathered, out.length);
+    return out.has_failed ? tinfer_error_set(error, TINFER_FAILED, "the model could not be written")
+                          : TINFER_OK;
 }

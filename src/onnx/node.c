@@ -1,15 +1,17 @@
 /* Turning a node into a call of the engine. */
 #include "onnx/node.h"
 
+#include "onnx/bodies.h"
 #include "onnx/graph.h"
 #include "onnx/lookup.h"
+#include "onnx/offsets.h"
 #include "onnx/tensors.h"
 #include "onnx/types.h"
 
 /* Of AttributeProto.AttributeType. */
 enum { A_FLOAT = 1, A_INT = 2, A_STRING = 3, A_FLOATS = 6, A_INTS = 7, A_STRINGS = 8 };
 
-enum { SHOWN_INPUTS = 8, FIRST_RESULT_BYTES = 1 << 16 };
+enum { SHOWN_INPUTS = 8, FIRST_RESULT_BYTES = 1 << 14 };
 
 tinfer_status note_conflict(walk *state, const Wire__Node *node, const tinfer_value *inputs,
                             const char *reason)
@@ -45,7 +47,7 @@ static tinfer_status read_attribute(walk *state, const Wire__Attribute *given, t
     if (given->sparse_tensor)
         return read_sparse_tensor(state, given->sparse_tensor, value);
     if (given->has_tp)
-        return read_type(state, given->tp, false, value);
+        return read_type(state, given->tp, AS_DECLARED, value);
     if (given->n_floats || given->n_strings || given->type == A_FLOATS || given->type == A_STRINGS)
         return read_list(state, given, value);
     if (given->n_ints || given->type == A_INTS)
@@ -54,7 +56,7 @@ static tinfer_status read_attribute(walk *state, const Wire__Attribute *given, t
         *value = tinfer_int(given->i);
     else if (given->type ? given->type == A_FLOAT : given->has_f)
         *value = tinfer_double(given->f);
-    else if (given->type == A_STRING || given->has_s || given->has_g)
+    else if (given->type == A_STRING || given->has_s || given->g)
         *value = string_value_of(given->s);
     return TINFER_OK;
 }
@@ -143,19 +145,26 @@ static bool are_typed_tensors(const tinfer_value *inputs, size_t count)
 static tinfer_status call_op(walk *state, scope *within, const Wire__Node *node,
                              const named_op *called, const tinfer_value *inputs)
 {
-    bool is_onnx = tinfer_op_version(called->op);
+    bool is_onnx = tinfer_op_version(called->op), is_shifted = false;
+    size_t count = node->n_input;
     tinfer_value *args;
     tinfer_status status;
     char reason[512];
 
     ALLOCATE(args, &state->scratch, called->parameter_count + 1);
-    if (place_inputs(called, inputs, node->n_input, args) < node->n_input)
+    while (count && inputs[count - 1].tag == TINFER_NONE)
+        count--;
+    if (place_inputs(called, inputs, count, args) < count)
         return note_conflict(state, node, inputs, "it has more inputs than its operator takes");
     if (!is_onnx && !are_typed_tensors(inputs, node->n_input))
         return TINFER_OK;
     TRY(place_attributes(state, within, node, called, args));
     args[called->parameter_count] = tinfer_int((int64_t)node->n_output);
+    if (is_onnx && spells(node->op_type, "Range"))
+        TRY(measure_range_from_start(state, within, node, args, &is_shifted));
     status = ask_engine(state, called->op, args, called->parameter_count + is_onnx);
+    if (status == TINFER_OK && is_shifted)
+        state->result.outputs[0].tensor.contents = NULL;
     if (status == TINFER_OK || status == TINFER_DATA_DEPENDENT)
         return take_outputs(state, within, node, is_onnx);
     if (status == TINFER_NO_RULE && called->control)
@@ -172,9 +181,25 @@ static tinfer_status call_op(walk *state, scope *within, const Wire__Node *node,
     return take_outputs(state, within, node, false);
 }
 
+static tinfer_status apply_op(walk *state, scope *within, const Wire__Node *node,
+                              const tinfer_value *inputs)
+{
+    const Wire__Function *body;
+    named_op *called;
+
+    TRY(find_op(state, within->within, node, &called));
+    body = called->function;
+    if (called->may_have_body)
+        TRY(ask_for_body(state, within, node, called, inputs, &body));
+    if (body)
+        return infer_function(state, within, node, body, inputs);
+    return called->op ? call_op(state, within, node, called, inputs)
+                      : note_unknown_op(state, node, called->why_unknown);
+}
+
 tinfer_status infer_node(walk *state, scope *within, const Wire__Node *node)
 {
-    const named_op *called;
+    size_t assumed = tinfer_assumption_count(state->context);
     tinfer_value *inputs;
 
     TRY(spend(state, 1 + node->n_input + node->n_attribute));
@@ -182,11 +207,8 @@ tinfer_status infer_node(walk *state, scope *within, const Wire__Node *node)
     ALLOCATE(inputs, &state->scratch, node->n_input);
     for (size_t i = 0; i < node->n_input; i++)
         TRY(look_up_type(state, within, node->input[i], node, &inputs[i]));
-    TRY(find_op(state, within->within, node, &called));
-    if (called->function)
-        TRY(infer_function(state, within, node, called->function, inputs));
-    else if (called->op)
-        TRY(call_op(state, within, node, called, inputs));
+    TRY(apply_op(state, within, node, inputs));
+    TRY(tinfer_assumptions_restate(state->context, assumed, state->error));
     for (size_t i = 0; i < node->n_output; i++) {
         const graph_value *value = find_own_value(within, node->output[i]);
 

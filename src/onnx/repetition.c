@@ -1,5 +1,10 @@
 #include "onnx/repetition.h"
 
+#include "onnx/sizes.h"
+
+/* Nearly every body settles within the first of these. */
+enum { PATIENT_RUNS = 4, GENTLE_RUNS = 8 };
+
 tinfer_status keep_inputs(repetition *repeated, const tinfer_value *inputs)
 {
     tinfer_value *copy = tinfer_value_copy(tinfer_list(inputs, 2 * repeated->count));
@@ -26,8 +31,7 @@ tinfer_status run_body(repetition *repeated, tinfer_dim iteration, tinfer_value 
     ALLOCATE(*inputs, &state->scratch, count);
     for (size_t i = 0; i < count; i++)
         TRY(input_at(repeated, i, iteration, &(*inputs)[i]));
-    TRY(run_subgraph(state, repeated->at->within, attribute_of(repeated->at, "body"), *inputs,
-                     count, &repeated->body));
+    TRY(run_subgraph(state, repeated->body, *inputs, count));
     tinfer_assumptions_keep(state->context, assumed);
     ALLOCATE(*inputs, &state->scratch, 2 * count);
     memcpy(*inputs, repeated->inputs->as.items, 2 * count * sizeof **inputs);
@@ -50,29 +54,35 @@ tinfer_status settle(repetition *repeated)
 {
     walk *state = repeated->at->state;
 
-    for (;;) {
+    for (int runs = 1;; runs++) {
         tinfer_value *inputs;
-        bool is_settled = true;
+        bool is_settled = true, *changed;
 
         TRY(run_body(repeated, repeated->iteration, &inputs));
+        ALLOCATE(changed, &state->scratch, repeated->carried_count);
         for (size_t i = 0; i < repeated->carried_count; i++) {
             size_t index = repeated->first_carried + i;
-            tinfer_value given = subgraph_output(&repeated->body, i), expected, joint;
+            tinfer_value given = subgraph_output(repeated->body, i), expected, joint;
 
             TRY(input_at(repeated, index, repeated->next_iteration, &expected));
+            TRY(simplify_type(state, &expected));
             joint = expected;
             TRY(widen_type(state, &joint, given));
-            if (tinfer_value_equal(joint, expected))
+            changed[i] = !tinfer_value_equal(joint, expected);
+            if (!changed[i])
                 continue;
             is_settled = false;
             TRY(input_at(repeated, index, TINFER_DIM_UNKNOWN, &inputs[index]));
             TRY(widen_type(state, &inputs[index], given));
             inputs[repeated->count + index] = inputs[index];
         }
+        repeated->body->is_final = is_settled && !repeated->body->has_conflict;
         if (is_settled)
-            return annotate_subgraph(state, &repeated->body);
+            return TINFER_OK;
+        if (runs >= PATIENT_RUNS)
+            TRY(spread_widening(repeated, inputs, changed, runs >= GENTLE_RUNS));
         TRY(keep_inputs(repeated, inputs));
-        if (repeated->body.has_conflict)
+        if (repeated->body->has_conflict)
             return TINFER_OK;
     }
 }
@@ -119,9 +129,13 @@ tinfer_status remove_dim(walk *state, tinfer_value *type, int64_t axis, tinfer_d
 tinfer_status repeat(const control_node *at, tinfer_status run(repetition *))
 {
     repetition repeated = {.at = at};
-    tinfer_status status = run(&repeated);
+    tinfer_status status;
 
-    close_subgraph(&repeated.body);
+    TRY(open_subgraph(at->state, at->within, attribute_of(at, "body"), &repeated.body));
+    repeated.body->repeats = true;
+    status = run(&repeated);
+    if (status != TINFER_OK || !repeated.body->is_final)
+        close_subgraph(repeated.body);
     tinfer_value_free(repeated.inputs);
     return status;
 }

@@ -35,7 +35,7 @@ static tinfer_status run_scan(repetition *repeated)
     TRY(settle(repeated));
     for (size_t i = 0; i < at->node->n_output; i++) {
         tinfer_value type = i < repeated->carried_count ? repeated->inputs->as.items[i]
-                                                        : subgraph_output(&repeated->body, i);
+                                                        : subgraph_output(repeated->body, i);
 
         if (i >= repeated->carried_count)
             TRY(insert_dim(
@@ -65,7 +65,7 @@ static tinfer_status run_map(repetition *repeated)
     TRY(start_with(repeated, inputs, at->node->n_input));
     TRY(settle(repeated));
     for (size_t i = 0; i < at->node->n_output; i++) {
-        tinfer_value item = subgraph_output(&repeated->body, i);
+        tinfer_value item = subgraph_output(repeated->body, i);
 
         TRY(set_output(state, at->within, at->node, i,
                        SEQUENCE_OF(item.tag == TINFER_TENSOR ? item : UNKNOWN_TYPE, length)));

@@ -1,20 +1,24 @@
 #include "onnx/scope.h"
 
+#include "onnx/declarations.h"
+#include "onnx/sizes.h"
+#include "onnx/subgraph.h"
 #include "onnx/types.h"
 
-tinfer_status reserve_values(walk *state, scope *within, size_t inputs, Wire__Node *const *nodes,
-                             size_t node_count)
+tinfer_status reserve_values(walk *state, scope *within, size_t inputs)
 {
     size_t count = inputs;
 
-    for (size_t i = 0; i < node_count; i++)
-        count += nodes[i]->n_output;
+    for (size_t i = 0; i < within->node_count; i++)
+        count += within->nodes[i]->n_output;
     ALLOCATE(within->values, within->memory, count);
     return spend(state, count + 1);
 }
 
 void close_scope(scope *closed)
 {
+    for (; closed->subgraphs; closed->subgraphs = closed->subgraphs->older)
+        close_subgraph(closed->subgraphs);
     HASH_CLEAR(hh, closed->by_name);
     for (; closed->count; closed->count--)
         tinfer_value_free(closed->values[closed->count - 1].type);
@@ -26,6 +30,15 @@ graph_value *find_own_value(const scope *within, byte_string name)
 
     if (name.len)
         HASH_FIND(hh, within->by_name, name.data, name.len, found);
+    return found;
+}
+
+graph_value *find_value(const scope *within, byte_string name)
+{
+    graph_value *found = NULL;
+
+    for (; within && !found; within = within->outer)
+        found = find_own_value(within, name);
     return found;
 }
 
@@ -82,19 +95,18 @@ tinfer_status set_type(walk *state, graph_value *value, tinfer_value type)
         return out_of_memory(state);
     tinfer_value_free(value->type);
     value->type = copy;
+    value->has_symbols = has_symbols(*copy);
     return TINFER_OK;
 }
 
 tinfer_status look_up_type(walk *state, const scope *within, byte_string name,
                            const Wire__Node *reader, tinfer_value *type)
 {
-    graph_value *found = NULL;
+    graph_value *found = find_value(within, name);
 
     *type = tinfer_none();
     if (!name.len)
         return TINFER_OK;
-    for (; within && !found; within = within->outer)
-        found = find_own_value(within, name);
     if (!found)
         return reader ? fail_walk(state, TINFER_INVALID, "{N} reads {n}, which nothing defines",
                                   reader, name)
@@ -103,27 +115,20 @@ tinfer_status look_up_type(walk *state, const scope *within, byte_string name,
     if (!found->type)
         return AWAITING;
     *type = *found->type;
-    return TINFER_OK;
+    return found->has_symbols ? simplify_type(state, type) : TINFER_OK;
 }
 
 tinfer_status set_output(walk *state, scope *within, const Wire__Node *node, size_t index,
                          tinfer_value type)
 {
     graph_value *value = find_own_value(within, node->output[index]);
-    tinfer_value declared;
-    bool agrees;
 
-    if (!value)
+    if (!value || producer_of(value) != node)
         return TINFER_OK;
     if (type.tag == TINFER_NONE)
         type = UNKNOWN_TYPE;
-    if (value->declared) {
-        TRY(read_type(state, value->declared->type, false, &declared));
-        TRY(refine_type(state, &type, declared, &agrees));
-        if (!agrees)
-            TRY(add_note(state, TINFER_INVALID, "{N}: {n} is inferred as {t}, but declared as {t}",
-                         node, node->output[index], type, declared));
-    }
+    if (value->declared)
+        TRY(fill_from_declaration(state, value, &type));
     return set_type(state, value, type);
 }
 

@@ -12,6 +12,9 @@ typedef struct graph_value {
     scope *owner;
     Wire__ValueInfo *declared; /* as an output, or else in value_info */
     size_t producer; /* from 1, the node that gives it; 0 for an input or an initializer */
+    bool is_input, is_retyped; /* the second, for an input to which the caller gave a type */
+    bool has_symbols;
+    bool rests_on_declaration, doubts_declaration;
 } graph_value;
 
 /* What the nodes of the model, or of one call of a function, refer to. */
@@ -26,10 +29,18 @@ typedef struct frame {
 struct scope {
     scope *outer; /* whose values it can read, or null */
     const frame *within;
-    arena *memory; /* holds its graph */
+    arena *memory;
+    Wire__Graph *graph; /* null for a function */
+    Wire__Node *const *nodes;
+    size_t node_count;
+    size_t *order; /* in which the nodes ran */
     graph_value *by_name;
     graph_value *values; /* in order */
     size_t count;
+    bool repeats;               /* it is, or is within, the body of a loop */
+    struct subgraph *subgraphs; /* owned */
+    struct stale_declaration *stale;
+    size_t stale_count;
 };
 
 static inline byte_string name_of_value(const graph_value *value)
@@ -38,11 +49,19 @@ static inline byte_string name_of_value(const graph_value *value)
 }
 
 /* Makes room for `inputs` values and for the outputs of the nodes. */
-tinfer_status reserve_values(walk *state, scope *within, size_t inputs, Wire__Node *const *nodes,
-                             size_t node_count);
+tinfer_status reserve_values(walk *state, scope *within, size_t inputs);
 void close_scope(scope *closed);
 
 graph_value *find_own_value(const scope *within, byte_string name);
+
+/* Looks in the outer scopes too. */
+graph_value *find_value(const scope *within, byte_string name);
+
+/* Null for an input or an initializer. */
+static inline const Wire__Node *producer_of(const graph_value *value)
+{
+    return value->producer ? value->owner->nodes[value->producer - 1] : NULL;
+}
 
 /* It is an error if the name is taken. */
 tinfer_status add_value(walk *state, scope *within, byte_string name, graph_value **added);
@@ -50,11 +69,12 @@ tinfer_status add_value(walk *state, scope *within, byte_string name, graph_valu
 /* Keeps a copy. */
 tinfer_status set_type(walk *state, graph_value *value, tinfer_value type);
 
-/* None for an empty name. `reader` is null for an output. The status may be AWAITING. */
+/* Simplified under the present assumptions, and so perhaps in the scratch memory. None for an empty
+ * name. `reader` is null for an output. The status may be AWAITING. */
 tinfer_status look_up_type(walk *state, const scope *within, byte_string name,
                            const Wire__Node *reader, tinfer_value *type);
 
-/* Sets the type of a node's output, refined by what the graph declares. */
+/* Sets the type of a node's output, with its gaps filled from what the graph declares. */
 tinfer_status set_output(walk *state, scope *within, const Wire__Node *node, size_t index,
                          tinfer_value type);
 

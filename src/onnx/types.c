@@ -1,5 +1,7 @@
 #include "onnx/types.h"
 
+#include "onnx/sizes.h"
+
 const tinfer_tensor unknown_tensor = {.rank = TINFER_RANK_UNKNOWN};
 
 tinfer_status copy_tensor(walk *state, tensor original, int spare, tinfer_tensor **copy,
@@ -32,7 +34,7 @@ tinfer_status item_type(walk *state, tinfer_value sequence, tinfer_value *item)
     return TINFER_OK;
 }
 
-static bool are_alike(tinfer_value one, tinfer_value other)
+bool are_alike(tinfer_value one, tinfer_value other)
 {
     return (one.tag == TINFER_TENSOR && other.tag == TINFER_TENSOR) ||
            (is_any_sequence(one) && is_any_sequence(other)) ||
@@ -41,8 +43,7 @@ static bool are_alike(tinfer_value one, tinfer_value other)
             one.as.items[1].as.integer == other.as.items[1].as.integer);
 }
 
-/* Of any container. */
-static tinfer_status held_type(walk *state, tinfer_value container, tinfer_value *held)
+tinfer_status held_type(walk *state, tinfer_value container, tinfer_value *held)
 {
     if (is_any_sequence(container))
         return item_type(state, container, held);
@@ -131,10 +132,14 @@ static tinfer_status blend_dims(walk *state, tinfer_dim *one, tinfer_dim other, 
     const tinfer_dim_operation steps[] = {TINFER_DIM_SUBTRACT, TINFER_DIM_MULTIPLY, TINFER_DIM_ADD};
     const tinfer_dim operands[] = {*one, weight, *one};
     tinfer_status status = TINFER_OK;
+    bool is_partial = weight == TINFER_DIM_UNKNOWN;
 
     if (*one == other)
         return TINFER_OK;
-    *one = weight == TINFER_DIM_UNKNOWN ? weight : other;
+    /* The one that has no say must still have a value. */
+    for (int i = 0; i < 2 && !is_partial; i++)
+        TRY(may_divide_by_zero(state, i ? other : *one, &is_partial));
+    *one = is_partial ? TINFER_DIM_UNKNOWN : other;
     for (int i = 0; i < 3 && status == TINFER_OK; i++)
         status = tinfer_dim_compute(state->context, steps[i], *one, operands[i], one, NULL);
     if (status != TINFER_OK)

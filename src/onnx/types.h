@@ -8,13 +8,22 @@
 extern const tinfer_tensor unknown_tensor;
 #define UNKNOWN_TYPE tinfer_tensor_value(&unknown_tensor)
 
-/* For a model's input, a size with no name becomes a fresh symbol. */
-tinfer_status read_type(walk *state, byte_string declared, bool is_input, tinfer_value *type);
+typedef enum reading {
+    AS_INPUT,    /* of the model: a size of 0 is that, and not a placeholder */
+    AS_DECLARED, /* of any other value */
+    AS_WRITTEN   /* the same, but a label is whatever expression it spells */
+} reading;
 
-/* Adds to the declared type, which may be empty, what `type` tells. A declared name stays, unless a
- * number replaces it. With `numbers_only`, nothing else is added. The new bytes go into `memory`.
- */
-tinfer_status write_type(walk *state, arena *memory, tinfer_value type, bool numbers_only,
+tinfer_status read_type(walk *state, byte_string declared, reading mode, tinfer_value *type);
+
+typedef enum writing {
+    WRITE_NUMBERS, /* in the place of names */
+    WRITE_GAPS,    /* those, and all that is missing or a placeholder */
+    WRITE_ANEW     /* over all, but a dtype that is not known */
+} writing;
+
+/* Writes into the declared type, which may be empty. The new bytes go into `memory`. */
+tinfer_status write_type(walk *state, arena *memory, tinfer_value type, writing mode,
                          byte_string *declared);
 
 /* Fills the gaps of `*type` from `declared`. `*agrees` tells whether both can be true. */
@@ -36,6 +45,12 @@ tinfer_status copy_tensor(walk *state, tensor original, int spare, tinfer_tensor
 
 /* A copy of the tuple of a CONTAINER. */
 tinfer_status keep_container(walk *state, tinfer_value container, tinfer_value *kept);
+
+/* Whether both are tensors, sequences, optionals, or maps with one dtype of keys. */
+bool are_alike(tinfer_value one, tinfer_value other);
+
+/* What any container holds. */
+tinfer_status held_type(walk *state, tinfer_value container, tinfer_value *held);
 
 /* As common_item. */
 tinfer_status item_type(walk *state, tinfer_value sequence, tinfer_value *item);

@@ -5,33 +5,6 @@
 
 enum { QUOTED_BYTES = 80, MAX_NOTES = 1000 };
 
-static void *allocate_for_protobuf(void *memory, size_t bytes)
-{
-    return arena_allocate(memory, bytes);
-}
-
-static void leave_to_arena(void *memory, void *piece)
-{
-    (void)memory;
-    (void)piece;
-}
-
-tinfer_status unpack(walk *state, arena *memory, const ProtobufCMessageDescriptor *descriptor,
-                     byte_string bytes, void *message)
-{
-    ProtobufCAllocator allocator = {allocate_for_protobuf, leave_to_arena, memory};
-    void *unpacked = protobuf_c_message_unpack(descriptor, &allocator, bytes.len, bytes.data);
-
-    memcpy(message, &unpacked, sizeof unpacked);
-    if (memory->ran_out)
-        return out_of_memory(state);
-    return unpacked
-               ? TINFER_OK
-               : fail_walk(state, TINFER_INVALID,
-                           "this is no ONNX model, or a truncated one: its {s}Proto is malformed",
-                           descriptor->short_name);
-}
-
 tinfer_status pack(walk *state, arena *memory, const void *message, byte_string *bytes)
 {
     size_t length = protobuf_c_message_get_packed_size(message);
@@ -53,6 +26,13 @@ tinfer_status spend(walk *state, size_t steps)
                      (size_t)MAX_EXTRA_STEPS);
 }
 
+tinfer_status refuse_nesting(walk *state)
+{
+    return fail_walk(state, TINFER_OVER_LIMIT,
+                     "the nesting of subgraphs and functions is over the limit of {d} levels",
+                     (size_t)MAX_GRAPH_DEPTH);
+}
+
 static size_t room_in(const line *out)
 {
     return sizeof out->text - out->length;
@@ -65,14 +45,8 @@ static void advance(line *out, size_t length)
 
 static void write_value(const walk *state, line *out, tinfer_value value)
 {
-    tinfer_tensor bare;
-
-    if (value.tag == TINFER_TENSOR) {
-        bare = *value.as.tensor;
-        bare.contents = NULL;
-        value.as.tensor = &bare;
-    }
-    advance(out, tinfer_value_format(state->context, value, out->text + out->length, room_in(out)));
+    advance(out,
+            tinfer_onnx_type_format(state->context, value, out->text + out->length, room_in(out)));
 }
 
 static void write_name(const walk *state, line *out, byte_string name)
@@ -138,24 +112,46 @@ void set_walk_error(walk *state, tinfer_status status, const char *pattern, ...)
     tinfer_error_set(state->error, status, "%s", out.text);
 }
 
+/* Null when memory runs out. */
+static const char *kept_line(walk *state, const char *pattern, va_list arguments)
+{
+    line out = {0};
+    char *kept;
+
+    write_holes(state, &out, pattern, arguments);
+    kept = arena_allocate(&state->memory, out.length + 1);
+    return kept ? memcpy(kept, out.text, out.length + 1) : NULL;
+}
+
 /* When there is no more room, the first conflict takes the last place. */
 tinfer_status add_note(walk *state, tinfer_status status, const char *pattern, ...)
 {
-    line out = {0};
+    tinfer_onnx_note note = {status, NULL};
     va_list arguments;
-    char *kept;
 
     state->conflict_count += status == TINFER_INVALID;
     if (state->note_count >= MAX_NOTES && (status != TINFER_INVALID || state->conflict_count > 1))
         return TINFER_OK;
-    if (!state->notes)
-        ALLOCATE(state->notes, &state->memory, MAX_NOTES);
     va_start(arguments, pattern);
-    write_holes(state, &out, pattern, arguments);
+    note.text = kept_line(state, pattern, arguments);
     va_end(arguments);
-    ALLOCATE(kept, &state->memory, out.length + 1);
-    state->note_count += state->note_count < MAX_NOTES;
-    state->notes[state->note_count - 1] =
-        (tinfer_onnx_note){status, memcpy(kept, out.text, out.length + 1)};
+    if (!note.text)
+        return out_of_memory(state);
+    state->note_count -= state->note_count == MAX_NOTES;
+    APPEND(state->notes, state->note_count, note);
+    return TINFER_OK;
+}
+
+tinfer_status add_premise(walk *state, const char *pattern, ...)
+{
+    va_list arguments;
+    const char *premise;
+
+    va_start(arguments, pattern);
+    premise = kept_line(state, pattern, arguments);
+    va_end(arguments);
+    if (!premise)
+        return out_of_memory(state);
+    APPEND(state->premises, state->premise_count, premise);
     return TINFER_OK;
 }

@@ -13,28 +13,29 @@
 
 typedef ProtobufCBinaryData byte_string;
 
-enum { WRITTEN_SIZES = 512 };
-
 typedef struct walk {
     tinfer_context *context;
     tinfer_error *error;
-    arena memory;  /* lasts as long as the model */
-    arena scratch; /* lasts for one node or one type */
-    const tinfer_binding *bindings;
+    arena memory;                /* lasts as long as the model */
+    arena scratch;               /* lasts for one node or one type */
+    tinfer_onnx_options options; /* whose pointers last only for the inference */
     bool *bindings_used;
-    size_t binding_count;
     struct named_op *ops, *functions, *unknown_ops;
+    struct found_body *bodies;
+    struct size_facts *sizes;
+    tinfer_dim *nameless; /* the symbols of the inputs' sizes that have no name */
+    size_t nameless_count, nameless_used;
     tinfer_result result;
     void *result_memory;
     tinfer_onnx_note *notes;
-    size_t note_count, conflict_count;
-    struct written_size {
-        tinfer_dim size;
-        byte_string text;
-    } written_sizes[WRITTEN_SIZES];
+    const char **premises;
+    size_t note_count, conflict_count, premise_count;
     int64_t steps_left;
     int depth;
     bool noted_newer_opset;
+    /* What a walk has met, and what the next one therefore leaves aside. */
+    bool has_read_label, has_stale, has_declared_number;
+    bool doubts_labels, doubts_numbers;
     struct graph_value *awaited; /* after AWAITING */
 } walk;
 
@@ -75,7 +76,15 @@ static inline tinfer_status out_of_memory(walk *state)
             return out_of_memory(state);                                                           \
     } while (0)
 
-/* `*message` is a pointer to the descriptor's struct. */
+/* Adds an item to an array in the walk's memory. */
+#define APPEND(array, count, item)                                                                 \
+    do {                                                                                           \
+        if (!arena_grow(&state->memory, &(array), sizeof *(array), count))                         \
+            return out_of_memory(state);                                                           \
+        (array)[(count)++] = item;                                                                 \
+    } while (0)
+
+/* `*message` is a pointer to the descriptor's struct, which borrows from the bytes. */
 tinfer_status unpack(walk *state, arena *memory, const ProtobufCMessageDescriptor *descriptor,
                      byte_string bytes, void *message);
 tinfer_status pack(walk *state, arena *memory, const void *message, byte_string *bytes);
@@ -99,5 +108,10 @@ void set_walk_error(walk *state, tinfer_status status, const char *pattern, ...)
 
 /* Lets it go on. */
 tinfer_status add_note(walk *state, tinfer_status status, const char *pattern, ...);
+
+/* Records something that the types rest on. */
+tinfer_status add_premise(walk *state, const char *pattern, ...);
+
+tinfer_status refuse_nesting(walk *state);
 
 #endif

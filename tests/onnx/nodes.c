@@ -30,7 +30,8 @@ Test(onnx_nodes, symbolic_sizes)
     expect("onnx::Split(f32[n], num_outputs=2)", "[f32[(n+1)//2], f32[n-(n+1)//2]]");
     expect("onnx::Range(i64[]{past}, i64[]{past+seq}, i64[]{1})", "i64[seq]");
     expect("onnx::Slice(f32[n], i64[1]{0}, i64[1]{2147483647})", "f32[n]");
-    expect("onnx::Squeeze(f32[n,1,3])", "f32[n,3]");
+    expect("onnx::Squeeze(f32[n,1,3])", "f32[*]");
+    expect("onnx::Squeeze(f32[n+1,1,3])", "f32[n+1,3]");
     expect("onnx::MaxRoiPool(f32[n,3,h,w], f32[r,5], pooled_shape=[2,4])", "f32[r,3,2,4]");
 }
 

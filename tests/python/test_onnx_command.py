@@ -25,7 +25,7 @@ def saved(tmp_path, text):
 
 def test_a_line_for_each_value():
     status, lines, complaints = run("onnx", SEEDS / "containers.onnx")
-    assert (status, complaints) == (0, "")
+    assert (status, "warning" in complaints) == (0, False)
     assert lines[0] == "x\tf32[n,3]"
     assert {"parts\ti64[2]", "pieces\t[f32[n,1], f32[n,2]]", 'boxed\t("optional", f32[n,2])'} < set(
         lines
@@ -74,7 +74,9 @@ def test_assumptions(tmp_path):
             seq = Shape(x) rows = Slice(table, zero, seq) sum = Add(x, rows) z = Add(sum, y) }""",
     )
     lines = run("onnx", "--assumptions", path)[1]
-    assert lines[-3:] == ["z\tf32[seq]", "# assuming seq <= 512", "# assuming seq == other"]
+    assert lines[-2:] == ["z\tf32[max(other,seq)*min(other,seq,1)]", "# assuming seq <= 512"]
+    lines = run("onnx", "--assumptions", "--assume", "other >= 2", path)[1]
+    assert lines[-5:-3] == ["z\tf32[other]", "# assuming 2 <= other"]
 
 
 def test_a_name_cannot_break_its_line(tmp_path):
@@ -85,7 +87,7 @@ def test_a_name_cannot_break_its_line(tmp_path):
 
 def test_an_unknown_operator_is_a_warning():
     status, lines, complaints = run("onnx", SEEDS / "functions.onnx")
-    assert (status, lines[-1], complaints.count("Mystery")) == (0, "unknown\t?[*]", 1)
+    assert (status, lines[-1], complaints.count("warning")) == (0, "unknown\t?[*]", 1)
 
 
 def test_output(tmp_path):
@@ -120,7 +122,11 @@ def test_a_failure_leaves_the_output_as_it_was(tmp_path):
 
 def test_ops_lists_every_schema():
     headings = [line for line in run("ops", "onnx")[1] if not line.startswith(" ")]
-    assert len(headings) == len(onnx.defs.get_all_schemas_with_history())
+    listed = {heading.split("(")[0] for heading in headings}
+    assert listed >= {
+        f"{schema.domain or 'ai.onnx'}::{schema.name}-{schema.since_version}"
+        for schema in onnx.defs.get_all_schemas_with_history()
+    }
     assert run("ops", "ai.onnx::Celu")[1] == [
         "ai.onnx::Celu-12(T X, *, float alpha=1.0) -> T Y",
         "  T        f32",

@@ -22,6 +22,11 @@ def stored_tensor(folder, role, index):
     return onnx.load_tensor(folder / "test_data_set_0" / f"{role}_{index}.pb")
 
 
+def make_initializers_constant(model):
+    """From version 4 of the format on, one that is also an input is only its default."""
+    model.ir_version = 3
+
+
 @cache
 def prepared(folder, constants):
     """The model without its outputs' types, and what each tensor output really is."""
@@ -34,6 +39,7 @@ def prepared(folder, constants):
             if numpy_helper.to_array(tensor).size <= LARGEST_CONSTANT:
                 tensor.name = value.name
                 graph.initializer.append(tensor)
+    make_initializers_constant(model)
     truths = {}
     for index, value in enumerate(graph.output):
         if value.type.HasField("tensor_type"):

@@ -45,7 +45,7 @@ Test(assumptions, a_size_that_cannot_match_in_broadcasting_is_one)
     expect_assuming("add(f32[0], f32[n])", "f32[0]", "n == 1");
     expect_assuming("add(f32[n,n], f32[m,n+1])", "f32[n,n+1]", "n == m;n == 1");
     expect_assuming("add(f32[n,n], f32[n+1,m])", "f32[n+1,m]", "n == 1");
-    expect_assuming("onnx::Add(f32[k,k], f32[5,7])", "f32[5,7]", "k <= 5");
+    expect_assuming("onnx::Add(f32[k,k], f32[5,7])", "f32[5,7]", "k <= 5;k <= 1");
     expect_assuming("view(f32[\"a b\",2], [\"a b\"*2])", "f32[2*\"a b\"]@self", "");
     expect_error("add(f32[n+1], f32[n+2])", "broadcast");
 }

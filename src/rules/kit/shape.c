@@ -1,32 +1,23 @@
 #include "rules/kit/shape.h"
 
 #include "rules/onnx/registry.h"
-#include "types/symbols/assumptions.h"
-
-/* Without strides, the result is the same whether `vague` is 1 or not, so that is left open. */
-static bool absorbs(rule_call *call, tinfer_dim plain, tinfer_dim vague)
-{
-    const expression *one = expression_of(call->symbols, plain);
-    const expression *other = expression_of(call->symbols, vague);
-
-    return is_onnx_op(call->op) && other && (one ? !one->is_fresh && other->is_fresh : plain > 1) &&
-           judge_at_most(call->symbols, vague, 1) != VERDICT_NO &&
-           must_be_at_most(call, vague, plain);
-}
+#include "types/symbols/cases.h"
 
 /* For two different sizes, of which one is an expression. False if they cannot broadcast. */
 static COLD bool broadcast_expression(rule_call *call, tinfer_dim *joint, tinfer_dim size)
 {
     tinfer_dim plain = simpler_size(call, *joint, size), vague = plain == size ? *joint : size;
 
+    if (is_onnx_op(call->op))
+        return broadcast_each_case(call->symbols, joint, size);
     *joint = plain;
     /* A symbol hides an unknown size only if it is not 1, so that is assumed. */
     if (vague == TINFER_DIM_UNKNOWN) {
         dim_equal(call, plain, 1);
         return must_equal(call, plain, vague);
     }
-    if (!known_one(call, plain) && (known_one(call, vague) || absorbs(call, plain, vague) ||
-                                    must_equal(call, plain, vague) || must_equal(call, vague, 1)))
+    if (!known_one(call, plain) &&
+        (known_one(call, vague) || must_equal(call, plain, vague) || must_equal(call, vague, 1)))
         return true;
     *joint = vague;
     return must_equal(call, plain, 1);

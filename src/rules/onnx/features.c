@@ -26,13 +26,14 @@ static tinfer_status read_labels(rule_call *call, any_value integers, any_value 
     return TINFER_OK;
 }
 
-/* For a vector, ONNX's inference and its runtimes disagree on the rank. */
+/* A vector is one sample. */
 ONNX_RULE onnx_extract_features(rule_call *call, tensor input, loose_tensor indices)
 {
-    if (input->rank < 2)
-        return TINFER_OK;
-    return output_resized(call, input, input->rank - 1,
-                          indices->rank < 0 ? UNKNOWN : element_count(call, indices));
+    tinfer_dim count = indices->rank < 0 ? UNKNOWN : element_count(call, indices);
+
+    TRY(require_rank_at_least(call, input, 1));
+    return input->rank == 1 ? output_sizes(call, DIMS(1, count))
+                            : output_resized(call, input, input->rank - 1, count);
 }
 
 ONNX_RULE onnx_cast_map(rule_call *call, string_value to, string_value form, int64_t length)

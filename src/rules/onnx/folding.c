@@ -3,6 +3,7 @@
 #include "types/symbols/arithmetic.h"
 #include "types/symbols/assumptions.h"
 #include "types/symbols/bounds.h"
+#include "types/symbols/cases.h"
 
 #include <math.h>
 
@@ -17,9 +18,7 @@ typedef struct fraction {
 /* Unlike in a shape, an overflow in contents is no error. */
 static tinfer_dim apply(rule_call *call, tinfer_dim_operation operation, tinfer_dim a, tinfer_dim b)
 {
-    tinfer_dim result;
-
-    return compute_symbolic(call->symbols, operation, a, b, &result) ? result : UNKNOWN;
+    return computed(call->symbols, operation, a, b);
 }
 
 static tinfer_dim minus(rule_call *call, tinfer_dim a, tinfer_dim b)
@@ -72,19 +71,6 @@ static tinfer_dim difference_indicator(rule_call *call, tinfer_dim left, tinfer_
                  less_indicator(call, right, left));
 }
 
-static tinfer_dim truncated_quotient(rule_call *call, tinfer_dim dividend, tinfer_dim divisor)
-{
-    if (!proves_at_most(call->symbols, 0, divisor)) {
-        if (!proves_at_most(call->symbols, divisor, 0))
-            return UNKNOWN;
-        dividend = minus(call, 0, dividend);
-        divisor = minus(call, 0, divisor);
-    }
-    return minus(
-        call, apply(call, TINFER_DIM_DIVIDE, positive_part(call, dividend), divisor),
-        apply(call, TINFER_DIM_DIVIDE, positive_part(call, minus(call, 0, dividend)), divisor));
-}
-
 static tinfer_dim power(rule_call *call, tinfer_dim base, tinfer_dim exponent)
 {
     tinfer_dim product = exponent >= 0 && exponent < 64 ? 1 : UNKNOWN;
@@ -103,9 +89,9 @@ static tinfer_dim fold_integers(rule_call *call, fold operation, tinfer_dim a, t
 
     switch (operation) {
     case FOLD_DIV:
-        return truncated_quotient(call, a, b);
+        return truncated_quotient(call->symbols, a, b);
     case FOLD_FMOD:
-        return minus(call, a, times(call, b, truncated_quotient(call, a, b)));
+        return minus(call, a, times(call, b, truncated_quotient(call->symbols, a, b)));
     case FOLD_POW:
         return power(call, a, b);
     case FOLD_EQUAL:
@@ -244,7 +230,7 @@ static tinfer_value fold_fractions(rule_call *call, fold operation, fraction a, 
                                                  operation >= FOLD_EQUAL ? 1 : common});
     if (proves_at_most(call->symbols, right, -1))
         return fraction_element(call, (fraction){minus(call, 0, left), minus(call, 0, right)});
-    return proves_at_most(call->symbols, 1, right) ? fraction_element(call, (fraction){left, right})
+    return proves_at_most(call->symbols, 0, right) ? fraction_element(call, (fraction){left, right})
                                                    : UNKNOWN_ELEMENT;
 }
 
@@ -366,7 +352,7 @@ tinfer_value cast_element(rule_call *call, tinfer_value element, tinfer_dtype dt
     if (element.tag == TINFER_DOUBLE)
         number.numerator = fabs(element.as.real) < 0x1p62 ? (int64_t)element.as.real : UNKNOWN;
     else if (element.tag == TINFER_TUPLE)
-        number.numerator = truncated_quotient(call, number.numerator, number.denominator);
+        number.numerator = truncated_quotient(call->symbols, number.numerator, number.denominator);
     return cast_to_integer(call, number.numerator, dtype);
 }
 

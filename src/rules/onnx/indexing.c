@@ -28,6 +28,17 @@ static void gather_progression(rule_call *call, tensor data, tensor indices, int
             call, data, counted_from_start(call, integer_of(call, element_at(indices, i)), size));
 }
 
+/* An index that is a number tells how large a symbolic size must be. */
+static tinfer_status require_reach(rule_call *call, tensor indices, tinfer_dim size)
+{
+    tinfer_dim index = integer_of(call, sole_element(indices));
+
+    REQUIRE(is_number(size) || !is_number(index) || index == INT64_MAX ||
+                must_be_at_most(call, index < 0 ? -index : index + 1, size),
+            "the index {} is out of range for size {}", index, size);
+    return TINFER_OK;
+}
+
 ONNX_RULE onnx_gather(rule_call *call, tensor data, tensor indices, int64_t axis)
 {
     int64_t steps[MAX_RANK], picks = known_element_count(indices), index;
@@ -36,6 +47,7 @@ ONNX_RULE onnx_gather(rule_call *call, tensor data, tensor indices, int64_t axis
     int dim;
 
     TRY(wrap_axis(call, axis, data->rank, &dim));
+    TRY(require_reach(call, indices, data->sizes[dim]));
     shape_set(&sizes, sizes_between(data, 0, dim));
     shape_append(&sizes, sizes_of(indices));
     shape_append(&sizes, sizes_between(data, dim + 1, data->rank));

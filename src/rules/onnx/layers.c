@@ -23,8 +23,7 @@ ONNX_RULE onnx_layer_norm(rule_call *call, loose_tensor input, loose_tensor scal
     if (input->rank < 0)
         return TINFER_OK;
     TRY(wrap_axis(call, axis, input->rank, &dim));
-    if (scale->rank >= 0)
-        TRY(require_expandable(call, scale, sizes_of(input)));
+    TRY(require_stretchable(call, scale, sizes_of(input)));
     TRY(output_sizes_of(call, input));
     shape_set(&statistic, sizes_between(input, 0, dim));
     while (statistic.rank < input->rank)

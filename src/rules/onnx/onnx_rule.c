@@ -68,6 +68,22 @@ tinfer_status merge_size(rule_call *call, tinfer_dim *size, tensor owner, int di
     return TINFER_OK;
 }
 
+tinfer_status require_stretchable(rule_call *call, loose_tensor self, int_list sizes)
+{
+    shape joint;
+
+    if (self->rank < 0)
+        return TINFER_OK;
+    TRY(require_rank_between(call, self, 0, sizes.count));
+    shape_set(&joint, sizes);
+    TRY(broadcast_into(call, &joint, sizes_of(self), self));
+    for (int i = 0; i < sizes.count; i++)
+        REQUIRE(must_equal(call, joint.sizes[i], sizes.items[i]),
+                "expected {a} to broadcast to size {} at dim {}, but got {}", ARG(self),
+                sizes.items[i], i, joint.sizes[i]);
+    return TINFER_OK;
+}
+
 tinfer_dim fresh_size(rule_call *call, int64_t least, tinfer_dim most)
 {
     int64_t bound = dim_range(call->symbols, most).most;

@@ -1,9 +1,11 @@
 /* All that a shape family of ONNX needs.
  *
  * A function defined with ONNX_RULE can be bound in onnx.bind. Any size that it gets may be
- * symbolic or unknown. It is not asked when a `tensor` or an item of a `tensor_list` has no known
- * rank, and the outputs that it does not give have a dtype alone. Those dtypes come from the type
- * constraints, or from `call->dtypes` where an attribute chooses. */
+ * symbolic or unknown, and a symbol may be 0 or 1: a rule may assume what the node needs in order
+ * to run, but never chooses between valid cases, as dim_equal and dim_less do. It is not asked when
+ * a `tensor` or an item of a `tensor_list` has no known rank, and the outputs that it does not give
+ * have a dtype alone. Those dtypes come from the type constraints, or from `call->dtypes` where an
+ * attribute chooses. */
 #ifndef TINFER_RULES_ONNX_ONNX_RULE_H
 #define TINFER_RULES_ONNX_ONNX_RULE_H
 
@@ -67,6 +69,9 @@ tinfer_status wrap_axes(rule_call *call, int_list axes, int count, int rank, dim
 
 /* Requires two sizes to be equal, and leaves the one that tells more in `*size`. */
 tinfer_status merge_size(rule_call *call, tinfer_dim *size, tensor owner, int dim);
+
+/* That `self` broadcasts to `sizes`. Unlike require_expandable, this lets a symbol of it be 1. */
+tinfer_status require_stretchable(rule_call *call, loose_tensor self, int_list sizes);
 
 /* A symbol for a size that depends on contents. */
 tinfer_dim fresh_size(rule_call *call, int64_t least, tinfer_dim most);

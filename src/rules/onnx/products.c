@@ -3,19 +3,23 @@
 #include "rules/aten/linalg/matmul.h"
 #include "rules/aten/reduce/reduce.h"
 #include "rules/onnx/progressions.h"
-#include "types/symbols/bounds.h"
+#include "types/symbols/cases.h"
 
-/* Its least and greatest elements are at its ends. */
+/* Its least and greatest elements are at its ends. Where it is empty, the result is an end of the
+ * dtype's range; as a bound of a slice or a range, any number that is past all sizes acts alike. */
 static void reduce_progression(rule_call *call, tensor data, fold operation)
 {
-    tinfer_dim last = dim_sub(call, element_count(call, data), 1);
-    tinfer_value *result;
+    const int64_t far = data->dtype == TINFER_I32 ? INT32_MAX : INT64_C(1) << 40;
+    tinfer_dim count = element_count(call, data);
+    tinfer_value *result, extreme;
 
-    if ((operation == FOLD_MIN || operation == FOLD_MAX) &&
-        proves_at_most(call->symbols, 0, last) &&
-        known_element_count(&last_output(call)->tensor) == 1 && begin_contents(call, &result))
-        *result = fold_two(call, operation, progression_element(call, data, 0),
-                           progression_element(call, data, last), data->dtype);
+    if ((operation != FOLD_MIN && operation != FOLD_MAX) ||
+        known_element_count(&last_output(call)->tensor) != 1 || !begin_contents(call, &result))
+        return;
+    extreme = fold_two(call, operation, progression_element(call, data, 0),
+                       progression_element(call, data, dim_sub(call, count, 1)), data->dtype);
+    *result = choose_element(call, dim_element(dim_min(call, count, 1)), extreme,
+                             tinfer_int(operation == FOLD_MIN ? far : -far - 1), data->dtype);
 }
 
 ONNX_RULE onnx_reduce(rule_call *call, tensor data, int_list axes, bool keep_dims,
@@ -83,8 +87,8 @@ ONNX_RULE onnx_gemm(rule_call *call, loose_tensor left, loose_tensor right, opti
         TRY(require_rank(call, right, 2));
         TRY(require_same_size(call, left, !left_transposed, right, right_transposed));
     }
-    if (bias && bias->rank >= 0)
-        TRY(require_expandable(call, bias, sizes));
+    if (bias)
+        TRY(require_stretchable(call, bias, sizes));
     return output_sizes(call, sizes);
 }
 
@@ -102,10 +106,11 @@ ONNX_RULE onnx_einsum(rule_call *call, tensor_list operands, string_value text)
 
         TRY(read_term(call, &read, operand, axes));
         for (int dim = 0; dim < operand->rank; dim++) {
-            if (sizes[axes[dim]] == 1)
-                sizes[axes[dim]] = operand->sizes[dim];
-            else if (operand->sizes[dim] != 1)
-                TRY(merge_size(call, &sizes[axes[dim]], operand, dim));
+            tinfer_dim before = sizes[axes[dim]];
+
+            REQUIRE(broadcast_each_case(call->symbols, &sizes[axes[dim]], operand->sizes[dim]),
+                    "expected {a} to have size {} or 1 at dim {}, but got {}", ARG(operand), before,
+                    dim, operand->sizes[dim]);
         }
     }
     return output_sizes(call, INTS(sizes, read.result_axes));

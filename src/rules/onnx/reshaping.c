@@ -1,6 +1,10 @@
 /* Operators that tell a tensor's shape, or give its elements another. */
 #include "rules/aten/view/view.h"
 #include "rules/onnx/contents.h"
+#include "types/symbols/assumptions.h"
+#include "types/symbols/bounds.h"
+#include "types/symbols/cases.h"
+#include "types/symbols/simplify.h"
 
 ONNX_RULE onnx_shape(rule_call *call, loose_tensor data, optional_int start, optional_int end)
 {
@@ -34,33 +38,98 @@ static tinfer_status output_reshaped(rule_call *call, loose_tensor data, int_lis
     return TINFER_OK;
 }
 
-/* A lone unknown size can be worked out, just as -1 can. */
-static void infer_lone_unknown(shape *wanted)
+static bool is_filled(rule_call *call, tinfer_dim size)
 {
-    int open = 0, last = 0;
-
-    for (int i = 0; i < wanted->rank; i++) {
-        if (wanted->sizes[i] == 0)
-            return;
-        if (wanted->sizes[i] == UNKNOWN || wanted->sizes[i] == -1) {
-            open++;
-            last = i;
-        }
-    }
-    if (open == 1)
-        wanted->sizes[last] = -1;
+    return proves_at_most(call->symbols, 1, size);
 }
 
-/* A size that stays where it is takes no part in the arithmetic, so it may well be unknown or 0. */
+/* Whatever a size is, it is what the elements leave for it if none of the others can be 0. */
+static void infer_lone_doubt(rule_call *call, loose_tensor data, shape *wanted, bool allow_zero)
+{
+    int doubtful = -1;
+
+    for (int i = 0; i < data->rank; i++)
+        if (data->sizes[i] == UNKNOWN)
+            return;
+    for (int i = 0; i < wanted->rank; i++) {
+        bool copies = wanted->sizes[i] == 0 && !allow_zero;
+
+        if (is_filled(call, copies ? size_if_known(data, i) : wanted->sizes[i]))
+            continue;
+        if (doubtful >= 0 || is_number(wanted->sizes[i]))
+            return;
+        doubtful = i;
+    }
+    if (data->rank >= 0 && doubtful >= 0)
+        wanted->sizes[doubtful] = -1;
+}
+
+/* Whether the tensor has no elements wherever `size` is negative. */
+static bool is_empty_below_zero(rule_call *call, loose_tensor data, tinfer_dim size)
+{
+    size_t facts = call->symbols->fact_count;
+    bool is = data->rank >= 0 && must_be_at_most(call, size, -1) &&
+              simplified(call->symbols, element_count(call, data)) == 0;
+
+    keep_facts(call->symbols, facts);
+    return is;
+}
+
+/* What a symbolic size asks for. Where it comes to 0 it copies, and where to -1 it is inferred. */
+static tinfer_status resolve_size(rule_call *call, loose_tensor data, int dim, bool allow_zero,
+                                  bool may_be_inferred, tinfer_dim *size)
+{
+    bool has_own = data->rank < 0 || dim < data->rank;
+    tinfer_dim own = allow_zero || !has_own ? 0 : size_if_known(data, dim);
+    tinfer_dim least = may_be_inferred ? -1 : 0;
+
+    REQUIRE(must_be_at_most(call, least, *size),
+            "expected a size of {} or more at dim {}, but got {}", least, dim, *size);
+    if (!proves_at_most(call->symbols, 0, *size)) {
+        own = dim_mul(call, own, dim_add(call, dim_min(call, *size, 0), 1));
+        *size = is_empty_below_zero(call, data, *size) ? dim_max(call, *size, 0) : UNKNOWN;
+    } else if (!allow_zero && !has_own) {
+        REQUIRE(must_be_at_most(call, 1, *size), "the size 0 at dim {} has no dim of {a} to copy",
+                dim, ARG(data));
+    }
+    if (own == UNKNOWN && *size != UNKNOWN && !is_filled(call, *size))
+        own = fresh_size(call, 0, UNKNOWN);
+    *size = nonzero_or(call->symbols, *size, own);
+    return TINFER_OK;
+}
+
+/* `wanted` and `elements` leave out some sizes, whose product is `kept`. Where that is 0, any sizes
+ * fit; but a model that runs only then has a conflict. */
+static tinfer_status fit_elements(rule_call *call, int_list wanted, bool has_inferred,
+                                  tinfer_dim elements, tinfer_dim kept, tinfer_dim *sizes)
+{
+    tinfer_dim asked = product_of(call, wanted);
+
+    if (!has_inferred && judge_equal(call->symbols, asked, elements) == VERDICT_OPEN) {
+        memcpy(sizes, wanted.items, (size_t)wanted.count * sizeof *sizes);
+        must_equal(call, dim_mul(call, kept, asked), dim_mul(call, kept, elements));
+        return TINFER_OK;
+    }
+    REQUIRE(!has_inferred || asked > 0 ||
+                must_be_at_most(call, 1, dim_mul(call, kept, dim_sub(call, 0, asked))),
+            "the size -1 is ambiguous beside a size of 0");
+    return infer_sizes(call, wanted, elements, sizes);
+}
+
+/* A size that stays where it is takes no part in the arithmetic, so it may well be unknown. */
 ONNX_RULE onnx_reshape(rule_call *call, loose_tensor data, int_list sizes, bool allow_zero)
 {
-    tinfer_dim elements = data->rank < 0 ? UNKNOWN : 1;
+    tinfer_dim elements = data->rank < 0 ? UNKNOWN : 1, kept_elements = 1;
+    bool has_inferred = false;
     shape wanted, result;
     dim_set kept = 0;
 
     if (!sizes.given || sizes.count < 0 || sizes.count > MAX_RANK)
         return output_unknown_sizes(call, sizes.given ? sizes.count : -1);
     shape_set(&wanted, sizes);
+    infer_lone_doubt(call, data, &wanted, allow_zero);
+    for (int i = 0; i < sizes.count; i++)
+        has_inferred |= wanted.sizes[i] == -1;
     for (int i = 0; i < sizes.count; i++) {
         tinfer_dim *size = &wanted.sizes[i], own = size_if_known(data, i);
         bool copies = *size == 0 && !allow_zero;
@@ -68,17 +137,19 @@ ONNX_RULE onnx_reshape(rule_call *call, loose_tensor data, int_list sizes, bool 
         REQUIRE(!copies || data->rank < 0 || i < data->rank,
                 "the size 0 at dim {} has no dim of {a} to copy", i, ARG(data));
         if (copies || provably_equal(*size, own)) {
-            kept |= is_number(own) ? 0 : DIM_BIT(i);
             *size = is_number(own) ? own : 1;
-        } else if (!is_number(*size) && !allow_zero && !must_be_at_most(call, 1, *size)) {
-            *size = UNKNOWN;
+            kept |= is_number(own) ? 0 : DIM_BIT(i);
+            if (!is_number(own) && own != UNKNOWN)
+                kept_elements = dim_mul(call, kept_elements, own);
+        } else if (!is_number(*size)) {
+            TRY(resolve_size(call, data, i, allow_zero, !has_inferred, size));
         }
     }
     for (int i = 0; i < data->rank; i++)
         if (!(kept & DIM_BIT(i)))
             elements = dim_mul(call, elements, data->sizes[i]);
-    infer_lone_unknown(&wanted);
-    TRY(infer_sizes(call, shape_sizes(&wanted), elements, result.sizes));
+    TRY(fit_elements(call, shape_sizes(&wanted), has_inferred, elements, kept_elements,
+                     result.sizes));
     for (result.rank = 0; result.rank < wanted.rank; result.rank++)
         if (kept & DIM_BIT(result.rank))
             result.sizes[result.rank] = size_if_known(data, result.rank);
@@ -113,10 +184,12 @@ ONNX_RULE onnx_squeeze(rule_call *call, tensor data, int_list axes)
     }
     sizes.rank = 0;
     for (int i = 0; i < data->rank; i++) {
+        verdict is_one = axes.count ? VERDICT_NO : judge_equal(call->symbols, data->sizes[i], 1);
+
         /* For an empty list, ONNX Runtime removes every 1, and ONNX's reference none. */
-        if (!axes.count && (data->sizes[i] == UNKNOWN || (axes.given && data->sizes[i] == 1)))
+        if (is_one == VERDICT_OPEN || (axes.given && is_one == VERDICT_YES))
             return TINFER_OK;
-        if (axes.count ? !(removed & DIM_BIT(i)) : !dim_equal(call, data->sizes[i], 1))
+        if (!(removed & DIM_BIT(i)) && is_one == VERDICT_NO)
             shape_push(&sizes, data->sizes[i]);
     }
     return output_reshaped(call, data, shape_sizes(&sizes));
@@ -169,6 +242,8 @@ ONNX_RULE onnx_expand(rule_call *call, tensor input, int_list sizes)
 
     if (sizes.count < 0)
         return TINFER_OK;
+    for (int i = 0; i < sizes.count; i++)
+        TRY(require_at_least(call, sizes.items[i], 0, "each size of shape"));
     shape_set(&joint, sizes);
     TRY(broadcast_into(call, &joint, sizes_of(input), input));
     TRY(output_sizes(call, shape_sizes(&joint)));

@@ -3,6 +3,7 @@
 
 #include "rules/aten/view/view.h"
 #include "rules/onnx/progressions.h"
+#include "types/symbols/bounds.h"
 
 static void concatenate_contents(rule_call *call, tensor_list inputs, int dim)
 {
@@ -29,20 +30,25 @@ static void concatenate_contents(rule_call *call, tensor_list inputs, int dim)
     }
 }
 
-/* The first version joins along axis 1 by default. */
+/* The first version joins along axis 1 by default. ONNX Runtime takes an empty input whatever its
+ * other sizes are, and older exports count on that. */
 ONNX_RULE onnx_concat(rule_call *call, tensor_list inputs, optional_int axis)
 {
     tensor first = tensor_at(inputs, 0);
     shape sizes;
     int dim;
 
+    for (int i = 1; i < inputs.count && is_empty(first); i++)
+        if (!is_empty(tensor_at(inputs, i)))
+            first = tensor_at(inputs, i);
     TRY(wrap_axis(call, axis.given ? axis.value : 1, first->rank, &dim));
     shape_set(&sizes, sizes_of(first));
-    for (int i = 1; i < inputs.count; i++) {
+    sizes.sizes[dim] = 0;
+    for (int i = 0; i < inputs.count; i++) {
         tensor next = tensor_at(inputs, i);
 
         TRY(require_rank(call, next, first->rank));
-        for (int j = 0; j < first->rank; j++)
+        for (int j = 0; j < first->rank && !is_empty(next); j++)
             if (j != dim)
                 TRY(merge_size(call, &sizes.sizes[j], next, j));
         sizes.sizes[dim] = dim_add(call, sizes.sizes[dim], next->sizes[dim]);
@@ -115,12 +121,16 @@ static tinfer_dim sliced_size(rule_call *call, tinfer_dim size, tinfer_dim *star
                               tinfer_dim step)
 {
     tinfer_dim last = dim_sub(call, size, 1);
+    bool ascends = proves_at_most(call->symbols, 0, step);
+    /* Backwards, ONNX Runtime takes these two ends for the start, and the standard for the end. */
+    bool descends = proves_at_most(call->symbols, step, 0) && end != INT32_MAX && end != INT64_MAX;
 
-    if (*start == UNKNOWN || end == UNKNOWN || step == UNKNOWN) {
+    if (*start == UNKNOWN || end == UNKNOWN || (!ascends && !descends)) {
         *start = UNKNOWN;
         return fresh_size(call, 0, size);
     }
-    if (dim_less(call, 0, step)) {
+    must_be_at_most(call, 1, ascends ? step : dim_sub(call, 0, step));
+    if (ascends) {
         *start = *start == 0 ? 0 : clamped_index(call, *start, size, 0, size);
         return slice_length(call, *start, clamped_index(call, end, size, 0, size), step);
     }

@@ -1,6 +1,7 @@
 /* Convolutions and pools, over [batch, channels, spatial...]. */
 #include "rules/aten/window/window.h"
 #include "rules/onnx/onnx_rule.h"
+#include "types/symbols/cases.h"
 
 typedef struct windows {
     int_list kernel, strides, dilations, pads;
@@ -40,8 +41,28 @@ static window window_along(const windows *given, int dim, int count)
                     item_or(given->pads, count + dim, 0)};
 }
 
+typedef enum rounding { WHOLE_WINDOWS, POOL_FLOOR, POOL_CEIL } rounding;
+
+/* A pool may be wider than its input, and then rounds toward zero. Where it pads to the same size,
+ * ONNX Runtime leaves the dilation out and the standard does not. */
+static tinfer_dim place_count(rule_call *call, tinfer_dim size, window sliding, bool same_size,
+                              rounding mode)
+{
+    tinfer_dim room;
+
+    if (same_size)
+        return mode != WHOLE_WINDOWS && sliding.dilation != 1 && sliding.kernel != 1
+                   ? fresh_size(call, 0, size)
+                   : dim_ceil_div(call, size, sliding.stride);
+    if (mode != POOL_FLOOR)
+        return window_count(call, size, sliding, mode == POOL_CEIL);
+    room = dim_add(call, size, dim_add(call, sliding.before, sliding.after));
+    room = dim_sub(call, room, window_span(call, sliding));
+    return dim_add(call, truncated_quotient(call->symbols, room, sliding.stride), 1);
+}
+
 static tinfer_status output_windowed(rule_call *call, tensor input, tinfer_dim channels,
-                                     windows given, bool ceil_mode)
+                                     windows given, rounding mode)
 {
     int count = input->rank - 2;
     shape sizes;
@@ -52,11 +73,9 @@ static tinfer_status output_windowed(rule_call *call, tensor input, tinfer_dim c
     for (int i = 0; i < count; i++) {
         window sliding = window_along(&given, i, count);
         tinfer_dim size = input->sizes[2 + i];
-        tinfer_dim places = pads_to_same_size(&given)
-                                ? dim_ceil_div(call, size, sliding.stride)
-                                : window_count(call, size, sliding, ceil_mode);
+        tinfer_dim places = place_count(call, size, sliding, pads_to_same_size(&given), mode);
 
-        REQUIRE(size == 0 || must_be_at_most(call, 1, places),
+        REQUIRE(size == 0 || must_be_at_most(call, mode == WHOLE_WINDOWS, places),
                 "a window of {} does not fit size {} of {a} at dim {}", window_span(call, sliding),
                 size, ARG(input), 2 + i);
         shape_push(&sizes, places);
@@ -87,14 +106,15 @@ ONNX_RULE onnx_convolution(rule_call *call, tensor input, loose_tensor weight, i
     TRY(read_kernel(call, input, weight, groups, &kernel));
     TRY(require_size(call, input, 1, dim_mul(call, size_if_known(weight, 1), groups)));
     return output_windowed(call, input, size_if_known(weight, 0),
-                           (windows){kernel, strides, dilations, pads, auto_pad}, false);
+                           (windows){kernel, strides, dilations, pads, auto_pad}, WHOLE_WINDOWS);
 }
 
 ONNX_RULE onnx_pool(rule_call *call, tensor input, int_list kernel, int_list strides,
                     int_list dilations, int_list pads, string_value auto_pad, bool ceil_mode)
 {
     TRY(output_windowed(call, input, size_if_known(input, 1),
-                        (windows){kernel, strides, dilations, pads, auto_pad}, ceil_mode));
+                        (windows){kernel, strides, dilations, pads, auto_pad},
+                        ceil_mode ? POOL_CEIL : POOL_FLOOR));
     return call->op->return_count > 1 ? output_sizes_of(call, &last_output(call)->tensor)
                                       : TINFER_OK;
 }

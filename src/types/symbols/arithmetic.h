@@ -9,4 +9,13 @@
 bool compute_symbolic(symbol_table *symbols, tinfer_dim_operation operation, tinfer_dim left,
                       tinfer_dim right, tinfer_dim *result);
 
+/* As that, but unknown where it fails. */
+static inline tinfer_dim computed(symbol_table *symbols, tinfer_dim_operation operation,
+                                  tinfer_dim left, tinfer_dim right)
+{
+    tinfer_dim result;
+
+    return compute_symbolic(symbols, operation, left, right, &result) ? result : TINFER_DIM_UNKNOWN;
+}
+
 #endif

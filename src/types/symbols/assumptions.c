@@ -107,14 +107,14 @@ static bool record(symbol_table *symbols, const polynomial *core, tinfer_assumpt
         !grow_array(symbols, &symbols->facts, sizeof(fact), symbols->fact_count,
                     &symbols->fact_capacity))
         return false;
-    symbols->facts[symbols->fact_count++] =
-        (fact){stated, about, excluded, about->assumed, about->last_fact};
+    symbols->facts[symbols->fact_count++] = (fact){
+        stated, about, excluded, about->assumed, about->last_fact, symbols->generation, NULL};
     about->last_fact = symbols->fact_count;
     if (narrowed.least > about->assumed.least)
         about->assumed.least = narrowed.least;
     if (narrowed.most < about->assumed.most)
         about->assumed.most = narrowed.most;
-    symbols->generation++;
+    symbols->generation = ++symbols->generation_count;
     return true;
 }
 
@@ -193,11 +193,31 @@ static int operand_that_solves(symbol_table *symbols, const equation *open,
     return -1;
 }
 
+/* Where the equation just recorded gives its highest atom in plainer terms, keeps those. */
+static void solve(symbol_table *symbols, const equation *open, expression *highest)
+{
+    tinfer_dim value;
+    polynomial slope, rest;
+
+    polynomial_split(&open->core, &slope, &rest);
+    if (!polynomial_is_number(&slope) || polynomial_constant(&slope) != 1 ||
+        highest->equal != TINFER_DIM_UNKNOWN || (highest->kind == SYMBOL && !highest->is_fresh))
+        return;
+    polynomial_negate(&rest);
+    polynomial_add_number(&rest, open->value);
+    value = intern_sum(symbols, &rest);
+    if (!is_known(symbols, value) || (!highest->is_fresh && !is_number(value) &&
+                                      expression_of(symbols, value)->weight > highest->weight))
+        return;
+    highest->equal = value;
+    symbols->facts[symbols->fact_count - 1].solved = highest;
+}
+
 verdict assume_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
 {
     equation open;
     verdict proved = prove_equal(symbols, left, right, &open);
-    const expression *highest;
+    expression *highest;
     int winner;
 
     if (proved != VERDICT_OPEN || open.core.broken || is_excluded(symbols, &open))
@@ -209,10 +229,11 @@ verdict assume_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
 
         return assume_at_most(symbols, highest->body[low], highest->body[1 - low]);
     }
-    return record(symbols, &open.core, state(symbols, &open.core, TINFER_EQUAL, open.value, false),
-                  (range){open.value, open.value}, 0)
-               ? VERDICT_YES
-               : VERDICT_OPEN;
+    if (!record(symbols, &open.core, state(symbols, &open.core, TINFER_EQUAL, open.value, false),
+                (range){open.value, open.value}, 0))
+        return VERDICT_OPEN;
+    solve(symbols, &open, highest);
+    return VERDICT_YES;
 }
 
 verdict choose_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
@@ -273,6 +294,8 @@ void keep_facts(symbol_table *symbols, size_t count)
 
         last->about->assumed = last->assumed_before;
         last->about->last_fact = last->fact_before;
-        symbols->generation++;
+        if (last->solved)
+            last->solved->equal = TINFER_DIM_UNKNOWN;
+        symbols->generation = last->generation_before;
     }
 }

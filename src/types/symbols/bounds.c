@@ -88,6 +88,26 @@ static range terms_range(symbol_table *symbols, const term *terms, int count)
     return sum;
 }
 
+static int64_t truncate_bound(int64_t a, int64_t b)
+{
+    return is_unbounded(a) ? a : a / b;
+}
+
+static range broadcast_range(range left, range right)
+{
+    range widest = over_corners(greater, left, right);
+
+    return (range){left.least > 0 && right.least > 0 ? widest.least : 0,
+                   left.most > 0 && right.most > 0 ? widest.most : 0};
+}
+
+static range nonzero_range(range first, range second)
+{
+    if (first.least > 0 || first.most < 1)
+        return first.least > 0 ? first : second;
+    return (range){lesser(second.least, 1), greater(first.most, second.most)};
+}
+
 static range range_from_parts(symbol_table *symbols, const expression *whole)
 {
     range left, right;
@@ -98,6 +118,12 @@ static range range_from_parts(symbol_table *symbols, const expression *whole)
         return terms_range(symbols, terms_of(whole), whole->term_count);
     left = dim_range(symbols, whole->body[0]);
     right = dim_range(symbols, whole->body[1]);
+    if (whole->kind == BROADCAST)
+        return broadcast_range(left, right);
+    if (whole->kind == NONZERO)
+        return nonzero_range(left, right);
+    if (whole->kind == TRUNCATED)
+        return over_corners(truncate_bound, left, right);
     if (whole->kind != QUOTIENT)
         return over_corners(whole->kind == MINIMUM ? lesser : greater, left, right);
     if (right.least < 0 || right.most < 1)
@@ -186,6 +212,11 @@ static bool holds_for_quotient(const proof_step *step, const expression *quotien
     return prove(step->symbols, &sum, step->steps_left, step->depth + 1);
 }
 
+static bool is_one_of_its_operands(const expression *whole)
+{
+    return whole->kind >= MINIMUM && whole->kind <= NONZERO;
+}
+
 static bool prove(symbol_table *symbols, const polynomial *sum, int *steps_left, int depth)
 {
     range bounds = polynomial_range(symbols, sum);
@@ -207,8 +238,9 @@ static bool prove(symbol_table *symbols, const polynomial *sum, int *steps_left,
         falling = prove(symbols, &step.slope, steps_left, depth + 1);
         polynomial_negate(&step.slope);
     }
-    if (highest->kind == MINIMUM || highest->kind == MAXIMUM) {
-        bool either_will_do = highest->kind == MAXIMUM ? rising : falling;
+    if (is_one_of_its_operands(highest)) {
+        bool either_will_do =
+            highest->kind == MAXIMUM ? rising : highest->kind == MINIMUM && falling;
 
         if (holds_at(&step, highest->body[0]) ? either_will_do || holds_at(&step, highest->body[1])
                                               : either_will_do && holds_at(&step, highest->body[1]))

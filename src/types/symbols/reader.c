@@ -322,3 +322,35 @@ bool read_dim(scanner *in, tinfer_dim *dim)
     *dim = number.numerator;
     return true;
 }
+
+/* Reads `<`, `<=`, `==` and the like. `*gap` is 1 for a strict order. */
+static bool accept_relation(scanner *in, tinfer_relation *relation, bool *descends, int64_t *gap)
+{
+    *relation = TINFER_AT_MOST;
+    *descends = scanner_peek(in) == '>';
+    *gap = 0;
+    if (scanner_accept_text(in, "==") || scanner_accept(in, '='))
+        *relation = TINFER_EQUAL;
+    else if (scanner_accept_text(in, "!="))
+        *relation = TINFER_NOT_EQUAL;
+    else if (scanner_accept(in, '<') || scanner_accept(in, '>'))
+        *gap = !scanner_accept(in, '=');
+    else
+        return false;
+    return true;
+}
+
+bool read_comparison(scanner *in, tinfer_dim *last, tinfer_assumption *comparison)
+{
+    tinfer_dim left = *last;
+    bool descends;
+    int64_t gap;
+
+    if (!accept_relation(in, &comparison->relation, &descends, &gap))
+        return scanner_expected(in, "one of == != < <= > >=");
+    if (!read_dim(in, last))
+        return false;
+    comparison->left = descends ? *last : left;
+    comparison->right = descends ? left : *last;
+    return apply(in, TINFER_DIM_ADD, &comparison->left, gap);
+}

@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+enum { MAX_WRITTEN_LEAVES = 16 * MAX_EXPRESSION_LEAVES };
+
 typedef struct key {
     int64_t kind;
     union {
@@ -91,9 +93,11 @@ static expression *add(symbol_table *symbols, const key *added, size_t body_byte
     if (made) {
         *made = (expression){.number = (atom)symbols->count + 1,
                              .weight = 1,
+                             .written_weight = 1,
+                             .equal = TINFER_DIM_UNKNOWN,
                              .declared = ANY_INTEGER,
                              .assumed = ANY_INTEGER,
-                             .generation = symbols->generation - 1,
+                             .generation = UINT64_MAX,
                              .kind = added->kind};
         memcpy(made->body, added->terms, body_bytes);
         HASH_ADD_KEYPTR(hh, symbols->by_key, (char *)made + offsetof(expression, kind),
@@ -109,7 +113,7 @@ static expression *add(symbol_table *symbols, const key *added, size_t body_byte
 }
 
 typedef struct measure {
-    int weight, depth;
+    int weight, written_weight, depth;
     const char *first_name;
 } measure;
 
@@ -118,6 +122,7 @@ static void measure_part(const symbol_table *symbols, tinfer_dim dim, measure *w
     const expression *part = expression_of(symbols, dim);
 
     whole->weight += part ? part->weight : 1;
+    whole->written_weight += part ? part->written_weight : 1;
     if (part && part->depth > whole->depth)
         whole->depth = part->depth;
     if (part && (!whole->first_name || strcmp(part->first_name, whole->first_name) < 0))
@@ -128,11 +133,13 @@ static tinfer_dim intern(symbol_table *symbols, const key *sought, size_t body_b
 {
     expression *found = find(symbols, sought, body_bytes);
 
-    if (!found && size.weight <= MAX_EXPRESSION_LEAVES && size.depth <= MAX_NESTING)
+    if (!found && size.weight <= MAX_EXPRESSION_LEAVES && size.depth <= MAX_NESTING &&
+        size.written_weight <= MAX_WRITTEN_LEAVES)
         found = add(symbols, sought, body_bytes);
     if (!found)
         return TINFER_DIM_UNKNOWN;
     found->weight = size.weight;
+    found->written_weight = size.written_weight;
     found->depth = size.depth;
     found->first_name = size.first_name ? size.first_name : "";
     found->term_count = (int)(body_bytes / sizeof(term));
@@ -212,6 +219,12 @@ tinfer_dim intern_atom(symbol_table *symbols, expression_kind kind, tinfer_dim l
     measure_part(symbols, left, &size);
     measure_part(symbols, right, &size);
     size.depth++;
+    /* A chain of broadcasts is written as one list, twice. */
+    if (kind == BROADCAST && is_of_kind(symbols, left, BROADCAST))
+        size.written_weight =
+            2 * size.written_weight - expression_of(symbols, left)->written_weight;
+    else if (kind > MAXIMUM)
+        size.written_weight *= 2;
     return intern(symbols, &sought, sizeof sought.operands, size);
 }
 
@@ -274,9 +287,9 @@ static int intricacy(const symbol_table *symbols, tinfer_dim dim)
 {
     const expression *found = expression_of(symbols, dim);
 
-    /* A made-up size tells little, and least if it may be 0, as a data-dependent one may. */
+    /* A made-up size tells little, and the later ones, which depend on data, tell least. */
     if (found && found->is_fresh)
-        return MAX_EXPRESSION_LEAVES + 1 + (found->declared.least < 1);
+        return MAX_EXPRESSION_LEAVES + (int)found->number;
     return found ? found->weight : is_number(dim) ? 0 : INT32_MAX;
 }
 
@@ -285,10 +298,33 @@ tinfer_dim simpler_dim(const symbol_table *symbols, tinfer_dim first, tinfer_dim
     return intricacy(symbols, second) < intricacy(symbols, first) ? second : first;
 }
 
+size_t gather_symbols(const symbol_table *symbols, tinfer_dim dim, tinfer_dim *found, size_t count,
+                      size_t capacity)
+{
+    const expression *whole = expression_of(symbols, dim);
+
+    if (!whole || count == capacity)
+        return count;
+    if (whole->kind == SYMBOL) {
+        for (size_t i = 0; i < count; i++)
+            if (found[i] == dim)
+                return count;
+        found[count] = dim;
+        return count + 1;
+    }
+    for (int i = 0; whole->kind != SUM && i < 2; i++)
+        count = gather_symbols(symbols, whole->body[i], found, count, capacity);
+    for (int i = 0; whole->kind == SUM && i < whole->term_count; i++)
+        for (int j = 0; j < term_degree(&terms_of(whole)[i]); j++)
+            count = gather_symbols(symbols, atom_dim(terms_of(whole)[i].factors[j]), found, count,
+                                   capacity);
+    return count;
+}
+
 tinfer_dim remembered(symbol_table *symbols, dim_work *work, int question, tinfer_dim left,
                       tinfer_dim right)
 {
-    uint64_t stamp = (symbols->generation + 1) * 16 + (uint64_t)question;
+    uint64_t generation = symbols->generation, stamp = (generation + 1) * 16 + (uint64_t)question;
     uint64_t hash = ((uint64_t)left * 1021 + (uint64_t)right) * 16 + (uint64_t)question;
     memo *slot = &symbols->memos[(hash * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_COUNT];
     tinfer_dim result;
@@ -296,7 +332,7 @@ tinfer_dim remembered(symbol_table *symbols, dim_work *work, int question, tinfe
     if (slot->stamp == stamp && slot->left == left && slot->right == right)
         return slot->result;
     result = work(symbols, question, left, right);
-    if (!symbols->trouble)
+    if (!symbols->trouble && symbols->generation == generation)
         *slot = (memo){left, right, result, stamp};
     return result;
 }

@@ -18,16 +18,29 @@ typedef struct range {
 #define LARGEST_SYMBOL (INT64_C(1) << 56)
 
 /* All but a sum are atoms. A remainder is a sum: a - b*(a//b). */
-typedef enum expression_kind { SUM, SYMBOL, QUOTIENT, MINIMUM, MAXIMUM } expression_kind;
+typedef enum expression_kind {
+    SUM,
+    SYMBOL,
+    QUOTIENT,
+    MINIMUM,
+    MAXIMUM,
+    /* Those of cases.h, which are written with the ones above and so repeat their operands. */
+    BROADCAST, /* 0 if an operand is, else the greater; the first is a BROADCAST or is not 0 */
+    NONZERO,   /* the first, unless that is 0 */
+    TRUNCATED  /* the quotient by a number above 1, rounded toward 0 */
+} expression_kind;
 
 typedef struct expression {
     UT_hash_handle hh;
     atom number;
     int weight, depth;      /* the count of leaves, and the nesting of atoms */
+    int written_weight;     /* with the leaves that its text repeats */
     const char *first_name; /* in the alphabet, of its symbols */
     range declared;         /* of a symbol */
     bool is_fresh;          /* a symbol whose name was made up */
+    bool is_being_simplified;
     range assumed;
+    tinfer_dim equal; /* what an assumption lets stand for it, or unknown */
     size_t last_fact; /* from 1 */
     range known;      /* worked out from the above, and good for one generation */
     uint64_t generation;
@@ -44,6 +57,8 @@ typedef struct fact {
     int64_t excluded;
     range assumed_before;
     size_t fact_before;
+    uint64_t generation_before;
+    expression *solved; /* whose `equal` it set, or null */
 } fact;
 
 typedef struct memo {
@@ -59,7 +74,8 @@ typedef struct symbol_table {
     size_t count, capacity, bytes;
     fact *facts;
     size_t fact_count, fact_capacity;
-    uint64_t generation; /* changes with the facts */
+    uint64_t generation; /* names the present facts, and comes back with them */
+    uint64_t generation_count;
     uint64_t fresh_count;
     memo *memos;
     bool is_closed;        /* takes no symbols: it stands in for a missing context */
@@ -100,6 +116,11 @@ static inline bool is_known(const symbol_table *symbols, tinfer_dim dim)
     return is_number(dim) || expression_of(symbols, dim);
 }
 
+static inline bool is_of_kind(const symbol_table *symbols, tinfer_dim dim, expression_kind kind)
+{
+    return expression_of(symbols, dim) && expression_of(symbols, dim)->kind == kind;
+}
+
 static inline const term *terms_of(const expression *sum)
 {
     return (const term *)(const void *)sum->body;
@@ -130,12 +151,18 @@ expression *find_sum(const symbol_table *symbols, const polynomial *sum);
 /* Of two dims that are equal, the one that tells more or reads better; else the first. */
 tinfer_dim simpler_dim(const symbol_table *symbols, tinfer_dim first, tinfer_dim second);
 
-/* Calls `work`, unless its answer to this question under the present facts is remembered. */
+/* Adds the symbols of `dim` to the `count` in `found`, each once, while there is room. Gives the
+ * new count. */
+size_t gather_symbols(const symbol_table *symbols, tinfer_dim dim, tinfer_dim *found, size_t count,
+                      size_t capacity);
+
+/* Calls `work`, unless its answer to this question under the present facts is remembered. An answer
+ * that added facts is not. */
 typedef tinfer_dim dim_work(symbol_table *symbols, int question, tinfer_dim left, tinfer_dim right);
 tinfer_dim remembered(symbol_table *symbols, dim_work *work, int question, tinfer_dim left,
                       tinfer_dim right);
 
 /* Questions are numbered below 16: first those of tinfer_dim_operation, then these. */
-enum { PROVE_AT_MOST = TINFER_DIM_GREATER + 1 };
+enum { PROVE_AT_MOST = TINFER_DIM_GREATER + 1, SIMPLIFY, BROADCAST_TWO, CHOOSE_NONZERO };
 
 #endif

@@ -84,15 +84,19 @@ static void write_bracketed(text *out, const symbol_table *symbols, tinfer_dim d
     text_string(out, bracketed ? ")" : "");
 }
 
+/* Whether it is written with an operator outside of all brackets. */
+static bool is_compound(const symbol_table *symbols, tinfer_dim dim)
+{
+    return is_of_kind(symbols, dim, SUM) || is_of_kind(symbols, dim, QUOTIENT) ||
+           is_of_kind(symbols, dim, BROADCAST);
+}
+
 static void write_division(text *out, const symbol_table *symbols, const expression *quotient,
                            const char *sign)
 {
     for (int i = 0; i < 2; i++) {
-        const expression *operand = expression_of(symbols, quotient->body[i]);
-
         text_string(out, i ? sign : "");
-        write_bracketed(out, symbols, quotient->body[i],
-                        operand && (operand->kind == SUM || operand->kind == QUOTIENT));
+        write_bracketed(out, symbols, quotient->body[i], is_compound(symbols, quotient->body[i]));
     }
 }
 
@@ -148,13 +152,14 @@ static int64_t take_remainder(const symbol_table *symbols, polynomial *sum, int 
     return multiple.coefficient;
 }
 
-static void write_sum(text *out, const symbol_table *symbols, tinfer_dim dim)
+static void write_sum(text *out, const symbol_table *symbols, tinfer_dim dim, int64_t added)
 {
     term remainders[MAX_TERMS];
     int remainder_count = 0;
     polynomial sum;
 
     expand_dim(symbols, dim, &sum);
+    polynomial_add_number(&sum, added);
     for (int i = 0; i < sum.count; i++) {
         term *found = &remainders[remainder_count];
 
@@ -188,6 +193,64 @@ static void write_extreme(text *out, const symbol_table *symbols, const expressi
     text_string(out, ")");
 }
 
+static void write_sorted(text *out, const symbol_table *symbols, tinfer_dim *dims, int count)
+{
+    for (int i = 0; i < count; i++) {
+        for (int j = i + 1; j < count; j++) {
+            tinfer_dim first = dims[i];
+
+            if (compare_dims(symbols, first, dims[j]) > 0) {
+                dims[i] = dims[j];
+                dims[j] = first;
+            }
+        }
+        text_string(out, i ? "," : "");
+        write_dim(out, symbols, dims[i]);
+    }
+}
+
+/* max(a,b)*min(a,b,1), where the minimum leaves out the start of the chain, which is not 0. */
+static void write_broadcast(text *out, const symbol_table *symbols, tinfer_dim chain)
+{
+    tinfer_dim all[MAX_NESTING + 1], doubtful[MAX_NESTING];
+    int count = 0;
+
+    for (; is_of_kind(symbols, chain, BROADCAST); count++) {
+        all[count] = doubtful[count] = expression_of(symbols, chain)->body[1];
+        chain = expression_of(symbols, chain)->body[0];
+    }
+    all[count] = chain;
+    text_string(out, "max(");
+    write_sorted(out, symbols, all, count + (chain != 1));
+    text_string(out, ")*min(");
+    write_sorted(out, symbols, doubtful, count);
+    text_string(out, ",1)");
+}
+
+/* max(a,b*(1-a)) */
+static void write_nonzero(text *out, const symbol_table *symbols, const expression *choice)
+{
+    text_string(out, "max(");
+    write_dim(out, symbols, choice->body[0]);
+    text_string(out, ",");
+    write_bracketed(out, symbols, choice->body[1], is_compound(symbols, choice->body[1]));
+    text_string(out, "*(1-");
+    write_bracketed(out, symbols, choice->body[0], is_compound(symbols, choice->body[0]));
+    text_string(out, "))");
+}
+
+/* max(a//4,min((a+3)//4,0)) */
+static void write_truncated(text *out, const symbol_table *symbols, const expression *quotient)
+{
+    text_string(out, "max(");
+    write_division(out, symbols, quotient, "//");
+    text_string(out, ",min((");
+    write_sum(out, symbols, quotient->body[0], quotient->body[1] - 1);
+    text_string(out, ")//");
+    text_integer(out, quotient->body[1]);
+    text_string(out, ",0))");
+}
+
 void write_dim(text *out, const symbol_table *symbols, tinfer_dim dim)
 {
     const expression *found = expression_of(symbols, dim);
@@ -199,9 +262,15 @@ void write_dim(text *out, const symbol_table *symbols, tinfer_dim dim)
     else if (found->kind == SYMBOL)
         write_name(out, name_of(found));
     else if (found->kind == SUM)
-        write_sum(out, symbols, dim);
+        write_sum(out, symbols, dim, 0);
     else if (found->kind == QUOTIENT)
         write_division(out, symbols, found, "//");
+    else if (found->kind == BROADCAST)
+        write_broadcast(out, symbols, dim);
+    else if (found->kind == NONZERO)
+        write_nonzero(out, symbols, found);
+    else if (found->kind == TRUNCATED)
+        write_truncated(out, symbols, found);
     else
         write_extreme(out, symbols, found);
 }

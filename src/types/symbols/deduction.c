@@ -1,0 +1,141 @@
+#include "types/symbols/deduction.h"
+
+#include "types/symbols/bounds.h"
+#include "types/symbols/simplify.h"
+
+enum { MOST_SYMBOLS = 12, FARTHEST_EDGE = 1 << 24 };
+
+typedef struct requirement {
+    refutation *fails;
+    tinfer_dim left, right;
+} requirement;
+
+/* Whether it fails wherever the symbol is at most `edge`, or with `from_above` at least that. */
+static bool fails_beyond(symbol_table *symbols, requirement needed, tinfer_dim symbol, int64_t edge,
+                         bool from_above)
+{
+    size_t facts = symbols->fact_count;
+    bool fails =
+        assume_at_most(symbols, from_above ? edge : symbol, from_above ? symbol : edge) ==
+            VERDICT_YES &&
+        needed.fails(symbols, simplified(symbols, needed.left), simplified(symbols, needed.right));
+
+    keep_facts(symbols, facts);
+    return fails;
+}
+
+/* The first value at which fails_beyond gives `from_above`. It does so at the last of `bounds`. */
+static int64_t find_edge(symbol_table *symbols, requirement needed, tinfer_dim symbol, range bounds,
+                         bool from_above)
+{
+    while (bounds.least < bounds.most) {
+        int64_t middle = bounds.least + (bounds.most - bounds.least) / 2;
+
+        /* Edges are mostly small. */
+        if (bounds.least >= 0 && middle > 2 * bounds.least)
+            middle = 2 * bounds.least;
+        if (fails_beyond(symbols, needed, symbol, middle, from_above) == from_above)
+            bounds.most = middle;
+        else
+            bounds.least = middle + 1;
+    }
+    return bounds.least;
+}
+
+/* A requirement that fails throughout tells nothing of this symbol. */
+static void narrow_symbol(symbol_table *symbols, requirement needed, tinfer_dim symbol)
+{
+    range bounds = dim_range(symbols, symbol);
+
+    if (bounds.least < -FARTHEST_EDGE || bounds.least >= FARTHEST_EDGE ||
+        bounds.least >= bounds.most)
+        return;
+    if (bounds.most > FARTHEST_EDGE)
+        bounds.most = FARTHEST_EDGE;
+    if (fails_beyond(symbols, needed, symbol, bounds.least, false)) {
+        if (fails_beyond(symbols, needed, symbol, bounds.most, false))
+            return;
+        bounds.least = find_edge(symbols, needed, symbol, bounds, false);
+        assume_at_most(symbols, bounds.least, symbol);
+    }
+    if (!fails_beyond(symbols, needed, symbol, bounds.most, true))
+        return;
+    bounds.most = find_edge(symbols, needed, symbol, bounds, true) - 1;
+    if (bounds.most >= bounds.least)
+        assume_at_most(symbols, symbol, bounds.most);
+}
+
+void narrow_symbols(symbol_table *symbols, refutation *fails, tinfer_dim left, tinfer_dim right)
+{
+    tinfer_dim found[MOST_SYMBOLS];
+    size_t count = gather_symbols(symbols, left, found, 0, MOST_SYMBOLS);
+
+    count = gather_symbols(symbols, right, found, count, MOST_SYMBOLS);
+    for (size_t i = 0; i < count; i++)
+        narrow_symbol(symbols, (requirement){fails, left, right}, found[i]);
+}
+
+static bool differ(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    return judge_equal(symbols, left, right) == VERDICT_NO;
+}
+
+static bool match(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    return judge_equal(symbols, left, right) == VERDICT_YES;
+}
+
+static bool descend(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+{
+    return judge_at_most(symbols, left, right) == VERDICT_NO;
+}
+
+/* Whether it compares a symbol with a number, from which nothing more follows. */
+static bool is_plain(const symbol_table *symbols, tinfer_assumption stated)
+{
+    return is_number(stated.left)
+               ? is_of_kind(symbols, stated.right, SYMBOL)
+               : is_number(stated.right) && is_of_kind(symbols, stated.left, SYMBOL);
+}
+
+verdict assume_and_deduce(symbol_table *symbols, tinfer_assumption assumption)
+{
+    static refutation *const refutations[] = {
+        [TINFER_EQUAL] = differ, [TINFER_NOT_EQUAL] = match, [TINFER_AT_MOST] = descend};
+    tinfer_dim left = assumption.left, right = assumption.right;
+    verdict equal;
+
+    if (!is_plain(symbols, assumption)) {
+        narrow_symbols(symbols, refutations[assumption.relation], left, right);
+        left = simplified(symbols, left);
+        right = simplified(symbols, right);
+    }
+    if (assumption.relation == TINFER_AT_MOST)
+        return assume_at_most(symbols, left, right);
+    if (assumption.relation == TINFER_EQUAL)
+        return differ(symbols, left, right) ? VERDICT_NO : assume_equal(symbols, left, right);
+    equal = choose_equal(symbols, left, right);
+    return equal == VERDICT_OPEN ? equal : equal == VERDICT_NO ? VERDICT_YES : VERDICT_NO;
+}
+
+/* The bounds of symbols go first, and of those the latest, which are the narrowest. */
+void restate_facts(symbol_table *symbols, size_t first)
+{
+    size_t count = symbols->fact_count - first;
+    tinfer_assumption *stated = malloc(count * sizeof *stated);
+
+    if (!stated) {
+        symbols->trouble = TINFER_NO_MEMORY;
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        stated[i] = symbols->facts[first + i].stated;
+    keep_facts(symbols, first);
+    for (size_t i = count; i--;)
+        if (is_plain(symbols, stated[i]))
+            assume_and_deduce(symbols, stated[i]);
+    for (size_t i = 0; i < count; i++)
+        if (!is_plain(symbols, stated[i]))
+            assume_and_deduce(symbols, stated[i]);
+    free(stated);
+}
