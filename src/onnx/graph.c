@@ -190,6 +190,9 @@ static tinfer_status run_function(walk *state, scope *body, scope *caller,
     for (size_t i = 0; i < call->n_output && i < function->n_output; i++) {
         tinfer_value type;
 
+        /* A body that depends on its call leaves out what that does not ask for. */
+        if (!call->output[i].len)
+            continue;
         TRY(look_up_type(state, body, function->output[i], NULL, &type));
         TRY(set_output(state, caller, call, i, type));
     }

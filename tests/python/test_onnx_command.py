@@ -1,5 +1,6 @@
 """tinfer onnx, as a user runs it."""
 
+import json
 import os
 import resource
 import subprocess
@@ -58,6 +59,16 @@ def test_dims():
         ([WINDOWS, "--dim", "batch=-2"], "negative"),
         ([WINDOWS, "--dim", "bach=2"], 'size named "bach"'),
         ([WINDOWS, "--dim", "batch=2", "--dim", "batch=3"], "more than once"),
+        ([WINDOWS, "--assume", "bach >= 1"], 'size named "bach"'),
+        ([WINDOWS, "--assume", "batch"], "expected one of == != <"),
+        ([WINDOWS, "--assume", "batch >= 1", "--dim", "batch=0"], "cannot hold"),
+        ([WINDOWS, "--assume", "batch > 2", "--assume", "batch == 2"], "cannot hold"),
+        ([WINDOWS, "--input", "x"], "NAME=TYPE"),
+        ([WINDOWS, "--input", "y=f32[2]"], 'no input named "y"'),
+        ([WINDOWS, "--input", "x=f32[2"], 'the type "f32[2"'),
+        ([WINDOWS, "--input", "x=[2,3]"], "no type of ONNX's"),
+        ([WINDOWS, "--input", "x=f32[2]", "--input", "x=f32[3]"], "more than one type"),
+        ([WINDOWS, "--json", "-o", "-"], "standard output"),
     ],
 )
 def test_trouble(arguments, words):
@@ -134,3 +145,48 @@ def test_ops_lists_every_schema():
         "  tag      context_dependent",
         "  shape    onnx_same($0)",
     ]
+
+
+STALE = "g (float[batch,4] x) => (float[1,4] y) { y = Relu(x) }"
+
+
+def test_a_stale_type_is_replaced_unless_that_is_refused(tmp_path):
+    path, target = saved(tmp_path, STALE), tmp_path / "out.onnx"
+    assert (run("onnx", "--strict", path, "-o", target)[0], target.exists()) == (1, False)
+    assert run("onnx", "--strict", "--ignore-declared", path)[::2] == (
+        0,
+        "tinfer: 2 of 2 values are known\n",
+    )
+    status, lines, complaints = run("onnx", path, "-o", target, "--input", " x = f16[2,n] ")
+    assert (status, lines, "stale" in complaints) == (0, ["x\tf16[2,n]", "y\tf16[2,n]"], True)
+    assert run("onnx", "--strict", target)[:2] == (0, lines)
+
+
+HIDDEN = """g (float[n] x, int64[2] to) => () {
+    [odd] a = local.Odd(x) b = Add(a, x) c = Shape(b) d = Reshape(x, c)
+    e = Reshape(x, to) f = Shape(e) g = ConstantOfShape(f) h = Neg(x) }"""
+
+
+def test_the_summary_names_the_nodes_at_fault(tmp_path):
+    assert run("onnx", saved(tmp_path, HIDDEN))[2].splitlines()[1:] == [
+        "tinfer: 4 of 10 values are known",
+        'tinfer:   4 hidden by the "Odd" node "odd"',
+        'tinfer:   2 hidden by the "Reshape" node that gives "e"',
+    ]
+
+
+def test_json(tmp_path):
+    status, lines, _ = run("onnx", "--json", "--assume=n > 1", saved(tmp_path, HIDDEN))
+    found = json.loads(*lines)
+    assert (status, found["assumptions"], found["notes"][0]["level"]) == (0, ["2 <= n"], "warning")
+    assert found["values"][1:3] == [
+        {"name": "to", "type": "i64[2]", "dtype": "i64", "sizes": [2], "known": True},
+        {"name": "a", "type": "?[*]", "dtype": None, "sizes": None, "known": False},
+    ]
+    assert found["values"][0]["sizes"] == ["n"]
+    assert found["summary"]["faults"][0] == {
+        "node": "odd",
+        "op_type": "Odd",
+        "value": "a",
+        "hides": 4,
+    }

@@ -12,7 +12,14 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 from onnx_examples import EXAMPLES, SEEDS, model_of
 
-from tinfer.onnx import InferenceError, infer_bytes, infer_shapes, infer_shapes_path, value_types
+from tinfer.onnx import (
+    InferenceError,
+    SymbolicShapeInference,
+    infer_bytes,
+    infer_shapes,
+    infer_shapes_path,
+    value_types,
+)
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*Mystery")
 
@@ -582,3 +589,48 @@ def test_a_size_that_binding_makes_too_long_is_not_cut_short() -> None:
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "+".join("n" * 120)
     assert value_types(model, dims={"n": 10})["z"] == "f32[1200]"
     assert value_types(model, dims={"n": 10**8})["z"] == "f32[unk0]"
+
+
+@pytest.mark.parametrize("between", ["Relu", "Transpose", "Cast"])
+def test_a_change_that_passes_along_all_that_a_loop_carries(between):
+    """A run of the body for each of these would pass the limit on steps."""
+    count, attributes = 3000, {"to": 1} if between == "Cast" else {}
+    steps = [node(between, f"v{i}", f"w{i + 1}", **attributes) for i in range(count - 1)]
+    steps += [node("Concat", "v0,v0", "w0", axis=0), node("Neg", "steady", "still")]
+    before, after = (" ".join(f"{letter}{i}" for i in range(count)) for letter in "vw")
+    body = graph(steps, f"i go steady {before}", f"go still {after}")
+    outputs = after.replace("w", "y").replace(" ", ",")
+    types = value_types(
+        with_control(node("Loop", "trips,yes,x" + ",x" * count, f"kept,{outputs}", body=body))
+    )
+    assert (types["kept"], types[f"y{count - 1}"]) == ("f32[n]", "f32[?]")
+
+
+def test_large_weights_pass_through_in_any_encoding():
+    model = model_of("""g (float[n,200] x, bool c) => (float[?,?] z) { y = MatMul(x, raw) z = If(c) <
+        then_branch = t () => (float[?,?] a) { a = MatMul(y, listed) },
+        else_branch = e () => (float[?,?] b) { b = Identity(y) }> }""")
+    weights = np.arange(40_000, dtype=np.float32).reshape(200, 200)
+    model.graph.initializer.append(numpy_helper.from_array(weights, "raw"))
+    inner = model.graph.node[1].attribute[0].g.initializer
+    inner.append(helper.make_tensor("listed", TensorProto.FLOAT, weights.shape, weights))
+    written = infer_shapes(model).graph
+    assert sizes_of(written.output[0]) == ["n", 200]
+    assert written.initializer == model.graph.initializer
+    assert written.node[1].attribute[0].g.initializer == inner
+
+
+def test_onnx_runtimes_quantizer_can_use_ours(tmp_path, monkeypatch):
+    # Its tools would import PyTorch, which takes seconds.
+    monkeypatch.setitem(sys.modules, "torch", None)
+    from onnxruntime.quantization import shape_inference
+
+    monkeypatch.setattr(shape_inference, "SymbolicShapeInference", SymbolicShapeInference)
+    model = model_of("g (float[n,4] x) => (float[?,?] z) { y = Concat<axis = 0>(x, x) z = Neg(y) }")
+    shape_inference.quant_pre_process(model, tmp_path / "ready.onnx", skip_optimization=True)
+    assert sizes_of(onnx.load(tmp_path / "ready.onnx").graph.value_info[0]) == ["2*n", 4]
+
+
+def test_an_unknown_keyword_is_refused():
+    with pytest.raises(TypeError, match="'dim'"):
+        value_types(model_of(EXAMPLES["windows"]), dim={"batch": 2})

@@ -180,6 +180,40 @@ Test(expressions, need_a_whole_binding_within_bounds)
                  TINFER_INVALID);
 }
 
+static void assume(const char *fact)
+{
+    cr_assert_eq(tinfer_assume(context, fact, strlen(fact), NULL), TINFER_OK, "%s", fact);
+}
+
+static const char *simplified(const char *source)
+{
+    tinfer_dim dim = parsed(source);
+
+    cr_assert_eq(tinfer_dim_simplify(context, &dim, NULL), TINFER_OK);
+    return written(dim);
+}
+
+Test(expressions, simplify_under_what_the_caller_assumes)
+{
+    tinfer_dim early = parsed("min(a,9)+max(b,c)"), symbols[4];
+    char text[32];
+
+    cr_expect_str_eq(simplified("h//4-h//8"), "(h+4)//8");
+    cr_expect_str_eq(simplified("a+b-max(a,b)"), "min(a,b)");
+    cr_expect_str_eq(simplified("max(h//2,3)//2"), "max(h//4,1)");
+    assume("2 < a < 6");
+    assume("a >= 4");
+    assume("b >= c");
+    cr_assert_eq(tinfer_dim_simplify(context, &early, NULL), TINFER_OK);
+    cr_expect_str_eq(written(early), "a+b");
+    cr_expect_eq(tinfer_dim_symbols(context, parsed("a*b+a//2"), symbols, 4), 2);
+    cr_expect_eq(tinfer_assume(context, "1 < c < 1", 9, NULL), TINFER_INVALID);
+    cr_assert_eq(tinfer_assumptions_restate(context, 0, NULL), TINFER_OK);
+    cr_expect_eq(tinfer_assumption_count(context), 3);
+    tinfer_assumption_format(context, tinfer_assumption_get(context, 0), text, sizeof text);
+    cr_expect_str_eq(text, "4 <= a");
+}
+
 enum { SAMPLES = 12, SYMBOLS = 3 };
 
 /* An expression beside its values under some bindings, worked out with no help from the library. */
@@ -271,4 +305,38 @@ Test(expressions, keep_their_values_through_simplifying_and_writing)
             cr_assert_fail("trial %d: %s", trial, line);
     }
     cr_expect_gt(known, trials * 99 / 100);
+}
+
+/* Assumes of a random expression what holds at one sample, and checks another at that one. */
+Test(expressions, keep_their_values_under_assumptions)
+{
+    const char *const names[SYMBOLS] = {"a", "b", "c"};
+    tinfer_dim symbol = 0;
+
+    for (int j = 0; j < SYMBOLS; j++) {
+        tinfer_dim_symbol(context, names[j], 0, INT64_MAX, &symbol, NULL);
+        for (int i = 0; i < SAMPLES; i++)
+            samples[i][j] = (tinfer_binding){names[j], next_random(2 + i)};
+    }
+    for (int trial = 0; trial < 3000; trial++) {
+        sampled made = random_expression(4), left = random_expression(3),
+                right = random_expression(1);
+        int at = trial % SAMPLES,
+            order = (left.values[at] > right.values[at]) - (left.values[at] < right.values[at]);
+        tinfer_assumption fact = {order > 0 ? right.dim : left.dim,
+                                  order > 0 ? left.dim : right.dim,
+                                  order ? TINFER_AT_MOST : TINFER_EQUAL};
+        int64_t number = 0;
+
+        if (!made.defined[at] || !left.defined[at] || !right.defined[at] ||
+            made.dim == TINFER_DIM_UNKNOWN || left.dim == TINFER_DIM_UNKNOWN)
+            continue;
+        cr_assert_eq(tinfer_assumption_add(context, fact, NULL), TINFER_OK, "trial %d", trial);
+        tinfer_dim_simplify(context, &made.dim, NULL);
+        if (tinfer_dim_evaluate(context, made.dim, samples[at], SYMBOLS, &number, NULL) !=
+                TINFER_OK ||
+            number != made.values[at])
+            cr_assert_fail("trial %d: %s", trial, written(made.dim));
+        tinfer_assumptions_keep(context, 0);
+    }
 }

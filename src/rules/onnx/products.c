@@ -3,13 +3,13 @@
 #include "rules/aten/linalg/matmul.h"
 #include "rules/aten/reduce/reduce.h"
 #include "rules/onnx/progressions.h"
+#include "types/symbols/bounds.h"
 #include "types/symbols/cases.h"
 
-/* Its least and greatest elements are at its ends. Where it is empty, the result is an end of the
- * dtype's range; as a bound of a slice or a range, any number that is past all sizes acts alike. */
+/* Its least and greatest elements are at its ends. Runtimes differ on those of an empty one, for
+ * which a symbol stands until it is known not to be. */
 static void reduce_progression(rule_call *call, tensor data, fold operation)
 {
-    const int64_t far = data->dtype == TINFER_I32 ? INT32_MAX : INT64_C(1) << 40;
     tinfer_dim count = element_count(call, data);
     tinfer_value *result, extreme;
 
@@ -18,8 +18,10 @@ static void reduce_progression(rule_call *call, tensor data, fold operation)
         return;
     extreme = fold_two(call, operation, progression_element(call, data, 0),
                        progression_element(call, data, dim_sub(call, count, 1)), data->dtype);
-    *result = choose_element(call, dim_element(dim_min(call, count, 1)), extreme,
-                             tinfer_int(operation == FOLD_MIN ? far : -far - 1), data->dtype);
+    *result = proves_at_most(call->symbols, 1, count)
+                  ? extreme
+                  : choose_element(call, dim_element(dim_min(call, count, 1)), extreme,
+                                   dim_element(fresh_size(call, INT64_MIN, UNKNOWN)), data->dtype);
 }
 
 ONNX_RULE onnx_reduce(rule_call *call, tensor data, int_list axes, bool keep_dims,
