@@ -23,6 +23,7 @@ core_tests = files(
   'notation/values.c',
   'onnx/nodes.c',
   'onnx/registry.c',
+  'onnx/runtime.c',
   'symbols/assumptions.c',
   'symbols/expressions.c',
   'symbols/twins.c',

@@ -1,10 +1,11 @@
 /* ONNX's operators, in the domains "ai.onnx", "ai.onnx.ml", "ai.onnx.preview" and
- * "ai.onnx.preview.training". Each version is an operator of its own, for op.h and infer.h alike.
+ * "ai.onnx.preview.training"; and ONNX Runtime's, in "com.microsoft", "com.microsoft.nchwc" and
+ * "ai.onnx". Each version is an operator of its own, for op.h and infer.h alike.
  *
  * Its arguments are the inputs, a variadic one as a list, and then the attributes, which are
  * keyword-only. tinfer_infer takes one more int after those: how many outputs the node has, which
- * some versions of Split need. Its tags are "function", "context_dependent", "deprecated" and
- * "experimental", the last for that support level.
+ * some versions of Split need. Its tags are "function", "context_dependent", "deprecated",
+ * "experimental" for that support level, and "onnxruntime" for one that is not in the standard.
  *
  * Tensors have no strides here, and may have an unknown dtype. Other types are these values:
  *
@@ -23,14 +24,15 @@
 
 #include <tinfer/op.h>
 
-/* The newest opset version; 0 for a domain that is not ONNX's. In these, "" is "ai.onnx". */
+/* The newest opset version; 0 for any other domain. In these, "" is "ai.onnx". */
 TINFER_API int tinfer_onnx_opset(const char *domain);
 
 /* As tinfer_op_find, but tells why there is no such operator. */
 TINFER_API tinfer_status tinfer_onnx_op_find(const char *domain, const char *name, int max_version,
                                              const tinfer_op **op, tinfer_error *error);
 
-/* Lists ONNX's operators as tinfer_op_next does; without `history`, only each newest version. */
+/* Lists the standard's operators as tinfer_op_next does, which has ONNX Runtime's too; without
+ * `history`, only each newest version. */
 TINFER_API const tinfer_op *tinfer_onnx_op_next(const tinfer_op *op, bool history);
 
 typedef enum tinfer_differentiability {

@@ -106,6 +106,15 @@ Test(onnx_nodes, classical_machine_learning)
            "(i64[n], f32[n,6])");
 }
 
+Test(onnx_nodes, a_gradient_is_like_its_variable)
+{
+    expect("ai.onnx.preview.training::Gradient([f32[n,3], f16[], i64[n]], xs=[\"w\",\"b\"], "
+           "zs=[\"labels\"], y=\"loss\")",
+           "[f32[n,3], f16[]]");
+    expect_error("ai.onnx.preview.training::Gradient([f32[]], xs=[\"w\",\"b\"], y=\"loss\")",
+                 "xs names 2");
+}
+
 Test(onnx_nodes, errors)
 {
     expect_error("onnx::Add(f32[2], i64[2])", "expected B to be f32");

@@ -18,8 +18,8 @@ ONNX_RULE onnx_layer_norm(rule_call *call, loose_tensor input, loose_tensor scal
     shape statistic;
     int dim;
 
-    TRY(choose_dtype(call, 1, stash_type));
-    TRY(choose_dtype(call, 2, stash_type));
+    for (int i = 1; i < call->op->return_count; i++)
+        TRY(choose_dtype(call, i, stash_type));
     if (input->rank < 0)
         return TINFER_OK;
     TRY(wrap_axis(call, axis, input->rank, &dim));
@@ -28,8 +28,9 @@ ONNX_RULE onnx_layer_norm(rule_call *call, loose_tensor input, loose_tensor scal
     shape_set(&statistic, sizes_between(input, 0, dim));
     while (statistic.rank < input->rank)
         shape_push(&statistic, 1);
-    TRY(output_sizes(call, shape_sizes(&statistic)));
-    return output_sizes(call, shape_sizes(&statistic));
+    for (int i = 1; i < call->op->return_count; i++)
+        TRY(output_sizes(call, shape_sizes(&statistic)));
+    return TINFER_OK;
 }
 
 /* The hidden states of all steps, then each last state. */

@@ -2,12 +2,21 @@
 #include "rules/onnx/runtime/runtime_rule.h"
 #include "types/symbols/bounds.h"
 
-enum { MODEL_WHISPER = 2 };
+enum { MODEL_GPT = 0, MODEL_WHISPER = 2 };
 
 /* Without the attribute, the kernel takes it from the decoder, and checks the mask against it. */
 static tinfer_dim vocabulary_size(tinfer_dim stated, optional_tensor mask)
 {
     return stated > 0 ? stated : size_if_known(mask, 0);
+}
+
+/* For T5, the kernel counts from the input's length or from 1, as the encoder's form has it. */
+static tinfer_dim prompt_length(loose_tensor input, optional_tensor decoder_tokens,
+                                int64_t model_type)
+{
+    if (model_type == MODEL_WHISPER)
+        return decoder_tokens ? size_if_known(decoder_tokens, 1) : 1;
+    return model_type == MODEL_GPT ? size_if_known(input, 1) : UNKNOWN;
 }
 
 /* Sequences are padded to `longest`. Then come their scores and those of each step; for Whisper,
@@ -18,9 +27,7 @@ ONNX_RULE ort_beam_search(rule_call *call, loose_tensor input, tinfer_dim longes
                           int64_t model_type)
 {
     tinfer_dim batch = size_if_known(input, 0);
-    tinfer_dim prompt = model_type != MODEL_WHISPER ? size_if_known(input, 1)
-                        : decoder_tokens            ? size_if_known(decoder_tokens, 1)
-                                                    : 1;
+    tinfer_dim prompt = prompt_length(input, decoder_tokens, model_type);
 
     TRY(output_sizes(call, DIMS(batch, returned, longest)));
     TRY(output_sizes(call, DIMS(batch, returned)));

@@ -43,28 +43,6 @@ ONNX_RULE ort_skip_layer_norm(rule_call *call, tensor input, loose_tensor scale)
     return output_sizes_of(call, result);
 }
 
-/* The statistics keep the dims before `axis`. ONNX Runtime's own inference keeps those after it
- * too, and refuses a model that says otherwise, so there they are unknown. */
-ONNX_RULE ort_layer_norm(rule_call *call, loose_tensor input, int64_t axis, any_value stash_type)
-{
-    shape statistic;
-    int dim;
-
-    for (int i = 1; i < call->op->return_count; i++)
-        TRY(choose_dtype(call, i, stash_type));
-    if (input->rank < 0)
-        return TINFER_OK;
-    TRY(wrap_axis(call, axis, input->rank, &dim));
-    TRY(output_sizes_of(call, input));
-    shape_set(&statistic, sizes_between(input, 0, dim));
-    shape_push(&statistic, 1);
-    while (statistic.rank < input->rank)
-        shape_push(&statistic, input->sizes[statistic.rank] == 1 ? 1 : UNKNOWN);
-    for (int i = 1; i < call->op->return_count; i++)
-        TRY(output_sizes(call, shape_sizes(&statistic)));
-    return TINFER_OK;
-}
-
 /* The result, the length of each row of the mask, and the sum that was normalized. */
 ONNX_RULE ort_embed_layer_norm(rule_call *call, loose_tensor tokens, optional_tensor segments,
                                optional_tensor mask, loose_tensor words, loose_tensor scale)
