@@ -23,12 +23,14 @@ Test(onnx_runtime, a_custom_operator_replaces_one_of_the_same_name)
     const tinfer_op_rules rules = {.dtype = "i64", .shape = "unary(x)"};
     tinfer_context *context = test_context();
 
-    cr_assert_eq(tinfer_context_register(context, MS "Gelu(Tensor x) -> Tensor", &rules, NULL, NULL),
-                 TINFER_OK);
+    cr_assert_eq(
+        tinfer_context_register(context, MS "Gelu(Tensor x) -> Tensor", &rules, NULL, NULL),
+        TINFER_OK);
     cr_expect_str_eq(answer_in(context, MS "Gelu(f32[2])"), "i64[2]");
     cr_expect_str_eq(answer_in(NULL, MS "Gelu(f32[2])"), "f32[2]");
-    cr_expect_eq(tinfer_context_register(context, MS "Gelu(Tensor x) -> Tensor", &rules, NULL, NULL),
-                 TINFER_INVALID);
+    cr_expect_eq(
+        tinfer_context_register(context, MS "Gelu(Tensor x) -> Tensor", &rules, NULL, NULL),
+        TINFER_INVALID);
 }
 
 Test(onnx_runtime, packed_attention)

@@ -1,4 +1,4 @@
-"""Single nodes written as text, and their runs in ONNX Runtime.
+"""Single nodes written as text, from which models and their feeds are made.
 
     domain com.microsoft 1
     Attention(f32[a,s,8], None, i64[2]{1,2}, num_heads=2) -> =_? when s <= a
@@ -10,35 +10,18 @@ The default is `=`. Only sizes that meet the condition are tried. A line `graph 
 ONNX's text format, names a value for attributes.
 """
 
-import faulthandler
 import itertools
-import os
-import pickle
 import random
 import re
-import resource
-import signal
 from dataclasses import dataclass
 
 import numpy as np
-import onnxruntime
 from onnx import TensorProto, helper, numpy_helper, parser
+from real_runs import DTYPES
 
-DTYPES = {
-    "b8": TensorProto.BOOL,
-    "str": TensorProto.STRING,
-    "f16": TensorProto.FLOAT16,
-    "f32": TensorProto.FLOAT,
-    "f64": TensorProto.DOUBLE,
-    **{f"i{bits}": getattr(TensorProto, f"INT{bits}") for bits in (4, 8, 16, 32, 64)},
-    **{f"u{bits}": getattr(TensorProto, f"UINT{bits}") for bits in (4, 8, 16, 32, 64)},
-}
-_CASE = re.compile(r"(\w+)\((.*)\)(?: -> ([=!?_]+))?(?: when (.*))?")
+_CASE = re.compile(r"(\w+)\((.*?)\)(?: -> ([=!?_]+))?(?: when (.*))?")
 _INPUT = re.compile(r"(?:None|(\w+)\[([^]]*)\](?:\{([^}]*)\})?)(?:, |$)")
 _STANDARD_OPSET = 21
-_UNOPTIMIZED = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-
-onnxruntime.set_default_logger_severity(4)
 
 
 @dataclass(frozen=True)
@@ -189,54 +172,3 @@ def read_cases(path):
         elif line and not line.startswith("#"):
             cases.append(read_case(line, domain, int(opset), graphs))
     return cases
-
-
-def load(model, level=_UNOPTIMIZED, strict=False):
-    """If strict, it refuses a model whose declared types differ from those that it infers."""
-    options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.strict_shape_type_inference", str(int(strict)))
-    options.intra_op_num_threads = 1
-    options.graph_optimization_level = level
-    return onnxruntime.InferenceSession(model.SerializeToString(), options)
-
-
-def _report_runs(runs, level, pipe):
-    faulthandler.disable()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    loaded = None
-    for model, feeds in runs:
-        signal.alarm(10)
-        try:
-            if model is not loaded:
-                session, loaded = load(model, level), model
-            arrays = session.run(None, feeds)
-            outcome = {
-                output.name: (helper.np_dtype_to_tensor_dtype(array.dtype), list(array.shape))
-                for output, array in zip(model.graph.output, arrays, strict=True)
-            }
-        except Exception as refusal:
-            outcome = str(refusal)
-        pickle.dump(outcome, pipe)
-        pipe.flush()
-
-
-def real_types(runs, level=_UNOPTIMIZED):
-    """For each model and its feeds: the dtype and sizes of each output, or why it was refused.
-
-    Many kernels crash on an empty tensor, so they run in a child process."""
-    outcomes = []
-    while len(outcomes) < len(runs):
-        reading, writing = os.pipe()
-        if (child := os.fork()) == 0:
-            try:
-                _report_runs(runs[len(outcomes) :], level, os.fdopen(writing, "wb"))
-            finally:
-                os._exit(0)
-        os.close(writing)
-        with os.fdopen(reading, "rb") as pipe:
-            while pipe.peek(1):
-                outcomes.append(pickle.load(pipe))
-        os.waitpid(child, 0)
-        if len(outcomes) < len(runs):
-            outcomes.append("it crashed")
-    return outcomes

@@ -6,8 +6,9 @@ import warnings
 from pathlib import Path
 
 import pytest
-from node_cases import DTYPES, load, read_cases, real_types
+from node_cases import read_cases
 from onnxruntime.capi._pybind_state import get_all_opkernel_def
+from real_runs import check_type, has_run, load, real_outputs
 
 from tinfer.onnx import InferenceError, infer_shapes, value_types
 from tinfer.prober.onnx_runtime_schemas import table_text
@@ -29,39 +30,18 @@ def predicted(model):
         return value_types(model, strict_mode=True)
 
 
-def evaluated(written, binding):
-    """A type's dtype and sizes, with None for each part that is not known."""
-    dtype, sizes = re.fullmatch(r"(.+?)\[(.*)\]", written).groups()
-    if sizes == "*":
-        return DTYPES.get(dtype), None
-    unknown = dict.fromkeys(re.findall(r"unk\w*", sizes), float("nan"))
-    sizes = eval(f"[{sizes.replace('?', 'unk')}]", {"unk": float("nan")} | unknown | binding)
-    return DTYPES.get(dtype), [size if isinstance(size, int) else None for size in sizes]
-
-
-def check_outputs(case, types, binding, real):
-    for name, mark in case.outputs.items():
-        (dtype, sizes), (real_dtype, real_sizes) = evaluated(types[name], binding), real[name]
-        context = f"{name} is {types[name]}, and really {real_sizes} at {binding}"
-        if mark != "?":
-            assert (dtype, sizes) == real[name], context
-        assert dtype in (None, real_dtype), context
-        if sizes is not None:
-            assert len(sizes) == len(real_sizes), context
-            assert all(s in (None, r) for s, r in zip(sizes, real_sizes, strict=True)), context
-
-
 @each(RUNNING)
 def test_a_rule_agrees_with_the_kernel(case):
     model = case.model()
     types = predicted(model)
     bindings = case.bindings()
-    outcomes = real_types([(model, case.feeds(binding)) for binding in bindings])
-    accepted = [(b, real) for b, real in zip(bindings, outcomes, strict=True) if type(real) is dict]
+    outcomes = real_outputs([(model, case.feeds(binding)) for binding in bindings])
+    accepted = [(b, real) for b, real in zip(bindings, outcomes, strict=True) if has_run(real)]
     assert accepted, outcomes[0]
     for binding, real in accepted:
-        check_outputs(case, types, binding, real)
-        check_outputs(case, predicted(case.model(binding)), binding, real)
+        for answers in (types, predicted(case.model(binding))):
+            for name, mark in case.outputs.items():
+                check_type(answers[name], binding, real[name], must_be_known=mark != "?")
 
 
 def with_one_size_changed(case):
@@ -86,8 +66,8 @@ def test_what_a_rule_refuses_the_kernel_refuses(case):
         except InferenceError as conflict:
             runs.append((model, changed.feeds(binding)))
             conflicts.append(conflict)
-    for conflict, outcome in zip(conflicts, real_types(runs), strict=True):
-        assert type(outcome) is str, f"{conflict}, but it gives {outcome}"
+    for conflict, outcome in zip(conflicts, real_outputs(runs), strict=True):
+        assert not has_run(outcome), conflict
 
 
 @each([case for case in CASES if case not in RUNNING])

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import onnx
-import onnxruntime
-from onnxruntime.capi import _pybind_state as registry
+import onnxruntime  # type: ignore[import-untyped]
+from onnxruntime.capi import _pybind_state as registry  # type: ignore[import-untyped]
 
 from tinfer.prober.onnx_schemas import schema_lines
 from tinfer.tables.onnx_table import FORMAT

@@ -52,6 +52,7 @@ def read_onnx_families(sources: list[Path]) -> dict[str, list[str]]:
 
 
 def _shape_rule(name: str, c_types: list[str]) -> str:
+    """Cold, and so compiled for size: it is a small part of a node's time, and there are many."""
     values = [f"bound_operand(call, args, bound[{i}])" for i in range(len(c_types))]
     made = [
         [part.format(v) for part in _OPERAND_TYPES[t]] for t, v in zip(c_types, values, strict=True)
@@ -60,7 +61,7 @@ def _shape_rule(name: str, c_types: list[str]) -> str:
     ready = " && ".join(condition for _, condition in made if condition) or "true"
     return (
         f"tinfer_status {name}({', '.join(['rule_call *', *c_types])});\n"
-        f"static tinfer_status bound_{name}"
+        f"COLD static tinfer_status bound_{name}"
         "(rule_call *call, const tinfer_value *args, const uint16_t *bound)\n"
         f"{{\n{unused}    return {ready} ? {name}({', '.join(['call', *(m[0] for m in made)])})"
         " : TINFER_OK;\n}\n"

@@ -1,4 +1,4 @@
-"""Reading the tables of ONNX's and ONNX Runtime's schemas, and the bindings of their shape families."""
+"""Reading the tables of ONNX's and ONNX Runtime's schemas, and their bindings."""
 
 import re
 from dataclasses import dataclass, field
