@@ -1,7 +1,8 @@
-"""Lazy conjugates and negations, which the notation cannot write, against the real kernels."""
+"""Flags of tensors, which the notation cannot write, and settings, against the real kernels."""
 
 import pytest
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import tinfer
 
@@ -84,3 +85,46 @@ def test_what_the_dispatcher_cannot_copy_to(op, args):
         op(*args)
     with pytest.raises(tinfer.InvalidCallError):
         tinfer.infer(op, *args)
+
+
+def channels_last_lines():
+    return torch.ones(2, 5, 3).transpose(1, 2)
+
+
+@pytest.mark.parametrize("needs_gradient", [False, True])
+@pytest.mark.parametrize("gradients_on", [False, True])
+def test_kernels_that_are_picked_for_a_gradient(needs_gradient, gradients_on):
+    lines = channels_last_lines().requires_grad_(needs_gradient)
+    weight = torch.ones(4, 2, requires_grad=needs_gradient)
+    query = torch.ones(2, 5, 4, 8).transpose(1, 2)
+    mask = torch.zeros(5, 5, requires_grad=needs_gradient)
+    indices, offsets = torch.tensor([0, 1, 2]), torch.tensor([0, 1, 3])
+    with torch.set_grad_enabled(gradients_on):
+        assert_agrees(aten.max_pool1d.default, lines, [2])
+        assert_agrees(aten.scaled_dot_product_attention.default, query, query, query, mask)
+        assert_agrees(
+            aten.embedding_bag.default, weight, indices, offsets, include_last_offset=True
+        )
+
+
+def test_an_lstm_has_no_workspace_without_gradients():
+    weights = [torch.ones(16, 3), torch.ones(16, 4), torch.ones(16), torch.ones(16)]
+    state = torch.ones(2, 4)
+    settings = False, [], 2, 4, 1, True, False, False, True
+    args = torch.ones(5, 2, 3), *weights, state, state, *settings
+    with torch.no_grad():
+        assert aten.mkldnn_rnn_layer.default(*args)[3] is None
+        assert tinfer.infer(aten.mkldnn_rnn_layer.default, *args)[3] is None
+
+
+def test_attention_keeps_to_the_allowed_kernels():
+    attention = aten.scaled_dot_product_attention.default
+    query = torch.ones(2, 5, 4, 8).transpose(1, 2)
+    for kernel in SDPBackend.MATH, SDPBackend.FLASH_ATTENTION:
+        with sdpa_kernel(kernel):
+            assert_agrees(attention, query, query, query)
+    with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
+        with pytest.raises(RuntimeError):
+            attention(query, query, query, None, 0.5)
+        with pytest.raises(tinfer.InvalidCallError):
+            tinfer.infer(attention, query, query, query, None, 0.5)

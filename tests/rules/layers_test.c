@@ -153,7 +153,8 @@ Test(layers, recurrent_layers)
 
 Test(layers, packed_sequences)
 {
-    expect("gru.data(f32[5,3], i64[3], f32[1,2,4], [f32[12,3], f32[12,4]], False, 1, 0.0, False, "
+    expect("gru.data(f32[5,3], i64[3]{2,2,1}, f32[1,2,4], [f32[12,3], f32[12,4]], False, 1, 0.0, "
+           "False, "
            "False)",
            "(f32[5,4], f32[1,2,4])");
     expect_no_rule("gru.data(f32[7,3], i64[3]{2,2,1}, f32[1,2,4], [f32[12,3], f32[12,4]], False, "

@@ -148,6 +148,7 @@ static bool is_one_number_per_item(tinfer_dim channels, int_list space)
 /* Which results have their channels last. */
 typedef struct layouts {
     bool output, grad_input, grad_weight;
+    bool clashes; /* the kernel refuses the weight's gradient that it made itself */
 } layouts;
 
 static layouts layouts_of(rule_call *call, const convolution_call *asked, backend kernel)
@@ -158,8 +159,8 @@ static layouts layouts_of(rule_call *call, const convolution_call *asked, backen
     operand images, filters;
     layouts found;
 
-    if (kernel == NNPACK || (space == 3 && kernel != ONEDNN))
-        return (layouts){false, false, false};
+    if (space == 3 && kernel != ONEDNN)
+        return (layouts){0};
     describe(&images, asked->input);
     describe(&filters, asked->weight);
     if (space == 1) {
@@ -168,18 +169,21 @@ static layouts layouts_of(rule_call *call, const convolution_call *asked, backen
         add_height(call, &filters);
     }
     if (!either_suggests_channels_last(call, &images, &filters))
-        return (layouts){false, false, false};
+        return (layouts){0};
     /* Each kernel looks again, at operands that were made contiguous for it. */
-    make_contiguous(call, &images, true);
-    make_contiguous(call, &filters, true);
+    make_contiguous(call, &images, kernel != NNPACK);
+    make_contiguous(call, &filters, kernel != NNPACK);
     if (by_group) {
         take_one_group(call, &images, 1, settings->groups);
         take_one_group(call, &filters, 0, settings->groups);
     }
     channels_last = either_suggests_channels_last(call, &images, &filters);
-    found = (layouts){channels_last, channels_last, channels_last};
+    /* NNPACK leaves its gradients to the dilated kernel. */
+    found = (layouts){channels_last && kernel != NNPACK, channels_last, channels_last, false};
     if (kernel == PLAIN || kernel == TRANSPOSED)
         found.grad_weight = suggests_channels_last(call, &filters.described);
+    found.clashes = channels_last && !found.grad_weight && filters.sizes[1] != 1 &&
+                    !is_all_ones(INTS(filters.sizes + 2, 2));
     if (by_group) {
         found.output &= !is_one_number_per_item(dim_div(call, asked->sizes[1], settings->groups),
                                                 INTS(asked->sizes + 2, space));
@@ -283,6 +287,10 @@ tinfer_status cpu_convolution_backward(rule_call *call, const convolution_call *
     if (mixed)
         TRY(check_mixed_operands(call, asked, grad, wanted, kernel));
     found = layouts_of(call, asked, kernel);
+    REQUIRE(
+        !found.clashes || !flag_at(wanted, 1),
+        "the strides of {a} are channels-last but for a dim of size 1, which the kernel mistakes",
+        ARG(asked->weight));
     *layout = (gradient_layout){found.grad_input, found.grad_weight, kernel == ONEDNN};
     return TINFER_OK;
 }

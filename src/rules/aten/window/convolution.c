@@ -127,9 +127,9 @@ static COLD tinfer_status output_without_kernel(rule_call *call, tensor input, t
     return output_contiguous(call, INTS(sizes, input->rank));
 }
 
-SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
-                          int_list stride, int_list padding, int_list dilation, bool transposed,
-                          int_list output_padding, tinfer_dim groups)
+HOT_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
+                     int_list stride, int_list padding, int_list dilation, bool transposed,
+                     int_list output_padding, tinfer_dim groups)
 {
     const convolution_settings settings = {stride,         padding, dilation,
                                            output_padding, groups,  transposed};
@@ -169,10 +169,10 @@ static tinfer_status unwanted_weight_gradient(rule_call *call, tensor weight, bo
     return output_images(call, DIMS(sizes[0], sizes[1], 1, sizes[2]), channels_last);
 }
 
-SYMBOLIC_RULE convolution_backward(rule_call *call, tensor grad, tensor input, tensor weight,
-                                   int_list bias_sizes, int_list stride, int_list padding,
-                                   int_list dilation, bool transposed, int_list output_padding,
-                                   tinfer_dim groups, any_value wanted)
+HOT_RULE convolution_backward(rule_call *call, tensor grad, tensor input, tensor weight,
+                              int_list bias_sizes, int_list stride, int_list padding,
+                              int_list dilation, bool transposed, int_list output_padding,
+                              tinfer_dim groups, any_value wanted)
 {
     const convolution_settings settings = {stride,         padding, dilation,
                                            output_padding, groups,  transposed};

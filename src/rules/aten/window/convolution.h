@@ -13,8 +13,8 @@ tinfer_status convolved_sizes(rule_call *call, tensor input, tensor weight,
 tinfer_status transposed_size(rule_call *call, tinfer_dim size, window sliding, tinfer_dim extra,
                               tinfer_dim *convolved);
 
-SYMBOLIC_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
-                          int_list stride, int_list padding, int_list dilation, bool transposed,
-                          int_list output_padding, tinfer_dim groups);
+HOT_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
+                     int_list stride, int_list padding, int_list dilation, bool transposed,
+                     int_list output_padding, tinfer_dim groups);
 
 #endif

@@ -1,9 +1,8 @@
-hot_sources += files('resampling.c', 'pooling.c')
+hot_sources += files('convolution.c', 'convolution_layers.c', 'resampling.c', 'pooling.c')
 family_sources += files(
   'adaptive_pooling.c',
   'columns.c',
-  'convolution.c',
-  'convolution_layers.c',
+  
   'convolution_double_backward.c',
   'convolution_kernels.c',
   'padding.c',
