@@ -15,8 +15,10 @@ core_tests = files(
   'custom/own_rules.c',
   'custom/rules.c',
   'custom/schemas.c',
+  'engine/devices.c',
   'engine/fallback.c',
   'engine/results.c',
+  'engine/targets.c',
   'notation/calls.c',
   'notation/limits.c',
   'notation/pasted.c',
@@ -43,6 +45,22 @@ test(
     c_args: tests_folder,
     include_directories: test_includes,
     dependencies: [tinfer_dep, criterion_dep, math_dep],
+    build_by_default: false,
+  ),
+  timeout: 300,
+)
+
+# These reach past the public interface, so they take the library's objects.
+test(
+  'paths',
+  executable(
+    'test_paths',
+    files('engine/paths.c', 'engine/recorded.c', 'engine/usual_calls.c'),
+    generated_typing[1],
+    objects: libtinfer.extract_all_objects(recursive: true),
+    c_args: tests_folder,
+    include_directories: [test_includes, private_includes],
+    dependencies: [criterion_dep, math_dep, dependency('threads')],
     build_by_default: false,
   ),
   timeout: 300,

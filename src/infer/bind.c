@@ -118,7 +118,7 @@ static tinfer_status fill_strides(binder *binding, tinfer_tensor *bound)
         return TINFER_BUFFER_TOO_SMALL;
     for (int i = bound->rank - 1; i >= 0; i--) {
         strides[i] = step;
-        if (bound->sizes[i] != 0)
+        if (i && bound->sizes[i] != 0)
             step = dim_mul(call, step, bound->sizes[i]);
     }
     bound->strides = strides;
@@ -145,7 +145,7 @@ static tinfer_status require_addressable(binder *binding, tensor bound)
     return TINFER_OK;
 }
 
-static tinfer_status check_tensor(binder *binding, tensor given)
+static NOINLINE tinfer_status check_tensor(binder *binding, tensor given)
 {
     rule_call *call = binding->call;
 
@@ -177,7 +177,7 @@ static tinfer_status check_tensor(binder *binding, tensor given)
     return require_addressable(binding, given);
 }
 
-static tinfer_status bind_tensor(binder *binding, tinfer_value *value)
+ALWAYS_INLINE tinfer_status bind_tensor(binder *binding, tinfer_value *value)
 {
     tensor given = value->as.tensor;
     bool needs_checks = !given || !is_dtype(given->dtype) || !is_small(given, false);
@@ -258,13 +258,17 @@ static tinfer_status bind_list(binder *binding, tinfer_value *list)
     return TINFER_OK;
 }
 
-static tinfer_status bind_argument(binder *binding, tinfer_value *value)
+static NOINLINE tinfer_status bind_argument(binder *binding, tinfer_value *value)
 {
     rule_call *call = binding->call;
 
     if (is_sequence(*value) && value->length > MAX_LIST_LENGTH)
         return over_limit(call, "{a} has {} items, past the limit of {}", binding->index,
                           value->length, MAX_LIST_LENGTH);
+    /* Autograd gives some kernels an undefined tensor that their schemas do not allow. */
+    if (is_none(value) && binding->wanted->kind == KIND_TENSOR && !call->op->typing &&
+        !(call->op->flags & OP_CUSTOM))
+        return decline(call, "it has no rule, and {a} is undefined", binding->index);
     REQUIRE(fit_argument(binding->wanted, *value) != FIT_NONE, "expected {s} for {a}, but got {s}",
             WORDS(op_string(call->op, binding->wanted->type)), binding->index,
             WORDS(describe_tag(value->tag)));

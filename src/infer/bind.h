@@ -23,10 +23,11 @@ tinfer_status bind_arguments(rule_call *call, size_t count, unsigned *has);
 /* Rules take a symbolic int under the tag of a number. */
 tinfer_status untag_symbols(rule_call *call);
 
-/* Below this rank, with sizes of at most small_size_bits[rank] bits, and with strides and an offset
- * of at most 32, neither a tensor's element count nor its bytes can overflow. */
+/* Below this rank, with sizes below small_size_limits[rank], and with strides and an offset of at
+ * most 32 bits, neither a tensor's element count nor its bytes can overflow. */
 enum { SMALL_RANKS = 8, SMALL_STRIDE_BITS = 32 };
-static const uint8_t small_size_bits[SMALL_RANKS] = {0, 24, 24, 19, 14, 11, 9, 8};
+static const uint64_t small_size_limits[SMALL_RANKS] = {0,       1 << 24, 1 << 24, 1 << 19,
+                                                        1 << 14, 1 << 11, 1 << 9,  1 << 8};
 
 /* A small tensor has numbers for all its dims, and needs no further check but of its dtype. */
 ALWAYS_INLINE bool is_small(tensor given, bool needs_strides)
@@ -45,7 +46,7 @@ ALWAYS_INLINE bool is_small(tensor given, bool needs_strides)
             sizes |= (uint64_t)given->sizes[left - 1];
             strides |= needs_strides || given->strides ? (uint64_t)given->strides[left - 1] : 0;
         } while (--left);
-        if (UNLIKELY(sizes >> small_size_bits[rank]))
+        if (UNLIKELY(sizes >= small_size_limits[rank]))
             return false;
     }
     return !(strides >> SMALL_STRIDE_BITS);

@@ -28,8 +28,25 @@ tinfer_status end_any_form(rule_call *call, tinfer_status status)
     return status == TINFER_BUFFER_TOO_SMALL ? report_needed_bytes(&asked, call->result) : status;
 }
 
+int place_off_cpu(const target *asked, const tinfer_op *op, const tinfer_value *args,
+                  device_bits devices)
+{
+    tinfer_device named;
+    placement placed;
+
+    memcpy(&named, &devices, sizeof named);
+    if (named.type && !op->places && all_lie_on(op, args, named))
+        return answers_for(asked, named) ? devices : -1;
+    placed = place_call(op, args);
+    if (placed.stray != NO_ARGUMENT || !answers_for(asked, placed.shared) ||
+        !answers_for(asked, placed.results))
+        return -1;
+    memcpy(&devices, &placed.results, sizeof devices);
+    return devices;
+}
+
 static inline bool has_small_tensors(const tinfer_op *op, const tinfer_value *args,
-                                     unsigned *devices)
+                                     device_bits *devices)
 {
     for (uint64_t left = op->tensor_arguments; left; left &= left - 1) {
         const tinfer_value *value = &args[__builtin_ctzll(left)];
@@ -47,7 +64,7 @@ __attribute__((nonnull(1))) tinfer_status enter_any_row(const tinfer_context *co
                                                         tinfer_result *result)
 {
     rule_call call;
-    unsigned devices = 0;
+    device_bits devices = 0;
     tinfer_status status;
 
     if (UNLIKELY(!begin_fast_call(&call, context, op, args, result) ||

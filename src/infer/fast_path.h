@@ -39,21 +39,29 @@ ALWAYS_INLINE bool begin_fast_call(rule_call *call, const tinfer_context *contex
     return is_typed;
 }
 
-/* Each of these also gathers in `devices` the bits of the types of device that it meets. */
-ALWAYS_INLINE bool is_small_tensor(const tinfer_value *value, unsigned *devices)
-{
-    tensor given = value->as.tensor;
+/* The bits of all the devices that a call names: none for the CPU, and a device if it names one. */
+typedef uint16_t device_bits;
 
-    *devices |= given->device.type;
-    return is_small(given, true);
+ALWAYS_INLINE void add_device(device_bits *devices, const tinfer_device *device)
+{
+    device_bits bits;
+
+    memcpy(&bits, device, sizeof bits);
+    *devices |= bits;
 }
 
-ALWAYS_INLINE bool is_small_optional(const tinfer_value *value, unsigned *devices)
+ALWAYS_INLINE bool is_small_tensor(const tinfer_value *value, device_bits *devices)
+{
+    add_device(devices, &value->as.tensor->device);
+    return is_small(value->as.tensor, true);
+}
+
+ALWAYS_INLINE bool is_small_optional(const tinfer_value *value, device_bits *devices)
 {
     return is_none(value) || is_small_tensor(value, devices);
 }
 
-ALWAYS_INLINE bool is_small_list(const tinfer_value *value, unsigned *devices)
+ALWAYS_INLINE bool is_small_list(const tinfer_value *value, device_bits *devices)
 {
     tensor_list list = as_tensor_list(value);
 
@@ -63,9 +71,10 @@ ALWAYS_INLINE bool is_small_list(const tinfer_value *value, unsigned *devices)
     return true;
 }
 
-ALWAYS_INLINE bool note_device(const tinfer_value *value, unsigned *devices)
+ALWAYS_INLINE bool note_device(const tinfer_value *value, device_bits *devices)
 {
-    *devices |= is_none(value) ? 0 : value->as.device.type;
+    if (!is_none(value))
+        add_device(devices, &value->as.device);
     return true;
 }
 
@@ -74,17 +83,19 @@ ALWAYS_INLINE bool is_strided(const tinfer_value *layout)
     return is_none(layout) || layout->as.integer == TINFER_STRIDED;
 }
 
-/* Whether the devices suit each other, and the target's table answers for them. */
-ALWAYS_INLINE bool place_fast_call(rule_call *call, unsigned devices)
+/* The device of the results; or -1 unless the devices suit each other and the target's table. */
+__attribute__((pure)) int place_off_cpu(const target *asked, const tinfer_op *op,
+                                        const tinfer_value *args, device_bits devices);
+
+ALWAYS_INLINE bool place_fast_call(rule_call *call, device_bits devices)
 {
     if (LIKELY(!devices))
         return true;
 
-    placement placed = place_call(call->op, call->args);
+    int placed = place_off_cpu(call->target, call->op, call->args, devices);
 
-    call->device = placed.results;
-    return placed.stray == NO_ARGUMENT && answers_for(call->target, placed.shared) &&
-           answers_for(call->target, placed.results);
+    memcpy(&call->device, &(device_bits){(device_bits)placed}, sizeof call->device);
+    return placed >= 0;
 }
 
 ALWAYS_INLINE tinfer_status end_fast_call(tinfer_result *result, size_t count)

@@ -63,6 +63,11 @@ static tinfer_status adapt_outputs(rule_call *call)
 {
     const tinfer_op *op = call->op;
 
+    if (op->flags & OP_ENDS_FUNCTIONAL && op->return_count == 1 && output_count(call) == 1 &&
+        !op->places) {
+        stamp_dtype(call, last_output(call), call->dtypes[0]);
+        return TINFER_OK;
+    }
     if (op->flags & OP_COPIES)
         TRY(copy_views(call));
     if (op->form != FORM_FUNCTIONAL)

@@ -292,12 +292,18 @@ static tinfer_status answer_onnx(rule_call *call, const request *asked, size_t f
 
 static tinfer_status answer_aten(general_call *general, const request *asked, tinfer_source *source)
 {
+    tinfer_status status;
+
     general->context = asked->context;
     general->has = 0;
     general->has_dtypes = false;
     general->without_table = (tinfer_device){0};
-    TRY(bind_call(general, asked->count));
-    TRY(place_on_device(general, !asked->dtypes));
+    if ((status = bind_call(general, asked->count)) != TINFER_OK) {
+        *source = status == TINFER_NO_RULE ? TINFER_SOURCE_NONE : TINFER_SOURCE_RULE;
+        return status;
+    }
+    if (!all_lie_on(asked->op, general->bound, (tinfer_device){0}))
+        TRY(place_on_device(general, !asked->dtypes));
     return asked->dtypes ? answer_dtypes(general, asked->dtypes) : answer(general, source);
 }
 

@@ -48,6 +48,18 @@ static void tear_down(void)
 
 TestSuite(fallback, .init = set_up, .fini = tear_down);
 
+Test(fallback, is_spared_an_undefined_tensor_that_only_the_kernel_can_judge)
+{
+    const tinfer_op *op = tinfer_op_find(NULL, "aten", "cudnn_affine_grid_generator", NULL, 0);
+    const tinfer_value one = tinfer_int(1), args[] = {tinfer_none(), one, one, one, one};
+    char memory[TINFER_RESULT_BYTES];
+    tinfer_result result;
+
+    tinfer_result_init(&result, memory, sizeof memory);
+    cr_expect_eq(tinfer_infer(context, op, args, 5, &result), TINFER_NO_RULE);
+    cr_expect_eq(counted.calls, 0);
+}
+
 Test(fallback, is_not_asked_when_a_rule_answers_or_rejects)
 {
     cr_expect_str_eq(answer_in(context, "add.Tensor(i32[2,3], f32[3])"), "f32[2,3]");

@@ -1,4 +1,4 @@
-/* Each call of calls.txt gets twins in which some sizes are symbols. Under any binding that meets
+/* Each call of a file gets twins in which some sizes are symbols. Under any binding that meets
  * the assumptions, a twin's answer must be that of the concrete call. */
 #include "support/expect.h"
 
@@ -201,7 +201,8 @@ static void print_case(const twin *made, const tinfer_value *args, const answer 
 }
 
 typedef struct tally {
-    int twins, declined, compared, wrong;
+    bool shows_declined;
+    int calls, twins, declined, compared, wrong;
 } tally;
 
 /* The first binding is the call's own sizes. */
@@ -252,8 +253,8 @@ static void check_twin(const char *line, uint64_t chosen, tally *counts)
         counts->twins++;
         if (symbolic.status == TINFER_NO_RULE) {
             counts->declined++;
-            fputs("declined:", stderr);
-            print_case(&made, args, &symbolic);
+            if (counts->shows_declined)
+                print_case(&made, args, &symbolic);
             attempt = BINDINGS;
         }
         while (attempt < BINDINGS && agrees_when_bound(&made, args, &symbolic, attempt, counts))
@@ -264,23 +265,37 @@ static void check_twin(const char *line, uint64_t chosen, tally *counts)
     tinfer_context_free(made.context);
 }
 
-/* TINFER_TWIN_CALLS may name another file of calls. */
-Test(twins, agree_with_the_concrete_calls)
+static tally check_file(const char *path, bool shows_declined)
 {
-    const char *path = getenv("TINFER_TWIN_CALLS");
-    FILE *file = fopen(path ? path : TESTS_FOLDER "/symbols/calls.txt", "r");
+    FILE *file = fopen(path, "r");
     static char line[LINE_BYTES];
-    tally counts = {0};
-    int lines = 0;
+    tally counts = {.shows_declined = shows_declined};
 
     cr_assert(file);
-    for (; fgets(line, sizeof line, file); lines++)
+    for (; fgets(line, sizeof line, file); counts.calls++)
         for (int i = 0; i < TWINS; i++)
             check_twin(line, i ? (uint64_t)next_random(1 << MAX_SYMBOLS) : UINT64_MAX, &counts);
     fclose(file);
     cr_expect_eq(counts.wrong, 0, "%d of %d twins are wrong", counts.wrong, counts.twins);
-    cr_expect_eq(counts.declined, 0, "%d of %d twins are declined", counts.declined, counts.twins);
-    cr_expect_eq(counts.twins, lines * TWINS, "a concrete call has no answer");
     cr_expect_geq(counts.compared, counts.twins * BINDINGS / 3,
                   "few bindings meet the assumptions");
+    return counts;
+}
+
+/* TINFER_TWIN_CALLS may name another file of calls. */
+Test(twins, agree_with_the_concrete_calls)
+{
+    const char *path = getenv("TINFER_TWIN_CALLS");
+    tally counts = check_file(path ? path : TESTS_FOLDER "/symbols/calls.txt", true);
+
+    cr_expect_eq(counts.declined, 0, "%d of %d twins are declined", counts.declined, counts.twins);
+    cr_expect_eq(counts.twins, counts.calls * TWINS, "a concrete call has no answer");
+}
+
+/* Not every family takes symbols. */
+Test(twins, of_every_overload_agree_or_are_declined)
+{
+    tally counts = check_file(TESTS_FOLDER "/engine/recorded.calls", false);
+
+    cr_expect_leq(counts.declined, counts.twins / 4, "%d twins are declined", counts.declined);
 }

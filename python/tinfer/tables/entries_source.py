@@ -73,7 +73,7 @@ class Entries:
         operands = ["&call", *(self._operand(*pair, schema) for pair in pairs)]
         statements = [
             "rule_call call;",
-            "unsigned devices = 0;",
+            "device_bits devices = 0;",
             f"if (UNLIKELY(!({' && '.join(_tests(schema))})))",
             "    return leave_fast_path(&call);",
             f"tinfer_status status = {family.name}({', '.join(operands)});",

@@ -162,6 +162,7 @@ class _Writer:
     def __init__(self) -> None:
         self.functions: dict[str, str] = {}
         self.hot: set[str] = set()
+        self.whole_rules: dict[str, str] = {}  # of each quick rule
         self.conditions = Conditions()
 
     def _function(self, statements: list[str]) -> str:
@@ -170,10 +171,11 @@ class _Writer:
     def add(self, row: Row, is_much_used: bool) -> tuple[str, int]:
         """The row's typing rule, and where its conditions start."""
         conditions = [parse_condition(each.condition) for each, _ in conditions_of(row)]
-        name = self._function(_whole_rule(row, conditions, is_much_used))
-        if (conditions or is_much_used) and "generated" not in row.words("tags"):
-            quick = _quick_rule(row, conditions, name)
-            name = self._function(quick) if quick else name
+        name = whole = self._function(_whole_rule(row, conditions, is_much_used))
+        wants_speed = (conditions or is_much_used) and "generated" not in row.words("tags")
+        if wants_speed and (quick := _quick_rule(row, conditions, whole)):
+            name = self._function(quick)
+            self.whole_rules[name] = whole
         self.hot |= {name} if is_much_used else set()
         return name, self.conditions.add(row)
 
@@ -202,4 +204,7 @@ def typing_source(tables: list[Table]) -> tuple[str, str]:
             raise ValueError(f"{table.name}: {row.schema.key}: {error}") from None
         macros += [f"#define {m} {v}\n" for m, v in zip(typing_macros(number), values, strict=True)]
     declarations = [f"typing_rule {name};\n" for name in writer.functions.values()]
-    return writer.source(), "".join(declarations + macros)
+    pairs = " ".join(f"X({quick}, {whole})" for quick, whole in writer.whole_rules.items())
+    return writer.source(), "".join(
+        [*declarations, *macros, f"#define EACH_QUICK_RULE(X) {pairs}\n"]
+    )

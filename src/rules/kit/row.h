@@ -128,16 +128,10 @@ struct tinfer_op {
     uint16_t flags;
     uint8_t argument_count, return_count;
     uint8_t form;
-    uint8_t device_argument; /* or NO_ARGUMENT */
-    uint8_t layout_argument; /* or NO_ARGUMENT */
-    /* The arguments that the results are written to. */
-    union {
-        uint8_t first_destination, first_target;
-    };
-    union {
-        uint8_t destination_count, target_count;
-    };
-    uint16_t version;
+    uint8_t device_argument;                      /* or NO_ARGUMENT */
+    uint8_t layout_argument;                      /* or NO_ARGUMENT */
+    uint8_t first_destination, destination_count; /* the arguments that results are written to */
+    uint8_t version;
     uint16_t traits;     /* in `indices`, a set for each destination; or 0 for none */
     uint16_t places;     /* in `indices`, one for each argument and return; or 0 for all shared */
     int16_t to_handle;   /* in rows: the way to the one that stands for this schema */
@@ -162,6 +156,12 @@ typedef struct shape_family {
 
 extern const shape_family shape_families[];
 extern const size_t shape_family_count;
+
+/* No other domain has versions. */
+static inline bool is_onnx_op(const tinfer_op *op)
+{
+    return op->version;
+}
 
 static inline bool is_none(const tinfer_value *value)
 {

@@ -1,6 +1,5 @@
 #include "rules/kit/shape.h"
 
-#include "rules/onnx/registry.h"
 #include "types/symbols/cases.h"
 
 /* For two different sizes, of which one is an expression. False if they cannot broadcast. */

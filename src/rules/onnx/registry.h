@@ -40,12 +40,6 @@ typedef struct onnx_registry_pools {
 extern const op_table onnx_tables[ONNX_DOMAIN_COUNT];
 extern const onnx_registry_pools onnx_registry;
 
-/* No other domain has versions. */
-static inline bool is_onnx_op(const tinfer_op *op)
-{
-    return op->version;
-}
-
 /* ONNX Runtime's rather than the standard's. A custom operator of the same name replaces it. */
 static inline bool is_runtime_op(const tinfer_op *op)
 {

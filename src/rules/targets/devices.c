@@ -41,17 +41,6 @@ static bool is_stray(const tinfer_op *op, int index, tensor given, tinfer_device
     return shared.type && !may_stay_on_cpu(op, index, given, shared);
 }
 
-typedef struct items {
-    const tinfer_value *next, *end;
-} items;
-
-static inline items items_of(const tinfer_value *argument)
-{
-    return argument->tag == TINFER_LIST
-               ? (items){argument->as.items, argument->as.items + argument->length}
-               : (items){argument, argument + 1};
-}
-
 /* Gives whether all the tensors have the very same device, as they mostly do. */
 static inline bool find_shared_device(const tinfer_op *op, const tinfer_value *args,
                                       placement *placed)
@@ -73,8 +62,7 @@ static inline bool find_shared_device(const tinfer_op *op, const tinfer_value *a
             } else if (!placed->shared.type) {
                 placed->shared = device;
                 placed->first = (uint8_t)index;
-            } else if (device.type != placed->shared.type ||
-                       device.index_plus_one != placed->shared.index_plus_one) {
+            } else if (!is_same_device(device, placed->shared)) {
                 is_uniform = false;
                 if (device.type == placed->shared.type && !placed->shared.index_plus_one)
                     placed->shared = device;

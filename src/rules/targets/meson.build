@@ -21,10 +21,11 @@ else
   table_choice = [meson.current_source_dir(), table]
 endif
 
-core_sources += custom_target(
+generated_typing = custom_target(
   'typing',
   output: ['aten_typing.c', 'aten_typing.h', 'aten_tables.c', 'aten_tables.h'],
   command: [generate, 'typing', '@OUTDIR@', table_choice],
   env: generator_environment,
   depend_files: generator_sources + tables,
 )
+core_sources += generated_typing
