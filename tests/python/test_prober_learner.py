@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from tinfer.prober.building import default_work_folder
 from tinfer.prober.differences import find
 from tinfer.prober.eager import run
 from tinfer.prober.learning.kernel import Verdict
@@ -15,7 +16,7 @@ from tinfer.prober.learning.learner import dtype_facts, investigate
 from tinfer.prober.learning.space import DEFAULT
 from tinfer.prober.learning.tidying import merged, shortened
 from tinfer.prober.library import library, read_call
-from tinfer.prober.samples import Samples, default_work_folder
+from tinfer.prober.samples import Samples
 from tinfer.prober.target import Target
 from tinfer.prober.workers import run_tasks
 from tinfer.prober.written import CORNERS, written_lines

@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tinfer.prober import accelerator, checks, differences
-from tinfer.prober.building import SHIPPED_TABLES
+from tinfer.prober.building import SHIPPED_TABLES, default_work_folder
 from tinfer.prober.guard import Incident
 from tinfer.prober.options import add_device_options, add_op_options, chosen_keys, pin_target
 from tinfer.prober.probing import Rows
-from tinfer.prober.samples import Samples, default_work_folder
+from tinfer.prober.samples import Samples
 from tinfer.prober.schemas import blank_table
 from tinfer.prober.target import accelerators, pinned
 from tinfer.prober.workers import run_tasks

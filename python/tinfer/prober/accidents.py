@@ -23,7 +23,6 @@ _UNCHECKED = re.compile(
     r"fractional_max_pool|mkldnn_rnn_layer|_sobol_engine|_slow_conv2d_backward|^slow_conv3d|"
     r"^_foreach_copy$"
 )
-_CONVOLUTION = re.compile(r"conv(olution|_transpose\dd|\dd)")
 _AMPLE_WORKSPACE = 65536
 
 
@@ -47,11 +46,9 @@ def is_unchecked(call: Call) -> bool:
     return bool(_UNCHECKED.search(call.schema.name))
 
 
-def depends_on_the_processor(call: Call) -> bool:
-    """oneDNN takes 16-bit convolutions only on some, and lays the results out in its own way. It
-    also chooses the size of an LSTM's workspace, and corrupts the heap when given less."""
-    if call.schema.name == "mkldnn_rnn_layer_backward":
-        workspace = call["workspace"]
-        return not isinstance(workspace, Tensor) or workspace.storage_numel < _AMPLE_WORKSPACE
-    halves = any(tensor.dtype in ("bf16", "f16") for tensor in call.tensors())
-    return halves and bool(_CONVOLUTION.search(call.schema.name))
+def may_corrupt_the_heap(call: Call) -> bool:
+    """oneDNN chooses the size of an LSTM's workspace, and overruns a smaller one."""
+    if call.schema.name != "mkldnn_rnn_layer_backward":
+        return False
+    workspace = call["workspace"]
+    return not isinstance(workspace, Tensor) or workspace.storage_numel < _AMPLE_WORKSPACE

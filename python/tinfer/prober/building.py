@@ -8,9 +8,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tinfer.prober.library import Library
+from tinfer.prober.library import Library, library, read_calls_with
+from tinfer.prober.schemas import TORCH_VERSION, blank_table
+from tinfer.prober.target import pinned
 from tinfer.tables.table import Table
-from tinfer.tables.table_files import write_table
+from tinfer.tables.table_files import read_table, write_table
 
 _PACKAGE = Path(__file__).parents[1]
 # An installed package carries the sources of the library.
@@ -31,16 +33,26 @@ def _run(*command: object) -> None:
         raise RuntimeError(f"the table does not build:\n{done.stdout}{done.stderr}")
 
 
+def default_work_folder() -> Path:
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("TINFER_PROBE_WORK") or caches / "tinfer" / "probe")
+
+
+def _table_path(work: Path, name: str) -> Path:
+    return work.resolve() / f"library-{name}" / f"{name}.table"
+
+
 def build_library(table: Table, work: Path, jobs: int) -> Library:
     """Raises RuntimeError with the build's output when it fails."""
-    folder = work.resolve() / f"library-{table.name}"
-    path = folder / f"{table.name}.table"
+    path = _table_path(work, table.name)
+    folder = path.parent
     # A build folder belongs to one source tree, and several may share the caches.
     build = folder / str(_SOURCE.resolve()).replace(os.sep, "_")
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        write_table(table, path)
+        if not path.exists() or read_table(path) != table:
+            write_table(table, path)
         if not (build / "build.ninja").exists():
             options = [f"-Dtable={path}", *(f"-D{part}=disabled" for part in _LEFT_OUT)]
             _run("meson", "setup", "-Doptimization=0", *options, build, _SOURCE)
@@ -49,3 +61,13 @@ def build_library(table: Table, work: Path, jobs: int) -> Library:
         with tempfile.TemporaryDirectory(dir=folder) as copy:
             shutil.copy(build / "libtinfer.so", copy)
             return Library.built_in(Path(copy))
+
+
+def prepare_to_read_calls(work: Path, jobs: int) -> None:
+    """For a target that the package's library has no table of, builds one with its schemas."""
+    if not library().has_table:
+        path = _table_path(work, pinned().name)
+        table = read_table(path) if path.exists() else None  # which need not be built again
+        if table is None or table.torch_version != TORCH_VERSION:
+            table = blank_table(pinned().device_type)
+        read_calls_with(build_library(table, work, jobs))

@@ -66,6 +66,14 @@ class Captures:
                     # Importing OpInfo runs kernels and looks for accelerators.
                     run_apart(partial(self._collect, names, jobs))
 
+    def _capture(self, index: int) -> Captured:
+        """An entry is kept, so that a run which is interrupted need not begin again."""
+        path = self._path(f"entry-{index}")
+        if not path.exists():
+            store(path, opinfo.capture(index))
+        captured: Captured = pickle.loads(path.read_bytes())
+        return captured
+
     def _collect(self, names: list[str], jobs: int) -> None:
         """An operator takes its calls from the entries named after it, and only failing that from
         all. So collecting for a few gives them the same calls as collecting for all."""
@@ -76,7 +84,7 @@ class Captures:
 
         def run(indices: Iterable[int]) -> None:
             wanted = sorted(set(indices) - done.keys())
-            results = run_tasks(opinfo.capture, wanted, jobs, seconds=20)
+            results = run_tasks(self._capture, wanted, jobs, seconds=20)
             done.update({index: {} for index in wanted})
             done.update(tqdm(results, "OpInfo", len(wanted), leave=False, disable=None))
 

@@ -31,7 +31,7 @@ def _argument(value: Any, parameter: Parameter, device: str, most_contents: int)
             value.stride(),
             int(value.storage_offset()),
             tuple(value.flatten().tolist()) if small else None,
-            device != "cpu" and value.is_cpu,
+            device != "cpu" and value.device.type == "cpu",
         )
     if isinstance(value, list | tuple):
         return tuple(_argument(item, parameter, device, most_contents) for item in value)
@@ -77,7 +77,7 @@ def _result(result: Any, arguments: list[tuple[str, torch.Tensor]], device: str)
         int(result.storage_offset()),
         itself or next(shared, None),
         itself is not None,
-        device != "cpu" and result.is_cpu,
+        device != "cpu" and result.device.type == "cpu",
     )
 
 

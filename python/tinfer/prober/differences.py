@@ -45,7 +45,7 @@ class Difference:
 
 def compare(call: Call, truth: Answerer, answerer: Answerer) -> Difference | None:
     """None when the true outcome tells nothing, or might be another with other contents."""
-    if accidents.depends_on_the_processor(call):
+    if accidents.may_corrupt_the_heap(call):
         return None
     expected = truth(call)
     if expected.kind in ("crash", "hang", "poison") or accidents.has_negative_size(expected):
@@ -102,7 +102,7 @@ def _shrunk(smallest: Difference, truth: Answerer, answerer: Answerer) -> Differ
     return smallest
 
 
-def _counts(verdicts: Counter[str]) -> str:
+def format_counts(verdicts: Counter[str]) -> str:
     others = [
         f"{count} {verdict}" for verdict, count in verdicts.most_common() if verdict != "right"
     ]
@@ -115,7 +115,7 @@ def report(findings: dict[str, Findings], answerer: str) -> Iterator[str]:
     for key, found in sorted(findings.items()):
         total += found.verdicts
         if found.examples:
-            yield f"# {key}: {_counts(found.verdicts)}"
+            yield f"# {key}: {format_counts(found.verdicts)}"
         for example in sorted(found.examples.values(), key=lambda d: (d.verdict, d.call.text)):
             yield example.line(answerer)
-    yield f"# {len(findings)} overloads: {_counts(total)}"
+    yield f"# {len(findings)} overloads: {format_counts(total)}"

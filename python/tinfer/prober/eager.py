@@ -10,6 +10,7 @@ import torch
 
 from tinfer.prober import poison
 from tinfer.prober.accelerator import first_line, is_accelerator
+from tinfer.prober.building import default_work_folder, prepare_to_read_calls
 from tinfer.prober.calls import DEFAULT_DTYPES, DTYPES, Call, Name, Tensor, Value
 from tinfer.prober.describing import outcome_of
 from tinfer.prober.fillers import (
@@ -21,6 +22,7 @@ from tinfer.prober.fillers import (
     wrapped_number,
 )
 from tinfer.prober.guard import Incident, guarded
+from tinfer.prober.library import read_call
 from tinfer.prober.options import add_target_options, built_library, pin_target
 from tinfer.prober.outcomes import Kind, Outcome
 from tinfer.prober.schemas import overload
@@ -140,11 +142,12 @@ def main() -> int:
     parser.add_argument("--default-dtype", default="f32", choices=DEFAULT_DTYPES)
     options = parser.parse_args()
     pin_target(parser, options)
-    built = built_library(parser)
+    built_library(parser)
+    prepare_to_read_calls(default_work_folder(), 1)
 
     def answer(line: str) -> str:
         try:
-            call = built.read_call(line)
+            call = read_call(line)
         except ValueError as error:
             return f"{line} -> unreadable: {error}"
         return f"{line} -> {run(call, default_dtype=options.default_dtype)}"

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import CDLL, POINTER, byref, c_void_p, create_string_buffer
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +27,11 @@ def _dims(dims: Any, rank: int) -> Dims:
     return tuple(dim if dim >= native.DIM_MIN else None for dim in dims[:rank])
 
 
-def _is_on_host(tensor: native.Tensor) -> bool:
-    return tensor.device.type == native.DEVICE_CPU and pinned().device != "cpu"
-
-
 class Library:
-    """It answers for the target that is pinned, which is the one that kernels run under."""
+    """Unless it is given a target, it answers for the pinned one, which kernels run under."""
 
-    def __init__(self, functions: CDLL):
+    def __init__(self, functions: CDLL, target: str | None = None):
+        self._target = target or str(pinned())
         self._c = functions
         self._contexts: dict[str, c_void_p] = {}
         self._schemas: dict[int, Schema] = {}
@@ -54,12 +51,16 @@ class Library:
         """Raises ValueError when the library does not know the target."""
         if default_dtype not in self._contexts:
             context, error = c_void_p(), native.Error()
-            if self._c.tinfer_context_create(str(pinned()).encode(), byref(context), error):
+            if self._c.tinfer_context_create(self._target.encode(), byref(context), error):
                 raise ValueError(native.formatted(self._c.tinfer_error_format, None, byref(error)))
             dtype = self._c.tinfer_dtype_parse(default_dtype.encode())
             self._c.tinfer_context_set_default_dtype(context, dtype)
             self._contexts[default_dtype] = context
         return self._contexts[default_dtype]
+
+    def _is_on_host(self, tensor: native.Tensor) -> bool:
+        is_elsewhere = not self._target.startswith(("cpu", "auto"))
+        return is_elsewhere and tensor.device.type == native.DEVICE_CPU
 
     def _message(self, error: native.Error) -> str:
         return native.formatted(self._c.tinfer_error_format, self._context(), byref(error))
@@ -89,7 +90,12 @@ class Library:
         if contents is not None and not isinstance(contents, tuple):
             contents = (contents,)
         return Tensor(
-            self._dtype(tensor.dtype), sizes, strides, tensor.offset, contents, _is_on_host(tensor)
+            self._dtype(tensor.dtype),
+            sizes,
+            strides,
+            tensor.offset,
+            contents,
+            self._is_on_host(tensor),
         )
 
     def _value(self, value: native.Value) -> Value:
@@ -151,7 +157,7 @@ class Library:
             _dims([tensor.offset], 1)[0],
             None if output.kind == OutputKind.FRESH else schema.arguments[output.argument].name,
             output.kind == OutputKind.ARGUMENT,
-            _is_on_host(tensor),
+            self._is_on_host(tensor),
         )
 
     def _outcome(self, result: native.Result, schema: Schema, data_dependent: bool) -> Outcome:
@@ -180,18 +186,19 @@ class Library:
             return self._outcome(result, self._schema(op), status == Status.DATA_DEPENDENT)
         return Outcome(_FAILURES.get(status, "too-large"), self._message(result.error))
 
+    def ask_text(self, text: str, default_dtype: str = "f32") -> Outcome:
+        context = self._context(default_dtype)
+        # The bare name would let the reader choose among the overloads.
+        exact = text if "." in text.partition("(")[0] else text.replace("(", ".default(", 1)
+        try:
+            with self._parsed(exact) as (op, args):
+                return self._infer(context, op, args)
+        except ValueError as error:
+            return Outcome("invalid", str(error))
+
     def ask(self, call: Call, default_dtype: str = "f32") -> Outcome:
         """What the rules answer. In a worker, a rule that crashes is an outcome too."""
-
-        def answer() -> Outcome:
-            # The bare name would let the reader choose among the overloads.
-            text = call.text if "." in call.op else call.text.replace("(", ".default(", 1)
-            try:
-                with self._parsed(text) as (op, args):
-                    return self._infer(self._context(default_dtype), op, args)
-            except ValueError as error:
-                return Outcome("invalid", str(error))
-
+        answer = partial(self.ask_text, call.text, default_dtype)
         outcome = guarded(lambda: f"{call}  # in tinfer, default dtype {default_dtype}", answer)
         return Outcome(outcome.kind, outcome.cause) if isinstance(outcome, Incident) else outcome
 

@@ -17,6 +17,7 @@ _REASONS = {
     "nested": r"nested|jagged",
     "per-channel quantized tensors": r"per_channel",
     "sparse": r"sparse|coalesce|compressed|spdiags",
+    "named tensors": r"^\w+\.\w*name[sd]?(_\w+|List)?$|^align_to\b|^refine_names$",
     "packed weights": r"fbgemm|prepack|quantized_\w+_cell",
     "another device": r"cuda|cudnn|cufft|miopen|mps|xla|overrideable|accelerator|pin_memory|"
     r"_thnn_fused",

@@ -1,12 +1,13 @@
-"""Prints each ATen call that a script or OpInfo's samples make, once, as `CALL -> RESULT`."""
+"""Prints each ATen call of a script, of OpInfo or of the fuzzer, once, as `CALL -> RESULT`."""
 
 import argparse
 import runpy
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout, suppress
 from fnmatch import fnmatchcase
 from functools import partial
+from itertools import product
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -14,24 +15,37 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from tinfer.prober import opinfo
+from tinfer.prober import accidents, opinfo
+from tinfer.prober.calls import Call
 from tinfer.prober.describing import call_of, outcome_of
+from tinfer.prober.eager import run
+from tinfer.prober.fake import fake_outcome
 from tinfer.prober.guard import guarded
+from tinfer.prober.mutations import Mutator
 from tinfer.prober.options import add_target_options, pin_target, positive
-from tinfer.prober.schemas import op_keys, schema_of
+from tinfer.prober.outcomes import Outcome, judge
+from tinfer.prober.samples import Samples
+from tinfer.prober.schemas import matching, op_keys, overload, schema_of
 from tinfer.prober.target import accelerators, pinned
 from tinfer.prober.workers import run_tasks
 
 _DATA_DEPENDENT = {torch.Tag.dynamic_output_shape, torch.Tag.data_dependent_output}
 
 
+def _line(call: Call, outcome: Outcome, fake: Outcome | None = None) -> str:
+    remarks = ["data-dependent"] * bool(_DATA_DEPENDENT & set(overload(call.op).tags))
+    remarks += [f"FakeTensor: {judge(outcome, fake)}"] if fake else []
+    line = f"{call} -> {outcome if outcome.ok else 'error'}"
+    return f"{line}  # {'; '.join(remarks)}" if remarks else line
+
+
 class Recorder(TorchDispatchMode):
     """Keeps the lines of the calls that succeed, and that involve the pinned device."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_fake: bool) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.lines: dict[str, None] = {}
-        self._keys = frozenset(op_keys())
+        self.lines: dict[Call, str] = {}
+        self._keys, self._with_fake = frozenset(op_keys()), with_fake
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         key, device, call = func.name().removeprefix("aten::"), pinned().device, None
@@ -39,86 +53,104 @@ class Recorder(TorchDispatchMode):
             given = dict(zip(schema_of(key).positions, args, strict=False)) | (kwargs or {})
             with suppress(ValueError):
                 call = call_of(key, given, device)
+        if call is None or call in self.lines:
+            return func(*args, **(kwargs or {}))
+        fake = fake_outcome(call.schema, given, device) if self._with_fake else None
         result = func(*args, **(kwargs or {}))
-        if call is None:
-            return result
         outcome = outcome_of(call.schema, given, result, device)
-        tensors = [*call.tensors(), *outcome.outputs()]
-        if outcome.ok and not all(tensor.on_host for tensor in tensors):
-            remark = "  # data-dependent" * bool(_DATA_DEPENDENT & set(func.tags))
-            self.lines[f"{call} -> {outcome}{remark}"] = None
+        if outcome.ok and not all(each.on_host for each in [*call.tensors(), *outcome.outputs()]):
+            self.lines[call] = _line(call, outcome, fake)
         return result
 
 
-def _script_lines(script: Path, arguments: list[str]) -> list[str]:
+def _script_lines(options: argparse.Namespace) -> list[str]:
     accelerators().open()
-    sys.argv = [str(script), *arguments]
-    sys.path.insert(0, str(script.resolve().parent))
-    recorder = Recorder()
+    sys.argv = [str(options.script), *options.arguments]
+    sys.path.insert(0, str(options.script.resolve().parent))
+    recorder = Recorder(options.fake)
     with redirect_stdout(sys.stderr), recorder:
         try:
-            runpy.run_path(str(script), run_name="__main__")
+            runpy.run_path(str(options.script), run_name="__main__")
         except SystemExit as leaving:
             if leaving.code:
                 raise
-    return list(recorder.lines)
+    return list(recorder.lines.values())
 
 
-def _recorded(action: Callable[[Recorder], object]) -> list[str]:
-    recorder = Recorder()
-    action(recorder)
-    return list(recorder.lines)
+def _entry_lines(options: argparse.Namespace, index: int) -> list[str]:
+    def recorded(step: Callable[..., None], sample: Any) -> list[str]:
+        recorder = Recorder(options.fake)
+        step(entry.op, sample, recorder)
+        return list(recorder.lines.values())
 
-
-def _entry_lines(count: int, seed: int, index: int) -> list[str]:
     entry, lines = opinfo.entries()[index], []
     for dtype in sorted(entry.supported_dtypes(pinned().device_type), key=str):
-        torch.manual_seed(seed)
+        torch.manual_seed(options.seed)
         samples = opinfo.samples_of(entry, dtype)
-        chosen = Random(f"{seed} {dtype}").sample(samples, min(count, len(samples)))
-        for number, sample in enumerate(chosen):
-            for step in (opinfo.backward, opinfo.forward):
-                name = partial(
-                    "OpInfo {} {} {} {}".format, entry.name, dtype, number, step.__name__
-                )
-                found = guarded(name, partial(_recorded, partial(step, entry.op, sample)))
-                lines += found if isinstance(found, list) else []
+        chosen = Random(f"{options.seed} {dtype}").sample(samples, min(options.count, len(samples)))
+        for (number, sample), step in product(enumerate(chosen), (opinfo.backward, opinfo.forward)):
+            name = partial("OpInfo {} {} {} {}".format, entry.name, dtype, number, step.__name__)
+            found = guarded(name, partial(recorded, step, sample))
+            lines += found if isinstance(found, list) else []
     return lines
 
 
-def _opinfo_lines(options: argparse.Namespace) -> list[str]:
-    def matching(pattern: str) -> list[int]:
+def _opinfo_lines(options: argparse.Namespace) -> Iterator[str]:
+    def indices_of(pattern: str) -> list[int]:
         return [i for i, entry in enumerate(opinfo.entries()) if fnmatchcase(entry.name, pattern)]
 
     opinfo.load_before_forking()
-    [(_, indices)] = run_tasks(matching, [options.opinfo])
-    record = partial(_entry_lines, options.count, options.seed)
-    results = run_tasks(record, indices, options.jobs, seconds=20)
-    return sorted({line for _, lines in results for line in lines})
+    [(_, indices)] = run_tasks(indices_of, [options.opinfo])
+    for _, lines in run_tasks(partial(_entry_lines, options), indices, options.jobs, seconds=20):
+        yield from lines
+
+
+def _fuzzed_lines(options: argparse.Namespace) -> Iterator[str]:
+    """Rejections too, unless other contents might mend them."""
+
+    def lines_of(key: str) -> list[str]:
+        mutator = Mutator(samples[key], Random(f"{options.seed} record {key}"), True, True)
+        calls = dict.fromkeys(mutator.draw() for _ in range(options.count if samples[key] else 0))
+        outcomes = ((call, run(call)) for call in calls if not accidents.may_corrupt_the_heap(call))
+        return [_line(call, outcome) for call, outcome in outcomes if _tells(call, outcome)]
+
+    keys = matching([options.fuzz])
+    samples = Samples(keys=keys, jobs=options.jobs)
+    for _, lines in run_tasks(lines_of, keys, options.jobs, batch=8):
+        yield from lines
+
+
+def _tells(call: Call, outcome: Outcome) -> bool:
+    if outcome.rejected:
+        return not accidents.may_come_from_contents(call, outcome.error or "")
+    return outcome.ok and not accidents.has_negative_size(outcome)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tinfer.prober.record", description=__doc__)
     add_target_options(parser)
     add = parser.add_argument
-    add("--opinfo", metavar="PATTERN", help="in place of a script: the entries, such as '*'")
-    add("--count", type=positive, default=4, help="samples for each entry and dtype")
-    add("--seed", type=int, default=0, help="it chooses the samples")
+    add("--opinfo", metavar="PATTERN", help="in place of a script: OpInfo's entries, such as '*'")
+    add("--fuzz", metavar="PATTERN", help="in place of a script: random calls of these operators")
+    add("--count", type=positive, default=4, help="calls for each entry and dtype, or overload")
+    add("--seed", type=int, default=0, help="it chooses them")
     add("--jobs", type=positive, default=1, help="workers at a time")
+    add("--fake", action="store_true", help="add FakeTensor's verdict, except with --fuzz")
     add("script", type=Path, nargs="?", help="its output goes to standard error")
     add("arguments", nargs=argparse.REMAINDER, help="the script's")
     options = parser.parse_args()
-    if bool(options.opinfo) == bool(options.script):
-        parser.error("name either a script or --opinfo")
+    if sum(map(bool, (options.script, options.opinfo, options.fuzz))) != 1:
+        parser.error("name one of a script, --opinfo and --fuzz")
     if options.script and not options.script.is_file():
         parser.error(f"there is no script {options.script}")
     pin_target(parser, options)
-    if options.script:
-        lines = _script_lines(options.script, options.arguments)
-    else:
-        lines = _opinfo_lines(options)
-    sys.stdout.writelines(f"{line}\n" for line in lines)
-    print(f"Recorded {len(lines)} calls under the target {pinned()}.", file=sys.stderr)
+    source = _script_lines if options.script else _opinfo_lines if options.opinfo else _fuzzed_lines
+    printed = set()
+    for line in source(options):
+        if line not in printed:
+            printed.add(line)
+            print(line, flush=True)
+    print(f"Recorded {len(printed)} calls under the target {pinned()}.", file=sys.stderr)
     return 0
 
 

@@ -4,7 +4,6 @@ As a command, prints the samples of some operators, or lists those that have non
 """
 
 import argparse
-import os
 import pickle
 import sys
 import zlib
@@ -13,16 +12,15 @@ from pathlib import Path
 
 from tinfer.prober.accelerator import is_accelerator
 from tinfer.prober.adapting import adapt, guesses, joined, with_outs
-from tinfer.prober.building import build_library
+from tinfer.prober.building import default_work_folder, prepare_to_read_calls
 from tinfer.prober.calls import Call, Tensor
 from tinfer.prober.captures import Captures
 from tinfer.prober.eager import run
 from tinfer.prober.guard import store
-from tinfer.prober.library import library, read_calls_with
 from tinfer.prober.options import add_op_options, add_target_options, chosen_keys, pin_target
 from tinfer.prober.relatives import FOREACH, functional_form, siblings
 from tinfer.prober.reshaping import with_sizes
-from tinfer.prober.schemas import blank_table, op_keys, schema_of
+from tinfer.prober.schemas import op_keys, schema_of
 from tinfer.prober.target import Target, pinned
 from tinfer.prober.variety import diverse, simplicity
 from tinfer.prober.workers import run_tasks
@@ -32,11 +30,6 @@ from tinfer.prober.written import RECIPES, written_calls, written_lines
 _FORMAT = 3
 _ENOUGH = 12
 _OTHER_RANKS = ((), (2, 3), (2, 3, 4, 2))
-
-
-def default_work_folder() -> Path:
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("TINFER_PROBE_WORK") or caches / "tinfer" / "probe")
 
 
 def _without_needless_contents(call: Call) -> Call | None:
@@ -76,9 +69,7 @@ class Samples:
         target = pinned()
         self._folder = work / f"samples-{_FORMAT}-{target.label}"
         self._folder.mkdir(parents=True, exist_ok=True)
-        if not library().has_table:
-            blank = blank_table(target.device_type)
-            read_calls_with(build_library(blank, work, jobs))
+        prepare_to_read_calls(work, jobs)
         # An accelerator's own operators show only there, and the CPU's calls serve for the rest.
         sources = [Target(), Target(target.device, modules=target.modules)]
         self._captures = [

@@ -14,7 +14,7 @@ from tinfer.prober.calls import DTYPES, Tensor
 from tinfer.prober.fillers import ZEROS, make_tensor
 from tinfer.prober.guard import Incident, guarded
 from tinfer.prober.learning.domain import NUMBER_DTYPES, ORDINARY, WRAPPED_NUMBERS
-from tinfer.prober.learning.space import BASE, DEFAULT, Role, Slot, Space
+from tinfer.prober.learning.space import BASE, DEFAULT, FIRST_SLOT, Role, Slot, Space
 from tinfer.prober.outcomes import Outcome, Output
 from tinfer.prober.schemas import overload
 from tinfer.prober.target import pinned
@@ -23,6 +23,7 @@ from tinfer.tables.schema import Schema
 
 UNDEFINED = 255  # for a return that is None or an empty list, and so fits any rule
 _RETRIES = 4
+_POISONINGS_OF_A_CHOICE = 2
 # In bytes. A few kernels fill an out= as if it had the input's dtype, and would corrupt the heap.
 _ROOM_OF_AN_OUT = 1 << 15
 
@@ -117,6 +118,7 @@ class Kernel:
         self._inputs: dict[tuple[int, int, int], Any] = {}
         self._rejections: dict[str, tuple[Observation, bool]] = {}
         self._vain_retries: Counter[str] = Counter()
+        self._poisonings: Counter[bytes] = Counter()
 
     def _fixed_arguments(self, base: int) -> list[Any]:
         if base not in self._fixed:
@@ -200,17 +202,25 @@ class Kernel:
         outcome = eager.run(self._space.call(row), self._device, DTYPE_NAMES[row[DEFAULT]])
         return self._returned(outcome.returns) if outcome.ok else _rejection(outcome)
 
+    def _observe_poisoning(self, row: list[int]) -> Observation:
+        eager.blame(self._space.call(row), DTYPE_NAMES[row[DEFAULT]], ZEROS)
+        if poison.is_suspect(self._space.schema.key):
+            return self._observe_slowly(row)
+        # The CPU does not explain it, so the dtypes may be the cause, unless they are the base's.
+        if row[FIRST_SLOT:] != self._space.own[row[BASE], FIRST_SLOT:].tolist():
+            self._poisonings[bytes(row[FIRST_SLOT:])] += 1
+        return Observation(Verdict.UNINFORMATIVE)
+
     def observe(self, row: list[int]) -> Observation:
+        if self._poisonings[bytes(row[FIRST_SLOT:])] >= _POISONINGS_OF_A_CHOICE:
+            return Observation(Verdict.UNINFORMATIVE)
         if poison.is_suspect(self._space.schema.key):
             return self._observe_slowly(row)
         # The space keeps this attempt apart from that of `eager.run` in the worker's journal.
         attempt = guarded(lambda: self.line(row) + " ", lambda: self._attempt(row))
         if isinstance(attempt, Incident):
-            if attempt.kind != "poison":
-                return Observation(Verdict.CRASHED)
-            eager.blame(self._space.call(row), DTYPE_NAMES[row[DEFAULT]], ZEROS)
-            is_explained = poison.is_suspect(self._space.schema.key)
-            return self._observe_slowly(row) if is_explained else Observation(Verdict.UNINFORMATIVE)
+            is_poison = attempt.kind == "poison"
+            return self._observe_poisoning(row) if is_poison else Observation(Verdict.CRASHED)
         observation, may_blame_contents = attempt
         if not may_blame_contents or self._vain_retries[observation.cause] >= _RETRIES:
             return observation
