@@ -4,7 +4,7 @@
 #include "onnx/subgraph.h"
 #include "onnx/types.h"
 
-enum { NOTED_STALE = 10 };
+enum { NOTED_STALE = 10, COMPARED_INPUTS = 16 };
 
 static bool may_name_a_fresh_symbol(byte_string type)
 {
@@ -63,7 +63,7 @@ static bool looks_left_over(const graph_value *value, tensor declared, int dim)
 {
     const Wire__Node *node = producer_of(value);
 
-    for (size_t i = 0; i < node->n_input; i++) {
+    for (size_t i = 0; i < node->n_input && i < COMPARED_INPUTS; i++) {
         const graph_value *input = find_value(value->owner, node->input[i]);
         tensor read = input && input->type->tag == TINFER_TENSOR ? input->type->as.tensor : NULL;
 

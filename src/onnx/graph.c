@@ -104,6 +104,8 @@ static tinfer_status add_initializer(walk *state, scope *within, byte_string nam
     tinfer_dim *sizes;
     bool agrees;
 
+    if (!name.len)
+        return TINFER_OK;
     if (!value)
         TRY(add_value(state, within, name, &value));
     if (!value->is_input)

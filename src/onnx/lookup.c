@@ -51,16 +51,16 @@ static tinfer_status add_entry(walk *state, named_op **table, const op_key *key,
     return entry->hh.tbl ? TINFER_OK : out_of_memory(state);
 }
 
+/* Of two with one name, ONNX Runtime takes the later. */
 tinfer_status add_function(walk *state, const Wire__Function *function)
 {
     named_op *entry;
     op_key key;
 
     TRY(make_key(state, NULL, function->domain, function->name, function->overload, &key));
-    if (find_entry(state->functions, &key))
-        return fail_walk(state, TINFER_INVALID, "the function {n} is defined more than once",
-                         function->name);
-    TRY(add_entry(state, &state->functions, &key, &entry));
+    entry = find_entry(state->functions, &key);
+    if (!entry)
+        TRY(add_entry(state, &state->functions, &key, &entry));
     entry->function = function;
     return TINFER_OK;
 }
@@ -116,8 +116,10 @@ static tinfer_status resolve(walk *state, const frame *within, const Wire__Node 
     TRY(spend(state, within->opset_count));
     key->opsets = NULL;
     local = find_entry(state->functions, key);
+    /* ONNX Runtime takes any form of Constant at any opset. */
     if (strlen(name) == node->op_type.len)
-        entry->op = tinfer_op_find(state->context, domain, name, NULL, version);
+        entry->op = tinfer_op_find(state->context, domain, name, NULL,
+                                   *key->names || strcmp(name, "Constant") != 0 ? version : 0);
     if (local && !(entry->op && tinfer_op_version(entry->op))) {
         entry->op = NULL;
         entry->function = local->function;

@@ -1,6 +1,8 @@
 /* Scan and SequenceMap, which run a body on each slice or item. */
 #include "onnx/repetition.h"
 
+#include "onnx/sizes.h"
+
 static int64_t listed_axis(const Wire__Attribute *axes, size_t index)
 {
     return axes && index < axes->n_ints ? axes->ints[index] : 0;
@@ -49,6 +51,24 @@ static tinfer_status run_scan(repetition *repeated)
     return TINFER_OK;
 }
 
+/* A size that depends on data may be another for each item. */
+static tinfer_status common_to_all_items(walk *state, tinfer_value *item)
+{
+    tinfer_tensor *common;
+    tinfer_dim *sizes;
+
+    TRY(copy_tensor(state, item->tag == TINFER_TENSOR ? item->as.tensor : &unknown_tensor, 0,
+                    &common, &sizes));
+    *item = tinfer_tensor_value(common);
+    for (int i = 0; i < common->rank; i++) {
+        bool is_given;
+
+        TRY(is_given_size(state, sizes[i], &is_given));
+        sizes[i] = is_given ? sizes[i] : TINFER_DIM_UNKNOWN;
+    }
+    return TINFER_OK;
+}
+
 static tinfer_status run_map(repetition *repeated)
 {
     const control_node *at = repeated->at;
@@ -67,8 +87,8 @@ static tinfer_status run_map(repetition *repeated)
     for (size_t i = 0; i < at->node->n_output; i++) {
         tinfer_value item = subgraph_output(repeated->body, i);
 
-        TRY(set_output(state, at->within, at->node, i,
-                       SEQUENCE_OF(item.tag == TINFER_TENSOR ? item : UNKNOWN_TYPE, length)));
+        TRY(common_to_all_items(state, &item));
+        TRY(set_output(state, at->within, at->node, i, SEQUENCE_OF(item, length)));
     }
     return TINFER_OK;
 }

@@ -48,7 +48,7 @@ tinfer_status add_value(walk *state, scope *within, byte_string name, graph_valu
     unsigned hash;
 
     if (!name.len)
-        return fail_walk(state, TINFER_INVALID, "an input or an initializer has no name");
+        return fail_walk(state, TINFER_INVALID, "an input has no name");
     HASH_VALUE(name.data, name.len, hash);
     HASH_FIND_BYHASHVALUE(hh, within->by_name, name.data, name.len, hash, value);
     if (value)

@@ -342,6 +342,7 @@ LOADED = {
         "one = Constant<value_ints = [2]>() y = Tile(q, one)",
         '"" : 18',
     ),
+    "a newer form of constant": ("c = Constant<value_ints = [2]>() y = Tile(q, c)", '"" : 9'),
     "an opset imported twice": ("y = Unsqueeze(p, zero)", '"" : 11, "ai.onnx" : 13'),
     "an opset that is not imported": ("y = ai.onnx.ml.Binarizer(p)", '"" : 13'),
     "its own operators": (
@@ -360,3 +361,21 @@ def test_what_onnx_runtime_loads_is_read(kind):
     steps, opsets = LOADED[kind]
     model = model_of("float[a,1] p, float[4] q", steps, opsets=opsets)
     assert_true_wherever_it_runs(model, sizes=(1, 3), strict_mode=True)
+
+
+def test_of_two_functions_with_one_name_the_later_counts():
+    model = model_of("float[a] p", "y = my.F(p)", opsets='"" : 18, "my" : 1')
+    for steps in ("Neg(x)", "Concat<axis = 0>(x, x)"):
+        header = '<domain: "my", opset_import: ["" : 18]>'
+        model.functions.append(
+            onnx.parser.parse_function(f"{header} F (x) => (z) {{ z = {steps} }}")
+        )
+    model.graph.initializer.add(data_type=onnx.TensorProto.FLOAT, float_data=[1])
+    assert_true_wherever_it_runs(model, strict_mode=True)
+
+
+def test_the_items_of_a_mapped_sequence_share_no_size_that_depends_on_data():
+    model = model_of(
+        "seq(float[a]) p", "y = SequenceMap<body = m (x) => (z) { z = NonZero(x) }>(p)"
+    )
+    assert value_types(model)["y"] == '("seq", i64[1,?], ?)'

@@ -122,6 +122,24 @@ static tinfer_dim simplify_quotient(symbol_table *symbols, tinfer_dim dividend, 
                     ends[0], ends[1]);
 }
 
+/* Its text repeats the dividend. The sum of its positive and negative parts may be shorter. */
+static tinfer_dim simplify_truncated(symbol_table *symbols, tinfer_dim dividend, tinfer_dim divisor)
+{
+    tinfer_dim whole = truncated_quotient(symbols, dividend, divisor), below, above, parts;
+
+    if (!is_of_kind(symbols, whole, TRUNCATED))
+        return whole;
+    below = simplify_quotient(symbols, dividend, divisor);
+    above = simplify_quotient(symbols, computed(symbols, TINFER_DIM_ADD, dividend, divisor - 1),
+                              divisor);
+    parts = computed(symbols, TINFER_DIM_ADD, computed(symbols, TINFER_DIM_GREATER, below, 0),
+                     computed(symbols, TINFER_DIM_LESSER, above, 0));
+    return expression_of(symbols, parts) && expression_of(symbols, parts)->written_weight <
+                                                expression_of(symbols, whole)->written_weight
+               ? parts
+               : whole;
+}
+
 /* min(4*n,1) is min(n,1). */
 static tinfer_dim simplify_minimum(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
 {
@@ -146,7 +164,7 @@ static tinfer_dim simplify_atom(symbol_table *symbols, const expression *whole)
     case NONZERO:
         return nonzero_or(symbols, left, right);
     case TRUNCATED:
-        return truncated_quotient(symbols, left, right);
+        return simplify_truncated(symbols, left, right);
     case MINIMUM:
         return simplify_minimum(symbols, left, right);
     default:
