@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 import torch
+from torch._C import DispatchKey, _SetExcludeDispatchKeyGuard
 from torch.utils._pytree import tree_flatten, tree_map_only, tree_unflatten
 
 import tinfer
@@ -33,7 +34,12 @@ class Delayed(torch.Tensor):
         def run() -> Any:
             print("running", op)
             real_args, real_kwargs = tree_map_only(cls, lambda x: x.value(), (args, kwargs))
-            return op(*real_args, **real_kwargs)
+            # __torch_dispatch__ turns these two off, but kernels make such views of their own.
+            with (
+                _SetExcludeDispatchKeyGuard(DispatchKey.Conjugate, False),
+                _SetExcludeDispatchKeyGuard(DispatchKey.Negative, False),
+            ):
+                return op(*real_args, **real_kwargs)
 
         try:
             answers, structure = tree_flatten(tinfer.infer(op, *args, **kwargs))

@@ -5,6 +5,9 @@ import runpy
 import subprocess
 from pathlib import Path
 
+import pytest
+import torch
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -54,3 +57,23 @@ def test_a_tensor_subclass(capsys):
     assert "running aten.max.dim" in ran
     assert "running aten.sum.default" not in ran
     assert value == "2.5"
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda x: (x * x.conj()).real.sum(),
+        lambda x: (x.conj().imag * x.real).sum(),
+        lambda x: (x @ x.mH).abs().sum(),
+        lambda x: torch.linalg.pinv(x).abs().sum(),
+    ],
+)
+def test_the_subclass_gets_complex_gradients_right(loss):
+    delay = runpy.run_path(str(EXAMPLES / "subclass.py"))["delay"]
+    real = torch.tensor([[1 + 2j, 3 - 1j], [0.5j, -2 + 1j]], dtype=torch.complex128)
+    leaves = real.clone().requires_grad_(), delay(real).requires_grad_()
+    expected, got = (torch.autograd.grad(loss(leaf), leaf)[0] for leaf in leaves)
+
+    assert [got[i, j].item() for i in (0, 1) for j in (0, 1)] == pytest.approx(
+        expected.flatten().tolist()
+    )
