@@ -9,6 +9,7 @@ generator_sources = files(
   'tinfer/tables/entries_source.py',
   'tinfer/tables/families.py',
   'tinfer/tables/generate.py',
+  'tinfer/tables/messages.py',
   'tinfer/tables/onnx_source.py',
   'tinfer/tables/onnx_table.py',
   'tinfer/tables/pools.py',

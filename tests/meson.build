@@ -21,6 +21,7 @@ core_tests = files(
   'engine/targets.c',
   'notation/calls.c',
   'notation/limits.c',
+  'notation/messages.c',
   'notation/pasted.c',
   'notation/values.c',
   'onnx/nodes.c',

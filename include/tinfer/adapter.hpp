@@ -118,7 +118,8 @@ public:
     [[noreturn]] void raise() const;
 
     /* After TINFER_OK: replaces the arguments on the stack with the returns. A view shares the
-     * storage of its base; an in-place or out= call returns its argument, with the new geometry. */
+     * storage of its base; an in-place or out= call returns its argument, with the new geometry.
+     * It bumps the versions that a real kernel would, as that of a `_foreach_` operator does. */
     void finish(Backend &backend);
 
     const tinfer_op *op() const

@@ -63,6 +63,9 @@ typedef struct tinfer_error {
 TINFER_API size_t tinfer_error_format(const tinfer_context *context, const tinfer_error *error,
                                       char *buffer, size_t capacity);
 
+/* The typing table's condition behind the error, as a static string; null where there is none. */
+TINFER_API const char *tinfer_error_condition(const tinfer_error *error);
+
 /* Fills `error` from a printf format, cutting a long message short, and returns `status`. This is
  * for callbacks. A null `error` is ignored. The exception is NotImplementedError for
  * TINFER_NO_KERNEL and otherwise RuntimeError; set another afterwards. */

@@ -7,12 +7,14 @@
 /* libtorch takes long to load, so this waits for the first call that no rule answers. */
 static bool load_fallback(tinfer_context *context)
 {
-    void *library = dlopen("libtinfer-torch.so.0", RTLD_LAZY);
+    /* The Python package's launcher sets this where its PyTorch is absent or does not fit. */
+    const char *trouble = getenv("TINFER_NO_FALLBACK");
+    void *library = trouble ? NULL : dlopen("libtinfer-torch.so.0", RTLD_LAZY);
     void *symbol = library ? dlsym(library, "tinfer_torch_meta_fallback") : NULL;
     tinfer_callback *fallback = NULL;
 
     if (!symbol) {
-        complain("going on with rules alone: %s", dlerror());
+        complain("going on with rules alone: %s", trouble ? trouble : dlerror());
         return false;
     }
     memcpy(&fallback, &symbol, sizeof fallback);

@@ -25,6 +25,12 @@ static inline bool has_result(const session *s)
     return s->status == TINFER_OK || s->status == TINFER_DATA_DEPENDENT;
 }
 
+/* The table's condition that stopped the call, or null. */
+static inline const char *condition_held(const session *s)
+{
+    return has_result(s) ? NULL : tinfer_error_condition(&s->result.error);
+}
+
 /* "rule", "callback" or "fallback" */
 const char *source_name(tinfer_source source);
 

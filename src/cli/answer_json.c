@@ -132,6 +132,8 @@ static void add_op(const session *s, cJSON *json)
     cJSON_AddStringToObject(json, "overload", tinfer_op_overload(s->op));
     if (s->status != TINFER_NO_RULE)
         cJSON_AddStringToObject(json, "source", source_name(s->result.source));
+    if (s->explain && condition_held(s))
+        cJSON_AddStringToObject(json, "condition", condition_held(s));
     if (s->explain) {
         const tinfer_op *row = tinfer_op_in(s->context, s->op);
 

@@ -66,10 +66,11 @@ static void print_explanation(session *s)
 
     printf("  # %s::%s%s%s", tinfer_op_domain(s->op), tinfer_op_name(s->op), *overload ? "." : "",
            overload);
-    if (s->status == TINFER_NO_RULE)
-        return;
-    printf(" by %s", source_name(s->result.source));
-    if (s->result.source == TINFER_SOURCE_FALLBACK)
+    if (s->status != TINFER_NO_RULE)
+        printf(" by %s", source_name(s->result.source));
+    if (condition_held(s))
+        printf("; condition %s", condition_held(s));
+    if (s->status == TINFER_NO_RULE || s->result.source == TINFER_SOURCE_FALLBACK)
         return;
     print_rule(tinfer_op_in(s->context, s->op), "dtype", TINFER_RULE_DTYPE);
     if (!s->dtypes_only)

@@ -1,53 +1,54 @@
 #include "infer/error.h"
 
-#include "types/result_type.h"
+#include "rules/targets/target.h"
 
-#include <string.h>
+/* Marks an error whose first number is the place of a condition. The rest fill that one's holes. */
+static const char condition_pattern[] = "a condition holds";
 
-_Static_assert((size_t)DTYPES_KEPT *MAX_PARAMETERS <= sizeof((tinfer_error *)0)->text,
-               "an error has room for every argument");
-
-static tinfer_dtype dtype_held(const tinfer_value *value)
+static int64_t fill_hole(const rule_call *call, unsigned hole)
 {
-    if (value->tag == TINFER_TENSOR)
-        return value->as.tensor->dtype;
-    return value->tag == TINFER_DTYPE ? (tinfer_dtype)value->as.integer : number_dtype(value->tag);
+    if (hole == HOLE_DEVICE)
+        return WORDS(call->target->device == DEVICE_CPU ? "the CPU" : "the device");
+    if (hole >= HOLE_SET)
+        return (int64_t)aten_condition_sets[hole - HOLE_SET];
+    return (int64_t)aten_condition_subject(hole, call->args, call->default_dtype);
 }
 
-static void keep_distinct_dtypes(const tinfer_value *argument, char *kept)
+static tinfer_dtype_set given_dtypes(const tinfer_value *values, size_t count)
 {
-    bool is_list = argument->tag == TINFER_LIST;
-    size_t count = 0;
+    tinfer_dtype_set dtypes = 0;
 
-    for (uint32_t i = 0; i < (is_list ? argument->length : 1) && count < DTYPES_KEPT; i++) {
-        tinfer_dtype dtype = dtype_held(is_list ? &argument->as.items[i] : argument);
-
-        if (dtype && !memchr(kept, dtype, count))
-            kept[count++] = (char)dtype;
+    for (const tinfer_value *value = values; value < values + count; value++) {
+        if (value->tag == TINFER_LIST)
+            dtypes |= given_dtypes(value->as.items, value->length);
+        else if (value->tag == TINFER_TENSOR || value->tag == TINFER_DTYPE)
+            dtypes |= TINFER_DTYPE_BIT(tinfer_value_dtype(*value, TINFER_DTYPE_UNKNOWN));
     }
+    return dtypes;
 }
 
 tinfer_status record_rejected_dtypes(rule_call *call, const condition *held)
 {
-    const tinfer_op *op = call->op;
-    char *kept = call->result->error.text;
-    tinfer_status status;
+    tinfer_error *error = &call->result->error;
+    int64_t *number = error->numbers;
 
-    memset(kept, 0, (size_t)op->argument_count * DTYPES_KEPT);
-    for (size_t i = 0; i < op->argument_count; i++) {
-        parameter_kind kind = op_parameter(op, i)->kind;
-
-        if (kind == KIND_TENSOR || kind == KIND_SCALAR || kind == KIND_DTYPE)
-            keep_distinct_dtypes(&call->args[i], kept + i * DTYPES_KEPT);
-    }
     if (!held)
-        return decline(call, "its dtype rule has no answer for {d}");
-    status =
-        FAIL(call, (tinfer_status)held->status,
-             held->status == TINFER_NO_KERNEL ? "no kernel for {d}: there is none when {s}"
-             : held->status == TINFER_INVALID ? "cannot take {d}: a call is invalid when {s}"
-                                              : "it has no rule for {d}: there is none when {s}",
-             WORDS(aten_condition_texts + held->text), 0);
-    call->result->error.exception = (tinfer_exception)held->exception;
-    return status;
+        return decline(call, "the dtype of its result is not known for {A}",
+                       (int64_t)given_dtypes(call->args, call->op->argument_count));
+    error->pattern = condition_pattern;
+    error->exception = (tinfer_exception)held->exception;
+    *number++ = (int64_t)(held - aten_conditions);
+    for (const uint16_t *hole = &aten_condition_messages[held->message]; *hole; hole++)
+        *number++ = fill_hole(call, *hole);
+    return (tinfer_status)held->status;
+}
+
+const condition *condition_of(const tinfer_error *error)
+{
+    return error->pattern == condition_pattern ? &aten_conditions[error->numbers[0]] : NULL;
+}
+
+const char *tinfer_error_condition(const tinfer_error *error)
+{
+    return condition_of(error) ? aten_condition_texts + condition_of(error)->text : NULL;
 }

@@ -11,37 +11,24 @@ static void write_dtype(text *out, int64_t dtype)
                                      : "an unknown dtype");
 }
 
-/* "f16, f32 or f64" */
-static void write_dtype_set(text *out, tinfer_dtype_set dtypes)
+/* "f16, f32 or f64". The unknown dtype alone is that of an argument that is not there. */
+static void write_dtype_set(text *out, tinfer_dtype_set dtypes, const char *conjunction)
 {
-    text_string(out, dtypes ? "" : "of no dtype");
-    for (; dtypes; dtypes &= dtypes - 1) {
-        int left = __builtin_popcountll(dtypes) - 1;
+    tinfer_dtype listed[64];
+    size_t count = 0;
 
-        write_dtype(out, __builtin_ctzll(dtypes));
-        text_string(out, left > 1 ? ", " : left ? " or " : "");
+    for (unsigned dtype = 1; dtype < 64; dtype++) {
+        /* bf16 has a late number, but reads best beside f16. */
+        if (dtype == TINFER_F32 && dtype_in(TINFER_BF16, dtypes))
+            listed[count++] = TINFER_BF16;
+        if (dtype != TINFER_BF16 && (dtypes >> dtype & 1))
+            listed[count++] = (tinfer_dtype)dtype;
     }
-}
-
-static void write_kept_dtypes(text *out, const tinfer_error *error)
-{
-    const char *separator = "";
-
-    for (size_t i = 0; i < error->op->argument_count; i++) {
-        const char *kept = error->text + i * DTYPES_KEPT;
-
-        for (int j = 0; j < DTYPES_KEPT && kept[j]; j++) {
-            text_string(out, j ? "/" : separator);
-            if (j == 0) {
-                text_string(out, op_string(error->op, op_parameter(error->op, i)->name));
-                text_string(out, " ");
-            }
-            write_dtype(out, kept[j]);
-            separator = ", ";
-        }
+    text_string(out, dtypes == TINFER_DTYPE_BIT(TINFER_DTYPE_UNKNOWN) ? "None" : "");
+    for (size_t i = 0; i < count; i++) {
+        text_string(out, i == 0 ? "" : i + 1 < count ? ", " : conjunction);
+        write_dtype(out, listed[i]);
     }
-    if (!*separator)
-        text_string(out, "these arguments");
 }
 
 static void write_line(text *out, const char *lines)
@@ -62,8 +49,13 @@ static void write_hole(text *out, const symbol_table *symbols, const tinfer_erro
     case 't':
         write_dtype(out, number);
         break;
+    case 'D': /* what a dtype rule gave */
+        text_string(out, number > 1 ? "" : "no common dtype");
+        write_dtype_set(out, (tinfer_dtype_set)number & ~(tinfer_dtype_set)1, " and ");
+        break;
+    case 'A':
     case 'T':
-        write_dtype_set(out, (tinfer_dtype_set)number);
+        write_dtype_set(out, (tinfer_dtype_set)number, kind == 'A' ? " and " : " or ");
         break;
     case 's':
         write_line(out, (const char *)(intptr_t)number); /* NOLINT(performance-no-int-to-ptr) */
@@ -79,28 +71,48 @@ static void write_hole(text *out, const symbol_table *symbols, const tinfer_erro
     }
 }
 
+/* Gives the numbers that are left. */
+static const int64_t *write_pattern(text *out, const symbol_table *symbols,
+                                    const tinfer_error *error, const char *pattern,
+                                    const int64_t *number)
+{
+    for (const char *next = pattern; *next; next++) {
+        if (*next != '{') {
+            text_bytes(out, next, 1);
+            continue;
+        }
+        write_hole(out, symbols, error, next[1], *number++);
+        next += next[1] == '}' ? 1 : 2;
+    }
+    return number;
+}
+
+static void write_condition(text *out, const tinfer_error *error)
+{
+    const uint16_t *piece = &aten_condition_messages[condition_of(error)->message];
+    const int64_t *number = error->numbers + 1;
+
+    while (*piece++)
+        continue;
+    for (; *piece; piece++)
+        number = write_pattern(out, NULL, error, aten_condition_pieces + *piece, number);
+}
+
 size_t tinfer_error_format(const tinfer_context *context, const tinfer_error *error, char *buffer,
                            size_t capacity)
 {
     text out = text_in(buffer, capacity);
-    const int64_t *number = error->numbers;
 
     if (error->op) {
         write_op_name(&out, error->op);
         text_string(&out, ": ");
     }
-    if (!error->pattern)
+    if (condition_of(error))
+        write_condition(&out, error);
+    else if (error->pattern)
+        write_pattern(&out, context_or_default(context)->symbols, error, error->pattern,
+                      error->numbers);
+    else
         text_string(&out, error->text);
-    for (const char *next = error->pattern; next && *next; next++) {
-        if (*next != '{') {
-            text_bytes(&out, next, 1);
-            continue;
-        }
-        if (next[1] == 'd')
-            write_kept_dtypes(&out, error);
-        else
-            write_hole(&out, context_or_default(context)->symbols, error, next[1], *number++);
-        next += next[1] == '}' ? 1 : 2;
-    }
     return text_finish(&out);
 }

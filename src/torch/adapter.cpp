@@ -199,6 +199,17 @@ void pop_arguments(c10::Stack &stack, size_t count)
         stack.pop_back();
 }
 
+C10_NOINLINE void bump_versions(const Operator &known, const c10::IValue *args)
+{
+    if (c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::ADInplaceOrView))
+        return;
+    for_each_tensor(c10::ArrayRef(args, known.arguments.size()),
+                    [&](const at::Tensor &tensor, size_t place, size_t) {
+                        if (known.unversioned_writes >> place & 1)
+                            tensor.unsafeGetTensorImpl()->bump_version();
+                    });
+}
+
 [[gnu::flatten, gnu::noinline]] void return_many(const Operator &known, const tinfer_result &result,
                                                  c10::Stack &stack, Backend &backend)
 {
@@ -221,6 +232,8 @@ void pop_arguments(c10::Stack &stack, size_t count)
         else
             returns[output.return_index].swap(item);
     }
+    if (C10_UNLIKELY(known.unversioned_writes))
+        bump_versions(known, args);
     pop_arguments(stack, known.arguments.size());
     std::move(returns.begin(), returns.end(), std::back_inserter(stack));
 }
@@ -335,7 +348,7 @@ void Call::raise() const
 /* Flattened, since the small functions of IValue and intrusive_ptr are much of its time. */
 [[gnu::flatten]] void Call::finish(Backend &backend)
 {
-    if (C10_UNLIKELY(!known_.returns_one_item || result_.count != 1))
+    if (C10_UNLIKELY(!known_.ends_simply || result_.count != 1))
         return return_many(known_, result_, stack_, backend);
 
     c10::IValue returned =

@@ -1,6 +1,7 @@
 /* Pairing the dispatcher's operators with tinfer's. */
 #include "torch/operators.hpp"
 
+#include "torch/boxed.hpp"
 #include "torch/describe.hpp"
 #include "torch/target.hpp"
 
@@ -78,6 +79,22 @@ Operator::Argument read_argument(c10::TypePtr type, bool is_opaque)
     return read;
 }
 
+/* Where no ADInplaceOrView kernel bumps the versions of these, the calls inside the real kernel do.
+ * A fused optimizer, or batch norm with its statistics, makes no such calls. */
+uint64_t unversioned_writes_of(const c10::OperatorHandle &handle)
+{
+    const std::vector<c10::Argument> &arguments = handle.schema().arguments();
+    bool is_foreach = handle.schema().name().starts_with("aten::_foreach_");
+    uint64_t places = 0;
+
+    if (handle.hasKernelForDispatchKey(c10::DispatchKey::ADInplaceOrView))
+        return 0;
+    for (size_t i = 0; i < std::min<size_t>(arguments.size(), 64); i++)
+        if (is_written(arguments[i]) && (is_foreach || arguments[i].is_out()))
+            places |= UINT64_C(1) << i;
+    return places;
+}
+
 Operator *read_operator(const c10::OperatorHandle &handle, const OwnRules &own)
 {
     const c10::FunctionSchema &schema = handle.schema();
@@ -94,7 +111,9 @@ Operator *read_operator(const c10::OperatorHandle &handle, const OwnRules &own)
     }
     for (const c10::Argument &returned : schema.returns())
         known->return_item_types.push_back(item_type_of(returned.type()));
-    known->returns_one_item = schema.returns().size() == 1 && !known->return_item_types[0];
+    known->unversioned_writes = unversioned_writes_of(handle);
+    known->ends_simply =
+        !known->unversioned_writes && schema.returns().size() == 1 && !known->return_item_types[0];
     return known.release();
 }
 

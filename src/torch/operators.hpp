@@ -19,8 +19,9 @@ struct Operator {
     std::atomic<const c10::OperatorName *> identity; /* null once libtorch has dropped it */
     const tinfer_op *op = nullptr;
     bool is_custom = false;
-    bool returns_one_item = false;
+    bool ends_simply = false; /* it returns one item, and has no unversioned writes */
     bool has_opaque_parameters = false;
+    uint64_t unversioned_writes = 0; /* a bit for each argument whose version `finish` bumps */
     std::vector<Argument> arguments;
     std::vector<c10::TypePtr> return_item_types; /* null for a return that is no list */
 };

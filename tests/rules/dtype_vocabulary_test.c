@@ -43,38 +43,38 @@ Test(dtype_vocabulary, shapes_may_choose)
 
 Test(dtype_vocabulary, operands_must_match_or_cast_safely)
 {
-    expect_error("mm(f32[2,3], f64[3,2])", "differs from");
-    expect_error("sin.out(i32[2], out=i32[2])", "cannot cast to out");
-    expect_error("add_.Tensor(i32[2], f32[2])", "cannot cast to self");
+    expect_error("mm(f32[2,3], f64[3,2])", "mat2 is f64, but self is f32; they must match");
+    expect_error("sin.out(i32[2], out=i32[2])", "cannot be cast to out");
+    expect_error("add_.Tensor(i32[2], f32[2])", "cannot be cast to self");
     expect("add_.Tensor(f16[2], f64[2])", "f16[2]@self");
 }
 
 Test(dtype_vocabulary, a_scalar_must_fit_the_dtype)
 {
     expect("masked_fill.Scalar(i8[2], b8[2], 127)", "i8[2]");
-    expect_error("masked_fill.Scalar(i8[2], b8[2], 128)", "value overflows self");
+    expect_error("masked_fill.Scalar(i8[2], b8[2], 128)", "value is out of the range");
     expect("masked_fill.Scalar(u8[2], b8[2], -255)", "u8[2]");
-    expect_error("masked_fill.Scalar(u8[2], b8[2], -256)", "value overflows self");
+    expect_error("masked_fill.Scalar(u8[2], b8[2], -256)", "value is out of the range");
     expect("masked_fill.Scalar(f16[2], b8[2], inf)", "f16[2]");
-    expect_error("masked_fill.Scalar(f16[2], b8[2], 100000.0)", "value overflows self");
+    expect_error("masked_fill.Scalar(f16[2], b8[2], 100000.0)", "value is out of the range");
     expect("masked_fill.Scalar(i32[2], b8[2], -65504)", "i32[2]");
-    expect_error("masked_fill.Scalar(i16[2], b8[2], 40000)", "value overflows self");
-    expect_error("masked_fill.Scalar(f16[2], b8[2], 65505)", "value overflows self");
-    expect_error("full_like(i64[2], 300, dtype=i8)", "overflows");
-    expect_error("masked_fill.Scalar(i32[2], b8[2], nan)", "value overflows self");
+    expect_error("masked_fill.Scalar(i16[2], b8[2], 40000)", "value is out of the range");
+    expect_error("masked_fill.Scalar(f16[2], b8[2], 65505)", "value is out of the range");
+    expect_error("full_like(i64[2], 300, dtype=i8)", "out of the range of i8");
+    expect_error("masked_fill.Scalar(i32[2], b8[2], nan)", "value is out of the range");
     expect("masked_fill.Scalar(f32[2], b8[2], 1.0+0.0j)", "f32[2]");
-    expect_error("masked_fill.Scalar(f32[2], b8[2], 1.0+2.0j)", "value overflows self");
+    expect_error("masked_fill.Scalar(f32[2], b8[2], 1.0+2.0j)", "value is out of the range");
 }
 
 Test(dtype_vocabulary, conditions_measure_numbers_sizes_and_items)
 {
-    expect_error("pow.Tensor_Scalar(i32[2], -1)", "exponent < 0");
+    expect_error("pow.Tensor_Scalar(i32[2], -1)", "exponent is below 0");
     expect("pow.Tensor_Scalar(i32[2], 2)", "i32[2]");
     expect("mm(b8[0,3], b8[3,2])", "b8[0,2]");
     expect_error("mm(b8[1,3], b8[3,2])", "no kernel");
     expect("argmax(u32[3,1], 1)", "i64[3]");
     expect_error("argmax(u32[3,1], 0)", "no kernel");
-    expect_error("index.Tensor(f32[3,3], [None, f32[2]])", "indices is not");
+    expect_error("index.Tensor(f32[3,3], [None, f32[2]])", "indices holds f32");
 }
 
 Test(dtype_vocabulary, what_was_not_learned_is_declined)

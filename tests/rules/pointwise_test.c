@@ -44,7 +44,7 @@ Test(pointwise, arithmetic_checks_its_parameters)
     expect("div.Tensor_mode(i32[3], i64[3], rounding_mode=\"floor\")", "i64[3]");
     expect("div.Tensor_mode(i32[3], i64[3], rounding_mode=None)", "f32[3]");
     expect_error("div.Tensor_mode(f32[3], f32[3], rounding_mode=\"up\")", "rounding_mode");
-    expect_error("remainder.Scalar(i32[3], 0)", "other == 0");
+    expect_error("remainder.Scalar(i32[3], 0)", "other is 0");
     expect("remainder.Scalar(i32[0], 0)", "i32[0]");
     expect_error("pow.Tensor_Scalar(i32[3], -1)", "exponent");
     expect("pow.Tensor_Scalar(i32[3], 0.5)", "f32[3]");

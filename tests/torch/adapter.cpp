@@ -1,4 +1,6 @@
 /* The adapter, custom operators and the rules as meta kernels, in a process without Python. */
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/native_layer_norm.h>
@@ -158,9 +160,9 @@ Test(adapter, borrows_sizes_and_refuses_what_it_cannot_answer)
 Test(adapter, every_schema_of_the_table_is_libtorchs)
 {
     size_t matched = 0;
+    const tinfer_context *context = tinfer::shared_context();
 
-    for (const tinfer_op *op = tinfer_op_next(nullptr, nullptr); op;
-         op = tinfer_op_next(nullptr, op)) {
+    for (const tinfer_op *op = nullptr; (op = tinfer_op_next(context, op));) {
         std::optional<c10::OperatorHandle> handle = tinfer::find_handle(op);
 
         if (handle && tinfer::find_op(*handle) != op)
@@ -209,6 +211,55 @@ Test(adapter, a_custom_operator_has_its_meta_kernel_or_its_contexts_rules)
     cr_assert_eq(call.infer(context), TINFER_OK);
     cr_expect_eq(call.result().outputs->tensor.sizes[1], 2);
     tinfer_context_free(context);
+}
+
+Test(adapter, bumps_the_versions_that_the_kernel_would)
+{
+    at::Tensor real = at::ones({2}), adapted = at::ones({2});
+    c10::OperatorHandle handle = handle_of("aten::_foreach_neg_");
+    c10::Stack for_kernel = {std::vector{real}}, for_adapter = {std::vector{adapted}};
+
+    handle.callBoxed(for_kernel);
+    adapt(handle, for_adapter);
+    cr_expect_gt(real._version(), 0);
+    cr_expect_eq(adapted._version(), real._version());
+}
+
+Test(adapter, registered_rules_serve_every_context_and_pass_over_opaque_arguments)
+{
+    torch::Library library(torch::Library::DEF, "ruled", std::nullopt, __FILE__, __LINE__);
+    c10::Dict<std::string, int64_t> options;
+    c10::Stack stack = {at::ones({3}), options, c10::Stream(c10::Stream::DEFAULT, c10::kCPU)};
+    auto doubled = [](tinfer_rule_call *call, const tinfer_value *args, void *) {
+        return tinfer_output_empty(
+            call, TINFER_DIMS(2, tinfer_product(call, tinfer_sizes(args[0].as.tensor))),
+            TINFER_CONTIGUOUS_FORMAT);
+    };
+
+    library.def("twice(Tensor x, Dict(str, int) options, Stream? on) -> Tensor");
+    cr_expect_eq(tinfer::Call(handle_of("ruled::twice"), stack).infer(), TINFER_NO_RULE);
+    tinfer::register_rules("ruled::twice", "x", doubled);
+
+    tinfer::Call call(handle_of("ruled::twice"), stack);
+
+    cr_expect(call.has_opaque_arguments());
+    cr_expect_eq(call.args()[1].as.opaque, &stack[1]);
+    cr_assert_eq(call.infer(tinfer::Target("cpu").context()), TINFER_OK);
+    adapt(handle_of("ruled::twice"), stack);
+    cr_expect(stack[0].toTensor().sizes().equals({2, 3}));
+}
+
+Test(adapter, a_backend_keeps_the_settings_that_it_spells_and_follows_the_rest)
+{
+    const tinfer::Target target("cpu,threads=7");
+
+    at::globalContext().setUserEnabledMkldnn(false);
+    cr_expect_eq(tinfer_context_setting(target.context(), TINFER_SETTING_THREADS), 7);
+    cr_expect_eq(tinfer_context_setting(target.context(), TINFER_SETTING_ONEDNN), 0);
+    cr_expect_eq(tinfer_context_setting(tinfer::shared_context(), TINFER_SETTING_THREADS),
+                 at::get_num_threads());
+    cr_expect(
+        contains(thrown_by<c10::ValueError>([] { tinfer::Target("abacus").context(); }), "cpu-2."));
 }
 
 Test(meta_kernels, let_meta_tensors_through_operators_that_had_none)

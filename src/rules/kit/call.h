@@ -41,6 +41,7 @@ typedef const tinfer_tensor *tensor;
  *   {}   a number or a dim     {a}  an argument's name, from ARG(tensor)
  *   {t}  a dtype               {s}  a static string, from WORDS("...")
  *   {f}  a real number, from REAL(number)
+ *   {T}  a tinfer_dtype_set, as "f32 or f64"; {A} the same with "and"
  *
  * The operator's name is put before it. */
 #define invalid(call, ...) FAIL(call, TINFER_INVALID, __VA_ARGS__, 0)

@@ -12,9 +12,14 @@ typedef struct condition_test {
     uint16_t set;     /* in aten_condition_sets */
 } condition_test;
 
+/* A message is what fills its holes, and then the places of its pattern's pieces in
+ * aten_condition_pieces. Each run ends with 0. A hole takes a subject's value, or one of these. */
+enum { HOLE_DEVICE = 0x7fff, HOLE_SET = 0x8000 /* and the place in aten_condition_sets */ };
+
 /* A row's conditions end with one whose status is TINFER_OK. */
 typedef struct condition {
     uint32_t text;       /* in aten_condition_texts */
+    uint32_t message;    /* in aten_condition_messages */
     uint32_t tests : 24; /* in aten_condition_tests */
     uint32_t status : 4;
     uint32_t exception : 4;
@@ -24,6 +29,8 @@ typedef struct condition {
 extern const condition aten_conditions[];
 extern const condition_test aten_condition_tests[];
 extern const uint64_t aten_condition_sets[];
+extern const uint16_t aten_condition_messages[];
+extern const char aten_condition_pieces[];
 extern const char aten_condition_texts[];
 uint64_t aten_condition_subject(unsigned subject, const tinfer_value *args,
                                 tinfer_dtype default_dtype);
