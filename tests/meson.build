@@ -30,6 +30,8 @@ core_tests = files(
   'symbols/assumptions.c',
   'symbols/expressions.c',
   'symbols/twins.c',
+  'tensor/failures.c',
+  'tensor/hooks.c',
   'tensor/machine.c',
   'tensor/order.c',
   'tensor/tensors.c',

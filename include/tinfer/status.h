@@ -29,7 +29,8 @@ typedef enum tinfer_status {
     TINFER_BUFFER_TOO_SMALL = 5, /* call again with more memory */
     TINFER_OVER_LIMIT = 6,       /* past one of the library's stated limits */
     TINFER_NO_MEMORY = 7,
-    TINFER_FAILED = 8 /* something outside the library failed: a file, an executor */
+    TINFER_FAILED = 8,     /* something outside the library failed: a file, an executor */
+    TINFER_INTERRUPTED = 9 /* a flush was stopped, and what is left stays pending */
 } tinfer_status;
 
 /* The class of the exception that eager PyTorch raises for a failure, by its name in Python. */

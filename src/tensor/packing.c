@@ -87,6 +87,7 @@ static void pack_values(packer *out, const tinfer_value *values, size_t count)
 
 void pack_call(packer *out, const tinfer_step *call)
 {
+    pack_number(out, (int64_t)call->settings);
     pack_values(out, call->args, call->count);
     pack_number(out, (int64_t)call->output_count);
     out->unpacked_bytes += call->output_count * (sizeof(tinfer_output) + sizeof(void *));
@@ -230,6 +231,8 @@ void unpack_call(const pending_call *call, void *memory, bool buffers, tinfer_st
 
     step->op = call->op;
     step->default_dtype = call->default_dtype;
+    step->settings = (uint64_t)unpack_number(&in);
+    step->replay = tinfer_op_is_random(call->op) ? generator_access(call)->storage->buffer : NULL;
     step->count = tinfer_op_argument_count(call->op);
     step->args = unpack_values(&in, step->count);
     step->output_count = (size_t)unpack_number(&in);

@@ -11,7 +11,7 @@ typedef struct packer {
     size_t length, unpacked_bytes;
 } packer;
 
-/* Takes the call's `args` and `outputs`. */
+/* Takes the call's `args`, `outputs` and `settings`. */
 void pack_call(packer *out, const tinfer_step *call);
 
 /* Fills `step`, in the call's `unpacked_bytes` at `memory`. With `buffers`, each tensor's `storage`

@@ -6,37 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* These update their running statistics, though their schemas do not say so. */
-static const struct undeclared_writer {
-    const char *name;
-    uint8_t running_mean; /* running_var follows it */
-    uint8_t training;     /* or NO_ARGUMENT: always */
-} undeclared_writers[] = {{"native_batch_norm", 3, 5},
-                          {"batch_norm", 3, 5},
-                          {"_batch_norm_impl_index", 3, 5},
-                          {"instance_norm", 3, 5},
-                          {"batch_norm_update_stats", 1, NO_ARGUMENT}};
-
-bool tinfer_call_writes(const tinfer_op *op, const tinfer_value *args, size_t index)
-{
-    if (index >= op->argument_count)
-        return false;
-    if (op_parameter(op, index)->flags & TINFER_PARAMETER_WRITTEN)
-        return op->form != FORM_IN_PLACE_VIEW;
-    if (!(op_parameter(op, index)->flags & TINFER_PARAMETER_OPTIONAL) || op->flags & OP_CUSTOM)
-        return false;
-    for (size_t i = 0; i < sizeof undeclared_writers / sizeof *undeclared_writers; i++) {
-        const struct undeclared_writer *writer = &undeclared_writers[i];
-
-        if (index - writer->running_mean < 2 && !strcmp(tinfer_op_name(op), writer->name))
-            return writer->training == NO_ARGUMENT || args[writer->training].as.integer;
-    }
-    return false;
-}
-
 typedef struct recording {
     tinfer_trace *trace;
     tinfer_step step;
+    tinfer_terms terms;
     tinfer_result *result;
     size_t fresh_count, tensor_count;
     bool writes;
@@ -126,8 +99,8 @@ static void free_fresh_storages(recording *record)
 /* Takes all the memory first, so that a failure leaves the trace as it was. */
 static pending_call *allocate_call(recording *record)
 {
-    size_t most_accesses =
-        record->fresh_count + record->tensor_count + tinfer_op_is_random(record->step.op);
+    size_t most_accesses = record->fresh_count + record->tensor_count +
+                           tinfer_op_is_random(record->step.op) + (record->terms.condition != NULL);
     pending_call *call;
 
     for (size_t i = 0; i < record->result->count; i++) {
@@ -142,7 +115,11 @@ static pending_call *allocate_call(recording *record)
     if (call)
         *call = (pending_call){.op = record->step.op,
                                .unpacked_bytes = record->packed.unpacked_bytes,
-                               .default_dtype = record->step.default_dtype};
+                               .default_dtype = record->step.default_dtype,
+                               .is_unsettled = record->terms.is_unsettled,
+                               .needs_every_write = record->terms.needs_every_write,
+                               .can_be_rehearsed =
+                                   record->terms.can_be_rehearsed && record->trace->hooks.rehearse};
     return call;
 }
 
@@ -161,6 +138,13 @@ static void add_access(pending_call *call, tinfer_storage *storage)
     call->access_count++;
 }
 
+/* The executor grows a buffer to what its tensors say. */
+static void note_bytes(const tinfer_tensor *tensor)
+{
+    if (storage_of(tensor)->buffer_bytes < (size_t)tensor->storage_bytes)
+        set_buffer_bytes(storage_of(tensor), (size_t)tensor->storage_bytes);
+}
+
 static void add_argument_accesses(const recording *record, pending_call *call, bool only_written)
 {
     for (size_t i = 0; i < record->step.count; i++) {
@@ -170,8 +154,10 @@ static void add_argument_accesses(const recording *record, pending_call *call, b
             const tinfer_tensor *tensor = tensor_item(argument, j);
 
             if (tensor && tensor->storage &&
-                (!only_written || tinfer_call_writes(call->op, record->step.args, i)))
+                (!only_written || tinfer_call_writes(call->op, record->step.args, i))) {
                 add_access(call, storage_of(tensor));
+                note_bytes(tensor);
+            }
         }
     }
 }
@@ -197,6 +183,8 @@ static void link_call(const recording *record, pending_call *call)
             adopt_storage(trace, storage_of(&output->tensor));
             add_access(call, storage_of(&output->tensor));
         }
+        if (output->kind < TINFER_OUTPUT_UNDEFINED)
+            note_bytes(&output->tensor);
     }
     if (record->writes)
         add_argument_accesses(record, call, true);
@@ -204,6 +192,8 @@ static void link_call(const recording *record, pending_call *call)
         add_access(call, trace->generator_state);
     call->wanted_writes = call->write_count = call->access_count;
     add_argument_accesses(record, call, false);
+    if (record->terms.condition && record->writes)
+        add_access(call, record->terms.condition);
     keep_values(record, (unsigned char *)packed_values(call));
     enter_pending_list(trace, call);
 }
@@ -217,6 +207,9 @@ static tinfer_status record_call(recording *record)
     /* A view is only geometry, and leaves nothing to run. */
     if (status != TINFER_OK || !(record->fresh_count || record->writes))
         return status;
+    if (trace->hooks.prepare)
+        trace->hooks.prepare(trace->executor.user, &record->step, &record->terms);
+    record->step.settings = record->terms.settings;
     call = allocate_call(record);
     status =
         call ? lock_trace(trace, &record->result->error) : out_of_memory(&record->result->error);
@@ -226,9 +219,9 @@ static tinfer_status record_call(recording *record)
         return status;
     }
     link_call(record, call);
-    /* A failure stays with its storages, to be told when they are asked for. */
-    if (tinfer_trace_pending(trace) > atomic_load(&trace->limit))
-        run_all(trace, NULL);
+    if (trace->pending_count > trace->limit ||
+        trace->gauges[TINFER_GAUGE_RETAINED_BYTES] > trace->byte_limit)
+        keep_to_limits(trace);
     unlock_trace(trace);
     return TINFER_OK;
 }
@@ -238,11 +231,15 @@ tinfer_status tinfer_trace_record(tinfer_trace *trace, const tinfer_op *op,
                                   tinfer_result *result)
 {
     unsigned char nearby[512];
-    recording record = {
-        .trace = trace,
-        .step = {op, args, op->argument_count, result->outputs, result->count, NULL, default_dtype},
-        .result = result,
-        .packed = {.bytes = nearby, .capacity = sizeof nearby}};
+    recording record = {.trace = trace,
+                        .step = {.op = op,
+                                 .args = args,
+                                 .count = op->argument_count,
+                                 .outputs = result->outputs,
+                                 .output_count = result->count,
+                                 .default_dtype = default_dtype},
+                        .result = result,
+                        .packed = {.bytes = nearby, .capacity = sizeof nearby}};
     tinfer_status status = record_call(&record);
 
     result->error.op = op;

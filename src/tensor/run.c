@@ -1,207 +1,169 @@
-/* Choosing the pending calls that a value needs, and running them. */
+#include "tensor/run.h"
+
+#include "tensor/failure.h"
 #include "tensor/packing.h"
+#include "tensor/writes.h"
 
 #include <stdlib.h>
+#include <tinfer/op.h>
 
-/* The generator goes on from wherever a failed call left it. */
-static void spoil_writes(const pending_call *call, failure *cause)
+/* Gives a spoiled storage a new buffer, for a call that is about to overwrite it. */
+static tinfer_status heal(tinfer_trace *trace, tinfer_storage *storage, tinfer_dtype default_dtype,
+                          tinfer_error *error)
+{
+    const tinfer_dim bytes = (tinfer_dim)storage->buffer_bytes, stride = 1;
+    const tinfer_value args[6] = {tinfer_int_list(&bytes, 1), tinfer_dtype_value(TINFER_U8)};
+    const tinfer_output output = {.tensor = {.dtype = TINFER_U8,
+                                             .rank = 1,
+                                             .sizes = &bytes,
+                                             .strides = &stride,
+                                             .storage_bytes = bytes}};
+    void *buffer = NULL;
+    const tinfer_step step = {.op = tinfer_op_find(NULL, "aten", "empty", "memory_format", 0),
+                              .args = args,
+                              .count = sizeof args / sizeof *args,
+                              .outputs = &output,
+                              .output_count = 1,
+                              .buffers = &buffer,
+                              .default_dtype = default_dtype};
+    tinfer_status status = trace->executor.run(trace->executor.user, &step, error);
+
+    if (status == TINFER_OK) {
+        storage->buffer = buffer;
+        storage->is_healing = true;
+    }
+    return status;
+}
+
+/* A storage stays spoiled unless the call that overwrites it succeeds. */
+static void end_healing(tinfer_trace *trace, const pending_call *call, bool is_overwritten)
 {
     for (uint32_t i = 0; i < call->write_count; i++) {
         tinfer_storage *storage = call->accesses[i].storage;
 
-        if (!is_generator_state(storage) && !storage->failure) {
-            storage->failure = cause;
-            cause->references++;
+        if (storage->is_healing && is_overwritten) {
+            give_buffer(storage, storage->buffer);
+            set_failure(storage, NULL);
+        } else if (storage->is_healing) {
+            trace->executor.release(trace->executor.user, storage->buffer);
+            storage->buffer = NULL;
         }
+        storage->is_healing = false;
     }
-}
-
-static failure *failure_of_inputs(const pending_call *call)
-{
-    for (uint32_t i = 0; i < call->access_count; i++)
-        if (call->accesses[i].storage->failure)
-            return call->accesses[i].storage->failure;
-    return NULL;
-}
-
-static failure *keep_failure(tinfer_trace *trace, const tinfer_error *error)
-{
-    failure *kept = malloc(sizeof *kept);
-
-    if (!kept)
-        return &trace->no_memory;
-    *kept = (failure){0, *error};
-    return kept;
 }
 
 static tinfer_status execute(tinfer_trace *trace, const pending_call *call, void *memory,
                              tinfer_error *error)
 {
     const storage_access *fresh = call->accesses;
-    tinfer_status status;
+    tinfer_status status = TINFER_OK;
     tinfer_step step;
 
-    unpack_call(call, memory, true, &step);
     *error = (tinfer_error){.pattern = "its executor gave no reason"};
-    status = trace->executor.run(trace->executor.user, &step, error);
+    for (uint32_t i = 0; status == TINFER_OK && i < call->write_count; i++)
+        if (is_spoiled(call->accesses[i].storage))
+            status = heal(trace, call->accesses[i].storage, call->default_dtype, error);
+    unpack_call(call, memory, true, &step);
+    if (status == TINFER_OK)
+        status = trace->executor.run(trace->executor.user, &step, error);
+    end_healing(trace, call, status == TINFER_OK);
     error->status = status;
     error->op = call->op;
-    for (size_t i = 0; status == TINFER_OK && i < step.output_count; i++) {
-        if (step.outputs[i].kind == TINFER_OUTPUT_FRESH) {
-            fresh->storage->buffer = step.buffers[i];
-            fresh++->storage->has_buffer = true;
-        }
-    }
+    for (size_t i = 0; status == TINFER_OK && i < step.output_count; i++)
+        if (step.outputs[i].kind == TINFER_OUTPUT_FRESH)
+            give_buffer(fresh++->storage, step.buffers[i]);
     return status;
 }
 
-/* Runs a call that waits for no other. It stays pending only when it could not be unpacked. */
-static bool run_call(tinfer_trace *trace, pending_call *call, tinfer_error *error)
+static bool overwrites_all_that_is_lost(const pending_call *call, const failure *cause,
+                                        void *memory)
+{
+    tinfer_step step;
+
+    /* Dropout fills a new tensor that is like its input, and must draw nothing if that is lost. */
+    if (call->needs_every_write || (tinfer_op_is_random(call->op) && !was_told_before(cause, call)))
+        return false;
+    for (uint32_t i = call->write_count; i < call->access_count; i++)
+        if (is_spoiled(call->accesses[i].storage))
+            return false;
+    unpack_call(call, memory, false, &step);
+    return needs_no_lost_contents(&step);
+}
+
+static void note_success(const tinfer_trace *trace, const pending_call *call, void *memory)
+{
+    tinfer_step step;
+
+    if (trace->untold)
+        pass_on_lost_writes(call);
+    for (uint32_t i = 0; i < call->write_count; i++) {
+        if (call->accesses[i].storage->has_lost_write) {
+            unpack_call(call, memory, false, &step);
+            forget_lost_writes(&step);
+            return;
+        }
+    }
+}
+
+static tinfer_status run_in(tinfer_trace *trace, pending_call *call, void *memory)
+{
+    failure *cause = failure_before(call);
+    tinfer_error error;
+
+    if (!cause || overwrites_all_that_is_lost(call, cause, memory)) {
+        tinfer_status status = execute(trace, call, memory, &error);
+
+        if (status == TINFER_INTERRUPTED)
+            return status;
+        cause = status == TINFER_OK ? NULL : new_failure(trace, call, &error);
+    }
+    if (cause)
+        blame(trace, cause, call);
+    else
+        note_success(trace, call, memory);
+    retire_call(trace, call);
+    return TINFER_OK;
+}
+
+static tinfer_status rehearse_in(tinfer_trace *trace, pending_call *call, void *memory)
+{
+    tinfer_storage *own_state = malloc(sizeof *own_state);
+    tinfer_status status = TINFER_NO_MEMORY;
+    void *replay = NULL;
+    tinfer_step step;
+
+    unpack_call(call, memory, false, &step);
+    if (own_state)
+        status = trace->hooks.rehearse(trace->executor.user, &step, &replay);
+    if (status == TINFER_OK)
+        detach_from_generator(call, own_state, replay);
+    else
+        free(own_state);
+    return status;
+}
+
+static tinfer_status take_turn(tinfer_trace *trace, pending_call *call,
+                               tinfer_status (*turn)(tinfer_trace *, pending_call *, void *))
 {
     max_align_t nearby[128];
-    void *memory = call->unpacked_bytes <= sizeof nearby ? nearby : malloc(call->unpacked_bytes);
-    failure *cause = failure_of_inputs(call);
+    tinfer_status status;
+    void *memory;
 
-    if (!memory) {
-        out_of_memory(error);
-        return false;
-    }
-    if (cause)
-        *error = cause->error;
-    else if (execute(trace, call, memory, error) != TINFER_OK)
-        cause = keep_failure(trace, error);
-    if (cause)
-        spoil_writes(call, cause);
+    if (trace->hooks.is_interrupted && trace->hooks.is_interrupted(trace->executor.user))
+        return TINFER_INTERRUPTED;
+    memory = call->unpacked_bytes <= sizeof nearby ? nearby : malloc(call->unpacked_bytes);
+    status = memory ? turn(trace, call, memory) : TINFER_NO_MEMORY;
     if (memory != nearby)
         free(memory);
-    retire_call(trace, call);
-    return true;
-}
-
-tinfer_status run_all(tinfer_trace *trace, tinfer_error *error)
-{
-    tinfer_status first = TINFER_OK;
-
-    for (bool going = true; going && trace->pending;) {
-        tinfer_error outcome;
-
-        going = run_call(trace, trace->pending, &outcome);
-        if (first == TINFER_OK && outcome.status != TINFER_OK) {
-            first = outcome.status;
-            if (error)
-                *error = outcome;
-        }
-    }
-    return first;
-}
-
-typedef struct plan {
-    pending_call **calls;
-    size_t count, capacity;
-    bool is_shuffled; /* else the latest call comes first */
-    bool lacks_memory;
-} plan;
-
-static void plan_call(plan *needed, pending_call *call)
-{
-    if (!call || call->planned || needed->lacks_memory)
-        return;
-    if (needed->count == needed->capacity) {
-        size_t capacity = 2 * needed->capacity + 64;
-        pending_call **calls = realloc((void *)needed->calls, capacity * sizeof(pending_call *));
-
-        needed->lacks_memory = !calls;
-        if (!calls)
-            return;
-        needed->calls = calls;
-        needed->capacity = capacity;
-    }
-    needed->is_shuffled |= needed->count && needed->calls[needed->count - 1]->number < call->number;
-    needed->calls[needed->count++] = call;
-    call->planned = true;
-}
-
-/* What must run before a new write: the reads back to the last write, and that one. */
-static void plan_back_to_write(plan *needed, const storage_access *access)
-{
-    for (; access; access = is_write(access) ? NULL : access->earlier)
-        plan_call(needed, access->call);
-}
-
-static int latest_first(const void *left, const void *right)
-{
-    return (*(pending_call *const *)left)->number < (*(pending_call *const *)right)->number ? 1
-                                                                                            : -1;
-}
-
-static void make_plan(plan *needed, const storage_access *last, bool for_writing)
-{
-    if (for_writing)
-        plan_back_to_write(needed, last);
-    else if (last)
-        plan_call(needed, is_write(last) ? last->call : last->producer);
-    for (size_t i = 0; i < needed->count; i++) {
-        const pending_call *call = needed->calls[i];
-
-        for (uint32_t j = 0; j < call->write_count; j++)
-            plan_back_to_write(needed, call->accesses[j].earlier);
-        for (uint32_t j = call->write_count; j < call->access_count; j++)
-            plan_call(needed, call->accesses[j].producer);
-    }
-    /* Program order is safe, and holds no more buffers at once than eager execution would. */
-    if (needed->is_shuffled)
-        qsort((void *)needed->calls, needed->count, sizeof(pending_call *), latest_first);
-}
-
-/* The failures of calls stay with their storages; this fails only for want of memory. */
-static tinfer_status run_needed(tinfer_storage *storage, bool for_writing, tinfer_error *error)
-{
-    plan needed = {0};
-    tinfer_error outcome;
-
-    make_plan(&needed, storage->last, for_writing);
-    while (needed.count) {
-        pending_call *call = needed.calls[--needed.count];
-
-        call->planned = false;
-        needed.lacks_memory = needed.lacks_memory || !run_call(storage->trace, call, &outcome);
-    }
-    free((void *)needed.calls);
-    return needed.lacks_memory ? out_of_memory(error) : TINFER_OK;
-}
-
-tinfer_status tinfer_storage_materialize(tinfer_storage *storage, bool for_writing, void **buffer,
-                                         tinfer_error *error)
-{
-    tinfer_status status = lock_trace(storage->trace, error);
-
-    if (status != TINFER_OK)
-        return status;
-    status = run_needed(storage, for_writing, error);
-    if (status == TINFER_OK && storage->failure) {
-        status = storage->failure->error.status;
-        if (error)
-            *error = storage->failure->error;
-    }
-    *buffer = status == TINFER_OK ? storage->buffer : NULL;
-    unlock_trace(storage->trace);
     return status;
 }
 
-tinfer_status tinfer_trace_flush_random(tinfer_trace *trace, tinfer_error *error)
+tinfer_status run_call(tinfer_trace *trace, pending_call *call)
 {
-    void *none;
-
-    return tinfer_storage_materialize(trace->generator_state, false, &none, error);
+    return take_turn(trace, call, run_in);
 }
 
-tinfer_status tinfer_trace_flush(tinfer_trace *trace, tinfer_error *error)
+tinfer_status rehearse_call(tinfer_trace *trace, pending_call *call)
 {
-    tinfer_status status = lock_trace(trace, error);
-
-    if (status != TINFER_OK)
-        return status;
-    status = run_all(trace, error);
-    unlock_trace(trace);
-    return status;
+    return take_turn(trace, call, rehearse_in);
 }

@@ -1,6 +1,8 @@
 /* The lives of traces, storages and pending calls. */
 #include "tensor/trace.h"
 
+#include "tensor/failure.h"
+
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -10,14 +12,43 @@ tinfer_status used_by_executor(tinfer_error *error)
                             "an executor cannot use the trace that it is running");
 }
 
+static void count_buffer(const tinfer_storage *storage, size_t before, size_t after)
+{
+    tinfer_trace *trace = storage->trace;
+    uint64_t bytes = move_gauge(trace, TINFER_GAUGE_BYTES, after - before);
+
+    if (after < before)
+        move_gauge(trace, TINFER_GAUGE_FREED_BYTES, before - after);
+    else if (bytes > trace->gauges[TINFER_GAUGE_PEAK_BYTES])
+        atomic_store_explicit(&trace->gauges[TINFER_GAUGE_PEAK_BYTES], bytes, memory_order_relaxed);
+    if (!storage->held)
+        move_gauge(trace, TINFER_GAUGE_RETAINED_BYTES, after - before);
+}
+
+void give_buffer(tinfer_storage *storage, void *buffer)
+{
+    storage->buffer = buffer;
+    storage->has_buffer = true;
+    count_buffer(storage, 0, storage->buffer_bytes);
+}
+
+void set_buffer_bytes(tinfer_storage *storage, size_t bytes)
+{
+    if (storage->has_buffer)
+        count_buffer(storage, storage->buffer_bytes, bytes);
+    storage->buffer_bytes = bytes;
+}
+
 static void free_storage(tinfer_storage *storage)
 {
     const tinfer_executor *executor = &storage->trace->executor;
 
-    if (storage->has_buffer)
+    if (storage->has_buffer) {
+        count_buffer(storage, storage->buffer_bytes, 0);
         executor->release(executor->user, storage->buffer);
-    if (storage->failure && --storage->failure->references == 0)
-        free(storage->failure);
+    }
+    if (storage->failure)
+        release_failure(storage->failure);
     free(storage);
 }
 
@@ -91,6 +122,20 @@ void retire_call(tinfer_trace *trace, pending_call *call)
     free_calls(call);
 }
 
+void detach_from_generator(pending_call *call, tinfer_storage *own_state, void *replay)
+{
+    storage_access *access = generator_access(call);
+    pending_call *unwanted = NULL;
+
+    *own_state = (tinfer_storage){.trace = access->storage->trace, .last = access};
+    give_buffer(own_state, replay);
+    unlink_access(access, &unwanted);
+    *access = (storage_access){.call = call, .storage = own_state};
+    call->can_be_rehearsed = false;
+    reconsider(own_state, &unwanted);
+    free_calls(unwanted);
+}
+
 static void free_released(tinfer_trace *trace)
 {
     while (atomic_load(&trace->released)) {
@@ -102,6 +147,8 @@ static void free_released(tinfer_trace *trace)
 
             next = storage->next_released;
             storage->held = false;
+            if (storage->has_buffer)
+                move_gauge(trace, TINFER_GAUGE_RETAINED_BYTES, storage->buffer_bytes);
             reconsider(storage, &unwanted);
             free_calls(unwanted);
         }
@@ -118,9 +165,32 @@ static void free_released_unless_busy(tinfer_trace *trace)
     }
 }
 
+typedef struct lock_request {
+    pthread_mutex_t *lock;
+    bool is_granted;
+} lock_request;
+
+static void block_for_lock(void *argument)
+{
+    lock_request *request = argument;
+
+    request->is_granted = pthread_mutex_lock(request->lock) == 0;
+}
+
+static bool wait_for_lock(tinfer_trace *trace)
+{
+    lock_request request = {&trace->lock, false};
+
+    if (trace->hooks.wait)
+        trace->hooks.wait(trace->executor.user, block_for_lock, &request);
+    else
+        block_for_lock(&request);
+    return request.is_granted;
+}
+
 tinfer_status lock_trace(tinfer_trace *trace, tinfer_error *error)
 {
-    if (pthread_mutex_lock(&trace->lock) != 0)
+    if (pthread_mutex_trylock(&trace->lock) != 0 && !wait_for_lock(trace))
         return used_by_executor(error);
     free_released(trace);
     return TINFER_OK;
@@ -150,11 +220,21 @@ tinfer_status tinfer_storage_create(tinfer_trace *trace, void *buffer, tinfer_st
         return status;
     }
     adopt_storage(trace, made);
-    made->buffer = buffer;
-    made->has_buffer = true;
+    give_buffer(made, buffer);
     unlock_trace(trace);
     *storage = made;
     return TINFER_OK;
+}
+
+tinfer_status tinfer_storage_set_bytes(tinfer_storage *storage, size_t bytes)
+{
+    tinfer_status status = lock_trace(storage->trace, NULL);
+
+    if (status == TINFER_OK) {
+        set_buffer_bytes(storage, bytes);
+        unlock_trace(storage->trace);
+    }
+    return status;
 }
 
 void tinfer_storage_release(tinfer_storage *storage)
@@ -172,6 +252,8 @@ void tinfer_storage_release(tinfer_storage *storage)
     if (atomic_fetch_sub(&trace->held_storages, 1) != 1)
         return;
     free_released(trace);
+    while (trace->untold)
+        tell_failure(trace, trace->untold, NULL);
     pthread_mutex_destroy(&trace->lock);
     free(trace);
 }
@@ -207,6 +289,7 @@ tinfer_status tinfer_trace_create(tinfer_context *context, const tinfer_executor
     made->no_memory.references = 1;
     out_of_memory(&made->no_memory.error);
     atomic_init(&made->limit, SIZE_MAX);
+    atomic_init(&made->byte_limit, TINFER_BYTE_LIMIT);
     adopt_storage(made, generator_state);
     *trace = made;
     return TINFER_OK;
@@ -221,6 +304,40 @@ void tinfer_trace_free(tinfer_trace *trace)
 void tinfer_trace_set_limit(tinfer_trace *trace, size_t limit)
 {
     atomic_store(&trace->limit, limit);
+}
+
+void tinfer_trace_set_byte_limit(tinfer_trace *trace, size_t limit)
+{
+    atomic_store(&trace->byte_limit, limit);
+}
+
+void tinfer_trace_set_hooks(tinfer_trace *trace, const tinfer_hooks *hooks)
+{
+    trace->hooks = *hooks;
+}
+
+uint64_t tinfer_trace_gauge(const tinfer_trace *trace, tinfer_gauge gauge)
+{
+    return (size_t)gauge <= TINFER_GAUGE_FAILURES ? trace->gauges[gauge] : 0;
+}
+
+void tinfer_trace_reset_peak(tinfer_trace *trace)
+{
+    trace->gauges[TINFER_GAUGE_PEAK_BYTES] = trace->gauges[TINFER_GAUGE_BYTES];
+}
+
+bool tinfer_trace_before_fork(tinfer_trace *trace)
+{
+    return lock_trace(trace, NULL) == TINFER_OK;
+}
+
+void tinfer_trace_after_fork(tinfer_trace *trace, bool is_child)
+{
+    /* The child's thread has another identity than the lock's owner. */
+    if (is_child)
+        init_checked_lock(&trace->lock);
+    else
+        unlock_trace(trace);
 }
 
 size_t tinfer_trace_pending(const tinfer_trace *trace)

@@ -22,7 +22,10 @@ typedef struct storage_access {
     pending_call *producer; /* the last pending call before this one that writes the storage */
 } storage_access;
 
-/* One block: the accesses, one for each storage and the writes first, then the packed values. */
+typedef enum call_plan { NOT_PLANNED, PLANNED_TO_REHEARSE, PLANNED_TO_RUN } call_plan;
+
+/* One block: the accesses, then the packed values. There is an access for each storage: first the
+ * fresh outputs, then the other writes, the generator's last, and then the reads. */
 struct pending_call {
     const tinfer_op *op;
     pending_call *prev, *next;
@@ -31,13 +34,18 @@ struct pending_call {
     uint32_t access_count, write_count;
     uint32_t wanted_writes;
     tinfer_dtype default_dtype;
-    bool planned;
+    uint8_t plan; /* a call_plan */
+    bool is_unsettled : 1, can_be_rehearsed : 1, needs_every_write : 1;
     storage_access accesses[];
 };
 
-/* Shared by all the storages that one failed call has spoiled. */
+/* Shared by all the storages that one failed call has cost their contents, or a write. */
 typedef struct failure {
     size_t references;
+    uint64_t number;             /* of the call */
+    uint64_t told_at;            /* the trace's count of calls when it was last given to a caller */
+    struct failure *earlier;     /* one that stands for it, since both stopped the same call */
+    struct failure *prev, *next; /* in the trace's `untold`, or null */
     tinfer_error error;
 } failure;
 
@@ -45,13 +53,16 @@ struct tinfer_storage {
     tinfer_trace *trace;
     storage_access *last;
     void *buffer;
-    failure *failure;
+    failure *failure; /* with a buffer, of a write that was lost; else why there is none */
+    size_t buffer_bytes;
     uint64_t number;
     tinfer_storage *next_released;
     _Atomic tinfer_dim bytes; /* kept for lazy tensors, since their views must see it grow */
     atomic_uint holders;
     bool held; /* lags behind `holders` until the lock's owner has seen the release */
     bool has_buffer;
+    bool has_lost_write; /* since it was last overwritten */
+    bool is_healing;     /* it is spoiled, and `buffer` is being overwritten */
 };
 
 /* The lock guards all that is not atomic, here and in the trace's calls and storages. */
@@ -59,14 +70,17 @@ struct tinfer_trace {
     pthread_mutex_t lock;
     atomic_size_t held_storages;
     tinfer_storage *_Atomic released;
-    atomic_size_t pending_count, limit;
+    atomic_size_t pending_count, limit, byte_limit;
+    _Atomic uint64_t gauges[TINFER_GAUGE_FAILURES + 1];
     pending_call *pending;
     uint64_t call_count, storage_count;
     tinfer_context *context;
     tinfer_executor executor;
+    tinfer_hooks hooks;
     /* Random calls write this one, which keeps them wanted and in order. The trace's owner holds
      * it. */
     tinfer_storage *generator_state;
+    failure *untold;   /* the failures that no caller has been given */
     failure no_memory; /* stands in for a failure that could not be kept */
 };
 
@@ -75,10 +89,30 @@ static inline bool is_write(const storage_access *access)
     return access < access->call->accesses + access->call->write_count;
 }
 
-/* By number, since the trace may have outlived it. */
+static inline bool is_spoiled(const tinfer_storage *storage)
+{
+    return storage->failure && !storage->has_buffer;
+}
+
+/* By number, since the trace may have outlived it, and a rehearsed call has one of its own. */
 static inline bool is_generator_state(const tinfer_storage *storage)
 {
     return storage->number == 0;
+}
+
+/* Of a random call. */
+static inline storage_access *generator_access(const pending_call *call)
+{
+    return (storage_access *)&call->accesses[call->write_count - 1];
+}
+
+/* Only the lock's owner writes a gauge, so this takes no atomic addition. */
+static inline uint64_t move_gauge(tinfer_trace *trace, tinfer_gauge gauge, uint64_t change)
+{
+    uint64_t value = atomic_load_explicit(&trace->gauges[gauge], memory_order_relaxed) + change;
+
+    atomic_store_explicit(&trace->gauges[gauge], value, memory_order_relaxed);
+    return value;
 }
 
 static inline const unsigned char *packed_values(const pending_call *call)
@@ -120,7 +154,13 @@ void enter_pending_list(tinfer_trace *trace, pending_call *call);
 /* Takes a call that has run out of the trace, and frees what only it needed. */
 void retire_call(tinfer_trace *trace, pending_call *call);
 
-/* Runs every pending call, and gives the first failure. */
-tinfer_status run_all(tinfer_trace *trace, tinfer_error *error);
+/* Takes a random call out of the generator's order. It draws from `own_state`, a new block, now. */
+void detach_from_generator(pending_call *call, tinfer_storage *own_state, void *replay);
+
+void give_buffer(tinfer_storage *storage, void *buffer);
+void set_buffer_bytes(tinfer_storage *storage, size_t bytes);
+
+/* Runs what the limits ask for. */
+void keep_to_limits(tinfer_trace *trace);
 
 #endif

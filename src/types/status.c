@@ -40,6 +40,7 @@ const char *tinfer_status_name(tinfer_status status)
         [TINFER_OVER_LIMIT] = "over a limit",
         [TINFER_NO_MEMORY] = "out of memory",
         [TINFER_FAILED] = "failed",
+        [TINFER_INTERRUPTED] = "interrupted",
     };
 
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";

@@ -63,7 +63,8 @@ static double compute(machine *self, const tinfer_step *step, int64_t place)
     if (is(step, "full"))
         return operand(args[1], place);
     if (is(step, "rand"))
-        return (double)++self->draws;
+        return step->replay ? ((const buffer *)step->replay)->elements[0] + (double)place + 1
+                            : (double)++self->draws;
     if (is(step, "neg") || is(step, "frexp"))
         return -operand(args[0], place);
     if (is(step, "add"))
@@ -100,6 +101,16 @@ static tinfer_status run(void *user, const tinfer_step *step, tinfer_error *erro
     for (size_t i = 0; i < step->output_count; i++)
         if (step->outputs[i].kind < TINFER_OUTPUT_UNDEFINED)
             fill_output(self, step, i);
+    return TINFER_OK;
+}
+
+tinfer_status rehearse(void *user, const tinfer_step *step, void **replay)
+{
+    machine *self = user;
+    buffer *state = *replay = new_buffer(self);
+
+    state->elements[0] = (double)self->draws;
+    self->draws += (size_t)step->outputs->tensor.sizes[0];
     return TINFER_OK;
 }
 

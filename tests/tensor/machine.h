@@ -19,6 +19,9 @@ typedef struct machine {
     void *observed;
 } machine;
 
+/* The hook, for vectors. */
+tinfer_status rehearse(void *user, const tinfer_step *step, void **replay);
+
 tinfer_status try_to_start(machine *started, tinfer_context *context);
 void start(machine *started);
 

@@ -122,25 +122,6 @@ Test(lazy_order, random_calls_all_run_and_in_order)
     RELEASE(first, third, plain, apply(&m, "rand", ARGS(parsed("[4]"))));
 }
 
-Test(lazy_order, a_failure_names_its_operator_and_loses_nothing_else)
-{
-    tinfer_lazy *x = filled(&m, 2, 4), *bad = apply(&m, "div.Tensor", ARGS(T(x), tinfer_int(0)));
-    tinfer_lazy *derived = negated(bad), *good = negated(x);
-    tinfer_error error;
-    void *buffer;
-
-    RELEASE(apply(&m, "add_.Tensor", ARGS(T(x), tinfer_int(1))));
-    cr_expect_eq(tinfer_trace_flush(m.trace, &error), TINFER_FAILED);
-    cr_expect_str_eq(message_of(&error), "aten::div.Tensor: division by zero");
-    cr_expect_str_eq(m.log, "full div neg add_");
-    cr_expect(element(x, 0) == 5 && element(good, 0) == -4);
-    RELEASE(bad);
-    cr_expect_eq(tinfer_lazy_materialize(derived, &buffer, &error), TINFER_FAILED);
-    cr_expect(error.op == op_named("div.Tensor") && !buffer);
-    cr_expect_eq(tinfer_trace_flush(m.trace, NULL), TINFER_OK);
-    RELEASE(x, derived, good);
-}
-
 Test(lazy_order, passing_the_limit_flushes)
 {
     tinfer_trace_set_limit(m.trace, 2);
