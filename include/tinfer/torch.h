@@ -8,8 +8,8 @@
 /* A fallback for tinfer_context_set_fallback that asks libtorch's meta device, and ignores `user`.
  * It declines where the meta device has no working kernel.
  *
- * libtorch has one default dtype for all threads. This function and the executor change it for the
- * length of a call that wants another. */
+ * libtorch has one default dtype for all threads. This function changes it for the length of
+ * a call whose context has another. */
 TINFER_API tinfer_status tinfer_torch_meta_fallback(void *user, tinfer_context *context,
                                                     const tinfer_op *op, const tinfer_value *args,
                                                     size_t count, tinfer_result *result);
@@ -25,6 +25,20 @@ TINFER_API tinfer_status tinfer_torch_register_meta_kernels(tinfer_error *error)
  * are mended by a copy, with one of libtorch's warnings. */
 TINFER_API const tinfer_executor *tinfer_torch_executor(void);
 
+/* Static hooks for a trace with that executor. With them a call runs under the settings that
+ * libtorch had when it was recorded, and a large random tensor takes no memory until it is needed.
+ *
+ * Most of libtorch's settings are for all threads. Call tinfer_trace_settle before changing one, or
+ * the executor must change it back for the length of each call that looks at it. */
+TINFER_API const tinfer_hooks *tinfer_torch_hooks(void);
+
+/* Declares that an operator of another library, "mylib::scale" or one overload "mylib::scale.out",
+ * only reads its arguments and writes its results and the arguments that its schema marks. */
+TINFER_API tinfer_status tinfer_torch_allow_deferral(const char *name, tinfer_error *error);
+
+/* Whether a backend may let the operator wait: it is ATen's, or has been declared so. */
+TINFER_API bool tinfer_torch_can_defer(const tinfer_op *op);
+
 /* A buffer of that executor with a copy of `bytes`, for a trace to own; null without memory. */
 TINFER_API void *tinfer_torch_buffer_create(const void *bytes, size_t size);
 
@@ -32,7 +46,7 @@ TINFER_API void *tinfer_torch_buffer_create(const void *bytes, size_t size);
 TINFER_API const void *tinfer_torch_buffer_data(const void *buffer);
 
 /* Makes libtorch's PrivateUse1 the device "delayed", for the rest of the process. Call it before
- * other threads use libtorch, and before the first backward pass. A second call does nothing. */
+ * other threads use libtorch. A second call does nothing. */
 TINFER_API tinfer_status tinfer_delayed_register(tinfer_error *error);
 
 /* The device's trace, to flush, limit or print but not to free; null until it is registered. */

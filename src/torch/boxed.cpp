@@ -2,6 +2,7 @@
 #include "torch/boxed.hpp"
 
 #include "torch/describe.hpp"
+#include "torch/executor/interpreter.hpp"
 
 #include <ATen/EmptyTensor.h>
 #include <ATen/ScalarOps.h>
@@ -63,11 +64,28 @@ size_t bytes_of(const tinfer_tensor &tensor)
             : at::detail::computeStorageNbytesContiguous(sizes_of(tensor), item, tensor.offset));
 }
 
-tinfer_status report(tinfer_error *error, tinfer_status status, const char *message)
+void report(tinfer_error *error, tinfer_status status, const char *message)
 {
     message += strspn(message, " \n");
-    return tinfer_error_set(error, status, "%.*s", static_cast<int>(strcspn(message, "\n")),
-                            message);
+    tinfer_error_set(error, status, "%.*s", static_cast<int>(strcspn(message, "\n")), message);
+}
+
+#define EACH_EXCEPTION(X)                                                                          \
+    X(TINFER_INDEX_ERROR, IndexError)                                                              \
+    X(TINFER_VALUE_ERROR, ValueError)                                                              \
+    X(TINFER_TYPE_ERROR, TypeError)                                                                \
+    X(TINFER_NOT_IMPLEMENTED_ERROR, NotImplementedError)                                           \
+    X(TINFER_LINALG_ERROR, LinAlgError)                                                            \
+    X(TINFER_OUT_OF_MEMORY_ERROR, OutOfMemoryError)
+
+tinfer_exception class_of(const c10::Error &failure)
+{
+#define MATCH(exception, type)                                                                     \
+    if (dynamic_cast<const c10::type *>(&failure))                                                 \
+        return exception;
+    EACH_EXCEPTION(MATCH)
+#undef MATCH
+    return TINFER_RUNTIME_ERROR;
 }
 
 } // namespace
@@ -131,8 +149,10 @@ c10::Stack make_stack(const c10::OperatorHandle &handle, const tinfer_value *arg
 
         const c10::Storage &first = shared.try_emplace(tensor.storage, made).first->second;
 
-        if (first.nbytes() < made.nbytes())
-            first.unsafeGetStorageImpl()->swap_data_ptr(*made.unsafeGetStorageImpl());
+        if (first.nbytes() < made.nbytes()) {
+            first.set_data_ptr_noswap(std::move(made.mutable_data_ptr()));
+            first.set_nbytes(made.nbytes());
+        }
         return first;
     });
 }
@@ -184,28 +204,40 @@ bool is_explicit_composite(const c10::OperatorHandle &handle)
 
 tinfer_status report_exception(tinfer_error *error) noexcept
 {
+    tinfer_error unwanted;
+
+    error = error ? error : &unwanted;
     try {
         throw;
     } catch (const std::bad_alloc &) {
-        return report(error, TINFER_NO_MEMORY, "out of memory");
+        report(error, TINFER_NO_MEMORY, "out of memory");
     } catch (const c10::NotImplementedError &missing) {
-        return report(error, TINFER_NO_KERNEL, missing.what_without_backtrace());
+        report(error, TINFER_NO_KERNEL, missing.what_without_backtrace());
     } catch (const c10::Error &failure) {
-        return report(error, TINFER_FAILED, failure.what_without_backtrace());
+        report(error, TINFER_FAILED, failure.what_without_backtrace());
+        error->exception = class_of(failure);
     } catch (const std::exception &failure) {
-        return report(error, TINFER_FAILED, failure.what());
+        report(error, TINFER_FAILED, failure.what());
+        interpreter().load()->classify(*error);
     } catch (...) {
-        return report(error, TINFER_FAILED, "an exception of an unknown type");
+        report(error, TINFER_FAILED, "an exception of an unknown type");
     }
+    return error->status;
 }
 
 void raise(const tinfer_error &error)
 {
-    TORCH_CHECK_NOT_IMPLEMENTED(error.status != TINFER_NO_KERNEL &&
-                                    error.status != TINFER_NO_RULE &&
-                                    error.status != TINFER_DATA_DEPENDENT,
-                                message_of(error));
-    TORCH_CHECK(false, message_of(error));
+    bool is_unknown = error.status == TINFER_NO_RULE || error.status == TINFER_DATA_DEPENDENT;
+
+    switch (is_unknown ? TINFER_NOT_IMPLEMENTED_ERROR : error.exception) {
+#define THROW(exception, type)                                                                     \
+    case exception:                                                                                \
+        C10_THROW_ERROR(type, message_of(error));
+        EACH_EXCEPTION(THROW)
+#undef THROW
+    default:
+        C10_THROW_ERROR(Error, message_of(error));
+    }
 }
 
 } // namespace tinfer

@@ -1,7 +1,11 @@
 /* Running pending calls on the CPU kernels, and holding the results to what was promised. */
 #include "torch/boxed.hpp"
 #include "torch/describe.hpp"
+#include "torch/executor/interpreter.hpp"
+#include "torch/executor/rehearsal.hpp"
+#include "torch/executor/settings.hpp"
 
+#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/native/Resize.h>
 #include <tinfer/torch.h>
 
@@ -15,10 +19,11 @@ c10::Storage storage_under(const tinfer_tensor &tensor)
     return buffer_storage(tensor.storage, tensor.storage_bytes);
 }
 
-std::string difference(const at::Tensor &real, const tinfer_tensor &promised)
+std::string difference(const at::Tensor &real, tinfer_tensor promised)
 {
     Memory memory;
 
+    promised.device = {};
     return c10::str(
         "the kernel gave ",
         formatted(tinfer_value_format, nullptr, tensor_value(*real.unsafeGetTensorImpl(), memory)),
@@ -99,8 +104,19 @@ void run_step(const tinfer_step &step)
 
     TORCH_CHECK(handle, "libtorch has no such operator");
 
-    const BareKernels bare(scalar_type_of(step.default_dtype));
-    const c10::Stack inputs = make_stack(*handle, step.args, c10::kCPU, storage_under);
+    c10::ScalarType then = scalar_type_of(step.default_dtype),
+                    now = c10::get_default_dtype_as_scalartype();
+    const BareKernels bare(then == now || follows_default_dtype(step) ? then : now);
+    const SettingsOfStep settings(step);
+
+    if (step.replay)
+        return replay(step);
+
+    c10::Stack inputs = make_stack(*handle, step.args, c10::kCPU, storage_under);
+
+    if (std::optional<size_t> place = factory_dtype_place(step))
+        inputs[*place] = scalar_type_of(step.outputs->tensor.dtype);
+
     c10::Stack returns = inputs;
     c10::SmallVector<const c10::IValue *> items;
     c10::SmallVector<c10::Storage> storages(step.output_count);
@@ -123,13 +139,26 @@ void run_step(const tinfer_step &step)
         step.buffers[i] = storages[i].unsafeReleaseStorageImpl();
 }
 
+bool writes_an_argument(const tinfer_step &step)
+{
+    for (size_t i = 0; i < step.count; i++)
+        if (tinfer_call_writes(step.op, step.args, i))
+            return true;
+    return false;
+}
+
 tinfer_status run(void *, const tinfer_step *step, tinfer_error *error)
 {
     try {
         run_step(*step);
         return TINFER_OK;
     } catch (...) {
-        return report_exception(error);
+        tinfer_status status = report_exception(error);
+
+        /* It may have written a part, so it cannot run again. */
+        if (status == TINFER_INTERRUPTED && writes_an_argument(*step))
+            status = TINFER_FAILED;
+        return status;
     }
 }
 
@@ -138,7 +167,35 @@ void release(void *, void *buffer)
     c10::raw::intrusive_ptr::decref(static_cast<c10::StorageImpl *>(buffer));
 }
 
+void prepare(void *, const tinfer_step *step, tinfer_terms *terms)
+{
+    capture_settings(*step, *terms);
+    terms->can_be_rehearsed = is_worth_rehearsing(*step);
+}
+
+tinfer_status rehearse_on_default(void *, const tinfer_step *step, void **replay)
+{
+    return rehearse(at::detail::getDefaultCPUGenerator(), *step, replay);
+}
+
+bool is_interrupted(void *)
+{
+    return interpreter().load()->is_interrupted();
+}
+
+void wait_for_thread(void *, void (*block)(void *), void *argument)
+{
+    interpreter().load()->wait([&] { block(argument); });
+}
+
 } // namespace
+
+std::atomic<Interpreter *> &interpreter()
+{
+    static std::atomic<Interpreter *> current = new Interpreter;
+
+    return current;
+}
 
 c10::Storage buffer_storage(const void *buffer, size_t bytes)
 {
@@ -156,6 +213,14 @@ const tinfer_executor *tinfer_torch_executor(void)
     static constexpr tinfer_executor executor = {tinfer::run, tinfer::release, nullptr};
 
     return &executor;
+}
+
+const tinfer_hooks *tinfer_torch_hooks(void)
+{
+    static constexpr tinfer_hooks hooks = {tinfer::prepare, tinfer::rehearse_on_default,
+                                           tinfer::is_interrupted, tinfer::wait_for_thread};
+
+    return &hooks;
 }
 
 void *tinfer_torch_buffer_create(const void *bytes, size_t size)

@@ -1,1 +1,1 @@
-torch_sources += files('executor.cpp')
+torch_sources += files('executor.cpp', 'kinds.cpp', 'rehearsal.cpp', 'settings.cpp')
