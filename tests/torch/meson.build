@@ -2,7 +2,7 @@ test(
   'torch',
   executable(
     'test_torch',
-    files('adapter.cpp', 'executor.c', 'fallback.c') + test_support,
+    files('adapter.cpp', 'delayed.cpp', 'executor.c', 'fallback.c') + test_support,
     include_directories: test_includes,
     dependencies: [tinfer_torch_dep, criterion_dep, math_dep],
     override_options: cpp_options,

@@ -81,10 +81,20 @@ c10::BoxedKernel autocast_kernel(std::string_view name)
     return c10::BoxedKernel::makeFromFunction<cast_and_call<full_precision>>();
 }
 
+/* The CPU's kernel calls operators that autocast casts for, so no rule tells its result. */
+void at_once_under_autocast(const c10::OperatorHandle &handle, c10::Stack *stack)
+{
+    (at::autocast::is_autocast_enabled(device.type()) ? dispatch_at_once : dispatch)(handle, stack);
+}
+
 } // namespace
 
 void register_autocast()
 {
+    for (const char *name :
+         {"aten::_euclidean_dist", "aten::_transformer_encoder_layer_fwd", "aten::_trilinear"})
+        take<at_once_under_autocast>(name, "");
+    take<at_once_under_autocast>("aten::linalg_pinv", "atol_rtol_tensor");
     for (const c10::OperatorHandle &handle : aten_handles())
         if (handle.hasKernelForDispatchKey(c10::DispatchKey::AutocastCPU))
             register_kernel(handle, autocast_key, autocast_kernel(handle.schema().name()));

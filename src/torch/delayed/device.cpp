@@ -1,10 +1,16 @@
-/* What libtorch asks of a device besides kernels, and the device's C interface. */
-#include "torch/delayed/delayed.hpp"
+/* The device's trace, its registration with libtorch, and its C interface. */
+#include "torch/delayed/random.hpp"
+#include "torch/delayed/storage.hpp"
+#include "torch/executor/interpreter.hpp"
+#include "torch/executor/rehearsal.hpp"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/core/CachingHostAllocator.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
-#include <c10/core/CachingDeviceAllocator.h>
-#include <c10/core/impl/DeviceGuardImplInterface.h>
+#include <ATen/ops/cat.h>
+#include <c10/util/ScopeExit.h>
+#include <pthread.h>
+#include <torch/csrc/autograd/engine.h>
 
 namespace tinfer::delayed
 {
@@ -16,7 +22,8 @@ constexpr size_t first_limit = 100000;
 
 std::atomic<tinfer_trace *> trace;
 std::array<std::atomic<uint64_t>, TINFER_DELAYED_EXECUTED + 1> counters;
-thread_local bool executing;
+thread_local bool executing, is_making_condition;
+thread_local c10::Storage condition;
 
 tinfer_status run_counted(void *user, const tinfer_step *step, tinfer_error *error)
 {
@@ -29,166 +36,18 @@ tinfer_status run_counted(void *user, const tinfer_step *step, tinfer_error *err
     return status;
 }
 
-void release_record(void *record)
+void prepare_on_condition(void *user, const tinfer_step *step, tinfer_terms *terms)
 {
-    tinfer_storage_release(static_cast<tinfer_storage *>(record));
+    tinfer_torch_hooks()->prepare(user, step, terms);
+    terms->needs_every_write = is_making_condition;
+    if (condition)
+        terms->condition = record_of(*condition.unsafeGetStorageImpl());
 }
 
-/* It cannot be read through, but tells storages apart, as `copy_` and savers expect. */
-c10::DataPtr pointer_to(tinfer_storage *record)
+tinfer_status rehearse_on_borrower(void *, const tinfer_step *step, void **replay)
 {
-    return {record, record, release_record, device};
+    return rehearse(borrower(), *step, replay);
 }
-
-tinfer_storage *new_record(c10::Storage contents)
-{
-    tinfer_storage *record = nullptr;
-    tinfer_status status = tinfer_storage_create(trace, contents.unsafeGetStorageImpl(), &record);
-
-    TORCH_CHECK(status == TINFER_OK, "cannot make a delayed storage: ", tinfer_status_name(status));
-    contents.unsafeReleaseStorageImpl();
-    return record;
-}
-
-c10::Storage contents_of(const void *record, size_t bytes, bool for_writing)
-{
-    void *buffer = nullptr;
-    tinfer_error error;
-
-    if (tinfer_storage_materialize(static_cast<tinfer_storage *>(const_cast<void *>(record)),
-                                   for_writing, &buffer, &error) != TINFER_OK)
-        raise(error);
-    return buffer_storage(buffer, bytes);
-}
-
-/* It has no cache and keeps no statistics, which torch.accelerator then reports as zeros. */
-class Allocator final : public c10::DeviceAllocator
-{
-    c10::DataPtr allocate(size_t bytes) override
-    {
-        return pointer_to(new_record(new_storage(c10::kCPU, bytes)));
-    }
-
-    void copy_data(void *target, const void *source, size_t bytes) const override
-    {
-        default_copy_data(contents_of(target, bytes, true).mutable_data(),
-                          contents_of(source, bytes, false).data(), bytes);
-    }
-
-    bool initialized() override
-    {
-        return true;
-    }
-
-    void emptyCache(c10::MempoolId_t) override
-    {
-    }
-
-    void recordStream(const c10::DataPtr &, c10::Stream) override
-    {
-    }
-
-    c10::CachingDeviceAllocator::DeviceStats getDeviceStats(c10::DeviceIndex) override
-    {
-        return {};
-    }
-
-    void resetAccumulatedStats(c10::DeviceIndex) override
-    {
-    }
-
-    void resetPeakStats(c10::DeviceIndex) override
-    {
-    }
-};
-
-/* One device with one stream. Nothing runs in the background, so every event has happened. */
-class Guard final : public c10::impl::DeviceGuardImplInterface
-{
-    c10::DeviceType type() const override
-    {
-        return device.type();
-    }
-
-    c10::Device exchangeDevice(c10::Device wanted) const override
-    {
-        setDevice(wanted);
-        return device;
-    }
-
-    c10::Device getDevice() const override
-    {
-        return device;
-    }
-
-    void setDevice(c10::Device wanted) const override
-    {
-        require_only_index(wanted);
-    }
-
-    void uncheckedSetDevice(c10::Device) const noexcept override
-    {
-    }
-
-    c10::DeviceIndex deviceCount() const noexcept override
-    {
-        return 1;
-    }
-
-    c10::Stream getStream(c10::Device) const noexcept override
-    {
-        return c10::Stream(c10::Stream::DEFAULT, device);
-    }
-
-    c10::Stream getDefaultStream(c10::Device) const override
-    {
-        return getStream(device);
-    }
-
-    c10::Stream getNewStream(c10::Device, int) const override
-    {
-        return getStream(device);
-    }
-
-    c10::Stream exchangeStream(c10::Stream) const noexcept override
-    {
-        return getStream(device);
-    }
-
-    void record(void **, const c10::Stream &, c10::DeviceIndex, c10::EventFlag) const override
-    {
-    }
-
-    void block(void *, const c10::Stream &) const override
-    {
-    }
-
-    bool queryEvent(void *) const override
-    {
-        return true;
-    }
-
-    void synchronizeEvent(void *) const override
-    {
-    }
-
-    bool queryStream(const c10::Stream &) const override
-    {
-        return true;
-    }
-
-    void synchronizeStream(const c10::Stream &) const override
-    {
-    }
-
-    void synchronizeDevice(c10::DeviceIndex) const override
-    {
-        tinfer_error error;
-
-        if (tinfer_trace_flush(trace, &error) != TINFER_OK)
-            raise(error);
-    }
-};
 
 class Hooks final : public at::PrivateUse1HooksInterface
 {
@@ -212,54 +71,124 @@ class Hooks final : public at::PrivateUse1HooksInterface
         return 1;
     }
 
-    const at::Generator &getDefaultGenerator(c10::DeviceIndex) const override
+    c10::Device getDeviceFromPtr(void *) const override
     {
-        return at::detail::getDefaultCPUGenerator();
+        return device;
     }
 
-    at::Generator getNewGenerator(c10::DeviceIndex) const override
+    const at::Generator &getDefaultGenerator(c10::DeviceIndex) const override
     {
-        return at::detail::createCPUGenerator();
+        static const auto *const usual =
+            new at::Generator(generator_around(at::detail::getDefaultCPUGenerator()));
+
+        return *usual;
+    }
+
+    at::Generator getNewGenerator(c10::DeviceIndex index) const override
+    {
+        require_only_index({device.type(), index});
+        return generator_around(at::detail::createCPUGenerator());
     }
 
     c10::Allocator *getPinnedMemoryAllocator() const override
     {
-        return c10::GetAllocator(c10::kCPU);
+        return at::getHostAllocator(device.type());
+    }
+
+    bool isPinnedPtr(const void *data) const override
+    {
+        return is_pinned(data);
     }
 
     void resizePrivateUse1Bytes(const c10::Storage &storage, size_t bytes) const override
     {
-        storage.set_nbytes(bytes);
+        resize_storage(storage, bytes);
     }
 };
 
-/* Nothing here is ever destroyed, since tensors and autograd's threads outlive static objects. */
-void register_device()
+/* A fork waits until no other thread is inside the device. The random calls draw first, or each
+ * child that seeds its generator would run them. */
+thread_local Loan held_over_fork;
+
+void before_fork()
+{
+    if (!executing) {
+        held_over_fork = lock_loan();
+        tinfer_trace_flush_random(trace, nullptr);
+        if (!tinfer_trace_before_fork(trace))
+            held_over_fork.unlock();
+    }
+    address_mutex().lock();
+}
+
+template <bool is_child> void after_fork()
+{
+    address_mutex().unlock();
+    if (held_over_fork)
+        tinfer_trace_after_fork(trace, is_child);
+    if (is_child) {
+        held_over_fork.release();
+        reset_loan_lock();
+    }
+    held_over_fork = {};
+}
+
+/* Autograd starts a thread for each device that it finds at its first pass. Such a thread can abort
+ * the process at exit, and once there is one, no forked child may run a backward pass. */
+void start_autograd_without_the_device()
+{
+    for (const auto &entry : c10::impl::device_guard_impl_registry) {
+        const c10::impl::DeviceGuardImplInterface *guard = entry.load();
+
+        if (guard && at::isAccelerator(guard->type()) && guard->deviceCount() > 0)
+            return;
+    }
+    torch::autograd::Engine::get_default_engine().initialize_device_threads_pool();
+}
+
+void create_trace()
 {
     const tinfer_executor executor = {run_counted, tinfer_torch_executor()->release, nullptr};
+    tinfer_hooks hooks = *tinfer_torch_hooks();
     tinfer_trace *made = nullptr;
 
-    TORCH_CHECK(!c10::impl::hasDeviceGuardImpl(device.type()),
-                "another backend already has libtorch's PrivateUse1 device");
-    c10::register_privateuse1_backend("delayed");
     if (tinfer_trace_create(nullptr, &executor, &made) != TINFER_OK)
         throw std::bad_alloc();
+    hooks.prepare = prepare_on_condition;
+    hooks.rehearse = rehearse_on_borrower;
+    tinfer_trace_set_hooks(made, &hooks);
     tinfer_trace_set_limit(made, first_limit);
     trace = made;
-    c10::impl::registerDeviceGuard(device.type(), new Guard);
+}
+
+/* Nothing here is ever destroyed, since tensors and threads outlive static objects. */
+void register_device()
+{
+    TORCH_CHECK(!c10::impl::hasDeviceGuardImpl(device.type()),
+                "another backend already has libtorch's PrivateUse1 device");
+    start_autograd_without_the_device();
+    c10::register_privateuse1_backend("delayed");
+    create_trace();
+    register_guard();
     at::RegisterPrivateUse1HooksInterface(new Hooks);
-    c10::SetAllocator(device.type(), new Allocator);
+    register_allocator();
+    register_pinned_allocator();
     share_default_generator();
-    register_kernels();
+    register_recurrent_kernels();
     register_autocast();
+    register_kernels();
+    pthread_atfork(before_fork, after_fork<false>, after_fork<true>);
+}
+
+tinfer_storage *record_under(const at::Tensor &tensor)
+{
+    return is_delayed(tensor) && tensor.has_storage() &&
+                   !tensor.unsafeGetTensorImpl()->is_python_dispatch()
+               ? record_of(*tensor.storage().unsafeGetStorageImpl())
+               : nullptr;
 }
 
 } // namespace
-
-void require_only_index(c10::Device wanted)
-{
-    TORCH_CHECK(wanted.index() <= 0, "there is no device ", wanted, ", only ", device);
-}
 
 void count(tinfer_delayed_counter counter)
 {
@@ -271,32 +200,66 @@ bool is_executing()
     return executing;
 }
 
-c10::Storage storage_for(tinfer_storage *record, size_t bytes)
+void run_pending(c10::function_ref<tinfer_status(tinfer_error *)> step)
 {
-    return {c10::Storage::use_byte_size_t(), bytes, pointer_to(record),
-            c10::GetAllocator(device.type()), true};
+    tinfer_error error;
+    tinfer_status status;
+
+    while ((status = step(&error)) == TINFER_INTERRUPTED)
+        interpreter().load()->handle_signals();
+    if (status != TINFER_OK) {
+        condition = {};
+        raise(error);
+    }
 }
 
-c10::Storage storage_with(c10::Storage contents)
+void flush()
 {
-    size_t bytes = contents.nbytes();
-
-    return storage_for(new_record(std::move(contents)), bytes);
+    run_pending([](tinfer_error *error) { return tinfer_trace_flush(trace, error); });
 }
 
-tinfer_storage *record_of(const c10::StorageImpl &storage)
+void settle()
 {
-    const c10::DataPtr &pointer = storage.data_ptr();
-
-    /* Pickling wraps the data pointer of a storage in another, which does not own it. */
-    TORCH_CHECK(pointer.get_deleter() == release_record || (pointer && !pointer.get_context()),
-                "this storage was not made by the delayed device");
-    return static_cast<tinfer_storage *>(pointer.get());
+    if (!executing)
+        run_pending([](tinfer_error *error) { return tinfer_trace_settle(trace, error); });
 }
 
-c10::Storage materialize(const c10::StorageImpl &storage, bool for_writing)
+at::Tensor make_writes_depend_on(at::TensorList needed)
 {
-    return contents_of(record_of(storage), storage.nbytes(), for_writing);
+    const BareKernels bare;
+    const tinfer_dim none = 0, stride = 1;
+    tinfer_tensor nothing = {};
+    std::vector<at::Tensor> parts;
+
+    nothing.dtype = TINFER_U8;
+    nothing.rank = 1;
+    nothing.sizes = &none;
+    nothing.strides = &stride;
+    condition = {};
+    for (const at::Tensor &tensor : needed)
+        if (record_under(tensor))
+            parts.push_back(make_view(tensor, nothing));
+    if (parts.empty())
+        return {};
+
+    is_making_condition = true;
+
+    auto made = c10::make_scope_exit([] { is_making_condition = false; });
+    at::Tensor token = at::cat(parts);
+
+    condition = token.storage();
+    return token;
+}
+
+bool is_spoiled(const at::Tensor &tensor)
+{
+    bool spoiled = false;
+
+    if (tinfer_storage *record = record_under(tensor))
+        run_pending([&](tinfer_error *error) {
+            return tinfer_storage_is_spoiled(record, &spoiled, error);
+        });
+    return spoiled;
 }
 
 } // namespace tinfer::delayed

@@ -1,6 +1,8 @@
 /* Which operators the device takes, and the few that need kernels of their own. */
 #include "torch/delayed/delayed.hpp"
 
+#include <ATen/Context.h>
+#include <ATen/EmptyTensor.h>
 #include <ATen/native/transformers/attention.h>
 #include <ATen/ops/_fused_sdp_choice_native.h>
 #include <ATen/ops/set_native.h>
@@ -10,28 +12,64 @@ namespace tinfer::delayed
 namespace
 {
 
-using Kernel = void(const c10::OperatorHandle &, c10::Stack *);
-
 void use_cpu_kernel(const c10::OperatorHandle &handle, c10::Stack *stack)
 {
     handle.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
 }
 
 /* As on the meta device, a storage grows by its count of bytes alone. */
+void lay_out_on(at::Tensor &tensor, c10::Storage storage, c10::ArrayRef<c10::IValue> args)
+{
+    std::vector<c10::SymInt> sizes = args[3].toSymIntVector(), strides = args[4].toSymIntVector();
+
+    at::native::set_storage_meta__symint(tensor, std::move(storage), args[2].toSymInt(), sizes,
+                                         strides.empty() ? c10::SymIntArrayRef() : strides);
+}
+
+/* That kernel refuses a storage that cannot grow, such as a slice, even if it need not. */
+void lay_out_on_fixed(c10::TensorImpl &tensor, c10::Storage storage,
+                      c10::ArrayRef<c10::IValue> args)
+{
+    at::Tensor trial = at::detail::empty_meta({0}, tensor.dtype().toScalarType());
+
+    lay_out_on(trial, new_storage(c10::kMeta, storage.nbytes()), args);
+    TORCH_CHECK(trial.storage().nbytes() == storage.nbytes(),
+                "Trying to resize storage that is not resizable");
+    tensor.set_storage_keep_dtype(std::move(storage));
+    tensor.set_sizes_and_strides(trial.sizes(), trial.strides(), trial.storage_offset());
+}
+
 void set_storage(const c10::OperatorHandle &, c10::Stack *stack)
 {
     c10::ArrayRef<c10::IValue> args = torch::jit::last(*stack, 5);
     at::Tensor self = args[0].toTensor();
-    std::vector<c10::SymInt> sizes = args[3].toSymIntVector(), strides = args[4].toSymIntVector();
+    c10::Storage storage = args[1].toStorage();
 
-    at::native::set_storage_meta__symint(self, args[1].toStorage(), args[2].toSymInt(), sizes,
-                                         strides.empty() ? c10::SymIntArrayRef() : strides);
+    if (storage.resizable() || storage.device() != self.device())
+        lay_out_on(self, std::move(storage), args);
+    else
+        lay_out_on_fixed(*self.unsafeGetTensorImpl(), std::move(storage), args);
     torch::jit::drop(*stack, 4);
 }
 
 void set_empty(const c10::OperatorHandle &, c10::Stack *stack)
 {
     stack->back().toTensor().set_(new_storage(device.type(), 0), 0, {0});
+}
+
+/* Forward-mode autograd computes with such zeros by other rules, which shows in its dtypes. */
+void flagged_zeros(const c10::OperatorHandle &, c10::Stack *stack)
+{
+    c10::Dispatcher::singleton().findSchemaOrThrow("aten::zeros", "").callBoxed(stack);
+
+    const at::Tensor zeros = torch::jit::pop(*stack).toTensor();
+    at::Tensor flagged = at::detail::make_tensor<c10::TensorImpl>(
+        c10::Storage(zeros.storage()),
+        c10::DispatchKeySet({c10::DispatchKey::PrivateUse1, c10::DispatchKey::ZeroTensor}),
+        zeros.dtype());
+
+    flagged.unsafeGetTensorImpl()->set_sizes_contiguous(zeros.sizes());
+    stack->emplace_back(std::move(flagged));
 }
 
 void ignore_stream(const c10::OperatorHandle &, c10::Stack *stack)
@@ -82,57 +120,10 @@ void deny_left_aligned(const c10::OperatorHandle &, c10::Stack *stack)
     stack->emplace_back(false);
 }
 
-/* On a device, LSTM and GRU call fused cells that have no CPU kernel. These stand in for them with
- * operators that autograd knows, so the workspace that each returns last goes unused. */
-struct Cell {
-    at::Tensor input_gates, hidden_gates, state;
-
-    explicit Cell(c10::Stack &stack)
-    {
-        c10::ArrayRef<c10::IValue> args = torch::jit::last(stack, 5);
-
-        input_gates = with_bias(args[0], args[3]);
-        hidden_gates = with_bias(args[1], args[4]);
-        state = args[2].toTensor();
-        torch::jit::drop(stack, 5);
-    }
-
-    static at::Tensor with_bias(const c10::IValue &gates, const c10::IValue &bias)
-    {
-        return bias.isTensor() && bias.toTensor().defined() ? gates.toTensor().add(bias.toTensor())
-                                                            : gates.toTensor();
-    }
-};
-
-void lstm_cell(const c10::OperatorHandle &, c10::Stack *stack)
+/* The new part of a tensor is filled when algorithms are deterministic. */
+void resize(const c10::OperatorHandle &handle, c10::Stack *stack)
 {
-    const Cell cell(*stack);
-    std::vector<at::Tensor> gates = cell.input_gates.add(cell.hidden_gates).chunk(4, 1);
-    at::Tensor state =
-        gates[1].sigmoid().mul(cell.state).add(gates[0].sigmoid().mul(gates[2].tanh()));
-
-    torch::jit::push(*stack, gates[3].sigmoid().mul(state.tanh()), state, state.new_empty({0}));
-}
-
-void gru_cell(const c10::OperatorHandle &, c10::Stack *stack)
-{
-    const Cell cell(*stack);
-    std::vector<at::Tensor> input = cell.input_gates.chunk(3, 1),
-                            hidden = cell.hidden_gates.chunk(3, 1);
-    at::Tensor reset = input[0].add(hidden[0]).sigmoid(),
-               update = input[1].add(hidden[1]).sigmoid();
-    at::Tensor candidate = input[2].add(hidden[2].mul(reset)).tanh();
-
-    torch::jit::push(*stack, cell.state.sub(candidate).mul(update).add(candidate),
-                     candidate.new_empty({0}));
-}
-
-template <Kernel *kernel>
-void take(const char *name, const char *overload,
-          c10::DispatchKey key = c10::DispatchKey::PrivateUse1)
-{
-    register_kernel(c10::Dispatcher::singleton().findSchemaOrThrow(name, overload), key,
-                    c10::BoxedKernel::makeFromFunction<kernel>());
+    (at::globalContext().deterministicAlgorithms() ? dispatch_at_once : dispatch)(handle, stack);
 }
 
 /* Composites that look at metadata alone, take a storage, or leave a result on the CPU. A fake
@@ -181,15 +172,15 @@ void register_kernels()
     take<use_cpu_kernel>("aten::set_", "source_Storage");
     take<use_cpu_kernel>("aten::set_", "source_Tensor");
     take<use_cpu_kernel>("aten::is_set_to", "");
+    take<flagged_zeros>("aten::_efficientzerotensor", "");
     take<convolution>("aten::convolution", "");
     take<histogram>("aten::histc", "");
     take<ignore_stream>("aten::record_stream", "");
     take<deny_left_aligned>("aten::_nested_tensor_from_mask_left_aligned", "");
-    for (auto key : {c10::DispatchKey::PrivateUse1, c10::DispatchKey::AutogradPrivateUse1}) {
+    take<resize>("aten::resize_", "");
+    take<resize>("aten::resize_as_", "");
+    for (auto key : {c10::DispatchKey::PrivateUse1, c10::DispatchKey::AutogradPrivateUse1})
         take<can_become>("aten::_has_compatible_shallow_copy_type", "", key);
-        take<lstm_cell>("aten::_thnn_fused_lstm_cell", "", key);
-        take<gru_cell>("aten::_thnn_fused_gru_cell", "", key);
-    }
     /* Attention would take the math path, whose result has other strides than on the CPU. */
     at::native::_fused_sdp_choice_stub.set_privateuse1_dispatch_ptr(
         at::native::_fused_sdp_choice_cpp);

@@ -1,1 +1,13 @@
-torch_sources += files('autocast.cpp', 'device.cpp', 'dispatch.cpp', 'kernels.cpp', 'random.cpp')
+torch_sources += files(
+  'at_once.cpp',
+  'autocast.cpp',
+  'device.cpp',
+  'dispatch.cpp',
+  'generator.cpp',
+  'kernels.cpp',
+  'pinned.cpp',
+  'random.cpp',
+  'recurrent.cpp',
+  'storage.cpp',
+  'streams.cpp',
+)

@@ -1,13 +1,10 @@
-/* One stream of random numbers for the CPU and the device, so that a seeded program draws the same
- * numbers wherever its tensors lie.
- *
- * Recording a random call lends the default generator's state to the trace. Whatever next uses the
- * default generator (a CPU kernel, a new seed, a request for its state) first runs the pending
- * random calls and takes the state back. The default generator's mutex guards all this, and its
- * users hold that while the calls run, which is why those draw from a generator of their own. */
-#include "torch/delayed/delayed.hpp"
+#include "torch/delayed/random.hpp"
+
+#include "torch/executor/interpreter.hpp"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <c10/util/ScopeExit.h>
+#include <unistd.h>
 
 namespace tinfer::delayed
 {
@@ -21,26 +18,46 @@ void copy_state(at::CPUGeneratorImpl &from, at::CPUGeneratorImpl &to)
     to.set_next_double_normal_sample(from.next_double_normal_sample());
 }
 
+std::recursive_mutex loan_mutex;
+
+/* libtorch asks a generator's users to lock it, and not all do. */
+bool is_held_by_this_thread([[maybe_unused]] std::mutex &mutex)
+{
+#ifdef __GLIBC__
+    return __atomic_load_n(&mutex.native_handle()->__data.__owner, __ATOMIC_RELAXED) == gettid();
+#else
+    return true;
+#endif
+}
+
 class SharedGenerator final : public at::CPUGeneratorImpl
 {
 public:
+    /* These two need the loan's lock, and not the generator's. */
     void lend()
     {
-        if (!is_lent)
-            copy_state(*this, *borrower.get<CPUGeneratorImpl>());
+        if (is_lent)
+            return;
+
+        const std::lock_guard lock(mutex_);
+
+        copy_state(*this, *borrower.get<CPUGeneratorImpl>());
         is_lent = true;
     }
 
     void take_back()
     {
-        tinfer_error error;
-
-        if (!is_lent || is_executing())
+        if (!is_lent)
             return;
-        if (tinfer_trace_flush_random(tinfer_delayed_trace(), &error) != TINFER_OK)
-            raise(error);
-        copy_state(*borrower.get<CPUGeneratorImpl>(), *this);
-        is_lent = false;
+        run_pending([](tinfer_error *error) {
+            return tinfer_trace_flush_random(tinfer_delayed_trace(), error);
+        });
+
+        const std::lock_guard lock(mutex_);
+
+        /* A signal's handler may have taken it back meanwhile. */
+        if (is_lent.exchange(false))
+            copy_state(*borrower.get<CPUGeneratorImpl>(), *this);
     }
 
     const at::Generator borrower = at::detail::createCPUGenerator();
@@ -50,6 +67,21 @@ private:
     SharedGenerator &up_to_date() const
     {
         auto &self = const_cast<SharedGenerator &>(*this);
+
+        if (!is_lent || is_executing())
+            return self;
+
+        /* Python's threads wait for this mutex with the interpreter's lock in hand. */
+        bool was_locked = is_held_by_this_thread(self.mutex_);
+
+        if (was_locked)
+            self.mutex_.unlock();
+
+        const Loan loan = lock_loan();
+        auto lock_again = c10::make_scope_exit([&] {
+            if (was_locked)
+                self.mutex_.lock();
+        });
 
         self.take_back();
         return self;
@@ -93,15 +125,13 @@ public:
     {
         c10::IValue &generator = (*stack)[stack->size() - 1 - arguments_after_];
 
-        if (shared->is_lent && keys.highestBackendKey() == c10::BackendComponent::CPUBit &&
-            (generator.isNone() || generator.toGenerator().unsafeGetGeneratorImpl() == shared)) {
-            if (is_executing()) {
-                generator = shared->borrower;
-            } else {
-                const std::lock_guard lock(shared->mutex_);
+        Loan loan;
 
-                shared->take_back();
-            }
+        if (keys.highestBackendKey() == c10::BackendComponent::CPUBit) {
+            if (generator.isGenerator())
+                generator = cpu_generator(generator.toGenerator());
+            if (generator.isNone() || generator.toGenerator().unsafeGetGeneratorImpl() == shared)
+                loan = redirect(generator);
         }
         handle.redispatchBoxed(keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER,
                                                           c10::DispatchKey::BackendSelect),
@@ -109,6 +139,20 @@ public:
     }
 
 private:
+    static Loan redirect(c10::IValue &generator)
+    {
+        if (is_executing()) {
+            if (shared->is_lent)
+                generator = shared->borrower;
+            return {};
+        }
+
+        Loan loan = lock_loan();
+
+        shared->take_back();
+        return loan;
+    }
+
     size_t arguments_after_;
 };
 
@@ -134,12 +178,31 @@ void share_default_generator()
     }
 }
 
-std::unique_lock<std::mutex> borrow_default_generator()
+Loan lock_loan()
 {
-    std::unique_lock lock(shared->mutex_);
+    Loan loan(loan_mutex, std::try_to_lock);
+
+    if (!loan)
+        interpreter().load()->wait([&] { loan.lock(); });
+    return loan;
+}
+
+void reset_loan_lock()
+{
+    new (&loan_mutex) std::recursive_mutex;
+}
+
+Loan borrow_default_generator()
+{
+    Loan loan = lock_loan();
 
     shared->lend();
-    return lock;
+    return loan;
+}
+
+const at::Generator &borrower()
+{
+    return shared->borrower;
 }
 
 } // namespace tinfer::delayed
