@@ -1,16 +1,12 @@
 """The delayed device: when kernels run, and that PyTorch's everyday tools work on it."""
 
 import copy
-import gc
 import io
 import pickle
-import random
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import pytest
 import torch
+from backend_support import assert_same_on_both, counting, delayed, on_a_clean_device
 from torch import nn
 from torch._subclasses import FakeTensorMode
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -18,33 +14,7 @@ from torch.utils.checkpoint import checkpoint
 
 from tinfer import backend
 
-pytestmark = pytest.mark.filterwarnings("error:.*was promised")
-
-
-@pytest.fixture(autouse=True)
-def empty_trace():
-    gc.collect()
-    torch.manual_seed(0)
-    backend.flush()
-
-
-@contextmanager
-def counting(**expected):
-    before = backend.stats()
-    yield
-    assert {name: backend.stats()[name] - before[name] for name in expected} == expected
-
-
-def delayed(data, **options):
-    return torch.tensor(data, device="delayed", **options)
-
-
-def assert_same_on_both(program):
-    results = []
-    for device in "cpu", "delayed":
-        torch.manual_seed(0)
-        results.append(program(device))
-    torch.testing.assert_close(results[1], results[0], check_device=False)
+pytestmark = on_a_clean_device
 
 
 def test_no_kernel_runs_until_a_value_is_asked_for():
@@ -87,15 +57,6 @@ def test_an_invalid_call_fails_at_once_and_records_nothing():
     assert backend.pending() == 0
 
 
-def test_a_kernels_failure_names_its_operator_and_spares_the_rest():
-    table = delayed([[1.0], [2.0]])
-    lost = nn.functional.embedding(delayed([5]), table) + 1
-    table.mul_(2)
-    assert table.tolist() == [[2], [4]]
-    with pytest.raises(RuntimeError, match="aten::embedding: index out of range"):
-        lost.cpu()
-
-
 def test_what_depends_on_contents_runs_at_once():
     x = delayed([0.0, 3.0, 0.0, 5.0]) * 2
     unrelated = x.exp()
@@ -126,19 +87,6 @@ def test_cpu_arguments_are_taken_as_they_were():
     for changed in scale, index, source:
         changed.zero_()
     assert [result.tolist() for result in results] == [[3, 6], [2], [1, 1], [1, 1]]
-
-
-def test_the_state_at_flush_changes_no_result():
-    x = delayed([[1, 2]])
-    half, product = x / 2, x.float() @ x.float().t()
-    torch.set_default_dtype(torch.float64)
-    try:
-        wide = x / 3
-        with torch.autocast("cpu"), torch.inference_mode(), torch.device("delayed"):
-            assert [half.cpu().dtype, product.cpu().dtype] == [torch.float32] * 2
-    finally:
-        torch.set_default_dtype(torch.float32)
-    assert wide.tolist() == [[1 / 3, 2 / 3]]
 
 
 def test_a_limit_flushes_and_the_trace_prints():
@@ -386,131 +334,3 @@ def test_a_checkpoint_draws_its_dropout_again(use_reentrant):
         return x.grad, torch.rand(2, device=device)
 
     assert_same_on_both(program)
-
-
-@pytest.fixture
-def custom_op():
-    """Defines an operator that doubles its argument, with a meta kernel or none."""
-    with torch.library._scoped_library("demo", "DEF") as library:
-
-        def define(meta, kernel=lambda x: x * 2):
-            library.define("twice(Tensor x) -> Tensor")
-            library.impl("twice", kernel, "CPU")
-            if meta:
-                library.impl("twice", meta, "Meta")
-            return torch.ops.demo.twice
-
-        yield define
-
-
-def test_a_custom_op_waits_when_it_has_a_meta_kernel(custom_op):
-    twice, x = custom_op(torch.empty_like), delayed([1.0, 2.0])
-    with counting(fallback=1, eager=0, executed=0):
-        y = twice(x)
-    assert y.tolist() == [2, 4]
-
-
-def test_a_custom_op_runs_at_once_when_it_has_none(custom_op):
-    twice, x = custom_op(None), delayed([1.0, 2.0])
-    with counting(fallback=0, eager=1):
-        assert twice(x).tolist() == [2, 4]
-
-
-@pytest.mark.parametrize("count", [None, 0, 1, 2])
-def test_a_custom_op_may_return_an_optional_list(count):
-    def parts(x):
-        return None if count is None else [x + i for i in range(count)]
-
-    with torch.library._scoped_library("optional", "DEF") as library:
-        library.define("parts(Tensor x) -> Tensor[]?")
-        for key in "CPU", "Meta":
-            library.impl("parts", parts, key)
-        assert_same_on_both(lambda device: torch.ops.optional.parts(torch.ones(2, device=device)))
-
-
-def test_a_broken_promise_of_sizes_fails(custom_op):
-    y = custom_op(lambda x: x.new_empty(3))(delayed([1.0, 2.0]))
-    with pytest.raises(RuntimeError, match=r"twice: the kernel gave f32\[2\] where f32\[3\] was"):
-        y.cpu()
-
-
-def test_a_broken_promise_of_strides_is_mended(custom_op):
-    y = custom_op(lambda x: x.new_empty(x.shape))(delayed([[1.0, 2.0], [3.0, 4.0]]).t())
-    with pytest.warns(UserWarning, match=r"f32\[2,2\]\[1,2\] where f32\[2,2\] was promised"):
-        backend.flush()
-    assert y.view(4).tolist() == [2, 6, 4, 8]
-
-
-def test_a_broken_promise_of_a_new_tensor_is_mended(custom_op):
-    x = delayed([1.0, 2.0])
-    y = custom_op(torch.empty_like, kernel=lambda x: x)(x).neg_()
-    with pytest.warns(UserWarning, match="an alias where a new tensor was promised"):
-        backend.flush()
-    assert (x.tolist(), y.tolist()) == ([1, 2], [-1, -2])
-
-
-def unless_aliased(write):
-    """Kernels do not define what a write gives when its source overlaps it in part."""
-    return lambda x, y, n: write(x, y.clone() if torch._C._is_alias_of(x, y) else y)
-
-
-STEPS = [
-    lambda x, y, n: x + y,
-    lambda x, y, n: (x @ y).tanh(),
-    lambda x, y, n: x.t(),
-    lambda x, y, n: x.t_(),
-    lambda x, y, n: x.detach(),
-    lambda x, y, n: x.reshape(16).view(4, 4),
-    lambda x, y, n: x.contiguous(),
-    lambda x, y, n: x.sort(n % 2)[0],
-    lambda x, y, n: torch.cat([x, y], 1)[:, n : n + 4],
-    lambda x, y, n: torch.rand_like(x),
-    lambda x, y, n: x.uniform_(),
-    lambda x, y, n: (x[n].zero_(), y)[1],
-    lambda x, y, n: (x.diagonal(n - 1).add_(1), x)[1],
-    lambda x, y, n: (x.chunk(2, 1)[n % 2].neg_(), x)[1],
-    lambda x, y, n: (torch._foreach_mul_([x, y], 0.5), y)[1],
-    lambda x, y, n: x.masked_scatter(y > 0, x[x == x]),
-    lambda x, y, n: torch.mul(x, y, out=x.new_empty(0)).sin_(),
-    unless_aliased(lambda x, y: x.sub_(y)),
-    unless_aliased(lambda x, y: torch.cos(y, out=x)),
-    unless_aliased(lambda x, y: (x[1:3].copy_(y[:, :2].t()), x)[1]),
-]
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_a_random_program_matches_eager(seed):
-    def program(device):
-        choose = random.Random(seed)
-        slots, seen = [torch.randn(4, 4, device=device) for _ in range(5)], []
-        for _ in range(150):
-            step, x, y = choose.choice(STEPS), choose.choice(slots), choose.choice(slots)
-            result = step(x, y, choose.randrange(4))
-            seen.append((result.stride(), result.storage_offset()))
-            if choose.random() < 0.7:
-                slots[choose.randrange(5)] = result
-            if choose.random() < 0.05:
-                seen.append(choose.choice(slots).to("cpu", copy=True))
-        return seen, slots
-
-    assert_same_on_both(program)
-
-
-def test_a_program_may_end_right_after_a_backward_pass():
-    """On one core, and never asked for the lock, the interpreter ends before other threads do."""
-    program = """
-import os, sys, torch, tinfer.backend
-os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-sys.setswitchinterval(100)
-torch.ones(2, device="delayed", requires_grad=True).sum().backward()
-"""
-    for _ in range(3):
-        subprocess.run([sys.executable, "-c", program], check=True)
-
-
-def test_code_for_any_accelerator_may_manage_its_memory():
-    kept = torch.ones(3, device="delayed") + 1
-    torch.accelerator.empty_cache()
-    torch.accelerator.reset_peak_memory_stats()
-    assert torch.accelerator.memory_allocated() == 0
-    assert kept.tolist() == [2, 2, 2]

@@ -4,7 +4,6 @@ import copy
 
 import pytest
 import torch
-import torchvision
 import transformers
 from torch import nn
 
@@ -26,6 +25,10 @@ class Recurrent(nn.Module):
         return self.layer(sequence)[0]
 
 
+def vision_models():
+    return pytest.importorskip("torchvision").models
+
+
 def images(side=32):
     return {"x": torch.randn(4, 3, side, side)}
 
@@ -37,7 +40,7 @@ def tokens():
 
 
 def resnet():
-    return torchvision.models.resnet18(num_classes=10), images()
+    return vision_models().resnet18(num_classes=10), images()
 
 
 def resnet_channels_last():
@@ -47,7 +50,7 @@ def resnet_channels_last():
 
 
 def mobilenet():
-    return torchvision.models.mobilenet_v3_small(num_classes=10, width_mult=0.5), images()
+    return vision_models().mobilenet_v3_small(num_classes=10, width_mult=0.5), images()
 
 
 def vit():
