@@ -12,31 +12,12 @@ static tinfer_status run_all(tinfer_trace *trace)
     return status;
 }
 
-/* Its own results count too, or running a call would only trade one buffer for the next. */
-static bool retains_a_buffer(const pending_call *call)
-{
-    for (const storage_access *access = call->accesses;
-         access < call->accesses + call->access_count; access++) {
-        const tinfer_storage *storage = access->storage;
-
-        if (!storage->held && storage->buffer_bytes &&
-            (storage->has_buffer || (access->producer && access->producer->plan)))
-            return true;
-    }
-    return false;
-}
-
-static bool is_unsettled(const pending_call *call)
-{
-    return call->is_unsettled;
-}
-
-static tinfer_status run_those(tinfer_trace *trace, bool (*is_due)(const pending_call *))
+static tinfer_status run_unsettled(tinfer_trace *trace)
 {
     plan needed = {0};
 
     for (pending_call *call = trace->pending; call; call = call->next)
-        if (is_due(call))
+        if (call->is_unsettled)
             plan_call(&needed, call);
     return run_plan(trace, &needed);
 }
@@ -47,7 +28,7 @@ void keep_to_limits(tinfer_trace *trace)
 
     while (status == TINFER_OK &&
            trace->gauges[TINFER_GAUGE_RETAINED_BYTES] > trace->byte_limit / 2)
-        status = run_those(trace, retains_a_buffer);
+        status = free_retained(trace, UINT64_MAX);
 }
 
 static tinfer_status run_needed(tinfer_storage *storage, bool for_writing)
@@ -108,8 +89,7 @@ tinfer_status tinfer_trace_settle(tinfer_trace *trace, tinfer_error *error)
 {
     tinfer_status status = lock_trace(trace, error);
 
-    return status != TINFER_OK ? status
-                               : conclude(trace, run_those(trace, is_unsettled), NULL, error);
+    return status != TINFER_OK ? status : conclude(trace, run_unsettled(trace), NULL, error);
 }
 
 tinfer_status tinfer_trace_flush(tinfer_trace *trace, tinfer_error *error)

@@ -69,8 +69,47 @@ static int latest_first(const void *left, const void *right)
     return (one < other) - (one > other);
 }
 
+/* Its own results count too, or running a call would only trade one buffer for the next. */
+static bool retains_a_buffer(const pending_call *call)
+{
+    for (const storage_access *access = call->accesses;
+         access < call->accesses + call->access_count; access++) {
+        const tinfer_storage *storage = access->storage;
+
+        if (!storage->held && storage->buffer_bytes &&
+            (storage->has_buffer || (access->producer && access->producer->plan)))
+            return true;
+    }
+    return false;
+}
+
+tinfer_status free_retained(tinfer_trace *trace, uint64_t count)
+{
+    plan needed = {.is_a_detour = count < trace->call_count};
+
+    for (pending_call *call = trace->pending; call && call->number < count; call = call->next)
+        if (retains_a_buffer(call))
+            plan_call(&needed, call);
+    return run_plan(trace, &needed);
+}
+
+/* A plan passes over calls, such as the backward passes of a loop whose losses are asked for, and
+ * those keep its intermediate results alive. `settled` is what the last detour could not free. */
+static tinfer_status catch_up(tinfer_trace *trace, const pending_call *next, uint64_t *settled)
+{
+    uint64_t retained = trace->gauges[TINFER_GAUGE_RETAINED_BYTES];
+    tinfer_status status;
+
+    if (retained <= *settled || retained - *settled <= trace->byte_limit)
+        return TINFER_OK;
+    status = free_retained(trace, next->number);
+    *settled = trace->gauges[TINFER_GAUGE_RETAINED_BYTES];
+    return status;
+}
+
 tinfer_status run_plan(tinfer_trace *trace, plan *needed)
 {
+    uint64_t settled = 0;
     tinfer_status status;
 
     for (size_t i = 0; i < needed->count; i++)
@@ -86,6 +125,8 @@ tinfer_status run_plan(tinfer_trace *trace, plan *needed)
         if (needed->count && needed->calls[needed->count - 1] == call)
             continue;
         call->plan = NOT_PLANNED;
+        if (status == TINFER_OK && !needed->is_a_detour)
+            status = catch_up(trace, call, &settled);
         if (status == TINFER_OK)
             status = (purpose == PLANNED_TO_RUN ? run_call : rehearse_call)(trace, call);
     }

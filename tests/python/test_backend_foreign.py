@@ -116,7 +116,7 @@ def test_one_line_lets_an_op_wait(spelled):
 def test_what_names_no_operator_is_refused():
     with pytest.raises(ValueError, match="'scale' is no operator's name"):
         backend.allow_deferral("scale")
-    with pytest.raises(TypeError, match="expected a torch.ops overload"):
+    with pytest.raises(TypeError, match="overload or its name"):
         backend.allow_deferral(len)
 
 

@@ -46,6 +46,23 @@ Test(lazy_hooks, calls_that_keep_too_many_bytes_alive_run_and_no_others)
     RELEASE(total, unrelated);
 }
 
+Test(lazy_hooks, calls_that_a_value_passes_over_do_not_hoard_its_intermediate_results)
+{
+    tinfer_lazy *losses = filled(&m, 4, 0), *gradients = filled(&m, 4, 0);
+
+    tinfer_trace_set_byte_limit(m.trace, 40);
+    for (int i = 0; i < 50; i++) {
+        tinfer_lazy *activation = filled(&m, 4, i);
+
+        RELEASE(apply(&m, "add_.Tensor", ARGS(T(losses), T(activation))));
+        RELEASE(apply(&m, "add_.Tensor", ARGS(T(gradients), T(activation))), activation);
+    }
+    cr_expect_eq(element(losses, 0), 1225);
+    cr_expect_leq(gauge(TINFER_GAUGE_PEAK_BYTES), 112);
+    cr_expect_eq(element(gradients, 0), 1225);
+    RELEASE(losses, gradients);
+}
+
 static tinfer_terms next_terms;
 
 static void prepare(void *user, const tinfer_step *step, tinfer_terms *terms)
