@@ -138,6 +138,30 @@ def test_training_goes_on_after_a_bad_batch_as_on_the_cpu(make, bad_batch, has_c
     assert_same_on_both(program)
 
 
+@pytest.mark.parametrize("labels", [(7, 1, 2, 0), (1, 7, 2, 0), (1, 2, 7, 0)])
+@pytest.mark.parametrize("batches_per_step", [1, 2])
+def test_accumulated_and_scaled_gradients_survive_a_bad_batch(labels, batches_per_step):
+    def program(device):
+        model, scaler, errors = nn.Linear(4, 3).to(device), torch.GradScaler(device, 4.0), 0
+        optimizer = torch.optim.AdamW(model.parameters(), 0.1)
+        for count, label in enumerate(labels, 1):
+            try:
+                scores = model(torch.ones(1, 4, device=device))
+                loss = nn.functional.cross_entropy(scores, torch.tensor([label], device=device))
+                scaler.scale(loss).backward()
+                if count % batches_per_step == 0:
+                    scaler.step(optimizer)
+                    scaler.update()
+                    optimizer.zero_grad()
+                loss.item()
+            except IndexError:
+                errors += 1
+        backend.flush()
+        return errors, model.state_dict()
+
+    assert_same_on_both(program)
+
+
 def test_a_training_step_with_labels_still_waits():
     model = nn.Linear(4, 3).to("delayed")
     optimizer = torch.optim.AdamW(model.parameters())

@@ -3,7 +3,6 @@
 On the CPU, a batch that fails never reaches the step. Here its error comes later, and a step has
 parts that need no gradient: it decays weights and averages, and counts itself in Python."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -34,6 +33,19 @@ def _parameters(optimizer: Optimizer) -> list[torch.Tensor]:
     return [parameter for group in optimizer.param_groups for parameter in group["params"]]
 
 
+def _depend_on_gradients(optimizer: Optimizer) -> torch.Tensor | None:
+    gradients = (parameter.grad for parameter in _parameters(optimizer))
+    return extension.make_writes_depend_on([grad for grad in gradients if grad is not None])
+
+
+def require_gradients(optimizer: Optimizer) -> None:
+    """Runs the backward pass, and raises the error of a batch that has failed."""
+    token = _depend_on_gradients(optimizer)
+    extension.make_writes_depend_on([])
+    if token is not None:
+        token.cpu()
+
+
 def _as_it_is(value: Any) -> Any:
     """A tensor of the device is not written by a step that fails, but one of the CPU is."""
     return value.clone() if torch.is_tensor(value) and value.is_cpu else value
@@ -53,8 +65,7 @@ def _undo_if_failed(optimizer: Optimizer, step: Step) -> None:
             del optimizer.state[parameter]
 
 
-def _begin(optimizer: Optimizer, parameters: list[torch.Tensor]) -> Callable[[], None]:
-    """Gives what to call once the gradients are there."""
+def _begin(optimizer: Optimizer) -> Step:
     last = _last_steps.get(optimizer)
     if last and last.failures_before != extension.failures():
         _undo_if_failed(optimizer, last)
@@ -68,12 +79,7 @@ def _begin(optimizer: Optimizer, parameters: list[torch.Tensor]) -> Callable[[],
         optimizer.register_state_dict_pre_hook(_undo_before_saving)
         optimizer.register_load_state_dict_post_hook(_forget)
     step = _last_steps[optimizer] = Step(extension.failures(), state)
-
-    def depend_on_gradients() -> None:
-        gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
-        step.token = extension.make_writes_depend_on(gradients)
-
-    return depend_on_gradients
+    return step
 
 
 def _undo_before_saving(optimizer: Optimizer) -> None:
@@ -91,19 +97,18 @@ def _before_step(
 ) -> Arguments | None:
     if torch.compiler.is_compiling():
         return None
-    parameters = _parameters(optimizer)
-    if not any(parameter.device.type == "delayed" for parameter in parameters):
+    if not any(parameter.device.type == "delayed" for parameter in _parameters(optimizer)):
         return None
-    depend_on_gradients = _begin(optimizer, parameters)
+    step = _begin(optimizer)
     closure = args[1] if len(args) > 1 else kwargs.get("closure")
     if not callable(closure):
-        depend_on_gradients()
+        step.token = _depend_on_gradients(optimizer)
         return None
 
     def guarded_closure() -> Any:
         extension.make_writes_depend_on([])
         loss = closure()
-        depend_on_gradients()
+        step.token = _depend_on_gradients(optimizer)
         return loss
 
     if len(args) > 1:

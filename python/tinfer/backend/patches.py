@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from tinfer.backend import optimizer_steps
 from tinfer.extension import extension
 
 # Those of torch._C that change, for all threads, what a CPU kernel does. The device chooses an
@@ -44,16 +45,29 @@ def _settle_before_settings_change() -> None:
 
 def _swap_bytes_by_operators() -> None:
     """PyTorch's own reads through the data pointer, whatever the device."""
-    on_cpu = torch.UntypedStorage._byteswap
+    on_cpu: Callable[..., None] = torch.UntypedStorage._byteswap
 
     def _byteswap(self: torch.UntypedStorage, size: int) -> None:
         if self.device.type != "delayed":
-            return on_cpu(self, size)  # type: ignore[no-any-return]
+            return on_cpu(self, size)
         copy = self.cpu()
         on_cpu(copy, size)
         self.copy_(copy)
 
     torch.UntypedStorage._byteswap = _byteswap  # type: ignore[method-assign,assignment]
+
+
+def _raise_before_a_scaler_begins() -> None:
+    """A scaler reads the gradients halfway through its step, where an error would jam it."""
+    usual = torch.GradScaler.unscale_
+
+    @functools.wraps(usual)
+    def unscale_(self: torch.GradScaler, optimizer: torch.optim.Optimizer) -> None:
+        if self.is_enabled():
+            optimizer_steps.require_gradients(optimizer)
+        usual(self, optimizer)
+
+    torch.GradScaler.unscale_ = unscale_  # type: ignore[method-assign]
 
 
 def _keep_process_groups_on_the_cpu() -> None:
@@ -73,5 +87,6 @@ def _keep_process_groups_on_the_cpu() -> None:
 def install() -> None:
     _settle_before_settings_change()
     _swap_bytes_by_operators()
+    _raise_before_a_scaler_begins()
     if torch.distributed.is_available():
         _keep_process_groups_on_the_cpu()

@@ -67,11 +67,15 @@ void take(const char *name, const char *overload,
 
 void register_recurrent_kernels();
 void register_autocast();
+void register_accumulation();
 
-/* After those two, since it takes all the operators that they have left. */
+/* After those, since it takes all the operators that they have left. */
 void register_kernels();
 
 void register_guard();
+
+/* The trace's hook: the executor's terms, and what make_writes_depend_on has asked for. */
+void prepare_on_condition(void *user, const tinfer_step *step, tinfer_terms *terms);
 
 /* The rest is for the Python extension too. */
 #pragma GCC visibility push(default)

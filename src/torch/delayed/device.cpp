@@ -7,8 +7,6 @@
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/core/CachingHostAllocator.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
-#include <ATen/ops/cat.h>
-#include <c10/util/ScopeExit.h>
 #include <pthread.h>
 #include <torch/csrc/autograd/engine.h>
 
@@ -22,8 +20,7 @@ constexpr size_t first_limit = 100000;
 
 std::atomic<tinfer_trace *> trace;
 std::array<std::atomic<uint64_t>, TINFER_DELAYED_EXECUTED + 1> counters;
-thread_local bool executing, is_making_condition;
-thread_local c10::Storage condition;
+thread_local bool executing;
 
 tinfer_status run_counted(void *user, const tinfer_step *step, tinfer_error *error)
 {
@@ -34,14 +31,6 @@ tinfer_status run_counted(void *user, const tinfer_step *step, tinfer_error *err
 
     executing = false;
     return status;
-}
-
-void prepare_on_condition(void *user, const tinfer_step *step, tinfer_terms *terms)
-{
-    tinfer_torch_hooks()->prepare(user, step, terms);
-    terms->needs_every_write = is_making_condition;
-    if (condition)
-        terms->condition = record_of(*condition.unsafeGetStorageImpl());
 }
 
 tinfer_status rehearse_on_borrower(void *, const tinfer_step *step, void **replay)
@@ -176,16 +165,9 @@ void register_device()
     share_default_generator();
     register_recurrent_kernels();
     register_autocast();
+    register_accumulation();
     register_kernels();
     pthread_atfork(before_fork, after_fork<false>, after_fork<true>);
-}
-
-tinfer_storage *record_under(const at::Tensor &tensor)
-{
-    return is_delayed(tensor) && tensor.has_storage() &&
-                   !tensor.unsafeGetTensorImpl()->is_python_dispatch()
-               ? record_of(*tensor.storage().unsafeGetStorageImpl())
-               : nullptr;
 }
 
 } // namespace
@@ -208,7 +190,7 @@ void run_pending(c10::function_ref<tinfer_status(tinfer_error *)> step)
     while ((status = step(&error)) == TINFER_INTERRUPTED)
         interpreter().load()->handle_signals();
     if (status != TINFER_OK) {
-        condition = {};
+        make_writes_depend_on({});
         raise(error);
     }
 }
@@ -222,44 +204,6 @@ void settle()
 {
     if (!executing)
         run_pending([](tinfer_error *error) { return tinfer_trace_settle(trace, error); });
-}
-
-at::Tensor make_writes_depend_on(at::TensorList needed)
-{
-    const BareKernels bare;
-    const tinfer_dim none = 0, stride = 1;
-    tinfer_tensor nothing = {};
-    std::vector<at::Tensor> parts;
-
-    nothing.dtype = TINFER_U8;
-    nothing.rank = 1;
-    nothing.sizes = &none;
-    nothing.strides = &stride;
-    condition = {};
-    for (const at::Tensor &tensor : needed)
-        if (record_under(tensor))
-            parts.push_back(make_view(tensor, nothing));
-    if (parts.empty())
-        return {};
-
-    is_making_condition = true;
-
-    auto made = c10::make_scope_exit([] { is_making_condition = false; });
-    at::Tensor token = at::cat(parts);
-
-    condition = token.storage();
-    return token;
-}
-
-bool is_spoiled(const at::Tensor &tensor)
-{
-    bool spoiled = false;
-
-    if (tinfer_storage *record = record_under(tensor))
-        run_pending([&](tinfer_error *error) {
-            return tinfer_storage_is_spoiled(record, &spoiled, error);
-        });
-    return spoiled;
 }
 
 } // namespace tinfer::delayed

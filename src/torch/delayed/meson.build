@@ -7,6 +7,7 @@ torch_sources += files(
   'kernels.cpp',
   'pinned.cpp',
   'random.cpp',
+  'recovery.cpp',
   'recurrent.cpp',
   'storage.cpp',
   'streams.cpp',

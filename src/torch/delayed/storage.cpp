@@ -14,7 +14,8 @@ namespace
 struct Range {
     tinfer_storage *record;
     uintptr_t start;
-    Range *next_free;
+    Range *next_free = nullptr;
+    int64_t failures_before = 0;
 };
 
 /* No process has memory up here. A range holds 256 GB, and there are 16 million. */
@@ -33,6 +34,11 @@ Ranges &ranges()
     return *made;
 }
 
+int64_t gauge(tinfer_gauge which)
+{
+    return static_cast<int64_t>(tinfer_trace_gauge(tinfer_delayed_trace(), which));
+}
+
 void release_range(void *context)
 {
     auto *range = static_cast<Range *>(context);
@@ -48,11 +54,12 @@ c10::DataPtr pointer_to(tinfer_storage *record)
 {
     const std::lock_guard lock(address_mutex());
     auto &[all, free] = ranges();
-    Range *range = free ? std::exchange(free, free->next_free)
-                        : &all.emplace_back(
-                              Range{nullptr, first_address + (all.size() << range_bits), nullptr});
+    Range *range =
+        free ? std::exchange(free, free->next_free)
+             : &all.emplace_back(Range{nullptr, first_address + (all.size() << range_bits)});
 
     range->record = record;
+    range->failures_before = gauge(TINFER_GAUGE_FAILURES);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     return {reinterpret_cast<void *>(range->start), range, release_range, device};
 }
@@ -111,11 +118,6 @@ c10::Storage contents_at(const void *pointer, size_t bytes, bool for_writing)
             c10::DataPtr(
                 data, whole.unsafeReleaseStorageImpl(),
                 [](void *kept) { tinfer_torch_executor()->release(nullptr, kept); }, c10::kCPU)};
-}
-
-int64_t gauge(tinfer_gauge which)
-{
-    return static_cast<int64_t>(tinfer_trace_gauge(tinfer_delayed_trace(), which));
 }
 
 /* Its statistics count the contents that exist, so a tensor whose call is pending takes nothing. It
@@ -214,6 +216,11 @@ tinfer_storage *record_of(const c10::StorageImpl &storage)
     const Range *range = own_range(storage);
 
     return range ? range->record : nullptr;
+}
+
+bool is_older_than_a_failure(const c10::StorageImpl &storage)
+{
+    return own_range(storage)->failures_before < gauge(TINFER_GAUGE_FAILURES);
 }
 
 c10::Storage materialize(const c10::StorageImpl &storage, bool for_writing)

@@ -17,6 +17,9 @@ c10::Storage storage_with(c10::Storage contents);
 /* Null for a storage that only points into another: a slice, or what pickling and DLPack make. */
 tinfer_storage *record_of(const c10::StorageImpl &storage);
 
+/* Of a storage with a record: whether any call has failed since it was made. */
+bool is_older_than_a_failure(const c10::StorageImpl &storage);
+
 /* Runs what the contents need, and gives a CPU storage that holds them. */
 c10::Storage materialize(const c10::StorageImpl &storage, bool for_writing);
 
