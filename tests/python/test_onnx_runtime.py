@@ -1,4 +1,4 @@
-"""ONNX Runtime's operators, against its kernels or, where the CPU has none, its own inference."""
+"""Single nodes, against ONNX Runtime's kernels or, where the CPU has none, its own inference."""
 
 import dataclasses
 import re
@@ -15,6 +15,7 @@ from tinfer.prober.onnx_runtime_schemas import table_text
 
 ROOT = Path(__file__).parents[2]
 CASES = read_cases(ROOT / "tests" / "onnx" / "runtime.nodes")
+STANDARD = read_cases(ROOT / "tests" / "onnx" / "standard.nodes")
 KERNELS = {(kernel.domain, kernel.op_name) for kernel in get_all_opkernel_def()}
 # It runs only with its caches bound to its outputs.
 KERNELS.remove(("com.microsoft", "SparseAttention"))
@@ -30,7 +31,7 @@ def predicted(model):
         return value_types(model, strict_mode=True)
 
 
-@each(RUNNING)
+@each(RUNNING + STANDARD)
 def test_a_rule_agrees_with_the_kernel(case):
     model = case.model()
     types = predicted(model)
@@ -57,6 +58,7 @@ def with_one_size_changed(case):
 
 @each(RUNNING)
 def test_what_a_rule_refuses_the_kernel_refuses(case):
+    """For a standard operator, the standard may refuse what a kernel leaves unchecked."""
     binding = case.bindings()[0]
     runs, conflicts = [], []
     for changed in with_one_size_changed(case):
