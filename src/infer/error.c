@@ -48,7 +48,44 @@ const condition *condition_of(const tinfer_error *error)
     return error->pattern == condition_pattern ? &aten_conditions[error->numbers[0]] : NULL;
 }
 
+/* Marks an item's error. What its outer call replaces lies at the end of the text. */
+static const char item_pattern[] = "an item fails";
+
+typedef struct replaced_fields {
+    const tinfer_op *op;
+    const char *pattern;
+} replaced_fields;
+enum { REPLACED_AT = sizeof((tinfer_error *)0)->text - sizeof(replaced_fields) };
+
+tinfer_status fail_with_item(rule_call *call, const tinfer_error *item)
+{
+    tinfer_error *error = &call->result->error;
+
+    *error = *item;
+    error->pattern = item_pattern;
+    error->text[REPLACED_AT - 1] = '\0';
+    memcpy(error->text + REPLACED_AT, &(replaced_fields){item->op, item->pattern},
+           sizeof(replaced_fields));
+    return item->status;
+}
+
+bool item_error_of(const tinfer_error *error, tinfer_error *item)
+{
+    replaced_fields replaced;
+
+    if (error->pattern != item_pattern)
+        return false;
+    memcpy(&replaced, error->text + REPLACED_AT, sizeof replaced);
+    *item = *error;
+    item->op = replaced.op;
+    item->pattern = replaced.pattern;
+    return true;
+}
+
 const char *tinfer_error_condition(const tinfer_error *error)
 {
-    return condition_of(error) ? aten_condition_texts + condition_of(error)->text : NULL;
+    tinfer_error item;
+    const condition *held = condition_of(item_error_of(error, &item) ? &item : error);
+
+    return held ? aten_condition_texts + held->text : NULL;
 }

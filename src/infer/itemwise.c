@@ -1,5 +1,6 @@
 #include "infer/itemwise.h"
 
+#include "infer/error.h"
 #include "rules/kit/outputs.h"
 
 static tinfer_status common_length(rule_call *call, const uint16_t *operands, int count,
@@ -44,7 +45,7 @@ static tinfer_status take_item(rule_call *call, any_value operand, const paramet
 static tinfer_status infer_item(rule_call *call, tinfer_context *context, const tinfer_op *item_op,
                                 const tinfer_value *args, int count)
 {
-    char memory[2 * TINFER_RESULT_BYTES], message[sizeof call->result->error.text];
+    char memory[2 * TINFER_RESULT_BYTES];
     tinfer_result item;
     tinfer_status status;
     tensor made;
@@ -53,10 +54,8 @@ static tinfer_status infer_item(rule_call *call, tinfer_context *context, const 
     status = tinfer_infer(context, item_op, args, (size_t)count, &item);
     if (status == TINFER_BUFFER_TOO_SMALL || (status == TINFER_OK && item.count != 1))
         return decline(call, "an item has no single result");
-    if (status != TINFER_OK) {
-        tinfer_error_format(context, &item.error, message, sizeof message);
-        return tinfer_error_set(&call->result->error, status, "%s", message);
-    }
+    if (status != TINFER_OK)
+        return fail_with_item(call, &item.error);
     if (call->op->form == FORM_IN_PLACE)
         return TINFER_OK;
     made = &item.outputs->tensor;

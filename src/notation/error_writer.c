@@ -98,21 +98,29 @@ static void write_condition(text *out, const tinfer_error *error)
         number = write_pattern(out, NULL, error, aten_condition_pieces + *piece, number);
 }
 
+static void write_error(text *out, const symbol_table *symbols, const tinfer_error *error)
+{
+    tinfer_error item;
+
+    if (error->op) {
+        write_op_name(out, error->op);
+        text_string(out, ": ");
+    }
+    if (item_error_of(error, &item))
+        write_error(out, symbols, &item);
+    else if (condition_of(error))
+        write_condition(out, error);
+    else if (error->pattern)
+        write_pattern(out, symbols, error, error->pattern, error->numbers);
+    else
+        text_string(out, error->text);
+}
+
 size_t tinfer_error_format(const tinfer_context *context, const tinfer_error *error, char *buffer,
                            size_t capacity)
 {
     text out = text_in(buffer, capacity);
 
-    if (error->op) {
-        write_op_name(&out, error->op);
-        text_string(&out, ": ");
-    }
-    if (condition_of(error))
-        write_condition(&out, error);
-    else if (error->pattern)
-        write_pattern(&out, context_or_default(context)->symbols, error, error->pattern,
-                      error->numbers);
-    else
-        text_string(&out, error->text);
+    write_error(&out, context_or_default(context)->symbols, error);
     return text_finish(&out);
 }

@@ -88,8 +88,15 @@ static bool read_names(scanner *in, op_draft *draft)
 /* No rule looks into one, so its text is kept as it is. */
 static bool read_container(scanner *in, op_draft *draft, const char *start)
 {
-    return scanner_skip_brackets(in, '(', ')') &&
-           draft_append(in, draft, start, (size_t)(in->at - start));
+    if (!scanner_skip_brackets(in, '(', ')'))
+        return false;
+    for (const char *at = start; at < in->at; at++) {
+        if (!is_name_part(*at) && !strchr(" ,.()[]?!*->|", *at)) {
+            in->at = at;
+            return scanner_expected(in, "a type");
+        }
+    }
+    return draft_append(in, draft, start, (size_t)(in->at - start));
 }
 
 static bool read_base_type(scanner *in, op_draft *draft, parameter *read)

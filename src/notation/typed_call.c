@@ -1,6 +1,5 @@
 #include "notation/typed_call.h"
 
-#include "types/string_text.h"
 #include "types/value_reader.h"
 
 static const word no_word = {"", 0};
@@ -103,15 +102,13 @@ static bool read_positional(scanner *in, typed_arguments *typed)
 
 static bool read_key(scanner *in, word *key)
 {
-    tinfer_value quoted = tinfer_string("", 0);
+    char quote = scanner_peek(in);
+    bool is_quoted = (quote == '"' || quote == '\'') && scanner_accept(in, quote);
 
     *key = scan_name(in);
-    if (!key->length && (scanner_peek(in) == '"' || scanner_peek(in) == '\'')) {
-        if (!read_string(in, &quoted))
-            return false;
-        *key = (word){quoted.as.string, quoted.length};
-    }
-    return key->length ? scanner_require(in, ':') : scanner_expected(in, "an argument's name");
+    if (!key->length)
+        return scanner_expected(in, "an argument's name");
+    return (!is_quoted || scanner_require(in, quote)) && scanner_require(in, ':');
 }
 
 /* The dict of `**kwargs`, which a dispatch mode may get as None. */

@@ -127,7 +127,7 @@ static void take_layout(source *from, tinfer_tensor *tensor)
     if (choice >= RARE) {
         tensor->storage_bytes = take_extent(from);
         tensor->storage = from;
-        tensor->flags = (uint8_t)(take(from) % 16);
+        tensor->flags = (uint8_t)(take(from) % 32);
         tensor->device.type = (uint8_t)(take(from) % 3);
     }
 }

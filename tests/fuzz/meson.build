@@ -1,4 +1,7 @@
-fuzz_targets = {'engine': [tinfer_dep], 'notation': [tinfer_dep], 'schema': [tinfer_dep]}
+fuzz_targets = {}
+foreach name : ['definitions', 'engine', 'notation', 'schema', 'target']
+  fuzz_targets += {name: [tinfer_dep]}
+endforeach
 if 'tinfer-onnx' in libraries
   fuzz_targets += {'onnx': [tinfer_dep, declare_dependency(link_with: libtinfer_onnx)]}
 endif

@@ -12,6 +12,8 @@ Test(messages, say_what_came_and_what_was_expected)
                  "the CPU has no kernel for i32; it takes f16, bf16, f32 and f64");
     expect_error("add_(i32[2], f32[2])", "f32, which cannot be cast to self (i32)");
     expect_error("add(u16[2], i8[2])", "self (u16) and other (i8) give no common dtype");
+    expect_error("_foreach_add_.List([i32[2]], [f32[2]])",
+                 "aten::_foreach_add_.List: aten::add_.Tensor: other is f32, which cannot be cast");
 }
 
 static const char *spelling(tinfer_parameter parameter, const char *dtype, char *buffer)

@@ -247,3 +247,42 @@ def test_dtype_shows_the_table_or_one():
     assert (facts["max"], facts["jit scalar"], facts["mantissa bits"]) == (str(2**64 - 1), "-", "-")
     assert "eps            0.0009765625" in run("dtype", "half")[1]
     assert run("dtype", "f33")[:2] == (1, [])
+
+
+def test_a_target_chooses_the_answer():
+    call = "conv3d(f32[2,8,4,6,6][1152,1,288,48,8], f32[16,8,1,1,1])"
+    assert infer("--target", "cpu,threads=1", call) == (0, ["f32[2,16,4,6,6]"])
+    assert infer("--target=cpu,threads=2", call) == (0, ["f32[2,16,4,6,6][2304,1,576,96,16]"])
+
+
+def test_an_unknown_target_or_release_is_told_once():
+    status, lines, complaints = run("infer", "--target", "abacus", "neg(f32[2])")
+    assert (status, lines) == (2, [])
+    assert "cpu-2.13" in complaints
+
+    status, lines, complaints = run("infer", "--target", "cpu-2.98", "neg(i8[2])", "neg(u8[2])")
+    assert (status, lines) == (0, ["i8[2]", "u8[2]"])
+    assert complaints.count("\n") == complaints.count("prober") == 1
+
+
+def test_custom_operators_come_from_files(tmp_path):
+    first, second = tmp_path / "first.ops", tmp_path / "second.ops"
+    listed = ["my::f(Tensor x) -> Tensor", "  dtype    float(x)", "  shape    unary(x)"]
+    first.write_text("\n".join(listed))
+    second.write_text("my::g(Tensor x, Stream s) -> Tensor\ndtype b8\nshape unary(x)\n")
+    calls = "my::f(i8[2])", "torch.ops.my.g.default(f32[n], <torch.Stream>)"
+
+    assert infer("--register", first, "--register", second, *calls) == (0, ["f32[2]", "b8[n]"])
+    assert run("ops", "--register", first, "my::") == (0, listed, "")
+    for path, words in (first, "line 1: my::f is already"), (tmp_path, "directory"):
+        status, lines, complaints = run("infer", "--register", first, "--register", path, *calls)
+        assert (status, lines) == (2, [])
+        assert f"{path}: " in complaints
+        assert words in complaints
+
+
+def test_json_tells_eagers_exception_and_the_tables_condition():
+    assert as_json("select.int(f32[2], 0, 5)")["exception"] == "IndexError"
+    assert as_json("bitwise_not(f32[2])")["exception"] == "NotImplementedError"
+    assert "exception" not in as_json(NO_RULE) | as_json("neg(f33[2])") | as_json("neg(f32[2])")
+    assert "mat2" in as_json("--explain", "mm(f32[2,2], f64[2,2])")["condition"]
