@@ -57,6 +57,8 @@ static void add_tensor(session *s, cJSON *json, const tinfer_tensor *tensor)
     cJSON_AddItemToObject(json, "sizes", dims_json(s, tensor->sizes, tensor->rank, ranked));
     cJSON_AddItemToObject(json, "strides", dims_json(s, tensor->strides, tensor->rank, strided));
     cJSON_AddItemToObject(json, "offset", dim_json(s, tensor->offset));
+    if (tensor->device.type)
+        cJSON_AddStringToObject(json, "device", spell(s, tinfer_device_value(tensor->device)));
 }
 
 static cJSON *output_json(session *s, const tinfer_output *output)

@@ -286,3 +286,7 @@ def test_json_tells_eagers_exception_and_the_tables_condition():
     assert as_json("bitwise_not(f32[2])")["exception"] == "NotImplementedError"
     assert "exception" not in as_json(NO_RULE) | as_json("neg(f33[2])") | as_json("neg(f32[2])")
     assert "mat2" in as_json("--explain", "mm(f32[2,2], f64[2,2])")["condition"]
+
+
+def test_json_tells_a_device_that_is_not_the_cpu():
+    assert as_json("t(f32[2,3]cuda:1)")["outputs"][0]["device"] == "cuda:1"
