@@ -1,8 +1,8 @@
 """tinfer against onnx.shape_inference with data propagation, and against ONNX Runtime's script.
 
 Prints one JSON object. The models are stacks of attention blocks, written as exporters write them:
-each block works out its own shapes from a symbolic batch and sequence length. The smallest are a few
-plain layers, where a call's own cost shows.
+each block works out its own shapes from a symbolic batch and sequence length. The smallest are a
+few plain layers, where a call's own cost shows.
 """
 
 import json
@@ -17,9 +17,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 from onnx import TensorProto, helper, numpy_helper
-from onnxruntime.tools import symbolic_shape_infer
+from onnxruntime.tools import symbolic_shape_infer  # type: ignore[import-untyped]
 
 from tinfer import native
 from tinfer.onnx import SymbolicShapeInference, infer_bytes, infer_shapes

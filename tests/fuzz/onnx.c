@@ -21,6 +21,18 @@ static void check_findings(const tinfer_context *context, const tinfer_onnx_mode
     }
 }
 
+static void check_summary(tinfer_onnx_model *model)
+{
+    tinfer_onnx_summary summary;
+    size_t counted;
+
+    CHECK(tinfer_onnx_summarize(model, &summary, NULL) == TINFER_OK);
+    counted = summary.known_count;
+    for (size_t i = 0; i < summary.fault_count; i++)
+        counted += summary.faults[i].hidden_count;
+    CHECK(counted == tinfer_onnx_value_count(model));
+}
+
 static void check_reads_back(tinfer_onnx_model *model)
 {
     tinfer_context *context = new_context();
@@ -47,6 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (tinfer_onnx_infer(context, data, size, NULL, 0, &model, &error) == TINFER_OK) {
         check_findings(context, model);
+        check_summary(model);
         check_reads_back(model);
     } else {
         CHECK(!model);

@@ -12,11 +12,14 @@ static tinfer_status infer_and_write(void)
     tinfer_context *context = NULL;
     tinfer_onnx_model *model = NULL;
     static char written[4 * sizeof model_bytes];
+    tinfer_onnx_summary summary;
     size_t size = 0;
     tinfer_status status = tinfer_context_create("cpu", &context, NULL);
 
     if (status == TINFER_OK)
         status = tinfer_onnx_infer(context, model_bytes, model_size, NULL, 0, &model, NULL);
+    if (status == TINFER_OK)
+        status = tinfer_onnx_summarize(model, &summary, NULL);
     if (status == TINFER_OK)
         status = tinfer_onnx_model_write(model, written, sizeof written, &size, NULL);
     tinfer_onnx_model_free(model);

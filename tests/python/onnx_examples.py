@@ -87,6 +87,19 @@ EXAMPLES = {
         Twice <along: int = 0> (x) => (y) { y = local.Join<axis: int = @along>(x, x) }
         <domain: "local", opset_import: ["" : 18]>
         Join <axis> (left, right) => (y) { y = Concat<axis: int = @axis>(left, right) }""",
+    "cases": """
+        g (float[a,b,2] x, float[c,1,1] other, float["a + 1"] mask, float["floor(a/2)"] half, int64 at)
+          => (float[?,?] flat) <int64[1] open = {-1}, int64 one = {1}, float[n,?,2] sum, float[0] low> {
+            sum = Add(x, other)
+            sizes = Shape<end = 2>(x)
+            rows = ReduceProd(sizes)
+            wanted = Concat<axis = 0>(rows, open)
+            flat = Reshape(x, wanted)
+            pooled = MaxPool<kernel_shape = [2], strides = [2]>(x)
+            low = Min(mask, half)
+            after = Add(at, one)
+            window = Range(at, after, one)
+        }""",
     "containers": """
         g (float[n,3] x, optional(seq(int64[2])) maybe, map(string, float[]) counts)
           => (seq(map(int64, float[])) zipped) <int64[2] parts = {1,2}, int64 last = {-1}> {

@@ -92,7 +92,8 @@ EACH_CASE = {
     "first or later run": (
         TWO,
         SIZES_OF_TWO
-        + """ c = Equal(a, zero) y = If(c) <then_branch = t () => (d) { d = Concat<axis = 1>(q, q) },
+        + """ c = Equal(a, zero) y = If(c) <
+            then_branch = t () => (d) { d = Concat<axis = 1>(q, q) },
             else_branch = e () => (f) { f = Concat<axis = 0>(p, q) }>""",
     ),
     "a zero that Reshape copies": (
@@ -335,7 +336,8 @@ def test_an_input_takes_another_type():
 
 LOADED = {
     "a constant defined twice": (
-        "c = Constant<value_floats = [3.0, 4.0]>() y = Mul(p, c) c = Constant<value_floats = [1.0, 2.0]>()",
+        "c = Constant<value_floats = [3.0, 4.0]>() y = Mul(p, c) "
+        "c = Constant<value_floats = [1.0, 2.0]>()",
         '"" : 18',
     ),
     "a constant over an initializer": (

@@ -52,6 +52,11 @@ EXPECTED = {
         "negated": '("seq", f32[4], n)',
     },
     "functions": {"wide": "f32[a,2*b]", "tall": "f32[2*a,2*b]", "unknown": "?[*]"},
+    "cases": {
+        "sum": "f32[max(a,c)*min(c,1),b,2]",
+        "low": 'f32[max(a//2,"a + 1")*min(a//2,"a + 1",1)]',
+        "window": "i64[1]",
+    },
     "containers": {
         "pieces": "[f32[n,1], f32[n,2]]",
         "piece": "f32[n,2]",
@@ -607,7 +612,8 @@ def test_a_change_that_passes_along_all_that_a_loop_carries(between):
 
 
 def test_large_weights_pass_through_in_any_encoding():
-    model = model_of("""g (float[n,200] x, bool c) => (float[?,?] z) { y = MatMul(x, raw) z = If(c) <
+    model = model_of("""g (float[n,200] x, bool c) => (float[?,?] z) {
+        y = MatMul(x, raw) z = If(c) <
         then_branch = t () => (float[?,?] a) { a = MatMul(y, listed) },
         else_branch = e () => (float[?,?] b) { b = Identity(y) }> }""")
     weights = np.arange(40_000, dtype=np.float32).reshape(200, 200)

@@ -65,11 +65,11 @@ def _native_options(strict: bool, options: Options, finder: BodyFinder) -> Nativ
         if not -(2**63) <= size < 2**63:
             raise InferenceError(f"cannot bind {name!r} to {size}")
     return NativeOptions(
-        (Binding * len(dims))(*((_c_text(name), size) for name, size in dims.items())),
+        (Binding * len(dims))(*(Binding(_c_text(name), size) for name, size in dims.items())),
         len(dims),
         (c_char_p * len(facts))(*map(_c_text, facts)),
         len(facts),
-        (InputType * len(inputs))(*(tuple(map(_c_text, item)) for item in inputs.items())),
+        (InputType * len(inputs))(*(InputType(*map(_c_text, item)) for item in inputs.items())),
         len(inputs),
         finder.callback(),
         flags=Flag.STRICT * bool(strict)

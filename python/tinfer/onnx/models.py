@@ -37,7 +37,8 @@ def infer_shapes(
     """As infer_bytes, but gives a new ModelProto. Types are always checked, and data propagated."""
     inference = Inference(model, strict_mode, options)
     try:
-        return onnx.ModelProto.FromString(inference.written())
+        typed: onnx.ModelProto = onnx.ModelProto.FromString(inference.written())
+        return typed
     finally:
         inference.close()
 

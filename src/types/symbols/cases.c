@@ -134,16 +134,17 @@ bool broadcast_each_case(symbol_table *symbols, tinfer_dim *joint, tinfer_dim si
     return true;
 }
 
-/* Whether `size` is 0 only where `other` is. */
-static bool is_filled_with(symbol_table *symbols, tinfer_dim size, tinfer_dim other)
+/* Whether `left` is at most `right` wherever `filled` is not 0. */
+static bool holds_if_filled(symbol_table *symbols, tinfer_dim filled, tinfer_dim left,
+                            tinfer_dim right)
 {
     size_t facts = symbols->fact_count;
-    bool is =
-        assume_and_deduce(symbols, (tinfer_assumption){1, other, TINFER_AT_MOST}) == VERDICT_NO ||
-        is_filled(symbols, simplified(symbols, size));
+    bool holds =
+        assume_and_deduce(symbols, (tinfer_assumption){1, filled, TINFER_AT_MOST}) == VERDICT_NO ||
+        proves_at_most(symbols, simplified(symbols, left), simplified(symbols, right));
 
     keep_facts(symbols, facts);
-    return is;
+    return holds;
 }
 
 static tinfer_dim choose_nonzero(symbol_table *symbols, int question, tinfer_dim size,
@@ -153,14 +154,14 @@ static tinfer_dim choose_nonzero(symbol_table *symbols, int question, tinfer_dim
     tinfer_dim at_zero;
 
     (void)question;
-    if (is_filled_with(symbols, size, otherwise))
+    if (holds_if_filled(symbols, otherwise, 1, size))
         return size;
     at_zero = assume_at_most(symbols, size, 0) == VERDICT_NO ? 0 : simplified(symbols, otherwise);
     keep_facts(symbols, facts);
-    if (at_zero == 0 || at_zero == 1)
-        return at_zero ? computed(symbols, TINFER_DIM_GREATER, size, 1) : size;
-    return intern_atom(symbols, NONZERO, size,
-                       proves_at_most(symbols, 0, at_zero) ? at_zero : otherwise);
+    otherwise = proves_at_most(symbols, 0, at_zero) ? at_zero : otherwise;
+    if (holds_if_filled(symbols, size, otherwise, size))
+        return computed(symbols, TINFER_DIM_GREATER, size, otherwise);
+    return intern_atom(symbols, NONZERO, size, otherwise);
 }
 
 tinfer_dim nonzero_or(symbol_table *symbols, tinfer_dim size, tinfer_dim otherwise)

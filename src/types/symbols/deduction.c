@@ -119,7 +119,7 @@ verdict assume_and_deduce(symbol_table *symbols, tinfer_assumption assumption)
 }
 
 /* The bounds of symbols go first, and of those the latest, which are the narrowest. */
-void restate_facts(symbol_table *symbols, size_t first)
+static void restate_once(symbol_table *symbols, size_t first)
 {
     size_t count = symbols->fact_count - first;
     tinfer_assumption *stated = malloc(count * sizeof *stated);
@@ -138,4 +138,14 @@ void restate_facts(symbol_table *symbols, size_t first)
         if (!is_plain(symbols, stated[i]))
             assume_and_deduce(symbols, stated[i]);
     free(stated);
+}
+
+/* Bounds that the first round deduces from several facts may outdo those that it began with. */
+void restate_facts(symbol_table *symbols, size_t first)
+{
+    bool are_several = symbols->fact_count > first + 1;
+
+    restate_once(symbols, first);
+    if (are_several && symbols->fact_count > first + 1)
+        restate_once(symbols, first);
 }
