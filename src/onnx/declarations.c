@@ -58,7 +58,7 @@ static bool has_size(tensor self, tinfer_dim size)
 }
 
 /* A number is left over from before an input was opened, as far as anyone can tell, if the node
- * reads a symbol in that place that the declaration has nowhere. */
+ * reads a symbol in that place that the declaration has nowhere, or a shape that has a default. */
 static bool looks_left_over(const graph_value *value, tensor declared, int dim)
 {
     const Wire__Node *node = producer_of(value);
@@ -67,6 +67,8 @@ static bool looks_left_over(const graph_value *value, tensor declared, int dim)
         const graph_value *input = find_value(value->owner, node->input[i]);
         tensor read = input && input->type->tag == TINFER_TENSOR ? input->type->as.tensor : NULL;
 
+        if (read && input->has_default && read->dtype == TINFER_I64)
+            return true;
         if (read && dim < read->rank &&
             (read->rank == declared->rank || (!dim && declared->sizes[0] == 1)) &&
             !is_number(read->sizes[dim]) && read->sizes[dim] != TINFER_DIM_UNKNOWN &&

@@ -117,6 +117,7 @@ static tinfer_status add_initializer(walk *state, scope *within, byte_string nam
                      name, *value->type, type));
     if (!may_be_overridden)
         return set_type(state, value, type);
+    value->has_default = true;
     if (value->type->tag != TINFER_TENSOR || value->type->as.tensor->dtype)
         return TINFER_OK;
     TRY(copy_tensor(state, value->type->as.tensor, 0, &open, &sizes));

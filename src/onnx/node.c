@@ -141,12 +141,27 @@ static bool are_typed_tensors(const tinfer_value *inputs, size_t count)
     return true;
 }
 
+/* A custom operator has a rule for ATen, which may choose between valid cases. Its own outputs rest
+ * on that, but no other node is to build on it. */
+static tinfer_status set_choices_aside(walk *state, const Wire__Node *node, size_t first)
+{
+    for (size_t i = first; i < tinfer_assumption_count(state->context); i++) {
+        line spelled;
+
+        tinfer_assumption_format(state->context, tinfer_assumption_get(state->context, i),
+                                 spelled.text, sizeof spelled.text);
+        TRY(add_premise(state, "{s}, for {N}", spelled.text, node));
+    }
+    tinfer_assumptions_keep(state->context, first);
+    return TINFER_OK;
+}
+
 /* The engine checks the inputs and attributes of a control operator too, and then declines. */
 static tinfer_status call_op(walk *state, scope *within, const Wire__Node *node,
                              const named_op *called, const tinfer_value *inputs)
 {
     bool is_onnx = tinfer_op_version(called->op), is_shifted = false;
-    size_t count = node->n_input;
+    size_t count = node->n_input, assumed = tinfer_assumption_count(state->context);
     tinfer_value *args;
     tinfer_status status;
     char reason[512];
@@ -163,6 +178,8 @@ static tinfer_status call_op(walk *state, scope *within, const Wire__Node *node,
     if (is_onnx && spells(node->op_type, "Range"))
         TRY(measure_range_from_start(state, within, node, args, &is_shifted));
     status = ask_engine(state, called->op, args, called->parameter_count + is_onnx);
+    if (!is_onnx)
+        TRY(set_choices_aside(state, node, assumed));
     if (status == TINFER_OK && is_shifted)
         state->result.outputs[0].tensor.contents = NULL;
     if (status == TINFER_OK || status == TINFER_DATA_DEPENDENT)

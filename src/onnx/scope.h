@@ -13,6 +13,7 @@ typedef struct graph_value {
     Wire__ValueInfo *declared; /* as an output, or else in value_info */
     size_t producer; /* from 1, the node that gives it; 0 for an input or an initializer */
     bool is_input, is_retyped; /* the second, for an input to which the caller gave a type */
+    bool has_default;          /* an initializer that a run may override */
     bool has_symbols;
     bool rests_on_declaration, doubts_declaration;
 } graph_value;

@@ -224,6 +224,8 @@ def test_an_initializer_that_is_an_input_can_be_overridden():
     assert value_types(model)["c"] == "f32[?,?]"
     assert session_of(infer_shapes(model)).run(None, feeds)[0].tolist() == [6, 2]
     assert value_types(model, inputs={"to": "i64[2]{6,2}"})["c"] == "f32[6,2]"
+    model.graph.value_info.append(helper.make_tensor_value_info("c", 1, [3, 4]))
+    assert value_types(model)["c"] == "f32[?,?]"
     assert value_types(model_of(*arguments, ir_version=3))["c"] == "f32[3,4]"
 
 

@@ -15,6 +15,7 @@ from onnx_examples import EXAMPLES, SEEDS, model_of
 from tinfer.onnx import (
     InferenceError,
     SymbolicShapeInference,
+    assumptions,
     infer_bytes,
     infer_shapes,
     infer_shapes_path,
@@ -364,6 +365,13 @@ def test_a_custom_operator():
     schema = "local::Scale(Tensor x, Tensor scale, float factor=1.0) -> Tensor"
     rules = ("promote(x, scale)", "binary(x, scale)")
     assert types_in(text, custom_ops={schema: rules})["y"] == "f32[n,4]"
+
+
+def test_what_a_custom_operator_chooses_is_listed_and_binds_no_other_node():
+    model = model_of("g (float[n] a, float[m] b) => () { y = local.Sum(a, b) z = Add(a, b) }")
+    ours = {"local::Sum(Tensor a, Tensor b) -> Tensor": ("promote(a, b)", "binary(a, b)")}
+    assert value_types(model, custom_ops=ours)["z"] == "f32[max(m,n)*min(m,n,1)]"
+    assert assumptions(model, custom_ops=ours) == ['n == m, for the "Sum" node that gives "y"']
 
 
 CONFLICTS = {

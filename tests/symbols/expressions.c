@@ -201,6 +201,10 @@ Test(expressions, simplify_under_what_the_caller_assumes)
     cr_expect_str_eq(simplified("h//4-h//8"), "(h+4)//8");
     cr_expect_str_eq(simplified("a+b-max(a,b)"), "min(a,b)");
     cr_expect_str_eq(simplified("max(h//2,3)//2"), "max(h//4,1)");
+    assume("w % 8 == 0");
+    cr_expect_str_eq(simplified("4*((w+3)//4)*h + (w+9)//8 + (w+1)//3"), "h*w+w//8+(w+1)//3+1");
+    tinfer_assumptions_keep(context, 0);
+    cr_expect_str_eq(simplified("8*(w//8)"), "8*(w//8)");
     assume("2 < a < 6");
     assume("a >= 4");
     assume("b >= c");
@@ -211,7 +215,7 @@ Test(expressions, simplify_under_what_the_caller_assumes)
     cr_assert_eq(tinfer_assumptions_restate(context, 0, NULL), TINFER_OK);
     cr_expect_eq(tinfer_assumption_count(context), 3);
     tinfer_assumption_format(context, tinfer_assumption_get(context, 0), text, sizeof text);
-    cr_expect_str_eq(text, "4 <= a");
+    cr_expect_str_eq(text, "a <= 5");
 }
 
 enum { SAMPLES = 12, SYMBOLS = 3 };

@@ -107,8 +107,12 @@ static bool record(symbol_table *symbols, const polynomial *core, tinfer_assumpt
         !grow_array(symbols, &symbols->facts, sizeof(fact), symbols->fact_count,
                     &symbols->fact_capacity))
         return false;
-    symbols->facts[symbols->fact_count++] = (fact){
-        stated, about, excluded, about->assumed, about->last_fact, symbols->generation, NULL};
+    symbols->facts[symbols->fact_count++] = (fact){.stated = stated,
+                                                   .about = about,
+                                                   .excluded = excluded,
+                                                   .assumed_before = about->assumed,
+                                                   .fact_before = about->last_fact,
+                                                   .generation_before = symbols->generation};
     about->last_fact = symbols->fact_count;
     if (narrowed.least > about->assumed.least)
         about->assumed.least = narrowed.least;
@@ -193,6 +197,32 @@ static int operand_that_solves(symbol_table *symbols, const equation *open,
     return -1;
 }
 
+static expression *changed_by_last_fact(symbol_table *symbols, expression *changed)
+{
+    fact *last = &symbols->facts[symbols->fact_count - 1];
+
+    last->solved = changed;
+    last->equal_before = changed->equal;
+    last->period_before = changed->period;
+    return changed;
+}
+
+/* Where the equation just recorded is 8*(n//8) == n, keeps that n is a multiple of 8. */
+static void find_period(symbol_table *symbols, const equation *open, const expression *highest)
+{
+    const term *terms = open->core.terms;
+    expression *symbol = expression_of(symbols, highest->body[0]);
+    int64_t divisor = highest->body[1], joint;
+
+    if (symbol && symbol->kind == SYMBOL && !open->value && open->core.count == 2 &&
+        terms[0].coefficient == divisor && term_degree(&terms[0]) == 1 &&
+        terms[1].coefficient == -1 && term_degree(&terms[1]) == 1 &&
+        terms[1].factors[0] == symbol->number &&
+        !__builtin_mul_overflow(symbol->period / common_divisor(symbol->period, divisor), divisor,
+                                &joint))
+        changed_by_last_fact(symbols, symbol)->period = joint;
+}
+
 /* Where the equation just recorded gives its highest atom in plainer terms, keeps those. */
 static void solve(symbol_table *symbols, const equation *open, expression *highest)
 {
@@ -209,8 +239,7 @@ static void solve(symbol_table *symbols, const equation *open, expression *highe
     if (!is_known(symbols, value) || (!highest->is_fresh && !is_number(value) &&
                                       expression_of(symbols, value)->weight > highest->weight))
         return;
-    highest->equal = value;
-    symbols->facts[symbols->fact_count - 1].solved = highest;
+    changed_by_last_fact(symbols, highest)->equal = value;
 }
 
 verdict assume_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
@@ -232,6 +261,8 @@ verdict assume_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
     if (!record(symbols, &open.core, state(symbols, &open.core, TINFER_EQUAL, open.value, false),
                 (range){open.value, open.value}, 0))
         return VERDICT_OPEN;
+    if (highest->kind == QUOTIENT)
+        find_period(symbols, &open, highest);
     solve(symbols, &open, highest);
     return VERDICT_YES;
 }
@@ -294,8 +325,10 @@ void keep_facts(symbol_table *symbols, size_t count)
 
         last->about->assumed = last->assumed_before;
         last->about->last_fact = last->fact_before;
-        if (last->solved)
-            last->solved->equal = TINFER_DIM_UNKNOWN;
+        if (last->solved) {
+            last->solved->equal = last->equal_before;
+            last->solved->period = last->period_before;
+        }
         symbols->generation = last->generation_before;
     }
 }

@@ -118,25 +118,32 @@ verdict assume_and_deduce(symbol_table *symbols, tinfer_assumption assumption)
     return equal == VERDICT_OPEN ? equal : equal == VERDICT_NO ? VERDICT_YES : VERDICT_NO;
 }
 
-/* The bounds of symbols go first, and of those the latest, which are the narrowest. */
+/* Whether it bounds a symbol, and a later fact does so more narrowly. */
+static bool is_outdone(const symbol_table *symbols, const fact *bound)
+{
+    return is_plain(symbols, bound->stated) && bound->stated.relation == TINFER_AT_MOST &&
+           (is_number(bound->stated.left) ? bound->stated.left < bound->about->assumed.least
+                                          : bound->stated.right > bound->about->assumed.most);
+}
+
+/* The facts on lone symbols go first. */
 static void restate_once(symbol_table *symbols, size_t first)
 {
-    size_t count = symbols->fact_count - first;
-    tinfer_assumption *stated = malloc(count * sizeof *stated);
+    tinfer_assumption *stated = malloc((symbols->fact_count - first) * sizeof *stated);
+    size_t count = 0;
 
     if (!stated) {
         symbols->trouble = TINFER_NO_MEMORY;
         return;
     }
-    for (size_t i = 0; i < count; i++)
-        stated[i] = symbols->facts[first + i].stated;
+    for (size_t i = first; i < symbols->fact_count; i++)
+        if (!is_outdone(symbols, &symbols->facts[i]))
+            stated[count++] = symbols->facts[i].stated;
     keep_facts(symbols, first);
-    for (size_t i = count; i--;)
-        if (is_plain(symbols, stated[i]))
-            assume_and_deduce(symbols, stated[i]);
-    for (size_t i = 0; i < count; i++)
-        if (!is_plain(symbols, stated[i]))
-            assume_and_deduce(symbols, stated[i]);
+    for (int round = 0; round < 2; round++)
+        for (size_t i = 0; i < count; i++)
+            if (is_plain(symbols, stated[i]) == !round)
+                assume_and_deduce(symbols, stated[i]);
     free(stated);
 }
 

@@ -25,6 +25,33 @@ static bool is_idle_factor(symbol_table *symbols, const term *single, int index)
     return false;
 }
 
+static bool is_multiple(const symbol_table *symbols, tinfer_dim dim, tinfer_dim divisor)
+{
+    return divisor > 0 && is_of_kind(symbols, dim, SYMBOL) &&
+           expression_of(symbols, dim)->period % divisor == 0;
+}
+
+/* 8*(n//8) is n, where that is a multiple of 8. Replaces one such factor. */
+static bool undo_division(const symbol_table *symbols, term *single)
+{
+    for (int i = 0; i < term_degree(single); i++) {
+        const expression *quotient = atom_expression(symbols, single->factors[i]);
+        atom dividend;
+
+        if (quotient->kind != QUOTIENT ||
+            !is_multiple(symbols, quotient->body[0], quotient->body[1]) ||
+            single->coefficient % quotient->body[1])
+            continue;
+        single->coefficient /= quotient->body[1];
+        dividend = expression_of(symbols, quotient->body[0])->number;
+        for (; i + 1 < MAX_FACTORS && single->factors[i + 1] > dividend; i++)
+            single->factors[i] = single->factors[i + 1];
+        single->factors[i] = dividend;
+        return true;
+    }
+    return false;
+}
+
 static void drop_idle_factors(symbol_table *symbols, term *single)
 {
     const term whole = *single;
@@ -33,6 +60,31 @@ static void drop_idle_factors(symbol_table *symbols, term *single)
     for (int i = 0, kept = 0; i < term_degree(&whole); i++)
         if (!is_idle_factor(symbols, &whole, i))
             single->factors[kept++] = whole.factors[i];
+}
+
+/* (max(h//2,1)+1)//2 is max((h+2)//4,1), so a chain of windows keeps one quotient. For a multiple
+ * of 8, (h+7)//8 is h//8. */
+static tinfer_dim simplify_quotient(symbol_table *symbols, tinfer_dim dividend, tinfer_dim divisor)
+{
+    const expression *lone = NULL;
+    tinfer_dim ends[2];
+    polynomial sum;
+    int64_t constant;
+
+    expand_dim(symbols, dividend, &sum);
+    constant = polynomial_take_constant(&sum);
+    if (divisor > 0 && is_number(constant) && polynomial_lone_atom(&sum))
+        lone = atom_expression(symbols, polynomial_lone_atom(&sum));
+    if (lone && is_multiple(symbols, atom_dim(lone->number), divisor))
+        dividend =
+            computed(symbols, TINFER_DIM_SUBTRACT, dividend, floor_remainder(constant, divisor));
+    if (!lone || (lone->kind != MINIMUM && lone->kind != MAXIMUM) || !is_number(lone->body[1]))
+        return computed(symbols, TINFER_DIM_DIVIDE, dividend, divisor);
+    for (int i = 0; i < 2; i++)
+        ends[i] = simplify_quotient(
+            symbols, computed(symbols, TINFER_DIM_ADD, lone->body[i], constant), divisor);
+    return computed(symbols, lone->kind == MINIMUM ? TINFER_DIM_LESSER : TINFER_DIM_GREATER,
+                    ends[0], ends[1]);
 }
 
 /* Another way to write an atom, which may cancel with the terms beside it; or unknown. max(a,b) is
@@ -48,10 +100,9 @@ static tinfer_dim other_form(symbol_table *symbols, const expression *whole)
                      right));
     if (whole->kind != QUOTIENT || right < 0 || right % 2)
         return TINFER_DIM_UNKNOWN;
-    return computed(symbols, TINFER_DIM_SUBTRACT,
-                    computed(symbols, TINFER_DIM_DIVIDE, left, right / 2),
-                    computed(symbols, TINFER_DIM_DIVIDE,
-                             computed(symbols, TINFER_DIM_ADD, left, right / 2), right));
+    return computed(
+        symbols, TINFER_DIM_SUBTRACT, computed(symbols, TINFER_DIM_DIVIDE, left, right / 2),
+        simplify_quotient(symbols, computed(symbols, TINFER_DIM_ADD, left, right / 2), right));
 }
 
 /* Takes the other form of each lone atom of `terms` where that makes their sum simpler. */
@@ -82,7 +133,7 @@ static tinfer_dim simplify_sum(symbol_table *symbols, const expression *whole)
     polynomial_set_number(&sum, 0);
     for (const term *single = terms_of(whole); single < terms_of(whole) + whole->term_count;
          single++) {
-        polynomial_set_number(&product, 1);
+        polynomial_set_number(&product, single->coefficient);
         for (int i = 0; i < term_degree(single); i++) {
             expand_dim(symbols, simplified(symbols, atom_dim(single->factors[i])), &factor);
             polynomial_set_number(&next, 0);
@@ -90,36 +141,18 @@ static tinfer_dim simplify_sum(symbol_table *symbols, const expression *whole)
             polynomial_set(&product, next.terms, next.count);
             product.broken = next.broken;
         }
-        for (int i = 0; i < product.count; i++)
-            drop_idle_factors(symbols, &product.terms[i]);
-        polynomial_add_scaled(&sum, &product, single->coefficient);
+        sum.broken |= product.broken;
+        for (term *made = product.terms; made < product.terms + product.count; made++) {
+            drop_idle_factors(symbols, made);
+            while (undo_division(symbols, made))
+                continue;
+            polynomial_add_term(&sum, *made);
+        }
     }
     bounds = polynomial_range(symbols, &sum);
     if (bounds.least == bounds.most && is_number(bounds.least))
         return bounds.least;
     return in_plainest_forms(symbols, &sum);
-}
-
-/* (max(h//2,1)+1)//2 is max((h+2)//4,1), so a chain of windows keeps one quotient. */
-static tinfer_dim simplify_quotient(symbol_table *symbols, tinfer_dim dividend, tinfer_dim divisor)
-{
-    const expression *extreme = NULL;
-    tinfer_dim ends[2];
-    polynomial sum;
-    int64_t constant;
-
-    expand_dim(symbols, dividend, &sum);
-    constant = polynomial_take_constant(&sum);
-    if (divisor > 0 && is_number(constant) && polynomial_lone_atom(&sum))
-        extreme = atom_expression(symbols, polynomial_lone_atom(&sum));
-    if (!extreme || (extreme->kind != MINIMUM && extreme->kind != MAXIMUM) ||
-        !is_number(extreme->body[1]))
-        return computed(symbols, TINFER_DIM_DIVIDE, dividend, divisor);
-    for (int i = 0; i < 2; i++)
-        ends[i] = simplify_quotient(
-            symbols, computed(symbols, TINFER_DIM_ADD, extreme->body[i], constant), divisor);
-    return computed(symbols, extreme->kind == MINIMUM ? TINFER_DIM_LESSER : TINFER_DIM_GREATER,
-                    ends[0], ends[1]);
 }
 
 /* Its text repeats the dividend. The sum of its positive and negative parts may be shorter. */

@@ -94,6 +94,7 @@ static expression *add(symbol_table *symbols, const key *added, size_t body_byte
         *made = (expression){.number = (atom)symbols->count + 1,
                              .weight = 1,
                              .written_weight = 1,
+                             .period = 1,
                              .equal = TINFER_DIM_UNKNOWN,
                              .declared = ANY_INTEGER,
                              .assumed = ANY_INTEGER,

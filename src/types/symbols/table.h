@@ -40,6 +40,7 @@ typedef struct expression {
     bool is_fresh;          /* a symbol whose name was made up */
     bool is_being_simplified;
     range assumed;
+    int64_t period;   /* of a symbol: what it is assumed to be a multiple of */
     tinfer_dim equal; /* what an assumption lets stand for it, or unknown */
     size_t last_fact; /* from 1 */
     range known;      /* worked out from the above, and good for one generation */
@@ -58,7 +59,9 @@ typedef struct fact {
     range assumed_before;
     size_t fact_before;
     uint64_t generation_before;
-    expression *solved; /* whose `equal` it set, or null */
+    expression *solved; /* whose `equal` or `period` it set, or null */
+    tinfer_dim equal_before;
+    int64_t period_before;
 } fact;
 
 typedef struct memo {
