@@ -73,3 +73,17 @@ Test(kernel_choice, only_slow_kernels_cast_a_bias)
     expect_error("convolution(i64[2,2,3,3], i64[2,4,2,2], f32[4], [1], [0], [1], True, [0], 1)",
                  "bias");
 }
+
+Test(kernel_choice, onednn_refuses_interleaved_rows_in_attentions_gradient)
+{
+    expect_on("cpu,threads=1,isa=avx512",
+              "_scaled_dot_product_flash_attention_for_cpu_backward(bf16[1,1,17,64], "
+              "bf16[1,1,17,64][1,1,1,17], bf16[1,1,17,64], bf16[1,1,17,64], bf16[1,1,17,64], "
+              "f32[1,1,17], 0.0, False)",
+              "error");
+    expect("_scaled_dot_product_flash_attention_for_cpu_backward(bf16[1,1,17,64], "
+           "bf16[1,1,17,64][1,1,1,17], bf16[1,1,17,64], bf16[1,1,17,64], bf16[1,1,17,64], "
+           "f32[1,1,17], 0.0, False)",
+           "(bf16[1,1,17,64][1088,64,64,1], bf16[1,1,17,64][1088,64,64,1], "
+           "bf16[1,1,17,64][1088,64,64,1])");
+}

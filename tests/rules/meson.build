@@ -26,6 +26,7 @@ core_tests += files(
   'reduce_norm_test.c',
   'reduce_order_test.c',
   'reduce_test.c',
+  'release_test.c',
   'resampling_test.c',
   'view_copy_test.c',
   'view_facts_test.c',

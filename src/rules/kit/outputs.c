@@ -135,6 +135,12 @@ tinfer_status output_twin(rule_call *call)
     const tinfer_tensor *first = &last_output(call)->tensor;
     draft twin;
 
+    /* Nothing changes the dims of a functional operator's outputs, so the two can share them. */
+    if (LIKELY(call->op->form == FORM_FUNCTIONAL && room_left(call) >= sizeof(tinfer_output))) {
+        *call->next_output = *last_output(call);
+        call->next_output++;
+        return TINFER_OK;
+    }
     TRY(begin_draft(call, first->rank, &twin));
     for (int i = 0; i < twin.rank; i++) {
         twin.sizes[i] = first->sizes[i];

@@ -10,7 +10,7 @@
  *
  * A SYMBOLIC_RULE, and all that it calls, touches sizes through dims.h alone. The engine declines
  * symbolic input for a plain RULE, which is also compiled for size. A HOT_RULE is a symbolic one
- * that is inlined into the engine's short path; its file is listed in `hot_sources`. */
+ * that is inlined into the engine's fast path; its file is listed in `hot_sources`. */
 #define RULE __attribute__((cold)) tinfer_status
 #define SYMBOLIC_RULE tinfer_status
 #define HOT_RULE tinfer_status

@@ -9,6 +9,7 @@ tinfer_status cpu_convolution(rule_call *call, const convolution_call *asked, op
 tinfer_status cpu_convolution_backward(rule_call *call, const convolution_call *asked, tensor grad,
                                        any_value wanted, gradient_layout *layout);
 tinfer_status cpu_attention(rule_call *call, const attention_call *asked, attention_kernel *kernel);
+tinfer_status cpu_flash_attention_backward(rule_call *call, tensor query, tensor key);
 tinfer_status cpu_mixed_recurrence(rule_call *call, const recurrent_call *asked);
 
 /* Whether oneDNN is switched on, and computes in this dtype on the target's processor. */

@@ -65,3 +65,34 @@ tinfer_status cpu_attention(rule_call *call, const attention_call *asked, attent
     *kernel = flash ? FLASH_KERNEL : MATH_KERNEL;
     return TINFER_OK;
 }
+
+static bool has_interleaved_rows(rule_call *call, tensor self)
+{
+    return self->strides[FEATURES] != 1 &&
+           dim_less(call, self->strides[LENGTH], self->sizes[FEATURES]) &&
+           dim_less(call, 1, self->sizes[LENGTH]);
+}
+
+/* The kernel multiplies blocks of queries and keys as if their rows were dense. In 16 bits it gives
+ * all but tiny products to oneDNN, which refuses rows that would then overlap. */
+tinfer_status cpu_flash_attention_backward(rule_call *call, tensor query, tensor key)
+{
+    enum { LEAST_QUERY_BLOCK = 32, KEY_BLOCK = 512, TINY_PRODUCT = 16 * 16 * 16 };
+    bool onednn = false;
+    tinfer_dim block;
+
+    if (item_size(query->dtype) == 2 &&
+        (has_interleaved_rows(call, query) || has_interleaved_rows(call, key)))
+        TRY(onednn_takes(call, query->dtype, &onednn));
+    if (!onednn || is_empty(query) || is_empty(key))
+        return TINFER_OK;
+    block = dim_mul(call, dim_min(call, key->sizes[LENGTH], KEY_BLOCK), query->sizes[FEATURES]);
+    if (!dim_less(call, TINY_PRODUCT, dim_mul(call, query->sizes[LENGTH], block)))
+        return TINFER_OK;
+    if (query->dtype != TINFER_BF16 ||
+        !dim_less(call, TINY_PRODUCT,
+                  dim_mul(call, dim_min(call, query->sizes[LENGTH], LEAST_QUERY_BLOCK), block)))
+        return decline(call, "whether oneDNN gets these products is not known");
+    return invalid(call, "expected the features of {a} and {a} to be innermost", ARG(query),
+                   ARG(key));
+}

@@ -60,23 +60,27 @@ static tinfer_status mixed_gelu_backward(rule_call *call, tensor grad, tensor se
 }
 
 /* The kernel for lines gives no indices, which a gradient needs. */
-static bool pools_lines(rule_call *call, tensor self)
+static tinfer_status pools_lines(rule_call *call, tensor self, bool *lines)
 {
-    return !needs_gradient(call, self);
+    *lines = !needs_gradient(call, self);
+    return TINFER_OK;
 }
 
-static bool sums_bags_directly(rule_call *call, tensor weight, optional_tensor scales)
+static tinfer_status sums_bags_directly(rule_call *call, tensor weight, optional_tensor scales,
+                                        bool *directly)
 {
     (void)call;
-    return weight->strides[1] == 1 && (!scales || scales->strides[0] == 1) &&
-           dtype_in(weight->dtype, DTYPE_BIT(F32) | DTYPE_BIT(BF16) | DTYPE_BIT(F16));
+    *directly = weight->strides[1] == 1 && (!scales || scales->strides[0] == 1) &&
+                dtype_in(weight->dtype, DTYPE_BIT(F32) | DTYPE_BIT(BF16) | DTYPE_BIT(F16));
+    return TINFER_OK;
 }
 
 /* PyTorch transforms with MKL on x86-64, and with PocketFFT elsewhere. */
-static tinfer_status fourier_transform(rule_call *call)
+static tinfer_status fourier_transform(rule_call *call, tensor self)
 {
     if (setting_of(call, TINFER_SETTING_ISA) == TINFER_ISA_OTHER)
-        return decline(call, "the layout of a transform is known only on x86-64");
+        return decline(call, "the layout of the transform of {a} is known only on x86-64",
+                       ARG(self));
     return TINFER_OK;
 }
 
@@ -84,6 +88,7 @@ const device_kernels cpu_kernels = {
     .convolution = cpu_convolution,
     .convolution_backward = cpu_convolution_backward,
     .attention = cpu_attention,
+    .flash_attention_backward = cpu_flash_attention_backward,
     .mixed_recurrence = cpu_mixed_recurrence,
     .mixed_gelu_backward = mixed_gelu_backward,
     .pools_lines = pools_lines,

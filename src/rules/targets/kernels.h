@@ -61,27 +61,32 @@ typedef struct device_kernels {
                                           tensor grad, any_value wanted, gradient_layout *layout);
     tinfer_status (*attention)(rule_call *call, const attention_call *asked,
                                attention_kernel *kernel);
+    tinfer_status (*flash_attention_backward)(rule_call *call, tensor query, tensor key);
     /* Asked only where the tensors differ in dtype. */
     tinfer_status (*mixed_recurrence)(rule_call *call, const recurrent_call *asked);
     /* Asked only where the two differ in dtype or sizes, and no approximation is wanted. */
     tinfer_status (*mixed_gelu_backward)(rule_call *call, tensor grad, tensor self);
     /* Whether max_pool1d has a kernel of its own, rather than pooling planes of height 1. */
-    bool (*pools_lines)(rule_call *call, tensor self);
+    tinfer_status (*pools_lines)(rule_call *call, tensor self, bool *lines);
     /* Whether embedding_bag sums without noting each index's bag. */
-    bool (*sums_bags_directly)(rule_call *call, tensor weight, optional_tensor scales);
+    tinfer_status (*sums_bags_directly)(rule_call *call, tensor weight, optional_tensor scales,
+                                        bool *directly);
     /* Declines unless a Fourier transform's result follows the order of its input's strides. */
-    tinfer_status (*fourier_transform)(rule_call *call);
+    tinfer_status (*fourier_transform)(rule_call *call, tensor self);
 } device_kernels;
 
 extern const device_kernels cpu_kernels;
 
-/* A call reaches a family that asks only if its device has a table, and so far the CPU alone has.
- */
+/* Null for a device that has a table, but whose choices nobody has written down. */
 static inline const device_kernels *kernels_of(const rule_call *call)
 {
-    (void)call;
-    return &cpu_kernels;
+    return call->target->device == DEVICE_CPU ? &cpu_kernels : NULL;
 }
+
+/* TRY(ask_device(call, attention, &operands, &kernel)); */
+#define ask_device(call, choice, ...)                                                              \
+    (LIKELY(kernels_of(call)) ? kernels_of(call)->choice(call, __VA_ARGS__)                        \
+                              : decline(call, "which kernel this device picks is not known"))
 
 /* Whether autograd will record a call on this argument. */
 static inline bool needs_gradient(const rule_call *call, tensor self)

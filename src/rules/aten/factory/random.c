@@ -1,6 +1,7 @@
 /* Random fills and draws, which check the parameters of their distributions. */
 #include "rules/aten/factory/factory.h"
 #include "rules/aten/pointwise/iterator.h"
+#include "rules/targets/target.h"
 
 static double dtype_property(tinfer_dtype dtype, tinfer_dtype_property property)
 {

@@ -1,5 +1,6 @@
 /* Ranges, windows and other sequences whose length follows from numbers. */
 #include "rules/aten/factory/factory.h"
+#include "rules/targets/target.h"
 
 #include <math.h>
 
@@ -50,8 +51,8 @@ SYMBOLIC_RULE arange(rule_call *call, scalar_value start, scalar_value end, scal
     if (integers && (call->symbols || call->dtypes[0] == TINFER_I64))
         return integer_range(call, start->as.integer, end->as.integer, step->as.integer);
     TRY(require_range(call, from, to, by));
-    /* For this dtype alone, the kernel counts after cutting the numbers to integers. */
-    if (call->dtypes[0] == TINFER_I64) {
+    /* For this dtype alone, older kernels count after cutting the numbers to integers. */
+    if (call->dtypes[0] == TINFER_I64 && !is_since(call, RELEASE(2, 14))) {
         from = trunc(from), to = trunc(to), by = trunc(by);
         REQUIRE_AS(VALUE_ERROR, by != 0, "a step of {f} is 0 as an integer",
                    REAL(scalar_real(step)));

@@ -2,6 +2,7 @@
 #include "rules/aten/factory/factory.h"
 #include "rules/aten/view/geometry.h"
 #include "rules/aten/view/lists.h"
+#include "rules/targets/target.h"
 
 typedef struct selection {
     dim_set indexed;
@@ -145,7 +146,8 @@ SYMBOLIC_RULE indexed(rule_call *call, tensor self, tensor_list indices)
     int count = 0;
     draft walk;
 
-    REQUIRE_AS(INDEX_ERROR, indices.count, "expected at least one index");
+    REQUIRE_AS(INDEX_ERROR, indices.count || !is_since(call, RELEASE(2, 12)),
+               "expected at least one index");
     TRY(walk_of(call, self, indices, &chosen, &walk));
     source = (tinfer_tensor){.rank = walk.rank, .sizes = walk.sizes, .strides = walk.strides};
     if (chosen.by_contents)

@@ -68,7 +68,7 @@ SYMBOLIC_RULE embedding_bag_kernel(rule_call *call, tensor weight, tensor indice
                                    int64_t padding_index, bool for_backward)
 {
     tinfer_dim bags, counted;
-    bool direct;
+    bool direct = false;
 
     TRY(resolve_lazy(call, &weight));
     if (scales)
@@ -80,8 +80,8 @@ SYMBOLIC_RULE embedding_bag_kernel(rule_call *call, tensor weight, tensor indice
         TRY(require_indexable(call, weight, 0, indices));
     bags = dim_sub(call, offsets->sizes[0], has_last_offset);
     counted = for_backward || mode != BAG_SUM ? bags : offsets->sizes[0];
-    direct = mode == BAG_SUM && padding_index < 0 &&
-             kernels_of(call)->sums_bags_directly(call, weight, scales);
+    if (mode == BAG_SUM && padding_index < 0)
+        TRY(ask_device(call, sums_bags_directly, weight, scales, &direct));
     TRY(output_contiguous(call, DIMS(bags, weight->sizes[1])));
     TRY(output_contiguous(call, direct ? DIMS(0) : sizes_of(indices)));
     TRY(output_contiguous(call, DIMS(counted)));

@@ -52,7 +52,7 @@ static tinfer_status output_transformed(rule_call *call, tensor self, int_list d
     shape sizes;
 
     TRY(transformed_dims(call, self, dims, &transformed));
-    TRY(kernels_of(call)->fourier_transform(call));
+    TRY(ask_device(call, fourier_transform, self));
     TRY(resolve_lazy(call, &self));
     list_batch_dims(self->rank, batch_count, transformed, outermost_first);
     for (int i = 0; i < dims.count; i++)

@@ -125,3 +125,19 @@ RULE linalg_cond(rule_call *call, tensor self, any_value order)
         TRY(require_square(call, self));
     return output_contiguous(call, batch_of(self));
 }
+
+RULE linalg_polar(rule_call *call, tensor self)
+{
+    TRY(require_matrices(call, self));
+    REQUIRE(rows_of(self) >= columns_of(self),
+            "expected {a} to have no fewer rows than columns, but got {} and {}", ARG(self),
+            rows_of(self), columns_of(self));
+    TRY(output_contiguous(call, sizes_of(self)));
+    return output_batch(call, batch_of(self), DIMS(columns_of(self), columns_of(self)));
+}
+
+RULE linalg_matrix_sqrth(rule_call *call, tensor self)
+{
+    TRY(require_square(call, self));
+    return output_contiguous(call, sizes_of(self));
+}

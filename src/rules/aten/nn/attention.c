@@ -71,6 +71,7 @@ SYMBOLIC_RULE flash_attention_backward(rule_call *call, tensor grad, tensor quer
     TRY(require_rank(call, grad, HEADED_RANK));
     TRY(require_rank(call, result, HEADED_RANK));
     TRY(check_flash(call, query, key, value, mask));
+    TRY(ask_device(call, flash_attention_backward, query, key));
     TRY(output_by_position(call, sizes_of(query)));
     TRY(output_by_position(call, sizes_of(key)));
     return output_by_position(call, sizes_of(value));
@@ -136,8 +137,8 @@ SYMBOLIC_RULE scaled_dot_product_attention(rule_call *call, tensor query, tensor
         TRY(begin_resized_draft(call, query, DIMS(size_at(value, -1)), &zeros));
         return finish_contiguous(call, zeros);
     }
-    TRY(kernels_of(call)->attention(
-        call, &(attention_call){query, key, value, mask, dropout, shares_heads}, &kernel));
+    TRY(ask_device(call, attention,
+                   &(attention_call){query, key, value, mask, dropout, shares_heads}, &kernel));
     if (kernel == FLASH_KERNEL) {
         REQUIRE(dropout == 0, "expected dropout_p to be 0 or more, but got {f}", REAL(dropout));
         return output_like_query(call, query);
@@ -153,7 +154,7 @@ RULE fused_sdp_choice(rule_call *call, tensor query, tensor key, tensor value, o
     TRY(resolve_lazy(call, &query));
     TRY(resolve_lazy(call, &key));
     TRY(resolve_lazy(call, &value));
-    TRY(kernels_of(call)->attention(
-        call, &(attention_call){query, key, value, mask, dropout, shares_heads}, &kernel));
+    TRY(ask_device(call, attention,
+                   &(attention_call){query, key, value, mask, dropout, shares_heads}, &kernel));
     return output_value(call, tinfer_int(kernel));
 }

@@ -1,6 +1,7 @@
 /* Normalisation of each item over its last dims, or over groups of its channels. */
 #include "rules/aten/reduce/reduce.h"
 #include "rules/kit/images.h"
+#include "rules/targets/target.h"
 
 ALWAYS_INLINE tinfer_status require_ending(rule_call *call, tensor self, int_list sizes)
 {
@@ -111,7 +112,8 @@ SYMBOLIC_RULE native_group_norm(rule_call *call, tensor input, optional_tensor w
 {
     TRY(check_groups(call, channels, groups, weight, bias));
     TRY(require_element_count(call, input, product_of(call, DIMS(batch, channels, area))));
-    REQUIRE(is_contiguous_in(call, input, suggested_format(call, input)),
+    REQUIRE(is_since(call, RELEASE(2, 14)) ||
+                is_contiguous_in(call, input, suggested_format(call, input)),
             "expected {a} to be contiguous", ARG(input));
     TRY(output_images_like(call, input, suggests_channels_last(call, input)));
     TRY(output_contiguous(call, DIMS(batch, groups)));

@@ -81,6 +81,11 @@ RULE recurrent_cell(rule_call *call, int64_t gates, tensor input, any_value stat
     TRY(require_same_size(call, input_weight, 1, input, 1));
     for (int i = 0; i < 2; i++) {
         TRY(require_same_size(call, hidden_weight, 1, states[i], 1));
+
+        if (!is_since(call, RELEASE(2, 12)) &&
+            weights[i]->sizes[0] != dim_mul(call, gates, hidden_weight->sizes[1]))
+            return decline(call, "the rows of {a} are not checked, and may be broadcast",
+                           ARG(weights[i]));
         TRY(require_size(call, weights[i], 0, dim_mul(call, gates, hidden_weight->sizes[1])));
         if (input->rank > 2 || states[i]->rank > 2)
             return decline(call, "a cell is meant for one step of a batch");
@@ -166,9 +171,10 @@ static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
                                                  : dim_mul(call, hidden, directions),
                        width, hidden));
         if (UNLIKELY(mixed))
-            TRY(kernels_of(call)->mixed_recurrence(
-                call, &(recurrent_call){input, states[0], gates == LSTM_GATES ? states[1] : NULL,
-                                        weights, i < per_cell * directions}));
+            TRY(ask_device(call, mixed_recurrence,
+                           &(recurrent_call){input, states[0],
+                                             gates == LSTM_GATES ? states[1] : NULL, weights,
+                                             i < per_cell * directions}));
     }
     for (int i = 0; mixed && i < 2 + (gates == LSTM_GATES); i++)
         TRY(decline_other_dtype(call, i, input->dtype));

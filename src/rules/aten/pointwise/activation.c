@@ -22,7 +22,7 @@ SYMBOLIC_RULE gelu_backward(rule_call *call, tensor grad, tensor self, string_va
     TRY(binary(call, grad, self));
     if (UNLIKELY(grad->dtype != self->dtype || !identical_dims(sizes_of(grad), sizes_of(self))) &&
         string_is(approximate, "none"))
-        return kernels_of(call)->mixed_gelu_backward(call, grad, self);
+        return ask_device(call, mixed_gelu_backward, grad, self);
     return TINFER_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "rules/aten/linalg/matmul.h"
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/reduce/norms.h"
+#include "rules/targets/target.h"
 
 SYMBOLIC_RULE dist(rule_call *call, tensor self, tensor other, scalar_value p)
 {
@@ -23,7 +24,8 @@ static tinfer_status output_paired_products(rule_call *call, tensor x1, tensor x
 
 SYMBOLIC_RULE cosine_similarity(rule_call *call, tensor x1, tensor x2, int64_t dim, double eps)
 {
-    TRY(require_not_negative(call, eps, "eps"));
+    if (is_since(call, RELEASE(2, 12)))
+        TRY(require_not_negative(call, eps, "eps"));
     return output_paired_products(call, x1, x2, dim);
 }
 

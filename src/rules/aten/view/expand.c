@@ -27,7 +27,7 @@ static __attribute__((noinline)) tinfer_status expand_generally(rule_call *call,
     return finish_view(call, result, self, self->offset);
 }
 
-/* The everyday case: positive sizes, and no new dim of size 1. */
+/* The common case: positive sizes, and no new dim of size 1. */
 ALWAYS_INLINE bool expand_plainly(tensor self, int_list sizes, draft result)
 {
     ptrdiff_t i = sizes.count;

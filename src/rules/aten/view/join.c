@@ -56,7 +56,7 @@ ALWAYS_INLINE bool is_plainly_channels_first(tensor item)
            item->strides[1] > item->strides[item->rank - 1];
 }
 
-/* The everyday case: numbers, one rank, and a first tensor that settles the memory format. */
+/* The common case: numbers, one rank, and a first tensor that settles the memory format. */
 ALWAYS_INLINE bool concatenate_plainly(tensor_list tensors, tensor first, ptrdiff_t axis,
                                        draft result)
 {

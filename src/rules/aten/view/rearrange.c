@@ -1,5 +1,6 @@
 /* Copies whose elements are moved or repeated. */
 #include "rules/aten/view/view.h"
+#include "rules/targets/target.h"
 
 SYMBOLIC_RULE flipped(rule_call *call, tensor self, int_list dims, int64_t least_rank)
 {
@@ -13,6 +14,10 @@ SYMBOLIC_RULE flipped(rule_call *call, tensor self, int_list dims, int64_t least
 SYMBOLIC_RULE rot90(rule_call *call, tensor self, int64_t turns, int_list dims)
 {
     REQUIRE(dims.count == 2, "expected 2 dims to rotate, but got {}", dims.count);
+    for (int i = 0; i < 2 && !is_since(call, RELEASE(2, 13)); i++)
+        REQUIRE(dims.items[i] >= -self->rank && dims.items[i] < self->rank,
+                "expected a dim in [{}, {}], but got {}", -self->rank, self->rank - 1,
+                dims.items[i]);
     LET(mirrored, flipped(call, self, dims, 2));
     if (turns % 4 == 0)
         return output_contiguous(call, sizes_of(self));

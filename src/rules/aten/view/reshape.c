@@ -90,7 +90,7 @@ reshape_generally(rule_call *call, tensor self, int_list sizes, tinfer_dim *fill
     return finish_view(call, result, self, self->offset);
 }
 
-/* The everyday case: the very strides of a new tensor, and positive numbers for sizes. */
+/* The common case: the very strides of a new tensor, and positive numbers for sizes. */
 ALWAYS_INLINE bool reshape_packed(tensor self, int_list sizes, draft result)
 {
     tinfer_dim elements = 1, step = 1;

@@ -143,8 +143,8 @@ HOT_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tens
     }
     if (UNLIKELY(!reaches_a_kernel(input)))
         return output_without_kernel(call, input, weight, sizes);
-    TRY(kernels_of(call)->convolution(call, &(convolution_call){input, weight, &settings, sizes},
-                                      bias, &channels_last));
+    TRY(ask_device(call, convolution, &(convolution_call){input, weight, &settings, sizes}, bias,
+                   &channels_last));
     return output_images(call, INTS(sizes, input->rank), channels_last);
 }
 
@@ -190,8 +190,8 @@ HOT_RULE convolution_backward(rule_call *call, tensor grad, tensor input, tensor
     for (int i = 0; i < grad->rank; i++)
         if (UNLIKELY(grad->sizes[i] != sizes[i]))
             TRY(require_size(call, grad, i, sizes[i]));
-    TRY(kernels_of(call)->convolution_backward(
-        call, &(convolution_call){input, weight, &settings, sizes}, grad, wanted, &layout));
+    TRY(ask_device(call, convolution_backward, &(convolution_call){input, weight, &settings, sizes},
+                   grad, wanted, &layout));
     TRY(flag_at(wanted, 0) ? output_images_like(call, input, layout.input_channels_last)
                            : output_undefined(call));
     if (flag_at(wanted, 1))

@@ -26,8 +26,7 @@ ALWAYS_INLINE window pooling_window(pooling pool, int dim)
 /* The kernels keep their settings in an `int`. */
 static inline bool fits_kernel(window sliding)
 {
-    return sliding.kernel <= INT32_MAX && sliding.stride <= INT32_MAX &&
-           sliding.dilation <= INT32_MAX;
+    return (sliding.kernel | sliding.stride | sliding.dilation) <= INT32_MAX;
 }
 
 ALWAYS_INLINE tinfer_status check_pooling(rule_call *call, tensor self, pooling pool)
@@ -46,7 +45,7 @@ ALWAYS_INLINE tinfer_status check_pooling(rule_call *call, tensor self, pooling 
 ALWAYS_INLINE tinfer_status check_pooling_window(rule_call *call, window sliding)
 {
     REQUIRE(fits_kernel(sliding), "expected kernel_size, stride and dilation to fit 32 bits");
-    REQUIRE(sliding.before <= sliding.kernel / 2,
+    REQUIRE(sliding.before <= sliding.kernel >> 1,
             "expected padding to be at most half the kernel size {}, but got {}", sliding.kernel,
             sliding.before);
     return TINFER_OK;
@@ -126,9 +125,12 @@ HOT_RULE max_pool(rule_call *call, int64_t space, tensor self, int_list kernel, 
 {
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     tinfer_dim sizes[MAX_IMAGE_RANK];
+    bool lines = false;
 
     TRY(pooled_sizes(call, self, pool, sizes));
-    if (space == 1 && !with_indices && kernels_of(call)->pools_lines(call, self))
+    if (space == 1 && !with_indices)
+        TRY(ask_device(call, pools_lines, self, &lines));
+    if (lines)
         return output_contiguous(call, INTS(sizes, self->rank));
     if (UNLIKELY(dtype_in(self->dtype, DTYPE_BIT(U8) | DTYPE_BIT(I8) | DTYPE_BIT(I16))))
         TRY(check_narrow_indices(call, self, space));
