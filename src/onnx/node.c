@@ -100,6 +100,24 @@ static tinfer_status place_attributes(walk *state, const scope *within, const Wi
     return TINFER_OK;
 }
 
+/* ONNX Runtime adds inputs and attributes to its operators without a new version. */
+static bool is_from_later_runtime(const Wire__Node *node, const named_op *called,
+                                  bool has_more_inputs)
+{
+    if (strcmp(called->domain, "com.microsoft") != 0)
+        return false;
+    for (size_t i = 0; i < node->n_attribute; i++) {
+        byte_string name = node->attribute[i]->name;
+        bool is_known = name.len > 1 && !memcmp(name.data, "__", 2);
+
+        for (size_t j = 0; !is_known && j < called->parameter_count; j++)
+            is_known = spells(name, called->parameters[j].name);
+        if (!is_known)
+            return true;
+    }
+    return has_more_inputs;
+}
+
 static tinfer_status ask_engine(walk *state, const tinfer_op *op, const tinfer_value *args,
                                 size_t count)
 {
@@ -160,7 +178,7 @@ static tinfer_status set_choices_aside(walk *state, const Wire__Node *node, size
 static tinfer_status call_op(walk *state, scope *within, const Wire__Node *node,
                              const named_op *called, const tinfer_value *inputs)
 {
-    bool is_onnx = tinfer_op_version(called->op), is_shifted = false;
+    bool is_onnx = tinfer_op_version(called->op), is_shifted = false, has_more_inputs;
     size_t count = node->n_input, assumed = tinfer_assumption_count(state->context);
     tinfer_value *args;
     tinfer_status status;
@@ -169,7 +187,11 @@ static tinfer_status call_op(walk *state, scope *within, const Wire__Node *node,
     ALLOCATE(args, &state->scratch, called->parameter_count + 1);
     while (count && inputs[count - 1].tag == TINFER_NONE)
         count--;
-    if (place_inputs(called, inputs, count, args) < count)
+    has_more_inputs = place_inputs(called, inputs, count, args) < count;
+    if (is_onnx && is_from_later_runtime(node, called, has_more_inputs))
+        return note_unknown_op(state, node,
+                               "it has an input or an attribute of a later ONNX Runtime");
+    if (has_more_inputs)
         return note_conflict(state, node, inputs, "it has more inputs than its operator takes");
     if (!is_onnx && !are_typed_tensors(inputs, node->n_input))
         return TINFER_OK;

@@ -383,3 +383,10 @@ def test_the_items_of_a_mapped_sequence_share_no_size_that_depends_on_data():
         "seq(float[a]) p", "y = SequenceMap<body = m (x) => (z) { z = NonZero(x) }>(p)"
     )
     assert value_types(model)["y"] == '("seq", i64[1,?], ?)'
+
+
+@pytest.mark.parametrize("call", ["Gelu(p, p)", "Gelu<halved = 1>(p)"])
+def test_an_operator_of_a_later_onnx_runtime_is_unknown(call):
+    with pytest.warns(UserWarning, match="later ONNX Runtime"):
+        types = value_types(model_of("float[a] p", f"y = com.microsoft.{call}"), strict_mode=True)
+    assert types["y"] == "?[*]"
