@@ -15,6 +15,7 @@ from tinfer.prober.guard import Incident, guarded
 from tinfer.prober.outcomes import Dims, Kind, Outcome, Output, UnknownValue
 from tinfer.prober.target import pinned
 from tinfer.tables.schema import Schema, parse_schema
+from tinfer.tables.table import EXCEPTIONS
 
 _FAILURES: dict[int, Kind] = {
     Status.INVALID: "invalid",
@@ -184,7 +185,9 @@ class Library:
             return self._infer(context, op, args)
         if status in (Status.OK, Status.DATA_DEPENDENT):
             return self._outcome(result, self._schema(op), status == Status.DATA_DEPENDENT)
-        return Outcome(_FAILURES.get(status, "too-large"), self._message(result.error))
+        kind, number = _FAILURES.get(status, "too-large"), result.error.exception
+        exception = EXCEPTIONS[number] if number < len(EXCEPTIONS) else "RuntimeError"
+        return Outcome(kind, self._message(result.error), exception=exception)
 
     def ask_text(self, text: str, default_dtype: str = "f32") -> Outcome:
         context = self._context(default_dtype)

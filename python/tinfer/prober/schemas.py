@@ -10,6 +10,8 @@ from tinfer.tables.schema import Schema, parse_schema
 from tinfer.tables.table import Row, Table
 
 TORCH_VERSION = torch.__version__.partition("+")[0]
+# The last two repeat the schema, and only since 2.13, so they would keep equal rows apart.
+_IDLE_TAGS = ("pt2_compliant_tag", "out", "inplace")
 
 
 @cache
@@ -59,6 +61,6 @@ def matching(patterns: Iterable[str]) -> list[str]:
 def blank_table(device_type: str) -> Table:
     rows = {}
     for key in op_keys():
-        tags = sorted(tag.name for tag in overload(key).tags if tag.name != "pt2_compliant_tag")
+        tags = sorted(tag.name for tag in overload(key).tags if tag.name not in _IDLE_TAGS)
         rows[key] = Row(schema_of(key), {"tags": [" ".join(tags)] * bool(tags)})
     return Table(TORCH_VERSION, rows, device_type)

@@ -30,7 +30,7 @@ FACTS = (
     "checked",
     "unfit",
 )
-# The classes of tinfer_exception that a kernel rejects a call with, by their names in Python.
+# The classes that a kernel rejects a call with, in the order of tinfer_exception.
 EXCEPTIONS = (
     "RuntimeError",
     "IndexError",

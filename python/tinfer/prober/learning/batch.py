@@ -13,7 +13,7 @@ from tinfer.native import Tag
 from tinfer.prober.calls import Tensor, Value, dense_strides, tensors_in
 from tinfer.prober.learning import bridge
 from tinfer.prober.learning.bridge import DTYPE_SLOTS, Dtypes, Flags
-from tinfer.prober.learning.domain import EVERYDAY
+from tinfer.prober.learning.domain import COMMON
 from tinfer.prober.learning.space import BASE, DEFAULT, Role, Rows, Slot, Space
 from tinfer.tables.dtype_sets import DTYPE_NUMBERS
 from tinfer.tables.dtype_syntax import Condition, Literal, Measure, Member, Relation, Term
@@ -197,10 +197,10 @@ class Batch:
     def has_any(self, dtypes: list[int]) -> Flags:
         return np.asarray(self._among(dtypes).any(axis=1))
 
-    def is_everyday(self) -> Flags:
-        """Whether a call has only everyday dtypes, and elements in its first tensor."""
+    def is_common(self) -> Flags:
+        """Whether a call has only common dtypes, and elements in its first tensor."""
         is_full = np.array([all(t.numel for t in base.tensors()[:1]) for base in self.space.bases])
-        return np.asarray(is_full[self.rows[:, BASE]] & self._among([0, *EVERYDAY]).all(axis=1))
+        return np.asarray(is_full[self.rows[:, BASE]] & self._among([0, *COMMON]).all(axis=1))
 
     def is_base(self) -> Flags:
         return np.asarray((self.rows == self.space.own[self.rows[:, BASE]]).all(axis=1))

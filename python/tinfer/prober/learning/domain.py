@@ -9,8 +9,8 @@ def numbers_of(names: str) -> list[int]:
     return [DTYPE_NUMBERS[name] for name in names.split()]
 
 
-EVERYDAY = numbers_of("f32 f64 f16 bf16 i64 i32 i16 i8 u8 b8 c64 c128")
-PAIRED = EVERYDAY + numbers_of("c32 u16 u32 u64 f8e4m3fn f8e5m2")
+COMMON = numbers_of("f32 f64 f16 bf16 i64 i32 i16 i8 u8 b8 c64 c128")
+PAIRED = COMMON + numbers_of("c32 u16 u32 u64 f8e4m3fn f8e5m2")
 ORDINARY = PAIRED + numbers_of("f8e4m3fnuz f8e5m2fnuz f8e8m0fnu")
 # One of each kind, to tell quickly whether two calls treat dtypes alike.
 TELLING = numbers_of("f32 f16 i64 i32 u8 b8 c64 c32 u32 f8e5m2")

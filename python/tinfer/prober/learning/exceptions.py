@@ -1,7 +1,8 @@
 """Gives each rejecting condition the class of exception that the kernel raises under it.
 
 A call may fail several checks, and the kernel reports the one that it makes first. So the
-conditions are put in an order in which the first that holds has the kernel's class.
+conditions are put in an order in which the first that holds has the kernel's class. Where no order
+suits all calls, those with a single fault decide.
 """
 
 from collections import defaultdict
@@ -18,7 +19,7 @@ from tinfer.tables.table import EXCEPTIONS, Rejection, format_rejection
 
 # In the order in which the library weighs them.
 _FACTS = {Verdict.INVALID: "invalid", Verdict.NO_KERNEL: "no-kernel"}
-# How much more a call counts for everyday dtypes, and again for not mixing them.
+# How much more a call counts for common dtypes, and again for not mixing them.
 _USUAL_WEIGHT = 4
 
 
@@ -26,7 +27,7 @@ class _Votes:
     def __init__(self, batch: Batch, observations: list[Observation]):
         self.raised = np.array([EXCEPTIONS.index(each.exception) for each in observations])
         self.rejected: Flags = np.array([each.verdict in _FACTS for each in observations])
-        usualness = batch.is_everyday().astype(np.int64) + batch.is_like_base()
+        usualness = batch.is_common().astype(np.int64) + batch.is_like_base()
         self._weights = _USUAL_WEIGHT**usualness
 
     def winner(self, *electorates: Flags) -> tuple[str, float]:
@@ -53,14 +54,16 @@ def rejection_facts(
 ) -> dict[str, list[str]]:
     votes = _Votes(batch, observations)
     left = votes.rejected
+    has_one_fault = theory.rejecting(batch).sum(axis=0) == 1
     facts: dict[str, list[str]] = {}
     for verdict, fact in _FACTS.items():
         conditions = _tidied(theory, verdict, batch, votes)
         waiting = {each: batch.satisfies(each) & votes.rejected for each in conditions}
         while waiting:
-            winners = {each: votes.winner(holds & left, holds) for each, holds in waiting.items()}
-            purest = max(winners, key=lambda each: winners[each][1])
-            rejection = Rejection(format_condition(purest), winners[purest][0])
+            purest = max(waiting, key=lambda each: votes.winner(waiting[each] & left)[1])
+            holds = waiting[purest]
+            exception, _ = votes.winner(holds & left & has_one_fault, holds & left, holds)
+            rejection = Rejection(format_condition(purest), exception)
             facts.setdefault(fact, []).append(format_rejection(fact, rejection))
             left = left & ~waiting.pop(purest)
     return facts

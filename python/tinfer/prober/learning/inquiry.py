@@ -9,7 +9,7 @@ import numpy as np
 from tinfer.prober.calls import Call
 from tinfer.prober.learning.batch import Batch, Measures
 from tinfer.prober.learning.candidates import Candidates
-from tinfer.prober.learning.domain import EVERYDAY
+from tinfer.prober.learning.domain import COMMON
 from tinfer.prober.learning.evidence import Evidence
 from tinfer.prober.learning.exceptions import rejection_facts
 from tinfer.prober.learning.kernel import Verdict
@@ -59,7 +59,7 @@ class Inquiry:
             self.evidence.gather(self.probes.thorough(base, place < _PAIRED_BASES))
             uniform = self.probes.uniform(base, self.probes.dtypes)
             self.evidence.gather(with_fitting_outs(self.space, uniform))
-        mixed = self.probes.everywhere(fullest, EVERYDAY)
+        mixed = self.probes.everywhere(fullest, COMMON)
         self.evidence.gather(with_fitting_outs(self.space, mixed))
 
     def _weighted_bases(self) -> list[int]:

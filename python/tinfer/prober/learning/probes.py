@@ -9,8 +9,8 @@ from numpy.random import RandomState
 from numpy.typing import NDArray
 
 from tinfer.prober.learning.domain import (
+    COMMON,
     DEFAULTS,
-    EVERYDAY,
     ODD_NUMBERS,
     ORDINARY,
     PAIRED,
@@ -120,10 +120,10 @@ class Probes:
     def _pairs(self, base: int, uniform: Rows) -> list[Rows]:
         own = self._own(base)
         used = [column for column in self.columns if own[0, column] or column in self._options]
-        parts = [_varied(uniform[: len(EVERYDAY)], [c], _ALL_CHOICES) for c in self._scalar_columns]
+        parts = [_varied(uniform[: len(COMMON)], [c], _ALL_CHOICES) for c in self._scalar_columns]
         if len(used) == 2:
             return [*parts, _varied(_varied(own, used[:1], PAIRED), used[1:], PAIRED)]
-        few = EVERYDAY if len(used) <= 4 else TELLING[:5]
+        few = COMMON if len(used) <= 4 else TELLING[:5]
         parts += self._singles(self.uniform(base, few), few) + self._mixtures(base)
         for first, second in itertools.combinations(used[:4], 2):
             parts.append(_varied(own, [first, second], PAIRED))
@@ -152,7 +152,7 @@ class Probes:
         manner = np.where(random.random_sample(count) < share, random.randint(10, size=count), -1)
         if self.columns:
             column = self._draw(self.columns, count)
-            dtype = self._draw(EVERYDAY * 2 + self.dtypes + [0] * len(self._options) * 4, count)
+            dtype = self._draw(COMMON * 2 + self.dtypes + [0] * len(self._options) * 4, count)
             dtype = np.where(manner == 0, rows[index, self._draw(self.columns, count)], dtype)
             alike = np.zeros_like(rows, np.bool_)
             alike[:, self.columns] = rows[:, self.columns] == rows[index, column][:, None]

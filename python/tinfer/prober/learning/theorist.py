@@ -93,7 +93,7 @@ class Theorist:
         choices = [row.tobytes() for row in batch.rows[:, FIRST_SLOT:]]
         doubted = {each for i, each in enumerate(choices) if unexplained >> i & 1}
         others = bits_of(np.array([each not in doubted for each in choices]))
-        usual, unmixed = bits_of(batch.is_everyday()), bits_of(batch.is_like_base())
+        usual, unmixed = bits_of(batch.is_common()), bits_of(batch.is_like_base())
         samples = bits_of(batch.is_base())
         conditions: list[Condition] = []
         valid = self._accepted & ~unexplained
@@ -177,7 +177,7 @@ class Theorist:
         rule = self._with_exceptions(terms, fits, needed)
         if len(rule.exceptions) > 1:
             # Better to decline some unusual calls than to explain them at length.
-            usual = needed & bits_of(self._batch.is_everyday())
+            usual = needed & bits_of(self._batch.is_common())
             plain = self._with_exceptions(terms, fits, usual) if usual else rule
             return min(rule, plain, key=lambda each: len(each.exceptions))
         return rule
