@@ -18,7 +18,8 @@ TINFER_API const tinfer_op *tinfer_op_find(const tinfer_context *context, const 
 TINFER_API const tinfer_op *tinfer_op_next(const tinfer_context *context, const tinfer_op *op);
 
 /* A handle tells the tags, rules and conditions of the default target, where that has the operator.
- * This gives one that tells those of the context's target, or `op` if its release lacks it. */
+ * This gives one that tells the rules and conditions of the context's target, or `op` if its
+ * release lacks it. */
 TINFER_API const tinfer_op *tinfer_op_in(const tinfer_context *context, const tinfer_op *op);
 
 TINFER_API const char *tinfer_op_domain(const tinfer_op *op);

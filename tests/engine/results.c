@@ -219,7 +219,7 @@ Test(results, malformed_descriptors_are_refused)
     cr_expect_eq(infer_in(NULL), TINFER_INVALID);
 }
 
-Test(results, sizes_past_the_short_path_get_the_same_answers)
+Test(results, sizes_past_the_fast_path_get_the_same_answers)
 {
     expect("add.Tensor(f32[65536,65536], f32[65536])", "f32[65536,65536]");
     expect("t(f32[3,1073741824])", "f32[1073741824,3][1,1073741824]@self");

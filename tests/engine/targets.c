@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static tinfer_context *made[16];
 static size_t made_count;
@@ -16,6 +17,7 @@ static void set_up(void)
 {
     unsetenv("MKL_NUM_THREADS");
     unsetenv("DNNL_MAX_CPU_ISA");
+    setenv("MKL_DYNAMIC", "FALSE", true);
     setenv("OMP_NUM_THREADS", "3", true);
     setenv("ONEDNN_MAX_CPU_ISA", "SSE41", true);
 }
@@ -102,6 +104,10 @@ Test(targets, take_the_threads_that_pytorch_would)
     cr_expect_eq(tinfer_context_setting(before, TINFER_SETTING_THREADS), 3);
     setenv("MKL_NUM_THREADS", "many", true);
     cr_expect_eq(tinfer_context_setting(NULL, TINFER_SETTING_THREADS), 3);
+    unsetenv("MKL_DYNAMIC");
+    setenv("OMP_NUM_THREADS", "60000", true);
+    cr_expect_leq(tinfer_context_setting(NULL, TINFER_SETTING_THREADS),
+                  sysconf(_SC_NPROCESSORS_ONLN));
     unsetenv("OMP_NUM_THREADS");
     cr_expect_geq(tinfer_context_setting(NULL, TINFER_SETTING_THREADS), 1);
 }

@@ -10,6 +10,7 @@ from tinfer.tables.table_files import read_table, read_tables
 Release = tuple[int, int]
 
 _LAST_MINOR = 999
+_TELLING_TAGS = ("inplace_view", "nondeterministic_seeded", "view_copy")
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,10 @@ def chosen_tables(folder: Path, release: str, own_path: Path | None) -> tuple[li
     return sorted(tables.values(), key=lambda t: (t.device, t.release)), tables[default]
 
 
-def _behaviour(row: Row) -> tuple[str, dict[str, list[str]]]:
-    return row.schema.text, {fact: lines for fact, lines in row.facts.items() if fact != "tags"}
+def behaviour_of(row: Row) -> str:
+    """Rows that share this answer alike. Releases add tags by the hundred, and few tags matter."""
+    tags = [tag for tag in row.words("tags") if tag in _TELLING_TAGS]
+    return Row(row.schema, row.facts | {"tags": tags}).text
 
 
 def _between(older: Table, newer: Table) -> Table:
@@ -47,7 +50,7 @@ def _between(older: Table, newer: Table) -> Table:
     rows = {}
     for key, row in (older.rows | newer.rows).items():
         is_shared = key in older.rows and key in newer.rows
-        if is_shared and _behaviour(older.rows[key]) == _behaviour(row):
+        if is_shared and behaviour_of(older.rows[key]) == behaviour_of(row):
             rows[key] = row
         else:
             rows[key] = Row(row.schema, {"tags": row.lines("tags"), "missing": [reason]})

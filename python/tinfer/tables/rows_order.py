@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from tinfer.tables.bindings import Binding
+from tinfer.tables.releases import behaviour_of
 from tinfer.tables.table import Row, Table
 
 
@@ -31,7 +32,8 @@ def _distinct_rows(
             binding = (
                 bindings[i].get(key) if row.lines("dtype") and not row.lines("unfit") else None
             )
-            stored.setdefault((row.text, binding), StoredRow(row, binding)).tables |= 1 << i
+            each = stored.setdefault((behaviour_of(row), binding), StoredRow(row, binding))
+            each.tables |= 1 << i
     return list(stored.values())
 
 

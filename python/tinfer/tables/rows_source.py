@@ -6,6 +6,7 @@ from tinfer.tables.dtype_syntax import BY_SHAPE, ITEMWISE
 from tinfer.tables.entries_source import Entries, ends_functional, ends_in_destination
 from tinfer.tables.families import Family, rule_name
 from tinfer.tables.pools import Pools, c_flags, c_struct
+from tinfer.tables.releases import behaviour_of
 from tinfer.tables.rows_order import StoredRow
 from tinfer.tables.schema import Schema
 from tinfer.tables.table import WRITE_TRAITS, Row, Table
@@ -113,7 +114,7 @@ class _RowWriter:
         ]
         fields: dict[str, object] = {"rule_text": c_struct([*map(self.pools.string, texts)])}
         if row.lines("dtype"):
-            fields["typing"], fields["conditions"] = typing_macros(self.typed[row.text])
+            fields["typing"], fields["conditions"] = typing_macros(self.typed[behaviour_of(row)])
         if binding:
             fields["bound"] = self.pools.indices.add(self._bound(row.schema, binding))
         if binding and not binding.item_op:

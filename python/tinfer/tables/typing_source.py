@@ -6,6 +6,7 @@ from tinfer.tables.conditions_source import STATUSES, Conditions, conditions_of
 from tinfer.tables.dtype_sets import members
 from tinfer.tables.dtype_syntax import Condition, parse_condition
 from tinfer.tables.pools import c_block, kind_of
+from tinfer.tables.releases import behaviour_of
 from tinfer.tables.schema import Parameter
 from tinfer.tables.table import Row, Table
 from tinfer.tables.typing_code import Body, dtype_lines
@@ -19,9 +20,9 @@ _MOST_LEFT_OPEN = 4
 
 
 def typed_rows(tables: list[Table]) -> dict[str, tuple[Row, Table]]:
-    """Each row that has a dtype rule by its text, with a table that has it."""
+    """Each row that has a dtype rule by its behaviour, with the last table that has it."""
     return {
-        row.text: (row, table)
+        behaviour_of(row): (row, table)
         for table in tables
         for row in table.ordered_rows()
         if row.lines("dtype")

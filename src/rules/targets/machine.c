@@ -162,23 +162,38 @@ static int threads_of_first_core(const cpu_set_t *allowed)
     return count ? count : 1;
 }
 
-static int usable_cores(void)
+static int cores_among(const cpu_set_t *processors)
 {
-    cpu_set_t allowed;
-    int per_core;
+    int per_core = threads_of_first_core(processors);
 
-    if (sched_getaffinity(0, sizeof allowed, &allowed))
-        return (int)sysconf(_SC_NPROCESSORS_ONLN);
-    per_core = threads_of_first_core(&allowed);
-    return (CPU_COUNT(&allowed) + per_core - 1) / per_core;
+    return (CPU_COUNT(processors) + per_core - 1) / per_core;
 }
 
+static int all_cores(void)
+{
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    cpu_set_t processors;
+
+    CPU_ZERO(&processors);
+    for (int i = 0; !i || (i < online && i < CPU_SETSIZE); i++)
+        CPU_SET(i, &processors);
+    return cores_among(&processors);
+}
+
+/* PyTorch takes MKL's number, and MKL asks for no more threads than the machine has cores. */
 static int machine_threads(void)
 {
-    int threads = threads_in("MKL_NUM_THREADS");
+    const char *is_capped = getenv("MKL_DYNAMIC");
+    int wanted = threads_in("MKL_NUM_THREADS"), cores;
+    cpu_set_t allowed;
 
-    threads = threads ? threads : threads_in("OMP_NUM_THREADS");
-    return threads ? threads : usable_cores();
+    wanted = wanted ? wanted : threads_in("OMP_NUM_THREADS");
+    if (wanted == 1 || (wanted && is_capped && !strcasecmp(is_capped, "false")))
+        return wanted;
+    if (!wanted && !sched_getaffinity(0, sizeof allowed, &allowed))
+        return cores_among(&allowed);
+    cores = all_cores();
+    return wanted && wanted < cores ? wanted : cores;
 }
 
 int read_machine_setting(void *user, tinfer_setting setting, int otherwise)
