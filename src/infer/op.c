@@ -79,12 +79,12 @@ const char *tinfer_op_rule(const tinfer_op *op, tinfer_rule_kind kind)
 
 const char *tinfer_op_condition(const tinfer_op *op, size_t index, tinfer_status *status)
 {
-    const condition *wanted = &aten_conditions[op->typing ? op->conditions : 0];
+    const uint16_t *run = &aten_condition_runs[op->typing ? op->conditions : 0];
 
-    while (wanted->status && index--)
-        wanted++;
-    if (!wanted->status)
+    while (*run && index--)
+        run++;
+    if (!*run)
         return NULL;
-    *status = (tinfer_status)wanted->status;
-    return aten_condition_texts + wanted->text;
+    *status = (tinfer_status)aten_conditions[*run].status;
+    return aten_condition_texts + aten_conditions[*run].text;
 }

@@ -36,6 +36,8 @@ class Conditions:
         self._messages = Pool("uint16_t")
         self._conditions = Pool("condition")
         self._conditions.add(["{0}"])
+        self._runs = Pool("uint16_t")
+        self._runs.add([0])
 
     def _subject(self, row: Row, literal: Literal) -> tuple[int, int]:
         body = Body(row.schema)
@@ -75,7 +77,7 @@ class Conditions:
         listed = conditions_of(row)
         messages = Messages(row.schema, [parse_condition(each.condition) for each, _ in listed])
         conditions = [self._condition(row, messages, *each) for each in listed]
-        return self._conditions.add([*conditions, "{0}"])
+        return self._runs.add([*(self._conditions.add([each]) for each in conditions), 0])
 
     def source(self) -> str:
         pools = {
@@ -83,6 +85,7 @@ class Conditions:
             "aten_condition_tests": self._tests,
             "aten_condition_messages": self._messages,
             "aten_conditions": self._conditions,
+            "aten_condition_runs": self._runs,
         }
         return "\n".join(
             [

@@ -138,7 +138,7 @@ struct tinfer_op {
     int16_t to_next;     /* and to the next in the ring of this overload's rows */
     uint32_t parameters; /* in `indices`: the arguments, then the returns */
     union {
-        uint32_t conditions; /* of a row with a typing rule: in aten_conditions */
+        uint32_t conditions; /* of a row with a typing rule: in aten_condition_runs */
         uint32_t formals;    /* of an ONNX row: in its registry */
     };
     uint32_t domain, name, overload, returns_text, tags; /* in `strings`; tags part at spaces */

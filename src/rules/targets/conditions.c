@@ -6,7 +6,8 @@ const condition *condition_that_holds(const tinfer_op *op, const tinfer_value *a
     unsigned subject = 0;
     uint64_t value = 0;
 
-    for (const condition *each = &aten_conditions[op->conditions]; each->status; each++) {
+    for (const uint16_t *run = &aten_condition_runs[op->conditions]; *run; run++) {
+        const condition *each = &aten_conditions[*run];
         const condition_test *test = &aten_condition_tests[each->tests];
 
         for (; test->subject; test++) {

@@ -16,7 +16,6 @@ typedef struct condition_test {
  * aten_condition_pieces. Each run ends with 0. A hole takes a subject's value, or one of these. */
 enum { HOLE_DEVICE = 0x7fff, HOLE_SET = 0x8000 /* and the place in aten_condition_sets */ };
 
-/* A row's conditions end with one whose status is TINFER_OK. */
 typedef struct condition {
     uint32_t text;       /* in aten_condition_texts */
     uint32_t message;    /* in aten_condition_messages */
@@ -25,7 +24,8 @@ typedef struct condition {
     uint32_t exception : 4;
 } condition;
 
-/* Generated from the typing table. */
+/* Generated from the typing tables. A row has a run of places in aten_conditions, which 0 ends. */
+extern const uint16_t aten_condition_runs[];
 extern const condition aten_conditions[];
 extern const condition_test aten_condition_tests[];
 extern const uint64_t aten_condition_sets[];
