@@ -154,6 +154,15 @@ def test_a_backward_pass_after_a_step_is_refused():
         loss.backward()
 
 
+@pytest.mark.parametrize("call", [torch.ldexp, lambda x, y: x.addcmul(y, y, value=2.5)])
+def test_a_tangent_has_the_cpus_dtype(call):
+    def program(device):
+        x, y, tangent = torch.rand(3, device=device)
+        return torch.func.jvp(lambda x: call(x, y), (x,), (tangent,))
+
+    assert_same_on_both(program)
+
+
 @pytest.mark.parametrize(
     "make",
     [

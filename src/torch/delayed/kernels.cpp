@@ -72,6 +72,14 @@ void flagged_zeros(const c10::OperatorHandle &, c10::Stack *stack)
     stack->emplace_back(std::move(flagged));
 }
 
+/* The composite passes such zeros on to those rules. */
+void with_number(const c10::OperatorHandle &handle, c10::Stack *stack)
+{
+    const c10::IValue &self = torch::jit::peek(*stack, 0, handle.schema().arguments().size());
+
+    (self.toTensor()._is_zerotensor() ? use_cpu_kernel : dispatch)(handle, stack);
+}
+
 void ignore_stream(const c10::OperatorHandle &, c10::Stack *stack)
 {
     torch::jit::drop(*stack, 2);
@@ -173,6 +181,8 @@ void register_kernels()
     take<use_cpu_kernel>("aten::set_", "source_Tensor");
     take<use_cpu_kernel>("aten::is_set_to", "");
     take<flagged_zeros>("aten::_efficientzerotensor", "");
+    take<with_number>("aten::add", "Scalar");
+    take<with_number>("aten::mul", "Scalar");
     take<convolution>("aten::convolution", "");
     take<histogram>("aten::histc", "");
     take<ignore_stream>("aten::record_stream", "");
