@@ -128,4 +128,9 @@ typedef bool tinfer_onnx_sink(void *user, const void *bytes, size_t size);
 TINFER_API tinfer_status tinfer_onnx_model_send(tinfer_onnx_model *model, tinfer_onnx_sink *sink,
                                                 void *user, tinfer_error *error);
 
+/* Infers and writes a model in one call, for a binding that pays for each. Gives the size written;
+ * or 0 after a failure or a note, or without room, which the functions above tell apart. */
+TINFER_API size_t tinfer_onnx_annotate(const void *bytes, size_t size, void *buffer,
+                                       size_t capacity);
+
 #endif

@@ -105,7 +105,7 @@ tinfer_status tinfer_onnx_infer_with(tinfer_context *context, const void *bytes,
     *model = NULL;
     if (!made)
         return tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
-    status = context ? TINFER_OK : tinfer_context_create("cpu", &made->own_context, error);
+    status = context ? TINFER_OK : tinfer_context_create(NULL, &made->own_context, error);
     made->state.context = context ? context : made->own_context;
     made->state.error = error;
     if (options)
@@ -230,6 +230,19 @@ tinfer_status tinfer_onnx_model_write(tinfer_onnx_model *model, void *buffer, si
         return tinfer_error_set(error, TINFER_BUFFER_TOO_SMALL, "the model takes %zu bytes", *size);
     wire__model__pack(model->message, buffer);
     return TINFER_OK;
+}
+
+size_t tinfer_onnx_annotate(const void *bytes, size_t size, void *buffer, size_t capacity)
+{
+    tinfer_onnx_model *model;
+    size_t written = 0;
+
+    if (tinfer_onnx_infer_with(NULL, bytes, size, NULL, &model, NULL) != TINFER_OK ||
+        model->state.note_count ||
+        tinfer_onnx_model_write(model, buffer, capacity, &written, NULL) != TINFER_OK)
+        written = 0;
+    tinfer_onnx_model_free(model);
+    return written;
 }
 
 /* Gathers the many small pieces, and passes a large one on as it is. */

@@ -13,7 +13,7 @@ from ctypes import (
     py_object,
     pythonapi,
 )
-from typing import BinaryIO, TypedDict
+from typing import Any, BinaryIO, TypedDict
 
 import onnx
 
@@ -82,18 +82,42 @@ _DEFAULT_FINDER = BodyFinder()
 _DEFAULT_OPTIONS = [byref(_native_options(each, {}, _DEFAULT_FINDER)) for each in (False, True)]
 
 
+def serialized(model: onnx.ModelProto | bytes) -> bytes:
+    if isinstance(model, bytes):
+        return model
+    if isinstance(model, onnx.ModelProto):
+        data: bytes = model.SerializeToString()
+        return data
+    raise TypeError(
+        f"expected a ModelProto or bytes, not {type(model).__name__}; see infer_shapes_path"
+    )
+
+
+_SMALL_MODEL_BYTES = 1 << 14
+_BUFFER_BYTES = c_size_t(4 * _SMALL_MODEL_BYTES)
+_spare_buffers: list[Any] = []
+
+
+def annotated_at_once(model: bytes) -> bytes:
+    """Empty unless the model is small, where each call of C counts, and gives no note."""
+    if len(model) > _SMALL_MODEL_BYTES:
+        return b""
+    try:
+        buffer = _spare_buffers.pop()
+    except IndexError:
+        buffer = (c_char * _BUFFER_BYTES.value)()
+    size = library().tinfer_onnx_annotate(model, c_size_t(len(model)), buffer, _BUFFER_BYTES)
+    data: bytes = buffer[:size]
+    _spare_buffers.append(buffer)
+    return data
+
+
 class Inference:
     """The caller closes it. A note becomes a warning, or in strict mode a conflict an error."""
 
     __slots__ = ("context", "data", "error", "library", "model")
 
-    def __init__(self, model: onnx.ModelProto | bytes, strict: bool, options: Options) -> None:
-        if isinstance(model, onnx.ModelProto):
-            model = model.SerializeToString()
-        elif not isinstance(model, bytes):
-            raise TypeError(
-                f"expected a ModelProto or bytes, not {type(model).__name__}; see infer_shapes_path"
-            )
+    def __init__(self, model: bytes, strict: bool, options: Options) -> None:
         self.data, self.library = model, library()
         self.context: c_void_p | None = None
         self.model, self.error = c_void_p(), Error()

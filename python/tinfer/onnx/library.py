@@ -110,6 +110,6 @@ def library() -> CDLL:
     )
     # Every inference calls these, and for a small model converting arguments would cost more than
     # all else. So they have no `argtypes`, and take ctypes' own objects and bytes.
-    loaded.tinfer_onnx_note_count.restype = size
+    loaded.tinfer_onnx_annotate.restype = loaded.tinfer_onnx_note_count.restype = size
     loaded.tinfer_onnx_model_free.restype = None
     return loaded

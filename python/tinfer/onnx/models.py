@@ -9,7 +9,7 @@ from typing import Unpack
 
 import onnx
 
-from tinfer.onnx.inference import Inference, Options
+from tinfer.onnx.inference import Inference, Options, annotated_at_once, serialized
 
 
 def infer_bytes(
@@ -20,11 +20,11 @@ def infer_bytes(
     An unknown operator gives a warning. So do a conflict and a stale declaration, which in strict
     mode are errors.
     """
-    inference = Inference(model, strict_mode, options)
-    try:
+    data = serialized(model)
+    if not options and (typed := annotated_at_once(data)):
+        return typed
+    with closing(Inference(data, strict_mode, options)) as inference:
         return inference.written()
-    finally:
-        inference.close()
 
 
 def infer_shapes(
@@ -35,12 +35,12 @@ def infer_shapes(
     **options: Unpack[Options],
 ) -> onnx.ModelProto:
     """As infer_bytes, but gives a new ModelProto. Types are always checked, and data propagated."""
-    inference = Inference(model, strict_mode, options)
-    try:
-        typed: onnx.ModelProto = onnx.ModelProto.FromString(inference.written())
-        return typed
-    finally:
-        inference.close()
+    data, typed = serialized(model), onnx.ModelProto()
+    if options or not (written := annotated_at_once(data)):
+        with closing(Inference(data, strict_mode, options)) as inference:
+            written = inference.written()
+    typed.ParseFromString(written)
+    return typed
 
 
 def infer_shapes_path(
@@ -69,7 +69,7 @@ def value_types(
     model: onnx.ModelProto | bytes, *, strict_mode: bool = False, **options: Unpack[Options]
 ) -> dict[str, str]:
     """The type of each value of the main graph, in the notation: "f32[batch,past+seq]"."""
-    with closing(Inference(model, strict_mode, options)) as inference:
+    with closing(Inference(serialized(model), strict_mode, options)) as inference:
         return inference.value_types()
 
 
@@ -77,7 +77,7 @@ def assumptions(
     model: onnx.ModelProto | bytes, *, strict_mode: bool = False, **options: Unpack[Options]
 ) -> list[str]:
     """What those types rest on: "seq <= 512"."""
-    with closing(Inference(model, strict_mode, options)) as inference:
+    with closing(Inference(serialized(model), strict_mode, options)) as inference:
         return inference.assumptions()
 
 

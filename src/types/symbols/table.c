@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-enum { MAX_WRITTEN_LEAVES = 16 * MAX_EXPRESSION_LEAVES };
+enum { MAX_WRITTEN_LEAVES = 16 * MAX_EXPRESSION_LEAVES, QUESTIONS_WITHOUT_MEMOS = 16 };
 
 typedef struct key {
     int64_t kind;
@@ -87,9 +87,7 @@ static expression *add(symbol_table *symbols, const key *added, size_t body_byte
     if (symbols->is_closed || !grow_array(symbols, &symbols->expressions, sizeof(expression *),
                                           symbols->count, &symbols->capacity))
         return NULL;
-    if (!symbols->memos)
-        symbols->memos = calloc(MEMO_COUNT, sizeof(memo));
-    made = symbols->memos ? malloc(bytes) : NULL;
+    made = malloc(bytes);
     if (made) {
         *made = (expression){.number = (atom)symbols->count + 1,
                              .weight = 1,
@@ -327,9 +325,16 @@ tinfer_dim remembered(symbol_table *symbols, dim_work *work, int question, tinfe
 {
     uint64_t generation = symbols->generation, stamp = (generation + 1) * 16 + (uint64_t)question;
     uint64_t hash = ((uint64_t)left * 1021 + (uint64_t)right) * 16 + (uint64_t)question;
-    memo *slot = &symbols->memos[(hash * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_COUNT];
     tinfer_dim result;
+    memo *slot;
 
+    /* Clearing the memos would take longer than all the questions of a small job. */
+    if (!symbols->memos && ++symbols->question_count > QUESTIONS_WITHOUT_MEMOS &&
+        !(symbols->memos = calloc(MEMO_COUNT, sizeof(memo))))
+        symbols->trouble = TINFER_NO_MEMORY;
+    if (!symbols->memos)
+        return work(symbols, question, left, right);
+    slot = &symbols->memos[(hash * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_COUNT];
     if (slot->stamp == stamp && slot->left == left && slot->right == right)
         return slot->result;
     result = work(symbols, question, left, right);

@@ -79,7 +79,7 @@ typedef struct symbol_table {
     size_t fact_count, fact_capacity;
     uint64_t generation; /* names the present facts, and comes back with them */
     uint64_t generation_count;
-    uint64_t fresh_count;
+    uint64_t fresh_count, question_count;
     memo *memos;
     bool is_closed;        /* takes no symbols: it stands in for a missing context */
     tinfer_status trouble; /* what made a dim unknown, if it was memory or the table's limit */
