@@ -7,6 +7,9 @@
 #include "onnx/sizes.h"
 #include "onnx/summary.h"
 
+/* No type of ONNX's depends on these, and asking the machine takes longer than a small model. */
+static const char any_target[] = "cpu,threads=1,isa=avx2";
+
 struct tinfer_onnx_model {
     walk state;
     tinfer_context *own_context;
@@ -105,7 +108,7 @@ tinfer_status tinfer_onnx_infer_with(tinfer_context *context, const void *bytes,
     *model = NULL;
     if (!made)
         return tinfer_error_set(error, TINFER_NO_MEMORY, "out of memory");
-    status = context ? TINFER_OK : tinfer_context_create(NULL, &made->own_context, error);
+    status = context ? TINFER_OK : tinfer_context_create(any_target, &made->own_context, error);
     made->state.context = context ? context : made->own_context;
     made->state.error = error;
     if (options)
