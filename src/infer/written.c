@@ -1,6 +1,6 @@
 #include "infer/finish.h"
 
-#include "rules/kit/outputs.h"
+#include "rules/kit/overlap.h"
 
 /* One tensor that an operator writes a result to. */
 typedef struct destination {
@@ -72,29 +72,12 @@ static tinfer_status resize_destination(rule_call *call, tinfer_output *output, 
     return TINFER_OK;
 }
 
-/* As at::get_overlap_status, which judges dense tensors only. */
-static bool overlap_in_part(rule_call *call, tensor one, tensor other)
-{
-    if (is_empty(one) || is_empty(other) || !is_dense(call, one) || !is_dense(call, other))
-        return false;
-
-    int64_t begin = one->offset * item_size(one->dtype), end = bytes_spanned(call, one);
-    int64_t other_begin = other->offset * item_size(other->dtype);
-    int64_t other_end = bytes_spanned(call, other);
-
-    if (begin == other_begin && end == other_end)
-        return !identical_dims(strides_of(one), strides_of(other));
-    return begin < other_end && other_begin < end;
-}
-
 static tinfer_status require_apart_from_inputs(rule_call *call, tensor written)
 {
-    uint64_t left = call->symbols ? 0 : call->op->tensor_arguments;
+    uint64_t left = call->op->tensor_arguments;
 
     for (tensor input; (input = next_sharing_input(call, written, &left));)
-        REQUIRE(!overlap_in_part(call, written, input),
-                "cannot write to {a}: it overlaps {a} in part, so clone one of them first",
-                ARG(written), ARG(input));
+        TRY(require_apart(call, written, input));
     return TINFER_OK;
 }
 

@@ -9,5 +9,6 @@ core_sources += files(
   'images.c',
   'layout.c',
   'outputs.c',
+  'overlap.c',
   'shape.c',
 )

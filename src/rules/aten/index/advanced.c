@@ -162,7 +162,9 @@ SYMBOLIC_RULE indexed(rule_call *call, tensor self, tensor_list indices)
         TRY(take_output(call, &operands[count++]));
     }
     iteration_order(call, sizes_of(&source), operands, count, order);
-    return output_in_order(call, sizes_of(&source), order);
+    TRY(output_in_order(call, sizes_of(&source), order));
+    TRY(require_disjoint(call, self));
+    return require_each_disjoint(call, indices);
 }
 
 /* One value under one mask becomes masked_fill, which takes any rank and dtype of value. */
@@ -201,7 +203,11 @@ SYMBOLIC_RULE index_written(rule_call *call, tensor self, tensor_list indices, t
     for (int i = 0, added = walk.rank - values->rank; i < values->rank; i++)
         if (values->sizes[i] != 1 && walk.sizes[added + i] != TINFER_DIM_UNKNOWN)
             TRY(require_size(call, values, i, walk.sizes[added + i]));
-    return output_like(call, self, NO_FORMAT);
+    TRY(output_like(call, self, NO_FORMAT));
+    if (call->op->form != FORM_IN_PLACE)
+        return TINFER_OK;
+    TRY(require_disjoint(call, values));
+    return require_each_disjoint(call, indices);
 }
 
 static tinfer_status require_no_masks(rule_call *call, tensor_list indices)

@@ -36,7 +36,9 @@ ALWAYS_INLINE tinfer_status require_element_index(rule_call *call, tensor self, 
 HOT_RULE gathered(rule_call *call, tensor self, int64_t dim, tensor index)
 {
     TRY(require_element_index(call, self, dim, index));
-    return output_contiguous(call, sizes_of(index));
+    TRY(output_contiguous(call, sizes_of(index)));
+    TRY(require_disjoint(call, self));
+    return out_argument(call) ? require_apart(call, out_argument(call), index) : TINFER_OK;
 }
 
 /* The kernel compares sizes before ranks, until one is too large or `source` has no more. */
@@ -56,7 +58,8 @@ SYMBOLIC_RULE scattered(rule_call *call, tensor self, int64_t dim, tensor index,
     TRY(require_element_index(call, self, dim, index));
     if (source && !is_empty(index))
         TRY(require_source(call, index, source));
-    return output_contiguous(call, sizes_of(self));
+    TRY(output_contiguous(call, sizes_of(self)));
+    return require_safe_to_write(call, self, index, source);
 }
 
 SYMBOLIC_RULE scattered_by_operator(rule_call *call, tensor self, int64_t dim, tensor index,
@@ -121,8 +124,9 @@ static tinfer_status require_flat_index(rule_call *call, tensor self, tensor ind
 SYMBOLIC_RULE taken_flat(rule_call *call, tensor self, tensor index)
 {
     TRY(require_flat_index(call, self, index));
-    return call->op->form == FORM_OUT ? unary(call, index)
-                                      : output_contiguous(call, sizes_of(index));
+    TRY(call->op->form == FORM_OUT ? unary(call, index) : output_contiguous(call, sizes_of(index)));
+    TRY(require_disjoint(call, index));
+    return require_disjoint(call, self);
 }
 
 SYMBOLIC_RULE put_flat(rule_call *call, tensor self, tensor index, tensor source)
@@ -133,5 +137,7 @@ SYMBOLIC_RULE put_flat(rule_call *call, tensor self, tensor index, tensor source
     REQUIRE_AS(INDEX_ERROR, must_equal(call, wanted, given),
                "expected {a} to have {} elements, one for each index, but got {}", ARG(source),
                wanted, given);
-    return output_like(call, self, NO_FORMAT);
+    TRY(output_like(call, self, NO_FORMAT));
+    return call->op->form == FORM_IN_PLACE ? require_safe_to_write(call, self, index, source)
+                                           : TINFER_OK;
 }

@@ -3,6 +3,7 @@
 #define TINFER_RULES_ATEN_INDEX_INDEX_H
 
 #include "rules/aten/view/contents.h"
+#include "rules/kit/overlap.h"
 
 /* Whether an index is in range depends on contents, but none is in the range of an empty dim. */
 static inline tinfer_status require_indexable(rule_call *call, tensor self, int dim, tensor index)
@@ -24,6 +25,17 @@ ALWAYS_INLINE tinfer_status output_resized_along(rule_call *call, tensor self, i
     if (UNLIKELY(size == TINFER_DIM_UNKNOWN))
         return output_data_dependent(call, INTS(result.sizes, result.rank));
     return finish_contiguous(call, result);
+}
+
+/* For a kernel that copies `self` to its destination, and then writes `source` where `index` says.
+ */
+static inline tinfer_status require_safe_to_write(rule_call *call, tensor self, tensor index,
+                                                  optional_tensor source)
+{
+    if (out_argument(call))
+        TRY(require_apart(call, out_argument(call), self));
+    TRY(require_disjoint(call, index));
+    return require_disjoint(call, source);
 }
 
 /* How many of its elements some test of their values lets pass. */

@@ -18,7 +18,9 @@ SYMBOLIC_RULE index_select(rule_call *call, tensor self, int64_t dim, tensor ind
                 require_indexable(call, self, axis, index)));
     REQUIRE(self->rank || must_equal(call, size_along(index, 0), 1),
             "expected one index into a scalar, but got {}", size_along(index, 0));
-    return output_resized_along(call, self, axis, size_along(index, 0));
+    TRY(output_resized_along(call, self, axis, size_along(index, 0)));
+    TRY(require_disjoint(call, self));
+    return require_disjoint(call, index);
 }
 
 static tinfer_status require_slice_count(rule_call *call, int axis, tensor index, tensor source)
@@ -52,7 +54,8 @@ SYMBOLIC_RULE index_add(rule_call *call, tensor self, int64_t dim, tensor index,
     /* Past rank 1 the kernel returns early from an empty tensor, whatever the indices. */
     if (self->rank == 1)
         TRY_AS(INDEX_ERROR, require_indexable(call, self, axis, index));
-    return output_contiguous(call, sizes_of(self));
+    TRY(output_contiguous(call, sizes_of(self)));
+    return require_safe_to_write(call, self, index, source);
 }
 
 SYMBOLIC_RULE index_reduce(rule_call *call, tensor self, int64_t dim, tensor index, tensor source,
@@ -88,7 +91,8 @@ SYMBOLIC_RULE index_copy(rule_call *call, tensor self, int64_t dim, tensor index
     TRY_AS(INDEX_ERROR, require_slice_count(call, axis, index, source));
     TRY(require_slices(call, self, axis, source));
     TRY_AS(INDEX_ERROR, require_indexable_if_moved(call, self, axis, index));
-    return output_contiguous(call, sizes_of(self));
+    TRY(output_contiguous(call, sizes_of(self)));
+    return require_safe_to_write(call, self, index, source);
 }
 
 SYMBOLIC_RULE index_fill(rule_call *call, tensor self, int64_t dim, tensor index,
@@ -101,7 +105,8 @@ SYMBOLIC_RULE index_fill(rule_call *call, tensor self, int64_t dim, tensor index
     TRY(wrap_dim(call, dim, self->rank, &axis));
     TRY(require_rank_between(call, index, 0, 1));
     TRY(require_indexable_if_moved(call, self, axis, index));
-    return output_like(call, self, NO_FORMAT);
+    TRY(output_like(call, self, NO_FORMAT));
+    return call->op->form == FORM_IN_PLACE ? require_disjoint(call, index) : TINFER_OK;
 }
 
 SYMBOLIC_RULE index_select_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,

@@ -4,6 +4,7 @@
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/reduce/reduce.h"
 #include "rules/aten/view/view.h"
+#include "rules/kit/overlap.h"
 
 /* A negated operand reaches the kernel as a plain clone. */
 static bool arrives_conjugated(tensor self)
@@ -108,7 +109,9 @@ RULE cross_product(rule_call *call, tensor left, tensor right, optional_int dim)
         TRY(wrap_dim(call, dim.value, left->rank, &along));
     TRY(require_size(call, left, along, 3));
     TRY(require_size(call, right, along, 3));
-    return contiguous_broadcast(call, left, right);
+    TRY(contiguous_broadcast(call, left, right));
+    TRY(require_disjoint(call, left));
+    return require_disjoint(call, right);
 }
 
 static void push_free_sizes(shape *sizes, tensor self, dim_set contracted)

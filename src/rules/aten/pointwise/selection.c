@@ -2,6 +2,7 @@
 #include "rules/aten/factory/factory.h"
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/view/view.h"
+#include "rules/kit/overlap.h"
 
 #include <math.h>
 
@@ -33,6 +34,8 @@ SYMBOLIC_RULE masked_fill(rule_call *call, tensor self, tensor mask, optional_te
 {
     if (value)
         TRY(require_rank(call, value, 0));
+    if (call->op->form == FORM_IN_PLACE)
+        TRY(require_apart(call, self, mask));
     return contiguous_broadcast(call, self, mask);
 }
 

@@ -1,6 +1,7 @@
 /* Sorting, and picking elements by their rank. */
 #include "rules/aten/reduce/reduce.h"
 #include "rules/aten/view/view.h"
+#include "rules/kit/overlap.h"
 
 enum { MAX_QUANTILE_ELEMENTS = 1 << 24 };
 
@@ -26,6 +27,8 @@ RULE kthvalue(rule_call *call, tensor self, int64_t k, int64_t dim, bool keepdim
     TRY_AS(INDEX_ERROR, require_filled_dims(call, self, DIM_BIT(along)));
     REQUIRE(k >= 1 && k <= size_along(self, along), "expected k in [1, {}], but got {}",
             size_along(self, along), k);
+    if (out_argument(call))
+        TRY(require_apart(call, out_argument(call), self));
     return reduce_filled_dims_twice(call, self, DIMS(dim), keepdim);
 }
 

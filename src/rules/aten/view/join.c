@@ -1,6 +1,7 @@
 /* Tensors joined into one. */
 #include "rules/aten/view/lists.h"
 #include "rules/aten/view/view.h"
+#include "rules/kit/overlap.h"
 
 /* For the sake of old programs, cat passes over a tensor of sizes [0] whatever the others' rank. */
 static bool is_passed_over(tensor item)
@@ -96,6 +97,12 @@ HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim)
     return concatenate_generally(call, tensors, dim);
 }
 
+SYMBOLIC_RULE cat_out(rule_call *call, tensor_list tensors, int64_t dim)
+{
+    TRY(concatenated(call, tensors, dim));
+    return require_each_disjoint(call, tensors);
+}
+
 static tinfer_status stack_sizes(rule_call *call, tensor_list tensors, int64_t dim, int *axis,
                                  shape *sizes)
 {
@@ -125,7 +132,8 @@ SYMBOLIC_RULE stack_unsqueezed(rule_call *call, tensor_list tensors, int64_t dim
         LET(item, unsqueezed(call, tensor_at(tensors, i), axis));
         format = suggested_format(call, item);
     }
-    return output_in_format(call, shape_sizes(&sizes), format);
+    TRY(output_in_format(call, shape_sizes(&sizes), format));
+    return require_each_disjoint(call, tensors);
 }
 
 /* Unless the new dim is the last, the kernel joins the tensors as they are, and views the result.
@@ -139,8 +147,10 @@ SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
     if (axis == sizes.rank - 1)
         return stack_unsqueezed(call, tensors, axis);
     if (call->op->form == FORM_OUT ||
-        shared_format(call, tensors, sizes.rank - 1) == TINFER_CONTIGUOUS_FORMAT)
-        return output_contiguous(call, shape_sizes(&sizes));
+        shared_format(call, tensors, sizes.rank - 1) == TINFER_CONTIGUOUS_FORMAT) {
+        TRY(output_contiguous(call, shape_sizes(&sizes)));
+        return require_each_disjoint(call, tensors);
+    }
     LET(joined, concatenated(call, tensors, axis));
     return viewed(call, joined, shape_sizes(&sizes));
 }
@@ -156,7 +166,8 @@ SYMBOLIC_RULE joined_at_rank(rule_call *call, tensor_list tensors, int64_t rank,
         LET(item, atleast_nd(call, tensor_at(tensors, i), rank));
         items[i] = tinfer_tensor_value(item);
     }
-    return concatenated(call, (tensor_list){items, tensors.count}, dim);
+    TRY(concatenated(call, (tensor_list){items, tensors.count}, dim));
+    return require_each_disjoint(call, tensors);
 }
 
 SYMBOLIC_RULE hstack(rule_call *call, tensor_list tensors)
@@ -174,7 +185,8 @@ SYMBOLIC_RULE column_stack(rule_call *call, tensor_list tensors)
 {
     REQUIRE(tensors.count > 0, "expected at least one tensor");
     TRY(map_tensors(call, &tensors, as_columns));
-    return concatenated(call, tensors, 1);
+    TRY(concatenated(call, tensors, 1));
+    return require_each_disjoint(call, tensors);
 }
 
 SYMBOLIC_RULE flatten_dense_tensors(rule_call *call, tensor_list tensors)

@@ -1,10 +1,11 @@
-hot_sources += files('convolution.c', 'convolution_layers.c', 'resampling.c', 'pooling.c')
+hot_sources += files('convolution.c', 'resampling.c', 'pooling.c')
 family_sources += files(
   'adaptive_pooling.c',
   'columns.c',
   
   'convolution_double_backward.c',
   'convolution_kernels.c',
+  'convolution_layers.c',
   'padding.c',
   'settings.c',
 )

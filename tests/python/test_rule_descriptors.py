@@ -1,4 +1,4 @@
-"""Flags of tensors, which the notation cannot write, and settings, against the real kernels."""
+"""What the notation cannot write, against the real kernels: flags, shared storages and settings."""
 
 import pytest
 import torch
@@ -128,3 +128,39 @@ def test_attention_keeps_to_the_allowed_kernels():
             attention(query, query, query, None, 0.5)
         with pytest.raises(tinfer.InvalidCallError):
             tinfer.infer(attention, query, query, query, None, 0.5)
+
+
+def overlapping_calls(memory):
+    """Each is an operator, its arguments and its keywords."""
+    first, shifted, rest = memory[:4], memory[1:5], memory[4:]
+    index = torch.zeros(4, dtype=torch.int64)
+    for source in first, shifted, rest:
+        yield aten.index_add_.default, (first, 0, index, source), {}
+        yield aten.index_copy_.default, (first, 0, index, source), {}
+        yield aten.scatter_.src, (first, 0, index, source), {}
+        yield aten.index_put_.default, (first, [index], source), {}
+        yield aten.put_.default, (first, index, source), {}
+        yield aten.index_add.out, (source, 0, index, torch.ones(4)), {"out": first}
+        yield aten.gather.out, (source, 0, index), {"out": first}
+        yield aten.index_select.out, (source, 0, index), {"out": first}
+        yield aten.index.Tensor_out, (source, [index]), {"out": first}
+        yield aten.take.out, (source, index), {"out": first}
+        yield aten.cat.out, ([source],), {"out": first}
+        yield aten.hstack.out, ([source],), {"out": first}
+        yield aten.stack.out, ([source],), {"out": first[None]}
+        yield aten.linalg_cross.out, (source[:3], torch.ones(3)), {"out": first[:3]}
+    yield aten.cat.out, ([rest, torch.ones(4)],), {"out": memory[:0]}
+
+
+def test_kernels_that_refuse_a_destination_on_their_input():
+    rejected = 0
+    for op, args, keywords in overlapping_calls(torch.zeros(8)):
+        try:
+            tinfer.infer(op, *args, **keywords)
+        except tinfer.InvalidCallError:
+            rejected += 1
+            with pytest.raises(RuntimeError, match="single memory location"):
+                op(*args, **keywords)
+        else:
+            op(*args, **keywords)
+    assert rejected == 28
