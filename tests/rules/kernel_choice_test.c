@@ -87,3 +87,36 @@ Test(kernel_choice, onednn_refuses_interleaved_rows_in_attentions_gradient)
            "(bf16[1,1,17,64][1088,64,64,1], bf16[1,1,17,64][1088,64,64,1], "
            "bf16[1,1,17,64][1088,64,64,1])");
 }
+
+Test(kernel_choice, batch_norms_fast_kernel_takes_parameters_of_one_dtype)
+{
+    expect_error("batch_norm(f32[2,3,2,2][12,1,6,3], f32[3], f32[3], f32[3], i32[3], False, 0.1, "
+                 "1e-05, True)",
+                 "running_var");
+    expect_error(
+        "native_batch_norm(bf16[2,3,2,2], bf16[3], f32[3], f32[3], f32[3], True, 0.1, 1e-05)",
+        "weight");
+}
+
+Test(kernel_choice, onednn_and_the_own_cells_mix_other_dtypes)
+{
+    expect("lstm.input(f32[5,2,3], [f32[1,2,4], f32[1,2,4]], [f32[16,3], f32[16,4], i64[16], "
+           "f32[16]], True, 1, 0.0, False, False, False)",
+           "(f32[5,2,4], f32[1,2,4], f32[1,2,4])");
+    expect_on("cpu,threads=1,isa=avx2,onednn=off",
+              "lstm.input(f32[5,2,3], [f32[1,2,4], f32[1,2,4]], [f32[16,3], f32[16,4], i64[16], "
+              "f32[16]], True, 1, 0.0, False, False, False)",
+              "error");
+    expect_error("lstm.input(f32[5,2,3], [f32[1,2,4], i64[1,2,4]], [f32[16,3], f32[16,4]], False, "
+                 "1, 0.0, False, False, False)",
+                 "hx");
+    expect_on("cpu,threads=1,isa=avx2,onednn=off",
+              "lstm.input(f32[5,2,3], [f32[1,2,4], i64[1,2,4]], [f32[16,3], f32[16,4]], False, 1, "
+              "0.0, False, False, False)",
+              "(f32[5,2,4], f32[1,2,4], f32[1,2,4])");
+    expect_error("gelu_backward(f64[4], f32[4])", "oneDNN");
+    expect_on("cpu,threads=1,isa=avx2,onednn=off", "gelu_backward(f64[4], f32[4])", "f64[4]");
+    expect("convolution_backward(f32[2,4,2,2], f32[2,2,3,3], bf16[4,2,2,2], [4], [1], [0], [1], "
+           "False, [0], 1, [True,True,False])",
+           "(f32[2,2,3,3], f32[4,2,2,2], None)");
+}

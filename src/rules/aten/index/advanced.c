@@ -2,6 +2,7 @@
 #include "rules/aten/factory/factory.h"
 #include "rules/aten/view/geometry.h"
 #include "rules/aten/view/lists.h"
+#include "rules/kit/overlap.h"
 #include "rules/targets/target.h"
 
 typedef struct selection {

@@ -110,7 +110,9 @@ SYMBOLIC_RULE take_along_dim(rule_call *call, tensor self, tensor indices, optio
     TRY(wrap_real_dim(call, self, dim.value, &axis));
     LET(elements, broadcast_beside(call, self, indices, axis));
     LET(places, broadcast_beside(call, indices, self, axis));
-    return gathered(call, elements, axis, places);
+    /* The kernel wraps negative indices into a new tensor. */
+    LET(wrapped, output_contiguous(call, sizes_of(places)));
+    return gathered(call, elements, axis, wrapped);
 }
 
 static tinfer_status require_flat_index(rule_call *call, tensor self, tensor index)

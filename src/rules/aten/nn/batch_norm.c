@@ -69,12 +69,24 @@ COLD static tinfer_status check_odd_parameter(rule_call *call, tensor parameter,
     return require_expandable(call, parameter, DIMS(channels));
 }
 
+/* The fast kernel reads every parameter as the first one's dtype. */
+static COLD tinfer_status check_mixed_parameters(rule_call *call, tensor input,
+                                                 const optional_tensor parameters[4], tensor first,
+                                                 tensor other)
+{
+    if (is_empty(input) || out_argument(call) || !takes_fast_kernel(call, input, parameters))
+        return TINFER_OK;
+    return require_same_dtype(call, first, other);
+}
+
 /* `counted` is for the layer, which counts each parameter's elements before any kernel sees them.
  */
 ALWAYS_INLINE tinfer_status output_normalized(rule_call *call, tensor input,
                                               const optional_tensor parameters[4], bool training,
                                               bool counted)
 {
+    optional_tensor first = NULL;
+
     TRY(require_dim(call, input, 1));
     REQUIRE(training || (counted ? parameters[2] && parameters[3] : parameters[2] || parameters[3]),
             "expected running_mean and running_var outside training");
@@ -82,8 +94,12 @@ ALWAYS_INLINE tinfer_status output_normalized(rule_call *call, tensor input,
                "expected both running_mean and running_var, or neither");
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        if (LIKELY(!parameters[i] ||
-                   (parameters[i]->rank == 1 && parameters[i]->sizes[0] == input->sizes[1])))
+        if (!parameters[i])
+            continue;
+        first = first ? first : parameters[i];
+        if (UNLIKELY(parameters[i]->dtype != first->dtype))
+            TRY(check_mixed_parameters(call, input, parameters, first, parameters[i]));
+        if (LIKELY(parameters[i]->rank == 1 && parameters[i]->sizes[0] == input->sizes[1]))
             continue;
         if (counted)
             TRY(require_element_count(call, parameters[i], input->sizes[1]));
