@@ -88,7 +88,7 @@ static bool comes_earlier(const tinfer_op *op, formal_reader *reader, size_t cou
 static void print_onnx_facts(const tinfer_op *op)
 {
     static const char *const tags[] = {"function", "context_dependent", "deprecated",
-                                       "experimental"};
+                                       "experimental", "onnxruntime"};
     tinfer_onnx_formal formal;
 
     for (size_t i = 0; (formal = tinfer_onnx_input(op, i)).variable; i++)
