@@ -1,8 +1,8 @@
 """The ways in which `infer` is told an operator."""
 
 import torch
+from torch._library.custom_ops import CustomOpDef
 from torch._ops import OperatorBase, OpOverload, OpOverloadPacket
-from torch.library import CustomOpDef
 
 
 def locate(op: object) -> tuple[str, str | None] | None:

@@ -78,7 +78,7 @@ def test_a_function_is_a_rule(library):
     view, parts, count = tinfer.infer("ruled::cut", matrix, [2, 3], dtype=torch.int8)
     assert (view.strides, view.alias, count) == ((1, 6), "x", 2)
     assert parts == [TensorSpec([2], torch.int8), TensorSpec([3], torch.int8)]
-    with pytest.raises(IndexError, match="ruled::cut: .*at is empty") as raised:
+    with pytest.raises(IndexError, match=r"ruled::cut: .*at is empty") as raised:
         tinfer.infer("ruled::cut", matrix, [])
     assert isinstance(raised.value, InvalidCallError)
     with pytest.raises(UnknownResultError):
