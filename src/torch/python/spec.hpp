@@ -21,7 +21,7 @@ inline py::object owned(PyObject *object)
 py::object make_spec_type();
 
 /* The sizes and strides must be known. */
-py::object new_spec(const tinfer_tensor &tensor);
+py::object new_spec(const tinfer_tensor &given);
 
 /* For an output of `op` that is a tensor. */
 py::object new_spec(const tinfer_op *op, const tinfer_output &output);
