@@ -11,13 +11,18 @@ from pathlib import Path
 from typing import Any
 
 TINFER = Path(__file__).parents[1] / "scripts" / "tinfer"
-LEAST_PERCENT_RIGHT = {
-    "models": 100.0,
-    "reports": 100.0,
-    "opinfo": 99.9,
-    "dtypes": 99.5,
-    "shapes": 99.5,
-    "default-f64": 99.5,
+LONGEST_ONNX_TYPE = 120
+ONE_THREAD = ("--target", "cpu,threads=1,isa=avx512_bf16")
+# The least percentage that must be right, and the options under which the calls were recorded.
+CALL_SETS = {
+    "models": (100.0, ONE_THREAD),
+    "reports": (100.0, ONE_THREAD),
+    "opinfo": (99.9, ONE_THREAD),
+    "dtypes": (99.8, ONE_THREAD),
+    "shapes": (99.9, ONE_THREAD),
+    "default-f64": (99.8, (*ONE_THREAD, "--default-dtype", "f64")),
+    "layers": (98.7, ("--target", "cpu,threads=4,isa=avx512_bf16")),
+    "layers-avx2": (98.3, ("--target", "cpu,threads=4,isa=avx2")),
 }
 
 
@@ -30,17 +35,21 @@ def scores(files: list[Path], *arguments: str) -> list[dict[str, Any]]:
 
 
 def shortfalls(folder: Path) -> Iterator[str]:
-    for name, least in LEAST_PERCENT_RIGHT.items():
-        options = ["--default-dtype", "f64"] if name == "default-f64" else []
+    for name, (least, options) in CALL_SETS.items():
         calls = folder / "conformance" / f"{name}.calls.gz"
         [counts] = scores([calls], "infer", "--rules-only", *options)
         if 100 * counts["right"] < least * counts["calls"]:
             yield f"{name}: fewer than {least}% of the calls are right"
         if counts["wrong type"] or counts["wrong layout"]:
             yield f"{name}: some answers have a wrong type or layout"
-    for counts in scores(sorted((folder / "onnx").glob("*.onnx")), "onnx"):
-        if counts["unknown"] or counts["wrong"]:
-            yield f"{counts['file']}: not every value is right"
+    models = folder / "onnx"
+    sets = [*sorted(models.glob("*.onnx")), models / "deployed", models / "public"]
+    for counts in scores(sets, "onnx"):
+        least = 98.0 if counts["file"].endswith("public") else 100.0
+        if counts["wrong"] or 100 * counts["right"] < least * counts["values"]:
+            yield f"{counts['file']}: a value is wrong, or fewer than {least}% are right"
+        if counts["longest"] > LONGEST_ONNX_TYPE:
+            yield f"{counts['file']}: a type has over {LONGEST_ONNX_TYPE} characters"
 
 
 if __name__ == "__main__":

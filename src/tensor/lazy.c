@@ -231,11 +231,11 @@ static bool allocate_outputs(const application *applied, const tinfer_result *re
             applied->outputs[i] = new_lazy(output->tensor.rank);
             has_memory = has_memory && applied->outputs[i];
         } else if (output->kind == TINFER_OUTPUT_ARGUMENT) {
-            tinfer_lazy *target = lazy_argument(applied->args, output->argument, output->item);
+            tinfer_lazy *destination = lazy_argument(applied->args, output->argument, output->item);
 
             /* A number is no lazy tensor, which recording will find. */
-            if (target->described.storage)
-                has_memory = has_memory && make_room(target, output->tensor.rank);
+            if (destination->described.storage)
+                has_memory = has_memory && make_room(destination, output->tensor.rank);
         }
     }
     return has_memory;
@@ -253,15 +253,15 @@ static void fill_outputs(const application *applied, const tinfer_result *result
         if (output->kind != TINFER_OUTPUT_ARGUMENT)
             continue;
 
-        tinfer_lazy *target = lazy_argument(applied->args, output->argument, output->item);
+        tinfer_lazy *destination = lazy_argument(applied->args, output->argument, output->item);
 
         /* Other threads may be reading a descriptor that does not change. */
-        if (!tinfer_value_equal(tinfer_tensor_value(&target->described),
+        if (!tinfer_value_equal(tinfer_tensor_value(&destination->described),
                                 tinfer_tensor_value(&output->tensor)))
-            set_descriptor(target, &output->tensor);
+            set_descriptor(destination, &output->tensor);
         if (output->return_index != TINFER_NOT_RETURNED) {
-            atomic_fetch_add(&target->references, 1);
-            applied->outputs[i] = target;
+            atomic_fetch_add(&destination->references, 1);
+            applied->outputs[i] = destination;
         }
     }
 }

@@ -107,7 +107,7 @@ struct Survey {
     bool has_cpu_tensor = false;
     bool writes_delayed_tensor = false, writes_cpu_tensor = false;
     bool has_generator = false;
-    std::optional<c10::Device> target;
+    std::optional<c10::Device> named_device;
     const c10::Argument *stray = nullptr; /* holds CPU data that the user forgot to move */
 };
 
@@ -118,7 +118,7 @@ Survey survey(const c10::FunctionSchema &schema, c10::ArrayRef<c10::IValue> args
     for (const c10::IValue &value : args) {
         found.has_generator |= value.isGenerator();
         if (value.isDevice())
-            found.target = value.toDevice();
+            found.named_device = value.toDevice();
     }
     for_each_tensor(args, [&](const at::Tensor &tensor, size_t place, size_t) {
         const c10::Argument &argument = schema.arguments()[place];
@@ -180,10 +180,10 @@ void dispatch_call(const c10::OperatorHandle &handle, c10::Stack &stack, bool ma
     TORCH_CHECK(!is_executing(), handle.operator_name(),
                 ": a kernel that has been deferred cannot use the delayed device");
     /* The composite makes a tensor on the other device, and copies only contents it needs. */
-    if (found.target && found.target->type() != device.type() && is_explicit_composite(handle))
+    if (found.named_device && found.named_device->type() != device.type() && is_explicit_composite(handle))
         return handle.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), &stack);
-    if (found.target)
-        require_only_index(*found.target);
+    if (found.named_device)
+        require_only_index(*found.named_device);
     if (found.has_cpu_tensor && copies(schema) && !found.writes_delayed_tensor)
         return run_at_once(handle, stack, device.type());
 

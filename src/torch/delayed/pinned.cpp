@@ -39,9 +39,9 @@ class PinnedAllocator final : public at::HostAllocator
         return owned;
     }
 
-    void copy_data(void *target, const void *source, size_t bytes) const override
+    void copy_data(void *destination, const void *source, size_t bytes) const override
     {
-        default_copy_data(target, source, bytes);
+        default_copy_data(destination, source, bytes);
     }
 
     bool record_event(void *, void *, c10::Stream) override

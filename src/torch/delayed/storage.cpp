@@ -129,9 +129,9 @@ class Allocator final : public c10::DeviceAllocator
         return pointer_to(new_record(new_storage(c10::kCPU, bytes)));
     }
 
-    void copy_data(void *target, const void *source, size_t bytes) const override
+    void copy_data(void *destination, const void *source, size_t bytes) const override
     {
-        default_copy_data(contents_at(target, bytes, true).mutable_data(),
+        default_copy_data(contents_at(destination, bytes, true).mutable_data(),
                           contents_at(source, bytes, false).data(), bytes);
     }
 

@@ -47,15 +47,15 @@ bool has_layout(const at::Tensor &real, const tinfer_tensor &promised)
 /* Copies to a layout that may repeat elements, as an expanded one does. */
 void copy_into(c10::Storage storage, const tinfer_tensor &promised, at::Tensor source)
 {
-    at::Tensor target = make_tensor(std::move(storage), promised);
+    at::Tensor destination = make_tensor(std::move(storage), promised);
 
     for (int i = 0; i < promised.rank; i++) {
         if (promised.strides[i] == 0 && promised.sizes[i] > 1) {
-            target = target.narrow(i, 0, 1);
+            destination = destination.narrow(i, 0, 1);
             source = source.narrow(i, 0, 1);
         }
     }
-    target.copy_(source);
+    destination.copy_(source);
 }
 
 /* Gives the storage of a fresh output. */
