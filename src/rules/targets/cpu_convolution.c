@@ -159,7 +159,8 @@ static layouts layouts_of(rule_call *call, const convolution_call *asked, backen
     operand images, filters;
     layouts found;
 
-    if (space == 3 && kernel != ONEDNN)
+    /* An f64 weight, which oneDNN meets only for that weight's gradient, rules channels-last out. */
+if (kernel == ONEDNN ? asked->weight->dtype == TINFER_F64 : space == 3)
         return (layouts){0};
     describe(&images, asked->input);
     describe(&filters, asked->weight);
