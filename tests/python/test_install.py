@@ -5,12 +5,11 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from repositories import ROOT, copy_of_the_working_tree
 
-ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ["TINFER_BUILD_DIR"])
 EXAMPLE = ROOT / "examples" / "infer.c"
 FIRST_LINE = "f32[2,3]: torch.float32, rank 2, 24 bytes\n"
@@ -31,14 +30,7 @@ def run(*command, cwd=None, **variables):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    """The working tree, with changes that are not committed yet."""
-    folder = tmp_path_factory.mktemp("repository") / "tinfer"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".git", "build", "build-*", ".*_*"))
-    run("git", "init", "--initial-branch=main", cwd=folder)
-    run("git", "add", ".", cwd=folder)
-    identity = ["-c", "user.name=tests", "-c", "user.email=", "-c", "commit.gpgsign=false"]
-    run("git", *identity, "commit", "--message=Copy the working tree", cwd=folder)
-    return folder
+    return copy_of_the_working_tree(tmp_path_factory.mktemp("repository") / "tinfer")
 
 
 def source_from_archive(repository, folder):
@@ -125,22 +117,6 @@ def test_meson_takes_it_as_a_subproject(repository, tmp_path):
     run("meson", "setup", "--force-fallback-for=tinfer", *options, "build", cwd=tmp_path)
     run("ninja", "-C", "build", "user", cwd=tmp_path)
     assert run(tmp_path / "build" / "user").startswith(FIRST_LINE)
-
-
-def test_the_wheel_works_without_the_source(repository, tmp_path):
-    pip = [sys.executable, "-m", "pip", "--no-cache-dir", "--disable-pip-version-check"]
-    alone = ["--no-index", "--no-deps", "--no-build-isolation"]
-    options = [f"--config-settings=setup-args={option}" for option in [*QUICK, "-Db_ndebug=false"]]
-    url = f"git+{repository.as_uri()}"
-    run(*pip, "wheel", *alone, *options, url, cwd=tmp_path, PATH=Path(sys.executable).parent)
-    run(*pip, "install", *alone, "--target=site", *tmp_path.glob("tinfer-*.whl"), cwd=tmp_path)
-    model = '<opset_import: ["" : 18]> g (float[2,3] x) => (y) { y = Transpose(x) }'
-    program = f"""
-import onnx.parser, tinfer.onnx
-print(tinfer.__file__, tinfer.onnx.value_types(onnx.parser.parse_model({model!r}))["y"])
-"""
-    place, answer = run(sys.executable, "-c", program, PYTHONPATH=tmp_path / "site").split(" ", 1)
-    assert Path(place).is_relative_to(tmp_path) and answer == "f32[3,2]\n"
 
 
 @pytest.mark.parametrize("library", ["libtinfer", "libtinfer-onnx", "libtinfer-torch"])

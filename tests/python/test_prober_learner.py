@@ -108,6 +108,17 @@ def test_what_a_kernel_rejects_becomes_a_condition(call, fact, condition):
     assert condition in learned(call)[fact]
 
 
+def test_a_condition_names_the_class_of_the_kernels_exception():
+    [line] = learned("index.Tensor(f32[3], [i64[2]])")["invalid"]
+    assert line.endswith(" raises IndexError")
+
+
+def test_calls_with_a_single_fault_decide_the_class():
+    """Most calls with two dtypes have no kernel besides, which this kernel finds first."""
+    call = "avg_pool3d_backward(f32[1,1,1,1], f32[1,2,2,2], [2], [2], [0], False, True, None)"
+    assert learned(call)["invalid"] == ["grad_output differs from self"]
+
+
 def test_a_flag_can_choose_the_rule():
     assert learned("bucketize.Tensor(f32[3], f32[2])")["dtype"] == [
         "i32 when out_int32 == True",
