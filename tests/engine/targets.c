@@ -210,6 +210,43 @@ Test(targets, share_one_handle_for_each_schema)
     cr_expect_gt(own_rows, 0);
 }
 
+static bool have_same_dtype_rules(const tinfer_op *one, const tinfer_op *other)
+{
+    tinfer_status status;
+
+    for (size_t i = 0;; i++) {
+        const char *text = tinfer_op_condition(one, i, &status);
+        const char *other_text = tinfer_op_condition(other, i, &status);
+
+        if (!text || !other_text || strcmp(text, other_text) != 0)
+            return !text && !other_text &&
+                   !strcmp(tinfer_op_rule(one, TINFER_RULE_DTYPE),
+                           tinfer_op_rule(other, TINFER_RULE_DTYPE));
+    }
+}
+
+Test(targets, between_two_tables_keep_only_the_rows_that_both_have)
+{
+    const tinfer_context *older = context_for("cpu-2.10"), *newer = context_for("cpu-2.12");
+    const tinfer_context *between = context_for("cpu-2.11");
+    size_t kept = 0, left_out = 0;
+
+    for (const tinfer_op *op = NULL; (op = tinfer_op_next(between, op));) {
+        const tinfer_op *row = tinfer_op_in(between, op);
+
+        left_out += !!strstr(tinfer_op_rule(row, TINFER_RULE_MISSING), "differ");
+        if (!*tinfer_op_rule(row, TINFER_RULE_DTYPE))
+            continue;
+        kept++;
+        if (!have_same_dtype_rules(row, tinfer_op_in(older, op)) ||
+            !have_same_dtype_rules(row, tinfer_op_in(newer, op)))
+            cr_assert_fail("%s", tinfer_op_name(op));
+    }
+    cr_expect_gt(left_out, 0);
+    cr_expect_gt(kept, left_out);
+    cr_expect(strstr(formatted(tinfer_target_caveat_format, between), "cpu-2.10 and cpu-2.12"));
+}
+
 Test(targets, say_when_their_release_has_no_table)
 {
     cr_expect_str_eq(formatted(tinfer_target_caveat_format, NULL), "");

@@ -12,7 +12,7 @@ core_sources += files(
 device_facts = files('devices.txt')
 
 # Every table of this folder is built in. The list tells the build when one has changed.
-tables = files('cpu-2.12.table', 'cpu-2.13.table', 'cpu-2.14.table')
+tables = files('cpu-2.10.table', 'cpu-2.12.table', 'cpu-2.13.table', 'cpu-2.14.table')
 table = get_option('table')
 if table.endswith('.table')
   tables += files(meson.project_source_root() / table)

@@ -2,7 +2,7 @@
 
 A call may fail several checks, and the kernel reports the one that it makes first. So the
 conditions are put in an order in which the first that holds has the kernel's class. Where no order
-suits all calls, those with a single fault decide.
+suits all calls, those with a single fault decide, or else those a single change from a valid call.
 """
 
 from collections import defaultdict
@@ -12,6 +12,7 @@ import numpy as np
 from tinfer.prober.learning.batch import Batch
 from tinfer.prober.learning.bridge import Flags
 from tinfer.prober.learning.kernel import Observation, Verdict
+from tinfer.prober.learning.space import BASE
 from tinfer.prober.learning.theory import Theory
 from tinfer.prober.learning.tidying import merged, shortened
 from tinfer.tables.dtype_syntax import Condition, format_condition
@@ -55,6 +56,7 @@ def rejection_facts(
     votes = _Votes(batch, observations)
     left = votes.rejected
     has_one_fault = theory.rejecting(batch).sum(axis=0) == 1
+    has_one_change = (batch.rows != batch.space.own[batch.rows[:, BASE]]).sum(axis=1) == 1
     facts: dict[str, list[str]] = {}
     for verdict, fact in _FACTS.items():
         conditions = _tidied(theory, verdict, batch, votes)
@@ -62,7 +64,8 @@ def rejection_facts(
         while waiting:
             purest = max(waiting, key=lambda each: votes.winner(waiting[each] & left)[1])
             holds = waiting[purest]
-            exception, _ = votes.winner(holds & left & has_one_fault, holds & left, holds)
+            own = holds & left
+            exception, _ = votes.winner(own & has_one_fault, own & has_one_change, own, holds)
             rejection = Rejection(format_condition(purest), exception)
             facts.setdefault(fact, []).append(format_rejection(fact, rejection))
             left = left & ~waiting.pop(purest)
