@@ -7,6 +7,7 @@ import torch
 from backend_support import assert_same_on_both, counting, delayed, on_a_clean_device
 from torch.utils.checkpoint import checkpoint
 
+import tinfer
 from tinfer import backend
 
 pytestmark = on_a_clean_device
@@ -190,3 +191,13 @@ def test_a_broken_promise_of_a_new_tensor_is_mended(custom_op):
     with pytest.warns(UserWarning, match="an alias where a new tensor was promised"):
         backend.flush()
     assert (x.tolist(), y.tolist()) == ([1, 2], [-1, -2])
+
+
+def test_a_declared_op_with_a_rule_needs_no_meta_kernel():
+    op, x = new_op(lambda x: x / 2), delayed([1, 2])
+    tinfer.register(op, dtype="float(x)", shape="unary(x)")
+    with counting(rule=0, eager=1):
+        op(x)
+    with counting(rule=1, fallback=0, eager=0, executed=0):
+        y = backend.allow_deferral(op)(x)
+    assert y.tolist() == [0.5, 1]

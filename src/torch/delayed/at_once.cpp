@@ -122,7 +122,7 @@ private:
     at::Tensor stand_in(const at::Tensor &given, bool written)
     {
         if (!is_delayed(given))
-            return tensors_.emplace_back(Pair{given, given}).on_cpu;
+            return tensors_.emplace_back(Pair<at::Tensor>{given, given}).on_cpu;
         TORCH_CHECK(lies_within_storage(*given.unsafeGetTensorImpl()) ||
                         needs_only_geometry(handle_),
                     handle_.operator_name(), ": a tensor of sizes ", given.sizes(),
@@ -141,7 +141,7 @@ private:
             standing_in.unsafeGetTensorImpl()->set_version_counter(
                 given.unsafeGetTensorImpl()->version_counter());
         storages_.push_back({given.storage(), std::move(contents)});
-        return tensors_.emplace_back(Pair{given, standing_in}).on_cpu;
+        return tensors_.emplace_back(Pair<at::Tensor>{given, standing_in}).on_cpu;
     }
 
     void call(c10::Stack &on_cpu) const
@@ -198,7 +198,7 @@ private:
 
         if (!is_free && contents.nbytes())
             memcpy(owned.mutable_data(), contents.data(), contents.nbytes());
-        return storages_.emplace_back(Pair{storage_with(std::move(owned)), contents}).delayed;
+        return storages_.emplace_back(Pair<c10::Storage>{storage_with(std::move(owned)), contents}).delayed;
     }
 
     at::Tensor brought_home(const at::Tensor &real)
