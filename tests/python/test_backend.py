@@ -193,7 +193,7 @@ def test_layers_that_take_other_paths_on_a_device():
         padding = torch.tensor([[False, False, True, True]] * 3, device=device)
         with torch.no_grad():
             encoder = nn.TransformerEncoder(layer, 1).eval().to(device)
-            return unpacked, encoder(x, src_key_padding_mask=padding)[:, :2]
+            return unpacked, encoder(x, src_key_padding_mask=padding)
 
     with pytest.warns(UserWarning, match="nested"):
         assert_same_on_both(program)

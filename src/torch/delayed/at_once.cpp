@@ -4,6 +4,7 @@
 #include "torch/delayed/storage.hpp"
 #include "torch/describe.hpp"
 
+#include <ATen/NestedTensorImpl.h>
 #include <ATen/autocast_mode.h>
 #include <c10/core/InferenceMode.h>
 #include <c10/util/ScopeExit.h>
@@ -22,6 +23,16 @@ tinfer_tensor geometry_of(const at::Tensor &tensor)
 
     described.contents = nullptr;
     return described;
+}
+
+/* A nested tensor is a flat one, and sizes that lie on the CPU. */
+at::Tensor moved_nested(const at::Tensor &nested, TensorMap move)
+{
+    const at::native::NestedTensorImpl &impl = *at::native::get_nested_tensor_impl(nested);
+
+    return at::detail::make_tensor<at::native::NestedTensorImpl>(
+        move(impl.get_unsafe_storage_as_tensor()), impl.get_nested_sizes(),
+        impl.get_nested_strides(), impl.get_storage_offsets());
 }
 
 /* Views, resizing and factories, which all work on a tensor whose storage has been freed. */
@@ -123,6 +134,12 @@ private:
     {
         if (!is_delayed(given))
             return tensors_.emplace_back(Pair<at::Tensor>{given, given}).on_cpu;
+        if (given.is_nested()) {
+            at::Tensor standing_in = moved_nested(
+                given, [&](const at::Tensor &flat) { return stand_in(flat, written); });
+
+            return tensors_.emplace_back(Pair<at::Tensor>{given, standing_in}).on_cpu;
+        }
         TORCH_CHECK(lies_within_storage(*given.unsafeGetTensorImpl()) ||
                         needs_only_geometry(handle_),
                     handle_.operator_name(), ": a tensor of sizes ", given.sizes(),
@@ -167,7 +184,7 @@ private:
             if (storage.nbytes() != contents.nbytes())
                 note_resized(storage, contents.nbytes());
         for (const auto &[given, standing_in] : tensors_) {
-            if (given.is_same(standing_in))
+            if (given.is_same(standing_in) || given.is_nested())
                 continue;
 
             c10::TensorImpl &impl = *given.unsafeGetTensorImpl();
@@ -198,7 +215,8 @@ private:
 
         if (!is_free && contents.nbytes())
             memcpy(owned.mutable_data(), contents.data(), contents.nbytes());
-        return storages_.emplace_back(Pair<c10::Storage>{storage_with(std::move(owned)), contents}).delayed;
+        return storages_.emplace_back(Pair<c10::Storage>{storage_with(std::move(owned)), contents})
+            .delayed;
     }
 
     at::Tensor brought_home(const at::Tensor &real)
@@ -208,11 +226,13 @@ private:
                 return given;
         if (home_ != device.type() || !real.is_cpu())
             return real;
-        TORCH_CHECK_NOT_IMPLEMENTED(
-            is_dense(*real.unsafeGetTensorImpl()) && !real.is_quantized(), handle_.operator_name(),
-            ": the delayed device has no sparse, nested or quantized tensors");
+        if (real.is_nested())
+            return moved_nested(real, [&](const at::Tensor &flat) { return brought_home(flat); });
+        TORCH_CHECK_NOT_IMPLEMENTED(is_dense(*real.unsafeGetTensorImpl()) && !real.is_quantized(),
+                                    handle_.operator_name(),
+                                    ": the delayed device has no sparse or quantized tensors");
         for (const auto &[given, standing_in] : tensors_)
-            if (is_delayed(given) && real.is_alias_of(standing_in))
+            if (is_delayed(given) && !given.is_nested() && real.is_alias_of(standing_in))
                 return make_view(given, geometry_of(real));
         if (real._is_zerotensor() || !lies_within_storage(*real.unsafeGetTensorImpl()))
             return brought_home(real.clone());

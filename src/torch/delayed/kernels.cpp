@@ -121,13 +121,6 @@ void histogram(const c10::OperatorHandle &handle, c10::Stack *stack)
     stack->back() = stack->back().toTensor().to(dtype);
 }
 
-/* This keeps nn.TransformerEncoder from turning its input into a nested tensor. */
-void deny_left_aligned(const c10::OperatorHandle &, c10::Stack *stack)
-{
-    torch::jit::drop(*stack, 2);
-    stack->emplace_back(false);
-}
-
 /* The new part of a tensor is filled when algorithms are deterministic. */
 void resize(const c10::OperatorHandle &handle, c10::Stack *stack)
 {
@@ -186,7 +179,6 @@ void register_kernels()
     take<convolution>("aten::convolution", "");
     take<histogram>("aten::histc", "");
     take<ignore_stream>("aten::record_stream", "");
-    take<deny_left_aligned>("aten::_nested_tensor_from_mask_left_aligned", "");
     take<resize>("aten::resize_", "");
     take<resize>("aten::resize_as_", "");
     for (auto key : {c10::DispatchKey::PrivateUse1, c10::DispatchKey::AutogradPrivateUse1})
@@ -198,9 +190,10 @@ void register_kernels()
         if (must_displace_composite(handle))
             register_kernel(handle, c10::DispatchKey::PrivateUse1,
                             c10::BoxedKernel::makeFromFunction<dispatch>());
-    new c10::RegistrationHandleRAII(dispatcher.registerFallback(
-        c10::DispatchKey::PrivateUse1, c10::KernelFunction::makeFromBoxedFunction<dispatch>(),
-        "registered by tinfer"));
+    /* nn.TransformerEncoder makes nested tensors, and its padded places then differ. */
+    for (auto key : {c10::DispatchKey::PrivateUse1, c10::DispatchKey::NestedTensorPrivateUse1})
+        new c10::RegistrationHandleRAII(dispatcher.registerFallback(
+            key, c10::KernelFunction::makeFromBoxedFunction<dispatch>(), "registered by tinfer"));
 }
 
 } // namespace tinfer::delayed
