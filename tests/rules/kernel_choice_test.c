@@ -58,7 +58,9 @@ Test(kernel_choice, onednn_gives_the_weights_gradient_with_the_biass)
 
 Test(kernel_choice, an_f64_weight_rules_channels_last_out_for_onednn)
 {
-expect("convolution_backward(f32[2,4,2,2], f32[2,2,3,3][18,1,6,2], f64[4,2,2,2], [4], [1], [0], [1], False, [0], 1, [False,True,False])", "(None, f32[4,2,2,2], None)");
+    expect("convolution_backward(f32[2,4,2,2], f32[2,2,3,3][18,1,6,2], f64[4,2,2,2], [4], [1], "
+           "[0], [1], False, [0], 1, [False,True,False])",
+           "(None, f32[4,2,2,2], None)");
 }
 
 Test(kernel_choice, a_slow_kernel_mistakes_a_weight_of_one_filter)

@@ -145,3 +145,9 @@ Test(normalization, a_length_without_dims)
 {
     expect_no_rule("_weight_norm_differentiable_backward(f32[2], f32[2], f64[], f32[2], 0)");
 }
+
+Test(normalization, a_mask_of_padding_is_expanded_for_an_inner_dim)
+{
+    expect("_masked_softmax(f32[2,2,3,2], b8[2,3], 3, 1)", "f32[2,2,3,2]");
+    expect_error("_masked_softmax(f32[2,2,3,2], b8[2,3], 2, 1)", "mask");
+}

@@ -119,8 +119,8 @@ static inline tinfer_status wrap_dim(rule_call *call, int64_t dim, int rank, int
 {
     int64_t limit = rank ? rank : 1, place = dim < 0 ? dim + limit : dim;
 
-    REQUIRE_AS(INDEX_ERROR, (uint64_t)place < (uint64_t)limit, "expected a dim in [{}, {}], but got {}", -limit,
-            limit - 1, dim);
+    REQUIRE_AS(INDEX_ERROR, (uint64_t)place < (uint64_t)limit,
+               "expected a dim in [{}, {}], but got {}", -limit, limit - 1, dim);
     *wrapped = (int)place;
     return TINFER_OK;
 }
@@ -128,7 +128,8 @@ static inline tinfer_status wrap_dim(rule_call *call, int64_t dim, int rank, int
 /* As Tensor::size(dim) wraps, which takes no dim at rank 0. */
 ALWAYS_INLINE tinfer_status wrap_real_dim(rule_call *call, tensor self, int64_t dim, int *wrapped)
 {
-    REQUIRE_AS(INDEX_ERROR, self->rank > 0, "expected {a} to have rank 1 or more, but got 0", ARG(self));
+    REQUIRE_AS(INDEX_ERROR, self->rank > 0, "expected {a} to have rank 1 or more, but got 0",
+               ARG(self));
     return wrap_dim(call, dim, self->rank, wrapped);
 }
 

@@ -159,8 +159,8 @@ static layouts layouts_of(rule_call *call, const convolution_call *asked, backen
     operand images, filters;
     layouts found;
 
-    /* An f64 weight, which oneDNN meets only for that weight's gradient, rules channels-last out. */
-if (kernel == ONEDNN ? asked->weight->dtype == TINFER_F64 : space == 3)
+    /* An f64 weight, which oneDNN meets only for its own gradient, rules channels-last out. */
+    if (kernel == ONEDNN ? asked->weight->dtype == TINFER_F64 : space == 3)
         return (layouts){0};
     describe(&images, asked->input);
     describe(&filters, asked->weight);

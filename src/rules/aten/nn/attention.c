@@ -65,7 +65,7 @@ SYMBOLIC_RULE flash_attention_backward(rule_call *call, tensor grad, tensor quer
 {
     const tensor transposed_ones[] = {grad, query, key, value, result, normalizers};
 
-    for (size_t i = 0; i < sizeof transposed_ones / sizeof *transposed_ones; i++)
+    for (int i = 0; i < 6; i++)
         TRY(require_dim(call, transposed_ones[i], LENGTH));
     TRY(require_dim(call, query, FEATURES));
     TRY(require_rank(call, grad, HEADED_RANK));

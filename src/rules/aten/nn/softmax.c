@@ -34,15 +34,17 @@ RULE masked_softmax(rule_call *call, tensor self, tensor mask, optional_int dim,
         kind.value = MASK_EVERYTHING;
     REQUIRE(kind.value >= MASK_POSITIONS && kind.value <= MASK_EVERYTHING,
             "expected mask_type to be 0, 1 or 2, but got {}", kind.value);
+    TRY(wrap_dim(call, dim.given ? dim.value : -1, self->rank, &wrapped));
     if (kind.value == MASK_EVERYTHING) {
         TRY(require_sizes(call, mask, sizes_of(self)));
     } else {
         TRY(require_sizes(
             call, mask, DIMS(self->sizes[kind.value == MASK_KEY_PADDING ? 0 : 2], self->sizes[2])));
-        if (kind.value == MASK_POSITIONS && mask->sizes[1] != 1)
+        /* A mask of padding is expanded only for a dim that is not the last. */
+        if ((kind.value == MASK_POSITIONS || wrapped != 3) && mask->sizes[1] != 1)
             TRY(require_same_size(call, mask, 1, self, 3));
     }
-    TRY(wrap_dim(call, dim.given ? dim.value : -1, self->rank, &wrapped));
+
     return output_like(call, self, NO_FORMAT);
 }
 

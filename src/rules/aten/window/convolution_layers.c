@@ -56,8 +56,8 @@ static tinfer_status take_real_part(rule_call *call, tensor *self)
 /* conv2d and its kin. `padding` is numbers or a mode. Complex operands are convolved part by part,
  * and the results added up. */
 SYMBOLIC_RULE convolution_layer(rule_call *call, int64_t space, tensor input, tensor weight,
-                           optional_tensor bias, int_list stride, any_value padding,
-                           int_list dilation, tinfer_dim groups, int_list output_padding)
+                                optional_tensor bias, int_list stride, any_value padding,
+                                int_list dilation, tinfer_dim groups, int_list output_padding)
 {
     bool lacks_batch = input->rank - 2 != space, in_parts = is_complex(input->dtype);
     tinfer_tensor *result;
