@@ -70,7 +70,7 @@ def notes(device: str) -> list[tuple[str, str]]:
         versions = {
             "CUDA": torch.version.cuda,
             "HIP": torch.version.hip,
-            "cuDNN": torch.backends.cudnn.version(),  # type: ignore[no-untyped-call]
+            "cuDNN": torch.backends.cudnn.version(),
         }
     libraries = [("library", f"{name} {version}") for name, version in versions.items() if version]
     return [("hardware", hardware), *libraries]

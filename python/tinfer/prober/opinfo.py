@@ -138,7 +138,8 @@ def _spread(items: list[Any], count: int) -> list[Any]:
 
 def samples_of(entry: Any, dtype: torch.dtype) -> list[Any]:
     """Those that are small, on the pinned device."""
-    target, made = pinned(), []
+    target = pinned()
+    made: list[Any] = []
     has_gradients = dtype in entry.supported_backward_dtypes(target.device_type)
     with suppress(Exception):
         options = {"requires_grad": entry.supports_autograd and has_gradients, "set_seed": False}

@@ -16,14 +16,14 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from tinfer.prober import accidents, opinfo
-from tinfer.prober.calls import Call
+from tinfer.prober.calls import Call, Tensor
 from tinfer.prober.describing import call_of, outcome_of
 from tinfer.prober.eager import run
 from tinfer.prober.fake import fake_outcome
 from tinfer.prober.guard import guarded
 from tinfer.prober.mutations import Mutator
 from tinfer.prober.options import add_target_options, pin_target, positive
-from tinfer.prober.outcomes import Outcome, judge
+from tinfer.prober.outcomes import Outcome, Output, judge
 from tinfer.prober.samples import Samples
 from tinfer.prober.schemas import matching, op_keys, overload, schema_of
 from tinfer.prober.target import accelerators, pinned
@@ -58,7 +58,8 @@ class Recorder(TorchDispatchMode):
         fake = fake_outcome(call.schema, given, device) if self._with_fake else None
         result = func(*args, **(kwargs or {}))
         outcome = outcome_of(call.schema, given, result, device)
-        if outcome.ok and not all(each.on_host for each in [*call.tensors(), *outcome.outputs()]):
+        tensors: list[Tensor | Output] = [*call.tensors(), *outcome.outputs()]
+        if outcome.ok and not all(tensor.on_host for tensor in tensors):
             self.lines[call] = _line(call, outcome, fake)
         return result
 
