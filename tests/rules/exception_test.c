@@ -99,3 +99,10 @@ Test(exceptions, destinations)
     expect_raises(TINFER_RUNTIME_ERROR, "add_.Tensor(f32[1], f32[3])");
     expect_raises(TINFER_RUNTIME_ERROR, "add.out(f32[3], f32[3], out=f32[3][0])");
 }
+
+Test(exceptions, no_dropout_between_complex_layers)
+{
+    expect_raises(TINFER_NOT_IMPLEMENTED_ERROR,
+                  "rnn_tanh.input(c64[2,1,3], c64[2,1,3], [c64[3,3], c64[3,3], c64[3,3], "
+                  "c64[3,3]], False, 2, 0.5, True, False, False)");
+}

@@ -224,6 +224,9 @@ SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
     TRY(check_layers(call, gates, steps, states, parameters, has_biases, layers, directions));
     REQUIRE(!training || layers == 1 || (dropout >= 0 && dropout <= 1),
             "expected dropout to be in [0, 1], but got {f}", REAL(dropout));
+    if (training && layers > 1 && dropout > 0 && dropout < 1 && is_complex(input->dtype) &&
+        !is_empty(states[0]))
+        return no_kernel(call, "no kernel drops out elements of {t}", input->dtype);
     TRY(begin_resized_draft(call, input, DIMS(dim_mul(call, states[0]->sizes[2], directions)),
                             &result));
     TRY(batch_first && !batch_sizes ? output_in_order(call, INTS(result.sizes, 3), time_outermost)
