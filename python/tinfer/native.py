@@ -176,6 +176,7 @@ _SIGNATURES: Signatures = {
     "context_free": (None, _CONTEXT),
     "context_set_default_dtype": (c_int, _CONTEXT, c_uint8),
     "op_find": (_OP, _CONTEXT, c_char_p, c_char_p, c_char_p, c_int),
+    "op_in": (_OP, _CONTEXT, _OP),
     "op_rule": (c_char_p, _OP, c_int),
     "op_format": (c_size_t, _OP, *_BUFFER),
     "value_free": (None, POINTER(Value)),

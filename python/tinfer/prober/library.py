@@ -140,6 +140,7 @@ class Library:
         """The text of the operator's binding; empty when it has none."""
         name, _, overload = key.partition(".")
         op = self._c.tinfer_op_find(self._context(), b"aten", name.encode(), overload.encode(), 0)
+        op = op and self._c.tinfer_op_in(self._context(), op)
         return self._c.tinfer_op_rule(op, native.RuleKind.SHAPE).decode() if op else ""
 
     def _output(self, output: native.Output, schema: Schema) -> Value:
