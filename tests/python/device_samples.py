@@ -222,9 +222,12 @@ def main():
     parser.add_argument("names", nargs="*", help="only the entries whose names start so")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--most", type=int, default=200, help="samples of an entry and dtype")
+    parser.add_argument("--share", type=int, help="how many entries to pick, by the seed")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     chosen = [item for item in subjects() if item[0].startswith(tuple(options.names) or "")]
+    if options.share:
+        chosen = random.Random(options.seed).sample(chosen, min(options.share, len(chosen)))
     count = different = 0
     for line in differences(chosen, options.seed, options.most):
         count += 1

@@ -297,7 +297,8 @@ def test_autocast_casts_for_each_operator_as_on_the_cpu():
 
     casts = set()
     for name in torch._C._dispatch_get_registrations_for_dispatch_key("AutocastCPU"):
-        if name.startswith("aten::"):
+        # torch.ops cannot pass the name of a dim, which older releases have.
+        if name.startswith("aten::") and "name" not in name.lower():
             packet, _, overload = name.removeprefix("aten::").partition(".")
             op = getattr(getattr(torch.ops.aten, packet), overload or "default")
             casts.add(expected := cast(op, "cpu"))

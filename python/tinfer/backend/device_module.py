@@ -116,5 +116,9 @@ def set_rng_state_all(states: Iterable[torch.Tensor]) -> None:
         set_rng_state(state)
 
 
+def _lazy_init() -> None:
+    """PyTorch 2.10 synchronizes only a device for which it has called this."""
+
+
 def _is_in_bad_fork() -> bool:
     return False
