@@ -136,6 +136,17 @@ void detach_from_generator(pending_call *call, tinfer_storage *own_state, void *
     free_calls(unwanted);
 }
 
+static void let_go(tinfer_storage *storage)
+{
+    pending_call *unwanted = NULL;
+
+    storage->held = false;
+    if (storage->has_buffer)
+        move_gauge(storage->trace, TINFER_GAUGE_RETAINED_BYTES, storage->buffer_bytes);
+    reconsider(storage, &unwanted);
+    free_calls(unwanted);
+}
+
 static void free_released(tinfer_trace *trace)
 {
     while (atomic_load(&trace->released)) {
@@ -143,14 +154,9 @@ static void free_released(tinfer_trace *trace)
 
         while (next) {
             tinfer_storage *storage = next;
-            pending_call *unwanted = NULL;
 
             next = storage->next_released;
-            storage->held = false;
-            if (storage->has_buffer)
-                move_gauge(trace, TINFER_GAUGE_RETAINED_BYTES, storage->buffer_bytes);
-            reconsider(storage, &unwanted);
-            free_calls(unwanted);
+            let_go(storage);
         }
     }
 }
@@ -237,17 +243,30 @@ tinfer_status tinfer_storage_set_bytes(tinfer_storage *storage, size_t bytes)
     return status;
 }
 
-void tinfer_storage_release(tinfer_storage *storage)
+static void leave_to_lock_owner(tinfer_trace *trace, tinfer_storage *storage)
 {
-    if (!storage || atomic_fetch_sub(&storage->holders, 1) != 1)
-        return;
-
-    tinfer_trace *trace = storage->trace;
     tinfer_storage *first = atomic_load(&trace->released);
 
     do
         storage->next_released = first;
     while (!atomic_compare_exchange_weak(&trace->released, &first, storage));
+}
+
+void tinfer_storage_release(tinfer_storage *storage)
+{
+    /* Only a holder can add another, so the last one needs no atomic subtraction. */
+    if (!storage ||
+        (atomic_load(&storage->holders) != 1 && atomic_fetch_sub(&storage->holders, 1) != 1))
+        return;
+
+    tinfer_trace *trace = storage->trace;
+
+    if (pthread_mutex_trylock(&trace->lock) == 0) {
+        let_go(storage);
+        pthread_mutex_unlock(&trace->lock);
+    } else {
+        leave_to_lock_owner(trace, storage);
+    }
     free_released_unless_busy(trace);
     if (atomic_fetch_sub(&trace->held_storages, 1) != 1)
         return;

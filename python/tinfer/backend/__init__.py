@@ -1,5 +1,6 @@
 """Importing this gives PyTorch the device "delayed", whose kernels wait until they are needed."""
 
+import os
 import sys
 from typing import TypeVar
 
@@ -70,5 +71,6 @@ backend_registration.rename_privateuse1_backend("delayed")
 torch._register_device_module("delayed", device_module)
 backend_registration.generate_methods_for_privateuse1_backend()
 device_module.default_generators += (extension.default_generator(),)
+os.register_at_fork(before=extension.hold_for_fork, after_in_parent=extension.release_after_fork)
 optimizer_steps.install()
 patches.install()

@@ -82,6 +82,11 @@ void prepare_on_condition(void *user, const tinfer_step *step, tinfer_terms *ter
 
 void flush();
 
+/* Waits until no other thread is inside the device, and keeps them out until the fork has been made
+ * or given up. fork does this too, but by then Python holds locks that a kernel may want. */
+void hold_for_fork();
+void release_after_fork();
+
 /* To be called before one of libtorch's settings for all threads changes. */
 void settle();
 

@@ -95,31 +95,26 @@ class Hooks final : public at::PrivateUse1HooksInterface
     }
 };
 
-/* A fork waits until no other thread is inside the device. The random calls draw first, or each
- * child that seeds its generator would run them. */
 thread_local Loan held_over_fork;
 
 void before_fork()
 {
-    if (!executing) {
-        held_over_fork = lock_loan();
-        tinfer_trace_flush_random(trace, nullptr);
-        if (!tinfer_trace_before_fork(trace))
-            held_over_fork.unlock();
-    }
+    hold_for_fork();
     address_mutex().lock();
 }
 
-template <bool is_child> void after_fork()
+void after_fork_in_parent()
 {
     address_mutex().unlock();
-    if (held_over_fork)
-        tinfer_trace_after_fork(trace, is_child);
-    if (is_child) {
-        held_over_fork.release();
-        reset_loan_lock();
-    }
-    held_over_fork = {};
+    release_after_fork();
+}
+
+void after_fork_in_child()
+{
+    address_mutex().unlock();
+    if (held_over_fork.release())
+        tinfer_trace_after_fork(trace, true);
+    reset_loan_lock();
 }
 
 /* Autograd starts a thread for each device that it finds at its first pass. Such a thread can abort
@@ -167,7 +162,7 @@ void register_device()
     register_autocast();
     register_accumulation();
     register_kernels();
-    pthread_atfork(before_fork, after_fork<false>, after_fork<true>);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 } // namespace
@@ -193,6 +188,24 @@ void run_pending(c10::function_ref<tinfer_status(tinfer_error *)> step)
         make_writes_depend_on({});
         raise(error);
     }
+}
+
+/* The random calls draw first, or each child that seeds its generator would run them. */
+void hold_for_fork()
+{
+    if (executing || held_over_fork)
+        return;
+    held_over_fork = lock_loan();
+    tinfer_trace_flush_random(trace, nullptr);
+    if (!tinfer_trace_before_fork(trace))
+        held_over_fork = {};
+}
+
+void release_after_fork()
+{
+    if (held_over_fork)
+        tinfer_trace_after_fork(trace, false);
+    held_over_fork = {};
 }
 
 void flush()

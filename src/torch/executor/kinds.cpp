@@ -28,6 +28,9 @@ KernelKind find_kind(const tinfer_op *op)
         return KernelKind::foreign;
     if (name.find("attention") != name.npos || name.starts_with("_transformer"))
         return KernelKind::attention;
+    for (const char *word : {"conv", "gru", "lstm", "rnn"})
+        if (name.find(word) != name.npos)
+            return KernelKind::layer;
     if (name.find("empty") != name.npos)
         return KernelKind::allocates;
     if (is_one_of(name, {"rand", "randn", "rand_like", "randn_like", "uniform_", "normal_",

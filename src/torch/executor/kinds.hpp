@@ -9,6 +9,7 @@ namespace tinfer
 
 enum class KernelKind {
     chooses,   /* the usual one: it may pick an algorithm by libtorch's settings */
+    layer,     /* it is a convolution or recurrent, and those have precisions of their own */
     foreign,   /* of another library, so it may look at anything */
     attention, /* it also picks among the attention kernels */
     pointwise, /* it promotes integers to the default dtype */

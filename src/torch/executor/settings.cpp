@@ -18,13 +18,18 @@ namespace tinfer
 namespace
 {
 
+/* How many of the groups of settings below a kernel can look at. Reading one takes time. */
+enum Reach { OF_THREAD, OF_ALGORITHMS, OF_LAYERS, OF_ATTENTION };
+
 /* All zeros is a step of a trace without hooks. */
 struct Settings {
     uint64_t threads : 16, flushes_denormals : 1;
-    uint64_t has_algorithms : 1, deterministic : 1, only_warns : 1, fills_memory : 1, onednn : 1,
-        deterministic_onednn : 1, nnpack : 1, sums_in_half : 1, matmul_precision : 3,
-        convolution_precision : 3, recurrence_precision : 3;
-    uint64_t has_attention : 1, flash_attention : 1, math_attention : 1, attends_in_half : 1;
+    uint64_t reach : 2;
+    uint64_t deterministic : 1, only_warns : 1, fills_memory : 1, onednn : 1, sums_in_half : 1,
+        matmul_precision : 3;
+    uint64_t deterministic_onednn : 1, nnpack : 1, convolution_precision : 3,
+        recurrence_precision : 3;
+    uint64_t flash_attention : 1, math_attention : 1, attends_in_half : 1;
     uint64_t unused : 26;
 };
 
@@ -45,35 +50,53 @@ uint64_t precision_of(at::Float32Op op)
         at::globalContext().float32Precision(at::Float32Backend::MKLDNN, op));
 }
 
-Settings current_settings(bool has_algorithms, bool has_attention)
+Settings current_settings(Reach reach)
 {
     Settings now = {};
 
     now.threads = at::get_num_threads();
     now.flushes_denormals = flushes_denormals();
-    if (!has_algorithms)
+    now.reach = reach;
+    if (reach == OF_THREAD)
         return now;
 
     const at::Context &context = at::globalContext();
 
-    now.has_algorithms = true;
     now.deterministic = context.deterministicAlgorithms();
     now.only_warns = context.deterministicAlgorithmsWarnOnly();
     now.fills_memory = context.deterministicFillUninitializedMemory();
     now.onednn = context.userEnabledMkldnn();
-    now.deterministic_onednn = context.deterministicMkldnn();
-    now.nnpack = context.userEnabledNNPACK();
     now.sums_in_half = context.allowFP16ReductionCPU();
     now.matmul_precision = precision_of(at::Float32Op::MATMUL);
+    if (reach == OF_ALGORITHMS)
+        return now;
+    now.deterministic_onednn = context.deterministicMkldnn();
+    now.nnpack = context.userEnabledNNPACK();
     now.convolution_precision = precision_of(at::Float32Op::CONV);
     now.recurrence_precision = precision_of(at::Float32Op::RNN);
-    if (!has_attention)
+    if (reach == OF_LAYERS)
         return now;
-    now.has_attention = true;
     now.flash_attention = context.userEnabledFlashSDP();
     now.math_attention = context.userEnabledMathSDP();
     now.attends_in_half = context.allowFP16BF16ReductionMathSDP();
     return now;
+}
+
+Reach reach_of(KernelKind kind)
+{
+    switch (kind) {
+    case KernelKind::attention:
+    case KernelKind::foreign:
+        return OF_ATTENTION;
+    case KernelKind::layer:
+        return OF_LAYERS;
+    case KernelKind::chooses:
+        return OF_ALGORITHMS;
+    case KernelKind::allocates:
+        return at::globalContext().deterministicAlgorithms() ? OF_ALGORITHMS : OF_THREAD;
+    default:
+        return OF_THREAD;
+    }
 }
 
 /* An operation follows oneDNN's precision, where that is the one wanted, as it did at first. */
@@ -205,22 +228,18 @@ bool follows_default_dtype(const tinfer_step &step)
 void capture_settings(const tinfer_step &step, tinfer_terms &terms)
 {
     KernelKind kind = kind_of(step.op);
-    bool has_attention = kind == KernelKind::attention || kind == KernelKind::foreign;
-    bool has_algorithms =
-        has_attention || kind == KernelKind::chooses ||
-        (kind == KernelKind::allocates && at::globalContext().deterministicAlgorithms());
+    Reach reach = reach_of(kind);
 
-    terms.settings = std::bit_cast<uint64_t>(current_settings(has_algorithms, has_attention));
-    terms.is_unsettled = has_algorithms || follows_default_dtype(step, kind);
+    terms.settings = std::bit_cast<uint64_t>(current_settings(reach));
+    terms.is_unsettled = reach != OF_THREAD || follows_default_dtype(step, kind);
 }
 
 SettingsOfStep::SettingsOfStep(const tinfer_step &step) : before_(0), during_(step.settings)
 {
-    auto wanted = std::bit_cast<Settings>(during_);
+    auto reach = static_cast<Reach>(std::bit_cast<Settings>(during_).reach);
 
     if (during_)
-        before_ =
-            std::bit_cast<uint64_t>(current_settings(wanted.has_algorithms, wanted.has_attention));
+        before_ = std::bit_cast<uint64_t>(current_settings(reach));
     if (before_ != during_)
         change_settings(before_, during_);
 }

@@ -161,6 +161,8 @@ void define_backend(py::module_ &module)
     module.def("allow_deferral", wrap_pybind_function(allow_deferral));
     module.def("flush", wrap_pybind_function_no_gil(delayed::flush));
     module.def("settle", wrap_pybind_function_no_gil(delayed::settle));
+    module.def("hold_for_fork", delayed::hold_for_fork);
+    module.def("release_after_fork", delayed::release_after_fork);
     module.def("is_spoiled", wrap_pybind_function_no_gil(delayed::is_spoiled));
     module.def("make_writes_depend_on", wrap_pybind_function_no_gil(make_writes_depend_on));
     module.def("format_trace", wrap_pybind_function_no_gil(format_trace));
