@@ -23,8 +23,30 @@ int tinfer_op_version(const tinfer_op *op)
     return op->version;
 }
 
+/* Two of PyTorch's tags repeat the schema, so the tables leave them out. */
+static bool schema_shows_tag(const tinfer_op *op, const char *tag)
+{
+    const char *name = tinfer_op_name(op);
+    bool is_out = !strcmp(tag, "out");
+
+    if (strcmp(tinfer_op_domain(op), "aten") != 0 || !(is_out || !strcmp(tag, "inplace")))
+        return false;
+    for (size_t i = 0; i < op->argument_count; i++) {
+        uint8_t flags = op_parameter(op, i)->flags;
+
+        if (flags & TINFER_PARAMETER_WRITTEN &&
+            (flags & TINFER_PARAMETER_KEYWORD_ONLY
+                 ? is_out
+                 : !is_out && i == 0 && name[strlen(name) - 1] == '_'))
+            return true;
+    }
+    return false;
+}
+
 bool tinfer_op_has_tag(const tinfer_op *op, const char *tag)
 {
+    if (schema_shows_tag(op, tag))
+        return true;
     for (const char *word = op_string(op, op->tags); *word;) {
         size_t length = strcspn(word, " ");
 

@@ -257,3 +257,14 @@ Test(results, a_write_may_not_overlap_an_input_in_part)
     other->offset = 5;
     cr_expect_eq(infer_in(NULL), TINFER_OK);
 }
+
+Test(results, the_tags_that_repeat_the_schema_are_told)
+{
+    const tinfer_op *plain = tinfer_op_find(NULL, "aten", "add", "Tensor", 0),
+                    *in_place = tinfer_op_find(NULL, "aten", "add_", "Tensor", 0),
+                    *out = tinfer_op_find(NULL, "aten", "add", "out", 0);
+
+    cr_expect(tinfer_op_has_tag(in_place, "inplace") && !tinfer_op_has_tag(in_place, "out"));
+    cr_expect(tinfer_op_has_tag(out, "out") && !tinfer_op_has_tag(out, "inplace"));
+    cr_expect(!tinfer_op_has_tag(plain, "out") && !tinfer_op_has_tag(plain, "inplace"));
+}
