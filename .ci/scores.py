@@ -21,8 +21,8 @@ CALL_SETS = {
     "dtypes": (99.8, ONE_THREAD),
     "shapes": (99.9, ONE_THREAD),
     "default-f64": (99.8, (*ONE_THREAD, "--default-dtype", "f64")),
-    "layers": (98.7, ("--target", "cpu,threads=4,isa=avx512_bf16")),
-    "layers-avx2": (98.3, ("--target", "cpu,threads=4,isa=avx2")),
+    "layers": (99.7, ("--target", "cpu,threads=4,isa=avx512_bf16")),
+    "layers-avx2": (99.7, ("--target", "cpu,threads=4,isa=avx2")),
 }
 
 

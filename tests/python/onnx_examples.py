@@ -88,8 +88,9 @@ EXAMPLES = {
         <domain: "local", opset_import: ["" : 18]>
         Join <axis> (left, right) => (y) { y = Concat<axis: int = @axis>(left, right) }""",
     "cases": """
-        g (float[a,b,2] x, float[c,1,1] other, float["a + 1"] mask, float["floor(a/2)"] half, int64 at)
-          => (float[?,?] flat) <int64[1] open = {-1}, int64 one = {1}, float[n,?,2] sum, float[0] low> {
+        g (float[a,b,2] x, float[c,1,1] other, float["a + 1"] mask, float["floor(a/2)"] half,
+           int64 at) => (float[?,?] flat)
+          <int64[1] open = {-1}, int64 one = {1}, float[n,?,2] sum, float[0] low> {
             sum = Add(x, other)
             sizes = Shape<end = 2>(x)
             rows = ReduceProd(sizes)

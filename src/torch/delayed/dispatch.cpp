@@ -180,7 +180,8 @@ void dispatch_call(const c10::OperatorHandle &handle, c10::Stack &stack, bool ma
     TORCH_CHECK(!is_executing(), handle.operator_name(),
                 ": a kernel that has been deferred cannot use the delayed device");
     /* The composite makes a tensor on the other device, and copies only contents it needs. */
-    if (found.named_device && found.named_device->type() != device.type() && is_explicit_composite(handle))
+    if (found.named_device && found.named_device->type() != device.type() &&
+        is_explicit_composite(handle))
         return handle.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), &stack);
     if (found.named_device)
         require_only_index(*found.named_device);
