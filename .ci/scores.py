@@ -1,16 +1,18 @@
 """Holds the scores on recorded calls and models, which lie outside the project.
 
 usage: scores.py FOLDER, where FOLDER has conformance/ and onnx/, each with its `score` program.
+It scores the command that is built in $TINFER_BUILD_DIR.
 """
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-TINFER = Path(__file__).parents[1] / "scripts" / "tinfer"
+TINFER = Path(os.environ["TINFER_BUILD_DIR"]) / "src" / "cli" / "tinfer"
 LONGEST_ONNX_TYPE = 120
 ONE_THREAD = ("--target", "cpu,threads=1,isa=avx512_bf16")
 # The least percentage that must be right, and the options under which the calls were recorded.
