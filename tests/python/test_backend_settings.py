@@ -174,7 +174,7 @@ def test_a_tangent_has_the_cpus_dtype(call):
 def test_autocast_reaches_inside_a_fused_layer(make, training):
     with torch.autocast("delayed"):
         if torch.is_autocast_enabled() and not training and make.func is not nn.LSTM:
-            pytest.skip("since 2.14, the encoder leaves its fast path under an accelerator's autocast")
+            pytest.skip("since 2.14, an accelerator's autocast turns the fast path off")
 
     def program(device):
         layer = make().to(device).train(training)
