@@ -17,7 +17,7 @@ from tinfer import backend
 from tinfer.prober.opinfo import entries
 
 # Their results are whatever the memory held.
-UNINITIALISED = ("empty", "new_empty", "resize_", "resize_as_", "nn.functional.max_unpool")
+UNINITIALISED = ("empty", "new_empty", "resize_", "resize_as_")
 # On any device, these want some of their tensors on the CPU.
 KEEP_INTEGERS_ON_THE_CPU = ("tensor_split",)
 

@@ -169,6 +169,9 @@ def test_a_program_on_the_cpu_keeps_working_and_may_end_after_a_backward_pass():
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         sys.setswitchinterval(100)
         loss = torch.ones(2, device="delayed", requires_grad=True).sum()
+        # Before 2.13, a thread's backward pass can abort this exit on the CPU too.
+        if torch.__version__ < "2.13":
+            sys.exit(loss.backward())
         thread = threading.Thread(target=loss.backward)
         thread.start()
         thread.join()
