@@ -224,6 +224,8 @@ def main():
     parser.add_argument("--most", type=int, default=200, help="samples of an entry and dtype")
     parser.add_argument("--share", type=int, help="how many entries to pick, by the seed")
     options = parser.parse_args()
+    # Threads race where max_unpool is given an index twice.
+    torch.set_num_threads(1)
     warnings.simplefilter("ignore")
     chosen = [item for item in subjects() if item[0].startswith(tuple(options.names) or "")]
     if options.share:
