@@ -32,11 +32,11 @@ int main(int count, char **paths)
     size_t while_answering = 0;
 
     for (int i = 1; i < count; i++) {
-        call_list calls = read_calls(paths[i]);
+        call_list calls = read_calls(new_context(), paths[i]);
 
         allocations = 0;
         for (size_t j = 0; j < calls.count; j++)
-            status_of(calls.items[j]);
+            status_of(NULL, calls.items[j]);
         while_answering += allocations;
     }
     return printf("%zu\n", while_answering) < 0;

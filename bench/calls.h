@@ -16,8 +16,12 @@ typedef struct call_list {
 } call_list;
 
 /* These end the program on a failure. What they give lasts as long as the program. */
-call parse_call(const char *text);
-call_list read_calls(const char *path);
+tinfer_context *new_context(void);
+call parse_call(tinfer_context *context, const char *text);
+call_list read_calls(tinfer_context *context, const char *path);
+
+/* Zeroed. */
+void *allocate(size_t count, size_t size);
 
 __attribute__((noreturn, format(printf, 1, 2))) void give_up(const char *format, ...);
 

@@ -13,6 +13,7 @@ Figures = dict[str, Any]
 
 HERE = Path(__file__).parent
 CALL_FILES = [HERE / name for name in ("micro.calls", "errors.calls", "lazy_shapes.calls")]
+RECORDED = ("trace", "varied", "symbolic")
 BASIC_OPS = ("add", "mm", "sum", "view", "transpose", "cat")
 
 
@@ -40,6 +41,9 @@ def _ratios(figures: Figures) -> dict[str, float]:
     each = {
         "micro_vs_meta": ratios_of(micro, "meta", "tinfer"),
         "trace_vs_meta": ratios_of(figures.get("trace", []), "meta", "tinfer"),
+        "cold_vs_meta": ratios_of(figures.get("cold", []), "meta", "tinfer"),
+        "record_vs_meta": ratios_of(figures.get("trace", []), "meta", "lazy_record"),
+        "symbolic_vs_meta": ratios_of(figures.get("symbolic", []), "meta", "symbolic"),
         "dtype_vs_meta": ratios_of(micro, "meta", "dtype"),
         "tensorimpl_vs_meta": ratios_of(micro, "meta_tensorimpl", "tensorimpl"),
         "python_vs_fake": [figures["python"]["python_vs_fake"]] if "python" in figures else [],
@@ -70,12 +74,12 @@ def _product_figures(build: Path, call_files: list[Path], scratch: Path) -> Figu
 
 def gather(build: Path, with_torch: bool) -> Figures:
     with tempfile.TemporaryDirectory() as folder:
-        call_files = list(CALL_FILES)
+        recorded = []
         if with_torch:
-            call_files.append(Path(folder) / "trace.calls")
-            call_files[-1].write_text(_output(sys.executable, HERE / "record_trace.py"))
-        figures: Figures = json.loads(_output(build / "bench/timings", *call_files))
-        figures |= _product_figures(build, call_files, Path(folder))
+            _output(sys.executable, HERE / "record_calls.py", build / "bench")
+            recorded = [build / "bench" / f"{name}.calls" for name in RECORDED]
+        figures: Figures = json.loads(_output(build / "bench/timings", *CALL_FILES, *recorded))
+        figures |= _product_figures(build, CALL_FILES + recorded[:-1], Path(folder))
     if with_torch:
         figures["python"] = json.loads(_output(sys.executable, HERE / "python_peer.py"))
         figures["onnx"] = json.loads(_output(sys.executable, HERE / "onnx_peer.py"))

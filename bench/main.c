@@ -1,6 +1,7 @@
-/* Times the calls of four files, and prints the figures as JSON for report.py. */
+/* Times the calls of some files, and prints the figures as JSON for report.py. */
 #include "ours.h"
 #include "peers.h"
+#include "recording.h"
 #include "threads.h"
 
 #include <cJSON.h>
@@ -24,7 +25,7 @@ static const char *text_of(call made)
 /* A call that the rules answer, or reject, as the benchmark means them to. */
 static call_list alone(call *made, bool valid)
 {
-    tinfer_status status = status_of(*made);
+    tinfer_status status = status_of(NULL, *made);
 
     if (valid ? status != TINFER_OK && status != TINFER_DATA_DEPENDENT : status != TINFER_INVALID)
         give_up("%s: the status is %s", text_of(*made), tinfer_status_name(status));
@@ -72,23 +73,83 @@ static void time_each(cJSON *group, call_list calls, peer other, bool valid)
     }
 }
 
-static void time_trace(cJSON *figures, call_list trace)
+static bool is_answered(tinfer_context *context, call made)
 {
-    size_t kept = 0, tally[PEER_ABSENT + 1] = {0};
+    return status_of(context, made) == TINFER_OK;
+}
 
-    for (size_t i = 0; i < trace.count; i++) {
-        peer_answer answer = ask_peer(BOXED_META, *alone(&trace.items[i], true).items);
+/* Keeps the calls that the meta device answers as the rules do, and tells how many it does not. */
+static call_list answered_alike(cJSON *figures, const char *name, call_list calls)
+{
+    cJSON *left_out = cJSON_AddObjectToObject(cJSON_GetObjectItem(figures, "left_out"), name);
+    size_t kept = 0, unanswered = 0, tally[PEER_ABSENT + 1] = {0};
+
+    for (size_t i = 0; i < calls.count; i++) {
+        if (!is_answered(NULL, calls.items[i])) {
+            unanswered++;
+            continue;
+        }
+
+        peer_answer answer = ask_peer(BOXED_META, calls.items[i]);
 
         tally[answer]++;
         if (answer == PEER_AGREES || answer == PEER_ABSENT)
-            trace.items[kept++] = trace.items[i];
+            calls.items[kept++] = calls.items[i];
     }
-    cJSON_AddNumberToObject(figures, "trace_calls_meta_fails", (double)tally[PEER_FAILS]);
-    cJSON_AddNumberToObject(figures, "trace_calls_meta_differs", (double)tally[PEER_DIFFERS]);
-    trace.count = kept;
-    compare(cJSON_AddArrayToObject(figures, "trace"), "training steps",
-            (const contender[]){full_answers(trace), peer_contender(BOXED_META, trace)}, 2,
-            long_turn);
+    cJSON_AddNumberToObject(left_out, "rules_give_no_sizes", (double)unanswered);
+    cJSON_AddNumberToObject(left_out, "meta_fails", (double)tally[PEER_FAILS]);
+    cJSON_AddNumberToObject(left_out, "meta_differs", (double)tally[PEER_DIFFERS]);
+    return (call_list){calls.items, kept};
+}
+
+static void time_trace(cJSON *figures, call_list recorded)
+{
+    call_list trace = answered_alike(figures, "trace", recorded);
+    const contender contenders[] = {full_answers(trace), lazy_recording_with_writes(trace),
+                                    peer_contender(BOXED_META, trace)};
+
+    compare(cJSON_AddArrayToObject(figures, "trace"), "training steps", contenders, 3, long_turn);
+}
+
+static size_t overload_count(call_list calls)
+{
+    size_t count = 0;
+
+    for (size_t i = 0, first; i < calls.count; i++) {
+        for (first = 0; calls.items[first].op != calls.items[i].op;)
+            first++;
+        count += first == i;
+    }
+    return count;
+}
+
+static void time_cold(cJSON *figures, call_list recorded)
+{
+    call_list varied = answered_alike(figures, "cold", recorded);
+    const contender pair[] = {full_answers(varied), peer_contender(BOXED_META, varied)};
+
+    compare(cJSON_AddArrayToObject(figures, "cold"), "varied calls", pair, 2, long_turn);
+    cJSON_AddNumberToObject(figures, "cold_overloads", (double)overload_count(varied));
+}
+
+/* Each call with numbers is followed by its twin with symbols. */
+static void time_symbolic(cJSON *group, tinfer_context *context, call_list twins)
+{
+    call_list plain = {allocate(twins.count, sizeof(call)), 0};
+    call_list symbolic = {allocate(twins.count, sizeof(call)), 0};
+
+    for (size_t i = 0; i + 1 < twins.count; i += 2) {
+        if (!is_answered(context, twins.items[i + 1]))
+            give_up("%s: no answer with symbols", text_of(twins.items[i]));
+        if (ask_peer(BOXED_META, twins.items[i]) == PEER_AGREES) {
+            plain.items[plain.count++] = twins.items[i];
+            symbolic.items[symbolic.count++] = twins.items[i + 1];
+        }
+    }
+    compare(group, "a transformer's step",
+            (const contender[]){full_answers(plain), symbolic_answers(context, symbolic),
+                                peer_contender(BOXED_META, plain)},
+            3, long_turn);
 }
 
 /* Each %s of `pattern` becomes `item`, that many times. */
@@ -103,7 +164,7 @@ static void time_growth(cJSON *group, const char *name, const char *pattern, con
         length += snprintf(items + length, sizeof items - (size_t)length, "%s,", item);
     snprintf(text, sizeof text, pattern, items, items);
     snprintf(label, sizeof label, "%s %d", name, times);
-    made = parse_call(text);
+    made = parse_call(new_context(), text);
     one = alone(&made, true);
     compare(group, label,
             (const contender[]){full_answers(one), rival(BOXED_META, one, PEER_AGREES)}, 2,
@@ -113,7 +174,7 @@ static void time_growth(cJSON *group, const char *name, const char *pattern, con
 /* As a first program would make the call: with no strides, and no default given. */
 static void time_terse_call(cJSON *group)
 {
-    call made = parse_call("add.Tensor(i32[2,3], f32[3])");
+    call made = parse_call(new_context(), "add.Tensor(i32[2,3], f32[3])");
     call_list one = alone(&made, true);
     const contender pair[] = {full_answers(one), rival(BOXED_META, one, PEER_AGREES)};
 
@@ -135,17 +196,24 @@ static void time_threads(cJSON *group, call_list calls)
 int main(int count, char **paths)
 {
     cJSON *figures = cJSON_CreateObject(), *growth;
+    tinfer_context *context = new_context();
     call_list micro;
 
-    if (count != 4 && count != 5)
-        give_up("usage: %s MICRO_CALLS INVALID_CALLS LAZY_SHAPE_CALLS [TRACE]", paths[0]);
-    micro = read_calls(paths[1]);
+    if (count != 4 && count != 7)
+        give_up("usage: %s MICRO INVALID LAZY_SHAPE [TRACE VARIED SYMBOLIC]", paths[0]);
+    micro = read_calls(context, paths[1]);
     time_micro(cJSON_AddArrayToObject(figures, "micro"), micro);
-    time_each(cJSON_AddArrayToObject(figures, "errors"), read_calls(paths[2]), BOXED_META, false);
-    time_each(cJSON_AddArrayToObject(figures, "lazy_shapes"), read_calls(paths[3]), LAZY_SHAPE,
-              true);
-    if (count == 5)
-        time_trace(figures, read_calls(paths[4]));
+    time_each(cJSON_AddArrayToObject(figures, "errors"), read_calls(context, paths[2]), BOXED_META,
+              false);
+    time_each(cJSON_AddArrayToObject(figures, "lazy_shapes"), read_calls(context, paths[3]),
+              LAZY_SHAPE, true);
+    if (count == 7) {
+        cJSON_AddObjectToObject(figures, "left_out");
+        time_trace(figures, read_calls(context, paths[4]));
+        time_cold(figures, read_calls(context, paths[5]));
+        time_symbolic(cJSON_AddArrayToObject(figures, "symbolic"), context,
+                      read_calls(context, paths[6]));
+    }
     time_terse_call(cJSON_AddArrayToObject(figures, "terse"));
     growth = cJSON_AddArrayToObject(figures, "growth");
     for (int times = 4; times <= 40; times += 12)

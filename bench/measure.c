@@ -5,7 +5,7 @@
 
 enum { TURNS = 21 };
 
-static double seconds_for(const contender *timed, long repeats, clockid_t clock)
+static double seconds_running(const contender *timed, long repeats, clockid_t clock)
 {
     struct timespec start, end;
 
@@ -15,12 +15,25 @@ static double seconds_for(const contender *timed, long repeats, clockid_t clock)
     return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
 }
 
+static double seconds_for(const contender *timed, long repeats, clockid_t clock)
+{
+    double seconds = 0;
+
+    if (!timed->tidy)
+        return seconds_running(timed, repeats, clock);
+    while (repeats--) {
+        seconds += seconds_running(timed, 1, clock);
+        timed->tidy(timed);
+    }
+    return seconds;
+}
+
 static long repeats_filling(const contender *timed, double seconds, clockid_t clock)
 {
     long repeats = 1;
     double taken;
 
-    timed->run(timed, 1);
+    seconds_for(timed, 1, clock);
     while ((taken = seconds_for(timed, repeats, clock)) < seconds / 4)
         repeats *= 2;
     return 1 + (long)((double)repeats * seconds / taken);

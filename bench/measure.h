@@ -8,12 +8,14 @@
 
 struct cJSON;
 
-/* `run` makes all the calls, in order, `repeats` times. A null one takes no part. */
+/* `run` makes all the calls, in order, `repeats` times. A null one takes no part. `tidy`, if there
+ * is one, comes after each repeat, and is not timed. */
 typedef struct contender {
     const char *name;
     void (*run)(const struct contender *self, long repeats);
     call_list calls;
     void *state;
+    void (*tidy)(const struct contender *self);
 } contender;
 
 typedef struct turns {

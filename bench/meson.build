@@ -1,4 +1,4 @@
-bench_sources = files('calls.c', 'main.c', 'measure.c', 'ours.c', 'threads.c')
+bench_sources = files('calls.c', 'main.c', 'measure.c', 'ours.c', 'recording.c', 'threads.c')
 bench_dependencies = [tinfer_dep, dependency('libcjson'), dependency('threads')]
 if has_torch
   bench_sources += files('peers.cpp', 'unboxed.cpp')

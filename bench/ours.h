@@ -4,13 +4,13 @@
 
 #include "measure.h"
 
-tinfer_status status_of(call made);
+tinfer_status status_of(tinfer_context *context, call made);
 
 /* Each run has a context of its own, so threads share nothing. */
 contender full_answers(call_list calls);
 contender dtypes_alone(call_list calls);
 
-/* Applies one call to lazy tensors, and lets go of its results. */
-contender lazy_recording(call_list one);
+/* `context` holds the calls' symbols. Each repeat starts with no assumptions. */
+contender symbolic_answers(tinfer_context *context, call_list calls);
 
 #endif

@@ -231,5 +231,5 @@ contender peer_contender(peer timed, call_list calls)
         "meta", "direct_meta", "lazy_shape", "meta_tensorimpl", "tensorimpl", "fallback"};
     c10::InferenceMode without_autograd;
 
-    return {names[timed], run, calls, new Prepared(prepare(timed, calls))};
+    return {names[timed], run, calls, new Prepared(prepare(timed, calls)), nullptr};
 }

@@ -1,5 +1,4 @@
-/* The contenders that need libtorch. src/torch/peers has them, and no_peers.c stands in without it.
- */
+/* The contenders that need libtorch. no_peers.c stands in without it. */
 #ifndef TINFER_BENCH_PEERS_H
 #define TINFER_BENCH_PEERS_H
 

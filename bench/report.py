@@ -11,6 +11,8 @@ from gather import Figures, gather
 _TITLES = {
     "micro": "One call, again and again",
     "trace": "Recorded training steps",
+    "cold": "Calls of many operators, shuffled",
+    "symbolic": "With a symbolic batch and sequence",
     "lazy_shapes": "Beside Lazy Tensor Core's shape functions",
     "terse": "With strides and defaults left out",
     "errors": "Invalid calls",

@@ -29,7 +29,7 @@ static void run_on_two_threads(const contender *self, long repeats)
 
 contender on_two_threads(const char *name, contender *alone)
 {
-    return (contender){name, run_on_two_threads, alone->calls, alone};
+    return (contender){name, run_on_two_threads, alone->calls, alone, NULL};
 }
 
 static void run_idle_sums(const contender *self, long repeats)
@@ -44,5 +44,5 @@ static void run_idle_sums(const contender *self, long repeats)
 
 contender idle_sums(call_list calls)
 {
-    return (contender){"control", run_idle_sums, calls, NULL};
+    return (contender){"control", run_idle_sums, calls, NULL, NULL};
 }

@@ -5,6 +5,7 @@ import runpy
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import product
@@ -30,6 +31,7 @@ from tinfer.prober.target import accelerators, pinned
 from tinfer.prober.workers import run_tasks
 
 _DATA_DEPENDENT = {torch.Tag.dynamic_output_shape, torch.Tag.data_dependent_output}
+_ENTRIES_PER_WORKER = 16
 
 
 def _line(call: Call, outcome: Outcome, fake: Outcome | None = None) -> str:
@@ -78,32 +80,55 @@ def _script_lines(options: argparse.Namespace) -> list[str]:
     return list(recorder.lines.values())
 
 
-def _entry_lines(options: argparse.Namespace, index: int) -> list[str]:
-    def recorded(step: Callable[..., None], sample: Any) -> list[str]:
-        recorder = Recorder(options.fake)
-        step(entry.op, sample, recorder)
-        return list(recorder.lines.values())
+@dataclass(frozen=True)
+class Choice:
+    """Which of OpInfo's samples to record."""
 
-    entry, lines = opinfo.entries()[index], []
-    for dtype in sorted(entry.supported_dtypes(pinned().device_type), key=str):
-        torch.manual_seed(options.seed)
+    pattern: str = "*"
+    count: int = 4  # for each entry and dtype
+    seed: int = 0
+    dtypes: int | None = None  # for each entry, with f32 the first; None is all
+
+
+def _dtypes_of(entry: Any, choice: Choice) -> list[torch.dtype]:
+    dtypes = sorted(entry.supported_dtypes(pinned().device_type), key=str)
+    Random(f"{choice.seed} {entry.name}").shuffle(dtypes)
+    return sorted(dtypes, key=lambda dtype: dtype != torch.float32)[: choice.dtypes]
+
+
+def _entry_lines(choice: Choice, with_fake: bool, index: int) -> dict[Call, str]:
+    def recorded(step: Callable[..., None], sample: Any) -> dict[Call, str]:
+        recorder = Recorder(with_fake)
+        step(entry.op, sample, recorder)
+        return recorder.lines
+
+    entry = opinfo.entries()[index]
+    lines: dict[Call, str] = {}
+    for dtype in _dtypes_of(entry, choice):
+        torch.manual_seed(choice.seed)
         samples = opinfo.samples_of(entry, dtype)
-        chosen = Random(f"{options.seed} {dtype}").sample(samples, min(options.count, len(samples)))
+        chosen = Random(f"{choice.seed} {dtype}").sample(samples, min(choice.count, len(samples)))
         for (number, sample), step in product(enumerate(chosen), (opinfo.backward, opinfo.forward)):
             name = partial("OpInfo {} {} {} {}".format, entry.name, dtype, number, step.__name__)
             found = guarded(name, partial(recorded, step, sample))
-            lines += found if isinstance(found, list) else []
+            lines |= found if isinstance(found, dict) else {}
     return lines
 
 
-def _opinfo_lines(options: argparse.Namespace) -> Iterator[str]:
+def opinfo_lines(choice: Choice, jobs: int, with_fake: bool = False) -> Iterator[tuple[Call, str]]:
     def indices_of(pattern: str) -> list[int]:
         return [i for i, entry in enumerate(opinfo.entries()) if fnmatchcase(entry.name, pattern)]
 
     opinfo.load_before_forking()
-    [(_, indices)] = run_tasks(indices_of, [options.opinfo])
-    for _, lines in run_tasks(partial(_entry_lines, options), indices, options.jobs, seconds=20):
-        yield from lines
+    [(_, indices)] = run_tasks(indices_of, [choice.pattern])
+    record = partial(_entry_lines, choice, with_fake)
+    for _, lines in run_tasks(record, indices, jobs, batch=_ENTRIES_PER_WORKER, seconds=20):
+        yield from lines.items()
+
+
+def _opinfo_lines(options: argparse.Namespace) -> Iterator[str]:
+    choice = Choice(options.opinfo, options.count, options.seed)
+    return (line for _, line in opinfo_lines(choice, options.jobs, options.fake))
 
 
 def _fuzzed_lines(options: argparse.Namespace) -> Iterator[str]:
