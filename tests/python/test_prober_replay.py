@@ -3,12 +3,15 @@
 import gzip
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
+from tinfer.prober import layers
 from tinfer.prober.library import library
 from tinfer.prober.replay import read_outcome, replay
 from tinfer.prober.target import Target
+from tinfer.prober.workers import run_tasks
 from tinfer.tables.table_files import read_table
 
 WRONG = "aten::neg(f32[2,3]) -> f32[2,3][1,2]  # FakeTensor: right\n"
@@ -61,3 +64,27 @@ def test_a_line_without_a_result_is_named(tmp_path):
     (tmp_path / "calls").write_text(f"{WRONG}\nneg(f32[1])\n")
     with pytest.raises(ValueError, match="calls:3: this is not CALL -> RESULT"):
         list(replay(library(), tmp_path / "calls"))
+
+
+def test_the_peers_are_scored_beside_the_rules():
+    done = prober("exactness", "--opinfo", "mm", "--count", 8, "--models", "--seed", 3)
+    assert done.returncode == 0, done.stdout + done.stderr
+    rows = [line.split(" | ") for line in done.stdout.splitlines() if line.startswith("| OpInfo")]
+    assert [row[0] for row in rows] == [
+        "| OpInfo",
+        "| OpInfo, other dtypes",
+        "| OpInfo, other sizes and orders",
+    ]
+    assert all(row[2:4] == ["100.00%", "0"] for row in rows)
+    # The meta device multiplies matrices of dtypes that the kernel refuses.
+    assert rows[0][4:6] == ["100.00%", "0"]
+    assert int(rows[1][5]) > 0
+
+
+def test_a_seed_chooses_the_sizes_of_a_models_layers():
+    def convolutions(seed):
+        [(_, calls)] = run_tasks(partial(layers.calls_of, seed), ["video"])
+        return {call for call in calls if call.op == "convolution"}
+
+    assert convolutions(1) == convolutions(1) != convolutions(4)
+    assert {call["input"].dtype for call in convolutions(1)} == {"f32", "bf16"}
