@@ -26,6 +26,11 @@ TINFER_API tinfer_dtype tinfer_context_default_dtype(const tinfer_context *conte
  * TINFER_NO_KERNEL. This is for backends that have more kernels than the target. */
 TINFER_API void tinfer_context_assume_kernels(tinfer_context *context, bool assume);
 
+/* Gives `context` the target, the options above and the fallback of `source`, which may be null.
+ * Its symbols and custom operators stay its own, so one set of symbols can serve several targets.
+ */
+TINFER_API void tinfer_context_copy_options(tinfer_context *context, const tinfer_context *source);
+
 /* Answers a call by adding outputs with tinfer_result_add, or fails after tinfer_error_set on
  * `result->error`; TINFER_NO_RULE declines. `args` holds every argument of the schema, with its
  * type: a number given for a tensor arrives as a wrapped number, and strides are filled in.

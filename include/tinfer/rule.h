@@ -69,8 +69,8 @@ TINFER_API tinfer_dim tinfer_min(tinfer_rule_call *call, tinfer_dim left, tinfer
 TINFER_API tinfer_dim tinfer_max(tinfer_rule_call *call, tinfer_dim left, tinfer_dim right);
 TINFER_API tinfer_dim tinfer_product(tinfer_rule_call *call, tinfer_dims dims);
 
-/* For choosing between valid cases. Where symbols leave the answer open, these take the general
- * case, and record that as an assumption. */
+/* For choosing between valid cases. Where symbols leave the answer open, these follow the
+ * hints, or else take the general case (sizes differ, and are large), and record that they did. */
 TINFER_API bool tinfer_is_equal(tinfer_rule_call *call, tinfer_dim left, tinfer_dim right);
 TINFER_API bool tinfer_is_less(tinfer_rule_call *call, tinfer_dim left, tinfer_dim right);
 TINFER_API bool tinfer_is_contiguous(tinfer_rule_call *call, const tinfer_tensor *tensor,

@@ -13,6 +13,19 @@
 TINFER_API tinfer_status tinfer_dim_symbol(tinfer_context *context, const char *name, int64_t min,
                                            int64_t max, tinfer_dim *dim, tinfer_error *error);
 
+/* Gives a lone symbol the value that it has in the run at hand, in place of any that it had. Rules
+ * then choose as they would for that value, and record guards. A value that the symbol's bounds or
+ * the assumptions rule out is TINFER_INVALID. */
+TINFER_API tinfer_status tinfer_dim_set_hint(tinfer_context *context, tinfer_dim symbol,
+                                             int64_t value, tinfer_error *error);
+
+/* The value of any dim at the hints. False unless they, or the assumptions, tell it. */
+TINFER_API bool tinfer_dim_hint(tinfer_context *context, tinfer_dim dim, int64_t *value);
+
+/* When set, a size that depends on a tensor's contents becomes a fresh symbol with bounds, where
+ * the rule knows them, in place of TINFER_DIM_UNKNOWN. ONNX's rules always give one. */
+TINFER_API void tinfer_context_name_unknown_sizes(tinfer_context *context, bool name);
+
 /* Reads "(height+1)//2". A name that is not yet known becomes a symbol of 1 or more. */
 TINFER_API tinfer_status tinfer_dim_parse(tinfer_context *context, const char *source,
                                           size_t length, tinfer_dim *dim, tinfer_error *error);
@@ -79,13 +92,25 @@ typedef struct tinfer_assumption {
 TINFER_API size_t tinfer_assumption_count(const tinfer_context *context);
 TINFER_API tinfer_assumption tinfer_assumption_get(const tinfer_context *context, size_t index);
 
+/* Why an assumption was made. */
+typedef enum tinfer_reason {
+    TINFER_REASON_REQUIRED = 0, /* the call is invalid otherwise */
+    TINFER_REASON_GUARD = 1,    /* a choice between valid cases, which followed the hints */
+    TINFER_REASON_GUESS = 2,    /* such a choice, made without hints */
+    TINFER_REASON_BOUND = 3,    /* a bound of a fresh symbol, which holds whatever the contents */
+    TINFER_REASON_GIVEN = 4     /* the caller added it */
+} tinfer_reason;
+
+/* Past the count, TINFER_REASON_GIVEN. */
+TINFER_API tinfer_reason tinfer_assumption_reason(const tinfer_context *context, size_t index);
+
 /* "seq <= 512" */
 TINFER_API size_t tinfer_assumption_format(const tinfer_context *context,
                                            tinfer_assumption assumption, char *buffer,
                                            size_t capacity);
 
 /* Adds what the caller knows: "past >= 1", "total == past + seq", "2 <= seq < 512". One that is
- * known not to hold is TINFER_INVALID, and adds nothing. */
+ * known not to hold, or that the hints break, is TINFER_INVALID, and adds nothing. */
 TINFER_API tinfer_status tinfer_assume(tinfer_context *context, const char *source, size_t length,
                                        tinfer_error *error);
 TINFER_API tinfer_status tinfer_assumption_add(tinfer_context *context,
@@ -99,5 +124,15 @@ TINFER_API tinfer_status tinfer_assumptions_restate(tinfer_context *context, siz
 /* Forgets all but the first `count`. Keep 0 between calls that have nothing to do with each other.
  */
 TINFER_API void tinfer_assumptions_keep(tinfer_context *context, size_t count);
+
+/* A moment in a context's life. Its contents are the library's own. */
+typedef struct tinfer_mark {
+    uint64_t counts[3];
+} tinfer_mark;
+
+/* Rewinding forgets the symbols, expressions and assumptions that were made since the mark, and
+ * frees their memory. The dims among them must not be used again. */
+TINFER_API tinfer_mark tinfer_symbols_mark(const tinfer_context *context);
+TINFER_API void tinfer_symbols_rewind(tinfer_context *context, tinfer_mark mark);
 
 #endif

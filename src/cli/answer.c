@@ -80,7 +80,6 @@ void answer_call(session *s, const char *call, size_t length)
 {
     tinfer_value *args = NULL;
 
-    tinfer_assumptions_keep(s->context, 0);
     s->result.count = 0;
     s->result.source = TINFER_SOURCE_NONE;
     s->status = tinfer_call_parse(s->context, call, length, &s->op, &args, &s->result.error);
@@ -91,6 +90,21 @@ void answer_call(session *s, const char *call, size_t length)
     else
         infer_outputs(s, args);
     tinfer_value_free(args);
+}
+
+void finish_call(session *s)
+{
+    if (!s->keeps_symbols)
+        tinfer_symbols_rewind(s->context, s->start);
+    else if (has_result(s))
+        s->first_assumption = tinfer_assumption_count(s->context);
+}
+
+const char *spell_assumption(session *s, size_t index)
+{
+    FORMAT_INTO(&s->text, tinfer_assumption_format, s->context,
+                tinfer_assumption_get(s->context, index));
+    return s->text.bytes;
 }
 
 const char *source_name(tinfer_source source)

@@ -115,15 +115,27 @@ static void add_dtypes(const session *s, cJSON *json)
         cJSON_AddItemToArray(dtypes, dtype_json(s->dtypes[i]));
 }
 
+static void add_to_list(cJSON *json, const char *name, const char *text)
+{
+    cJSON *list = cJSON_GetObjectItem(json, name);
+
+    cJSON_AddItemToArray(list ? list : cJSON_AddArrayToObject(json, name),
+                         cJSON_CreateString(text));
+}
+
 static void add_assumptions(session *s, cJSON *json)
 {
-    size_t count = tinfer_assumption_count(s->context);
-    cJSON *assumptions = count ? cJSON_AddArrayToObject(json, "assumptions") : NULL;
+    static const char *const lists[TINFER_REASON_GIVEN + 1] = {[TINFER_REASON_GUARD] = "guards",
+                                                               [TINFER_REASON_GUESS] = "guesses",
+                                                               [TINFER_REASON_BOUND] = "bounds"};
 
-    for (size_t i = 0; i < count; i++) {
-        FORMAT_INTO(&s->text, tinfer_assumption_format, s->context,
-                    tinfer_assumption_get(s->context, i));
-        cJSON_AddItemToArray(assumptions, cJSON_CreateString(s->text.bytes));
+    for (size_t i = s->first_assumption; i < tinfer_assumption_count(s->context); i++) {
+        const char *text = spell_assumption(s, i),
+                   *list = lists[tinfer_assumption_reason(s->context, i)];
+
+        add_to_list(json, "assumptions", text);
+        if (list)
+            add_to_list(json, list, text);
     }
 }
 
@@ -172,8 +184,8 @@ void print_answer_as_json(session *s)
         add_dtypes(s, json);
     else if (has_result(s) || (s->status == TINFER_NO_RULE && s->result.count))
         add_outputs(s, json);
-
-    add_assumptions(s, json);
+    if (has_result(s))
+        add_assumptions(s, json);
 
     char *line = text_of(json);
     puts(line);

@@ -52,11 +52,11 @@ static void print_rule(const tinfer_op *op, const char *label, tinfer_rule_kind 
 
 static void print_assumptions(session *s)
 {
-    for (size_t i = 0; i < tinfer_assumption_count(s->context); i++) {
-        fputs(i ? ", " : "; assuming ", stdout);
-        FORMAT_INTO(&s->text, tinfer_assumption_format, s->context,
-                    tinfer_assumption_get(s->context, i));
-        print_text(s);
+    for (size_t i = s->first_assumption; i < tinfer_assumption_count(s->context); i++) {
+        fputs(i > s->first_assumption ? ", " : "; assuming ", stdout);
+        fputs(spell_assumption(s, i), stdout);
+        if (tinfer_assumption_reason(s->context, i) == TINFER_REASON_GUARD)
+            fputs(" (guard)", stdout);
     }
 }
 
@@ -75,7 +75,8 @@ static void print_explanation(session *s)
     print_rule(tinfer_op_in(s->context, s->op), "dtype", TINFER_RULE_DTYPE);
     if (!s->dtypes_only)
         print_rule(tinfer_op_in(s->context, s->op), "shape", TINFER_RULE_SHAPE);
-    print_assumptions(s);
+    if (has_result(s))
+        print_assumptions(s);
 }
 
 void print_answer(session *s)

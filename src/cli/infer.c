@@ -9,6 +9,7 @@
 
 #include "cli/answer.h"
 #include "cli/lines.h"
+#include "cli/premises.h"
 #include "cli/setup.h"
 
 static const char usage[] =
@@ -21,6 +22,10 @@ static const char usage[] =
     "  --rules-only           never ask libtorch's meta device\n"
     "  --dtype-only           print dtypes alone, and check no shapes\n"
     "  --default-dtype DTYPE  as torch.set_default_dtype: f16, bf16, f32 or f64\n"
+    "  --hint NAME=SIZE       choose between valid cases as for this size; may be repeated\n"
+    "  --assume RELATION      take 'seq <= 512' or the like as given; may be repeated\n"
+    "  --keep-symbols         let each call build on the assumptions of those before it, and\n"
+    "                         give names to the sizes that depend on contents\n"
     "  --explain              add which rules answered, or that the fallback did\n"
     "  --json                 print each answer as a JSON object\n"
     "\n"
@@ -30,6 +35,7 @@ static const char usage[] =
 typedef struct infer_run {
     session session;
     setup setup;
+    premises premises;
     void (*print)(session *s);
     const char *path;
     int exit_status;
@@ -55,6 +61,7 @@ static void answer_line(infer_run *run, const char *line, size_t length)
     run->print(&run->session);
     if (!has_result(&run->session))
         run->exit_status = EXIT_UNANSWERED;
+    finish_call(&run->session);
 }
 
 static void answer_file(infer_run *run)
@@ -85,6 +92,9 @@ static const char *read_options(int argc, char **argv, infer_run *run)
                                             {"rules-only", no_argument, NULL, 'r'},
                                             {"dtype-only", no_argument, NULL, 't'},
                                             {"default-dtype", required_argument, NULL, 'd'},
+                                            {"hint", required_argument, NULL, 'H'},
+                                            {"assume", required_argument, NULL, 'a'},
+                                            {"keep-symbols", no_argument, NULL, 'k'},
                                             {"explain", no_argument, NULL, 'e'},
                                             {"json", no_argument, NULL, 'j'},
                                             SETUP_OPTIONS,
@@ -102,12 +112,35 @@ static const char *read_options(int argc, char **argv, infer_run *run)
             run->session.dtypes_only = true;
         else if (option == 'd')
             default_dtype = optarg;
+        else if (option == 'H')
+            add_text(&run->premises.hints, optarg);
+        else if (option == 'a')
+            add_text(&run->premises.assumptions, optarg);
+        else if (option == 'k')
+            run->session.keeps_symbols = true;
         else if (option == 'e')
             run->session.explain = true;
         else
             run->print = print_answer_as_json;
     }
     return default_dtype;
+}
+
+/* False after a complaint. */
+static bool configure(infer_run *run, const char *default_dtype)
+{
+    session *s = &run->session;
+
+    if (tinfer_context_set_default_dtype(s->context, tinfer_dtype_parse(default_dtype)) !=
+        TINFER_OK) {
+        complain("the default dtype must be f16, bf16, f32 or f64, not '%s'", default_dtype);
+        return false;
+    }
+    if (!apply_premises(&run->premises, s->context))
+        return false;
+    tinfer_context_name_unknown_sizes(s->context, s->keeps_symbols);
+    s->start = tinfer_symbols_mark(s->context);
+    return true;
 }
 
 int run_infer(int argc, char **argv)
@@ -119,17 +152,14 @@ int run_infer(int argc, char **argv)
 
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
     s->context = make_context(&run.setup);
-    if (!s->context)
-        return EXIT_TROUBLE;
-    if (tinfer_context_set_default_dtype(s->context, tinfer_dtype_parse(default_dtype)) !=
-        TINFER_OK)
-        run.exit_status =
-            complain("the default dtype must be f16, bf16, f32 or f64, not '%s'", default_dtype);
+    if (!s->context || !configure(&run, default_dtype))
+        run.exit_status = EXIT_TROUBLE;
     else if (optind == argc)
         answer_file(&run);
     else
         for (int i = optind; i < argc; i++)
             answer_line(&run, argv[i], strlen(argv[i]));
+    free_premises(&run.premises);
     tinfer_context_free(s->context);
     free(s->memory);
     free(s->text.bytes);

@@ -8,6 +8,7 @@ cli_sources = files(
   'lines.c',
   'main.c',
   'ops.c',
+  'premises.c',
   'setup.c',
 )
 

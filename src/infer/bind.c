@@ -3,6 +3,7 @@
 #include "rules/kit/argument_tags.h"
 #include "rules/kit/layout.h"
 #include "types/result_type.h"
+#include "types/symbols/bounds.h"
 #include "types/value.h"
 
 enum {
@@ -165,10 +166,13 @@ static NOINLINE tinfer_status check_tensor(binder *binding, tensor given)
         binding->has |= HAS_UNKNOWN_DIMS;
     for (int i = 0; i < given->rank; i++) {
         TRY(note_dim(binding, given->sizes[i], "size"));
-        /* Rules count on it, so it is assumed of a size such as 3-n. */
-        REQUIRE(!call->symbols || given->sizes[i] >= 0 || given->sizes[i] == TINFER_DIM_UNKNOWN ||
-                    must_be_at_most(call, 0, given->sizes[i]),
-                "{a} has the negative size {}", binding->index, given->sizes[i]);
+        if (expression_of(call->symbols, given->sizes[i]) &&
+            dim_range(call->symbols, given->sizes[i]).least < 1) {
+            binding->has |= HAS_DOUBTFUL_SIZE;
+            /* Rules count on it, so it is assumed of a size such as 3-n. */
+            REQUIRE(must_be_at_most(call, 0, given->sizes[i]), "{a} has the negative size {}",
+                    binding->index, given->sizes[i]);
+        }
         if (given->strides)
             TRY(note_dim(binding, given->strides[i], "stride"));
     }

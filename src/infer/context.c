@@ -47,6 +47,20 @@ void tinfer_context_free(tinfer_context *context)
     free(context);
 }
 
+tinfer_status open_symbols(tinfer_context *context, tinfer_error *error)
+{
+    return symbols_open(&context->symbols) ? TINFER_OK : out_of_memory(error);
+}
+
+void tinfer_context_copy_options(tinfer_context *context, const tinfer_context *source)
+{
+    source = context_or_default(source);
+    context->target = source->target;
+    context->default_dtype = source->default_dtype;
+    context->assume_kernels = source->assume_kernels;
+    tinfer_context_set_fallback(context, source->fallback, source->fallback_user);
+}
+
 tinfer_status tinfer_context_set_default_dtype(tinfer_context *context, tinfer_dtype dtype)
 {
     if (!is_dtype(dtype) || !dtype_in(dtype, STANDARD_FLOATING_DTYPES))
@@ -63,6 +77,11 @@ tinfer_dtype tinfer_context_default_dtype(const tinfer_context *context)
 void tinfer_context_assume_kernels(tinfer_context *context, bool assume)
 {
     context->assume_kernels = assume;
+}
+
+void tinfer_context_name_unknown_sizes(tinfer_context *context, bool name)
+{
+    context->names_unknown_sizes = name;
 }
 
 void tinfer_context_set_fallback(tinfer_context *context, tinfer_callback *fallback, void *user)

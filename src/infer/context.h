@@ -9,7 +9,7 @@ typedef struct symbol_table symbol_table;
 struct tinfer_context {
     target target; /* first, for context_with */
     tinfer_dtype default_dtype;
-    bool assume_kernels;
+    bool assume_kernels, names_unknown_sizes;
     tinfer_callback *fallback;
     void *fallback_user;
     custom_op *custom_ops;
@@ -23,6 +23,14 @@ static inline const tinfer_context *context_or_default(const tinfer_context *con
 {
     return context ? context : &default_context;
 }
+
+static inline const symbol_table *symbols_of(const tinfer_context *context)
+{
+    return context_or_default(context)->symbols;
+}
+
+/* Makes the context's table of symbols, if it has none. */
+tinfer_status open_symbols(tinfer_context *context, tinfer_error *error);
 
 /* The way back from a context's own target, as the caller gave it. */
 static inline tinfer_context *context_with(const target *own)

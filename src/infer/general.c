@@ -7,6 +7,7 @@
 #include "infer/itemwise.h"
 #include "infer/onnx_node.h"
 #include "infer/request.h"
+#include "infer/review.h"
 #include "rules/kit/outputs.h"
 #include "rules/onnx/registry.h"
 #include "rules/targets/devices.h"
@@ -33,7 +34,9 @@ static tinfer_status bind_call(general_call *general, size_t count)
     general->bound = call->args;
     REQUIRE(call->symbols || !(general->has & HAS_SYMBOLS),
             "a symbolic size does not belong to this context");
-    if (!(general->has & HAS_SYMBOLS))
+    if (general->has & HAS_SYMBOLS)
+        call->symbols->names_unknown_sizes = general->context->names_unknown_sizes;
+    else
         call->symbols = NULL;
     return general->has ? untag_symbols(call) : TINFER_OK;
 }
@@ -225,12 +228,28 @@ tinfer_status answer_declined(const rule_call *declined, tinfer_context *context
     return end_call(&general.call, source, status);
 }
 
+/* A call without symbols runs without their table, until it turns out to need a fresh one. */
+static COLD tinfer_status name_unknown_sizes(general_call *general)
+{
+    rule_call *call = &general->call;
+
+    TRY(open_symbols(general->context, &call->result->error));
+    call->symbols = general->context->symbols;
+    call->symbols->names_unknown_sizes = true;
+    call->notes = 0;
+    drop_outputs_from(call, call->result->outputs);
+    return apply_rules(general);
+}
+
 static tinfer_status answer(general_call *general, tinfer_source *source)
 {
     void *user = NULL;
     tinfer_callback *callback = custom_op_callback(general->call.op, &user);
     tinfer_status status = callback ? ask_callback(general, callback, user) : apply_rules(general);
 
+    if (status == TINFER_DATA_DEPENDENT && !callback && !general->call.symbols &&
+        context_or_default(general->context)->names_unknown_sizes)
+        status = name_unknown_sizes(general);
     *source = callback ? TINFER_SOURCE_CALLBACK : TINFER_SOURCE_RULE;
     return status == TINFER_NO_RULE ? ask_fallback(general, source) : status;
 }
@@ -265,12 +284,13 @@ static tinfer_status answer_dtypes(general_call *general, tinfer_dtype *dtypes)
 }
 
 /* A call that gets no answer leaves no assumption behind. */
-static tinfer_status settle_symbols(rule_call *call, size_t facts_before, tinfer_status status)
+static tinfer_status settle_symbols(symbol_table *symbols, size_t facts_before,
+                                    tinfer_status status, tinfer_error *error)
 {
-    if (call->symbols->trouble)
-        status = take_trouble(call->symbols, &call->result->error);
+    if (symbols->trouble)
+        status = take_trouble(symbols, error);
     if (!is_answer(status))
-        keep_facts(call->symbols, facts_before);
+        keep_facts(symbols, facts_before);
     return status;
 }
 
@@ -282,7 +302,8 @@ static tinfer_status answer_onnx(rule_call *call, const request *asked, size_t f
     call->symbols = asked->context ? symbols_open(&asked->context->symbols) : &stand_in;
     if (!call->symbols)
         return out_of_memory(&call->result->error);
-    status = settle_symbols(call, facts_before, infer_onnx_node(call, asked->count));
+    status = infer_onnx_node(call, asked->count);
+    status = settle_symbols(call->symbols, facts_before, status, &call->result->error);
     call->symbols = NULL;
     if (!asked->dtypes || !is_answer(status))
         return status;
@@ -307,9 +328,73 @@ static tinfer_status answer_aten(general_call *general, const request *asked, ti
     return asked->dtypes ? answer_dtypes(general, asked->dtypes) : answer(general, source);
 }
 
+static bool is_rejection(tinfer_status status)
+{
+    return status == TINFER_INVALID || status == TINFER_NO_KERNEL;
+}
+
+/* Answers anew, with numbers for the dims whose hints lie within `farthest` of 0. False, with the
+ * answer as it was, where there are none. */
+static bool answer_pinned(general_call *general, const request *asked, int64_t farthest,
+                          tinfer_source *source, tinfer_status *status)
+{
+    rule_call *call = &general->call;
+    const tinfer_value *pinned = NULL;
+
+    call->symbols = asked->context->symbols;
+    if (pin_to_hints(call, tinfer_tuple(asked->args, asked->count), farthest, &pinned) != TINFER_OK)
+        *status = TINFER_BUFFER_TOO_SMALL;
+    if (!pinned)
+        return false;
+    drop_outputs_from(call, call->result->outputs);
+    call->op = asked->op;
+    call->target = &asked->context->target;
+    call->args = pinned;
+    call->notes = 0;
+    *status = answer_aten(general, asked, source);
+    if (is_answer(*status) && general->has & HAS_DOUBTFUL_SIZE)
+        has_empty_argument(call);
+    return true;
+}
+
+static tinfer_status retract(rule_call *call, tinfer_source *source, const char *reason)
+{
+    *source = TINFER_SOURCE_NONE;
+    drop_outputs_from(call, call->result->outputs);
+    return decline(call, "{s}", WORDS(reason));
+}
+
+/* The call has symbols, and has failed or has a tensor that is empty at the hints. */
+static COLD tinfer_status review(general_call *general, const request *asked, size_t facts_before,
+                                 tinfer_status status, tinfer_source *source)
+{
+    rule_call *call = &general->call;
+    symbol_table *symbols = call->symbols;
+    bool has_guessed = has_bold_guess(call, facts_before);
+
+    keep_facts(symbols, facts_before);
+    if (!answer_pinned(general, asked, 1, source, &status) && is_answer(status))
+        return retract(call, source, "a size is 0 in a way that its rule cannot follow");
+    if (!is_rejection(status))
+        return status;
+    if (answer_pinned(general, asked, INT64_MAX, source, &status) ? !is_answer(status)
+                                                                  : !has_guessed)
+        return status;
+    return retract(call, source,
+                   has_guessed ? "whether it is valid depends on sizes that have no hints"
+                               : "its rule needs what the hints do not meet");
+}
+
+static bool needs_review(general_call *general, tinfer_status status)
+{
+    if (is_answer(status))
+        return general->has & HAS_DOUBTFUL_SIZE && has_empty_argument(&general->call);
+    return general->has & HAS_SYMBOLS && (is_rejection(status) || status == TINFER_NO_RULE);
+}
+
 tinfer_status answer_generally(const request *asked, tinfer_result *result, size_t *bytes_used)
 {
-    size_t facts_before = tinfer_assumption_count(asked->context);
+    size_t facts_before = symbols_of(asked->context) ? asked->context->symbols->fact_count : 0;
     tinfer_source source = TINFER_SOURCE_RULE;
     general_call general;
     rule_call *call = &general.call;
@@ -317,10 +402,17 @@ tinfer_status answer_generally(const request *asked, tinfer_result *result, size
 
     begin_call(call, asked->context, asked->op, asked->args, result);
     memset(call->dtypes, 0, sizeof call->dtypes);
-    status = is_onnx_op(asked->op) ? answer_onnx(call, asked, facts_before)
-                                   : answer_aten(&general, asked, &source);
+    if (is_onnx_op(asked->op)) {
+        status = answer_onnx(call, asked, facts_before);
+    } else {
+        status = answer_aten(&general, asked, &source);
+        if (call->symbols && !asked->dtypes && needs_review(&general, status)) {
+            status = review(&general, asked, facts_before, status, &source);
+            call->symbols = asked->context->symbols;
+        }
+    }
     if (call->symbols)
-        status = settle_symbols(call, facts_before, status);
+        status = settle_symbols(asked->context->symbols, facts_before, status, &result->error);
     *bytes_used = (size_t)(result->end - (char *)result->outputs) - room_left(call);
     return end_call(call, source, status);
 }

@@ -1,4 +1,5 @@
 core_sources += files(
+  'assumptions.c',
   'bind.c',
   'context.c',
   'custom.c',
@@ -14,6 +15,7 @@ core_sources += files(
   'op.c',
   'request.c',
   'result.c',
+  'review.c',
   'symbols.c',
   'version.c',
   'written.c',

@@ -32,9 +32,12 @@ static tinfer_status answer_on_heap(const request *asked, size_t *bytes_used, ti
 
 tinfer_status report_needed_bytes(const request *asked, tinfer_result *result)
 {
-    size_t bytes_used = 0;
+    size_t bytes_used = 0, assumed = tinfer_assumption_count(asked->context);
     tinfer_status status = answer_on_heap(asked, &bytes_used, &result->error);
 
+    /* The trial's answer reaches nobody. */
+    if (tinfer_assumption_count(asked->context) > assumed)
+        tinfer_assumptions_keep(asked->context, assumed);
     if (is_answer(status) || status == TINFER_NO_RULE) {
         /* A rule that declines may have asked for the room of one output that it never gave. */
         result->needed = bytes_used + sizeof(tinfer_output) + 2 * _Alignof(tinfer_output);

@@ -1,24 +1,14 @@
-/* The public interface to a context's symbols. */
+/* The public interface to a context's symbolic dims. */
 #include "infer/context.h"
 #include "rules/kit/call.h"
 #include "types/dim_text.h"
 #include "types/status.h"
 #include "types/symbols/arithmetic.h"
-#include "types/symbols/assumptions.h"
 #include "types/symbols/bounds.h"
 #include "types/symbols/cases.h"
-#include "types/symbols/deduction.h"
+#include "types/symbols/decisions.h"
 #include "types/symbols/simplify.h"
-
-static const symbol_table *symbols_of(const tinfer_context *context)
-{
-    return context_or_default(context)->symbols;
-}
-
-static tinfer_status open_table(tinfer_context *context, tinfer_error *error)
-{
-    return symbols_open(&context->symbols) ? TINFER_OK : out_of_memory(error);
-}
+#include "types/symbols/substitution.h"
 
 tinfer_status tinfer_dim_symbol(tinfer_context *context, const char *name, int64_t min, int64_t max,
                                 tinfer_dim *dim, tinfer_error *error)
@@ -31,10 +21,40 @@ tinfer_status tinfer_dim_symbol(tinfer_context *context, const char *name, int64
     if (name && (!*name || strlen(name) > MAX_NAME_BYTES))
         return tinfer_error_set(error, *name ? TINFER_OVER_LIMIT : TINFER_INVALID,
                                 "a symbol's name must have 1 to %d bytes", MAX_NAME_BYTES);
-    TRY(open_table(context, error));
+    TRY(open_symbols(context, error));
     *dim = name ? named_symbol(context->symbols, name, strlen(name), bounds)
                 : fresh_symbol(context->symbols, bounds);
     return take_trouble(context->symbols, error);
+}
+
+tinfer_status tinfer_dim_set_hint(tinfer_context *context, tinfer_dim symbol, int64_t value,
+                                  tinfer_error *error)
+{
+    expression *found = expression_of(context->symbols, symbol);
+
+    /* A symbol whose bounds meet is a number. */
+    if (is_number(symbol) && symbol == value)
+        return TINFER_OK;
+    if (!found || found->kind != SYMBOL)
+        return tinfer_error_set(error, TINFER_INVALID, "only a lone symbol takes a hint");
+    if (value < found->declared.least || value > found->declared.most)
+        return tinfer_error_set(error, TINFER_INVALID,
+                                "the hint %lld of %s is outside its bounds [%lld, %lld]",
+                                (long long)value, name_of(found), (long long)found->declared.least,
+                                (long long)found->declared.most);
+    if (!set_hint(context->symbols, found, value))
+        return tinfer_error_set(error, TINFER_INVALID, "the hint %lld of %s breaks an assumption",
+                                (long long)value, name_of(found));
+    return TINFER_OK;
+}
+
+bool tinfer_dim_hint(tinfer_context *context, tinfer_dim dim, int64_t *value)
+{
+    tinfer_dim hint = hint_of(context->symbols, dim);
+
+    if (is_number(hint))
+        *value = hint;
+    return is_number(hint);
 }
 
 tinfer_status tinfer_dim_parse(tinfer_context *context, const char *source, size_t length,
@@ -56,7 +76,7 @@ tinfer_status tinfer_dim_compute(tinfer_context *context, tinfer_dim_operation o
 {
     if ((unsigned)operation > TINFER_DIM_GREATER)
         return tinfer_error_set(error, TINFER_INVALID, "there is no operation %d", (int)operation);
-    TRY(open_table(context, error));
+    TRY(open_symbols(context, error));
     if (!compute_symbolic(context->symbols, operation, left, right, dim))
         return tinfer_error_set(error, TINFER_INVALID, "the size overflows, or is divided by zero");
     return take_trouble(context->symbols, error);
@@ -134,9 +154,6 @@ static tinfer_status apply(const evaluation *under, tinfer_dim_operation operati
 
 static tinfer_status evaluate(const evaluation *under, tinfer_dim dim, int64_t *number)
 {
-    static const tinfer_dim_operation operations[] = {[QUOTIENT] = TINFER_DIM_DIVIDE,
-                                                      [MINIMUM] = TINFER_DIM_LESSER,
-                                                      [MAXIMUM] = TINFER_DIM_GREATER};
     const expression *found = expression_of(under->symbols, dim);
     int64_t operand = 0;
 
@@ -151,7 +168,7 @@ static tinfer_status evaluate(const evaluation *under, tinfer_dim dim, int64_t *
         TRY(evaluate(under, found->body[0], number));
         TRY(evaluate(under, found->body[1], &operand));
         if (found->kind <= MAXIMUM)
-            return apply(under, operations[found->kind], number, operand);
+            return apply(under, operation_of(found), number, operand);
         *number = case_of_numbers((expression_kind)found->kind, *number, operand);
         return TINFER_OK;
     }
@@ -174,92 +191,24 @@ tinfer_status tinfer_dim_evaluate(const tinfer_context *context, tinfer_dim dim,
     return evaluate(&(evaluation){symbols_of(context), bindings, count, error}, dim, number);
 }
 
-size_t tinfer_assumption_count(const tinfer_context *context)
+tinfer_mark tinfer_symbols_mark(const tinfer_context *context)
 {
-    return symbols_of(context) ? context->symbols->fact_count : 0;
+    const symbol_table *symbols = symbols_of(context);
+
+    return symbols
+               ? (tinfer_mark){{symbols->generation_count, symbols->count, symbols->fresh_count}}
+               : (tinfer_mark){{0}};
 }
 
-tinfer_assumption tinfer_assumption_get(const tinfer_context *context, size_t index)
+/* Each fact begins a generation, so the later facts are those of the later generations. */
+void tinfer_symbols_rewind(tinfer_context *context, tinfer_mark mark)
 {
-    return index < tinfer_assumption_count(context) ? context->symbols->facts[index].stated
-                                                    : (tinfer_assumption){0};
-}
+    symbol_table *symbols = context->symbols;
 
-size_t tinfer_assumption_format(const tinfer_context *context, tinfer_assumption assumption,
-                                char *buffer, size_t capacity)
-{
-    text out = text_in(buffer, capacity);
-
-    write_dim(&out, symbols_of(context), assumption.left);
-    text_string(&out, assumption.relation == TINFER_EQUAL       ? " == "
-                      : assumption.relation == TINFER_NOT_EQUAL ? " != "
-                                                                : " <= ");
-    write_dim(&out, symbols_of(context), assumption.right);
-    return text_finish(&out);
-}
-
-void tinfer_assumptions_keep(tinfer_context *context, size_t count)
-{
-    if (context->symbols)
-        keep_facts(context->symbols, count);
-}
-
-tinfer_status tinfer_assumption_add(tinfer_context *context, tinfer_assumption assumption,
-                                    tinfer_error *error)
-{
-    size_t before = tinfer_assumption_count(context);
-    tinfer_status status;
-    verdict found;
-
-    if ((unsigned)assumption.relation > TINFER_AT_MOST)
-        return tinfer_error_set(error, TINFER_INVALID, "there is no relation %d",
-                                (int)assumption.relation);
-    TRY(open_table(context, error));
-    found = assume_and_deduce(context->symbols, assumption);
-    status = take_trouble(context->symbols, error);
-    if (status == TINFER_OK && found != VERDICT_YES)
-        status = tinfer_error_set(error, TINFER_INVALID,
-                                  found == VERDICT_NO ? "it cannot hold"
-                                                      : "it is about an unknown size");
-    if (status != TINFER_OK)
-        keep_facts(context->symbols, before);
-    return status;
-}
-
-/* As in Python, comparisons may be chained. */
-static void assume_comparisons(scanner *in, tinfer_context *context)
-{
-    tinfer_assumption comparison;
-    tinfer_dim last;
-
-    if (!read_dim(in, &last))
+    if (!symbols)
         return;
-    while (read_comparison(in, &last, &comparison)) {
-        in->status = tinfer_assumption_add(context, comparison, in->error);
-        if (in->status != TINFER_OK || !scanner_peek(in))
-            return;
-    }
-}
-
-tinfer_status tinfer_assume(tinfer_context *context, const char *source, size_t length,
-                            tinfer_error *error)
-{
-    size_t before = tinfer_assumption_count(context);
-    scanner in;
-
-    if (scanner_open(&in, source, length, error)) {
-        in.symbols = &context->symbols;
-        assume_comparisons(&in, context);
-    }
-    if (in.status != TINFER_OK)
-        tinfer_assumptions_keep(context, before);
-    return scanner_close(&in);
-}
-
-tinfer_status tinfer_assumptions_restate(tinfer_context *context, size_t first, tinfer_error *error)
-{
-    if (first >= tinfer_assumption_count(context))
-        return TINFER_OK;
-    restate_facts(context->symbols, first);
-    return take_trouble(context->symbols, error);
+    while (symbols->generation > mark.counts[0])
+        keep_facts(symbols, symbols->fact_count - 1);
+    keep_expressions(symbols, mark.counts[1]);
+    symbols->fresh_count = mark.counts[2];
 }

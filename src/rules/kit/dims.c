@@ -1,7 +1,9 @@
 #include "rules/kit/dims.h"
 
 #include "types/symbols/arithmetic.h"
-#include "types/symbols/assumptions.h"
+#include "types/symbols/cases.h"
+#include "types/symbols/decisions.h"
+#include "types/symbols/substitution.h"
 
 tinfer_dim compute_dim(rule_call *call, tinfer_dim_operation operation, tinfer_dim a, tinfer_dim b)
 {
@@ -25,9 +27,9 @@ static verdict ask(symbol_table *symbols, dim_question question, tinfer_dim a, t
     case ASK_LESS:
         return choose_less(symbols, a, b);
     case ASK_MUST_EQUAL:
-        return assume_equal(symbols, a, b);
+        return impose(symbols, (tinfer_assumption){a, b, TINFER_EQUAL}, TINFER_REASON_REQUIRED);
     default:
-        return assume_at_most(symbols, a, b);
+        return impose(symbols, (tinfer_assumption){a, b, TINFER_AT_MOST}, TINFER_REASON_REQUIRED);
     }
 }
 
@@ -44,9 +46,81 @@ bool decide_dims(rule_call *call, dim_question question, tinfer_dim a, tinfer_di
     return question == ASK_MUST_EQUAL || question == ASK_MUST_BE_AT_MOST;
 }
 
+/* Takes the first of the equations that can hold, and gives its place or -1. The call needs it only
+ * if none of the others could. */
+static int choose_equation(rule_call *call, const tinfer_assumption *equations, int count)
+{
+    symbol_table *symbols = call->symbols;
+    int open_count = 0, hinted = -1;
+
+    for (int i = count; i--;) {
+        verdict known = known_verdict(symbols, equations[i]);
+
+        open_count += known == VERDICT_OPEN;
+        if (known == VERDICT_OPEN && hinted_verdict(symbols, equations[i]) == VERDICT_YES)
+            hinted = i;
+    }
+    for (int i = 0; i < count; i++)
+        if (known_verdict(symbols, equations[i]) == VERDICT_YES)
+            return i;
+
+    tinfer_reason reason = open_count == 1 ? TINFER_REASON_REQUIRED
+                           : hinted < 0    ? TINFER_REASON_GUESS
+                                           : TINFER_REASON_GUARD;
+
+    for (int i = hinted < 0 ? 0 : hinted; i < count; i++) {
+        verdict found = impose(symbols, equations[i], reason);
+
+        if (found == VERDICT_OPEN)
+            call->notes |= NOTE_UNDECIDED;
+        if (found != VERDICT_NO)
+            return i;
+    }
+    return -1;
+}
+
+bool must_broadcast(rule_call *call, tinfer_dim *joint, tinfer_dim size)
+{
+    tinfer_dim plain = simpler_size(call, *joint, size), vague = plain == size ? *joint : size;
+    const tinfer_assumption cases[] = {
+        {plain, vague, TINFER_EQUAL}, {vague, 1, TINFER_EQUAL}, {plain, 1, TINFER_EQUAL}};
+    int chosen;
+
+    if (is_onnx_op(call->op))
+        return broadcast_each_case(call->symbols, joint, size);
+    chosen = choose_equation(call, cases, 3);
+    *joint = chosen == 2 ? vague : plain;
+    return chosen >= 0;
+}
+
+bool stretches_to(rule_call *call, tinfer_dim size, tinfer_dim wanted)
+{
+    const tinfer_assumption cases[] = {{size, wanted, TINFER_EQUAL}, {size, 1, TINFER_EQUAL}};
+
+    return provably_equal(size, wanted) || choose_equation(call, cases, 2) >= 0;
+}
+
+tinfer_status guard_number(rule_call *call, tinfer_dim dim, int64_t *number)
+{
+    *number = hint_of(call->symbols, dim);
+    if (!is_number(*number) || !dim_equal(call, dim, *number))
+        return decline(call, "it needs the value of {}, which has no hint", dim);
+    return TINFER_OK;
+}
+
+tinfer_dim dim_from_contents(rule_call *call, tinfer_dim least, tinfer_dim most)
+{
+    if (least == most)
+        return least;
+    if (!call->symbols || !call->symbols->names_unknown_sizes)
+        return TINFER_DIM_UNKNOWN;
+    return bounded_symbol(call->symbols, least, most);
+}
+
 bool is_assumed_one(rule_call *call, tinfer_dim size)
 {
-    return call->symbols && judge_equal(call->symbols, size, 1) == VERDICT_YES;
+    return call->symbols &&
+           known_verdict(call->symbols, (tinfer_assumption){size, 1, TINFER_EQUAL}) == VERDICT_YES;
 }
 
 tinfer_dim simpler_size(rule_call *call, tinfer_dim a, tinfer_dim b)

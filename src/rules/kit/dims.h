@@ -72,8 +72,9 @@ static inline tinfer_dim dim_max(rule_call *call, tinfer_dim a, tinfer_dim b)
     return UNLIKELY(call->symbols) ? compute_dim(call, TINFER_DIM_GREATER, a, b) : a > b ? a : b;
 }
 
-/* For choosing between two valid cases. Where symbols leave the answer open, these take the general
- * case (sizes differ, and are large) and record that they did. */
+/* For choosing between two valid cases. Where symbols leave the answer open, these follow the
+ * hints, or else take the general case (sizes differ, and are large), and record what they chose.
+ */
 static inline bool dim_equal(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
     return UNLIKELY(call->symbols) ? decide_dims(call, ASK_EQUAL, a, b) : a == b;
@@ -84,7 +85,8 @@ static inline bool dim_less(rule_call *call, tinfer_dim a, tinfer_dim b)
     return UNLIKELY(call->symbols) ? decide_dims(call, ASK_LESS, a, b) : a < b;
 }
 
-/* For checks. Where symbols leave the answer open, these record the constraint and pass. */
+/* For checks. Where symbols leave the answer open, these record the constraint and pass, unless the
+ * hints break it. */
 static inline bool must_equal(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
     return UNLIKELY(call->symbols) ? decide_dims(call, ASK_MUST_EQUAL, a, b) : a == b;
@@ -94,6 +96,33 @@ static inline bool must_be_at_most(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
     return UNLIKELY(call->symbols) ? decide_dims(call, ASK_MUST_BE_AT_MOST, a, b) : a <= b;
 }
+
+/* Broadcasts `size` into `*joint`, where the two differ and are not both numbers. False if they
+ * cannot broadcast. Without hints, it takes them to be equal if they can be. */
+COLD bool must_broadcast(rule_call *call, tinfer_dim *joint, tinfer_dim size);
+
+COLD bool stretches_to(rule_call *call, tinfer_dim size, tinfer_dim wanted);
+
+/* The same in one direction: `size` is 1, or `wanted` already. */
+static inline bool must_stretch_to(rule_call *call, tinfer_dim size, tinfer_dim wanted)
+{
+    return size == 1 ||
+           (UNLIKELY(call->symbols) ? stretches_to(call, size, wanted) : size == wanted);
+}
+
+COLD tinfer_status guard_number(rule_call *call, tinfer_dim dim, int64_t *number);
+
+/* For what no expression can stand for, such as a count of outputs: the dim's value at the hints,
+ * with a guard. It declines where there is no hint. */
+static inline tinfer_status dim_number(rule_call *call, tinfer_dim dim, int64_t *number)
+{
+    *number = dim;
+    return UNLIKELY(call->symbols) ? guard_number(call, dim, number) : TINFER_OK;
+}
+
+/* A size that a tensor's contents decide: a fresh symbol where the context asks for those, and else
+ * TINFER_DIM_UNKNOWN. A `most` of INT64_MAX is no bound. */
+tinfer_dim dim_from_contents(rule_call *call, tinfer_dim least, tinfer_dim most);
 
 /* Whether the size is 1 by what has been assumed so far. This assumes nothing more. */
 COLD bool is_assumed_one(rule_call *call, tinfer_dim size);

@@ -1,27 +1,5 @@
 #include "rules/kit/shape.h"
 
-#include "types/symbols/cases.h"
-
-/* For two different sizes, of which one is an expression. False if they cannot broadcast. */
-static COLD bool broadcast_expression(rule_call *call, tinfer_dim *joint, tinfer_dim size)
-{
-    tinfer_dim plain = simpler_size(call, *joint, size), vague = plain == size ? *joint : size;
-
-    if (is_onnx_op(call->op))
-        return broadcast_each_case(call->symbols, joint, size);
-    *joint = plain;
-    /* A symbol hides an unknown size only if it is not 1, so that is assumed. */
-    if (vague == TINFER_DIM_UNKNOWN) {
-        dim_equal(call, plain, 1);
-        return must_equal(call, plain, vague);
-    }
-    if (!known_one(call, plain) &&
-        (known_one(call, vague) || must_equal(call, plain, vague) || must_equal(call, vague, 1)))
-        return true;
-    *joint = vague;
-    return must_equal(call, plain, 1);
-}
-
 tinfer_status broadcast_into(rule_call *call, shape *built, int_list sizes, tensor owner)
 {
     int added = sizes.count - built->rank;
@@ -40,8 +18,7 @@ tinfer_status broadcast_into(rule_call *call, shape *built, int_list sizes, tens
         if (before == 1)
             *joint = size;
         else if (size != 1 && !provably_equal(size, before))
-            REQUIRE(!(is_number(size) && is_number(before)) &&
-                        broadcast_expression(call, joint, size),
+            REQUIRE(!(is_number(size) && is_number(before)) && must_broadcast(call, joint, size),
                     "expected {a} to have size {} or 1 at dim {} to broadcast, but got {}",
                     ARG(owner), before, i, size);
     }

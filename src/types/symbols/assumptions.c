@@ -61,15 +61,23 @@ static verdict prove_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim ri
     return scaled.constant % scaled.scale ? VERDICT_NO : VERDICT_OPEN;
 }
 
+/* The expression that is 0 where the equation holds. */
+static void expand_gap(const equation *open, polynomial *gap)
+{
+    polynomial_set(gap, open->core.terms, open->core.count);
+    polynomial_add_number(gap, -open->value);
+}
+
 static bool is_excluded(const symbol_table *symbols, const equation *open)
 {
-    const expression *core = open->core.broken ? NULL : find_sum(symbols, &open->core);
+    const expression *found;
+    polynomial gap;
 
-    for (size_t i = core ? core->last_fact : 0; i; i = symbols->facts[i - 1].fact_before)
-        if (symbols->facts[i - 1].stated.relation == TINFER_NOT_EQUAL &&
-            symbols->facts[i - 1].excluded == open->value)
-            return true;
-    return false;
+    if (open->core.broken || !symbols->fact_count)
+        return false;
+    expand_gap(open, &gap);
+    found = gap.broken ? NULL : find_sum(symbols, &gap);
+    return found && found->is_nonzero;
 }
 
 verdict judge_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
@@ -98,22 +106,25 @@ static tinfer_assumption state(symbol_table *symbols, const polynomial *core,
     return (tinfer_assumption){sides[reversed], sides[!reversed], relation};
 }
 
-static bool record(symbol_table *symbols, const polynomial *core, tinfer_assumption stated,
-                   range narrowed, int64_t excluded)
+bool record_fact(symbol_table *symbols, tinfer_dim dim, tinfer_assumption stated, range narrowed)
 {
-    expression *about = expression_of(symbols, intern_sum(symbols, core));
+    expression *about = expression_of(symbols, dim);
+    bool is_listed = symbols->reason != REASON_DERIVED;
 
     if (!about || !is_known(symbols, stated.left) || !is_known(symbols, stated.right) ||
         !grow_array(symbols, &symbols->facts, sizeof(fact), symbols->fact_count,
-                    &symbols->fact_capacity))
+                    &symbols->fact_capacity) ||
+        (is_listed && !grow_array(symbols, &symbols->listed, sizeof(size_t), symbols->listed_count,
+                                  &symbols->listed_capacity)))
         return false;
+    if (is_listed)
+        symbols->listed[symbols->listed_count++] = symbols->fact_count;
     symbols->facts[symbols->fact_count++] = (fact){.stated = stated,
+                                                   .reason = symbols->reason,
                                                    .about = about,
-                                                   .excluded = excluded,
                                                    .assumed_before = about->assumed,
-                                                   .fact_before = about->last_fact,
+                                                   .was_nonzero = about->is_nonzero,
                                                    .generation_before = symbols->generation};
-    about->last_fact = symbols->fact_count;
     if (narrowed.least > about->assumed.least)
         about->assumed.least = narrowed.least;
     if (narrowed.most < about->assumed.most)
@@ -151,8 +162,11 @@ static bool bound_core(symbol_table *symbols, const polynomial *core, int64_t bo
         if (is_number(bound) && (upper ? proves_less(symbols, bound, whole->body[i])
                                        : proves_less(symbols, whole->body[i], bound)))
             return assume_bound(symbols, whole->body[1 - i], bound, upper);
-    return record(symbols, core, state(symbols, core, TINFER_AT_MOST, bound, !upper),
-                  upper ? (range){INT64_MIN, bound} : (range){bound, INT64_MAX}, 0);
+
+    tinfer_assumption stated = state(symbols, core, TINFER_AT_MOST, bound, !upper);
+
+    return record_fact(symbols, intern_sum(symbols, core), stated,
+                       upper ? (range){INT64_MIN, bound} : (range){bound, INT64_MAX});
 }
 
 /* The sum is spoiled. */
@@ -249,8 +263,10 @@ verdict assume_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
     expression *highest;
     int winner;
 
-    if (proved != VERDICT_OPEN || open.core.broken || is_excluded(symbols, &open))
+    if (proved != VERDICT_OPEN || open.core.broken)
         return proved;
+    if (is_excluded(symbols, &open))
+        return VERDICT_NO;
     highest = atom_expression(symbols, open.core.terms->factors[0]);
     winner = operand_that_solves(symbols, &open, highest);
     if (winner >= 0) {
@@ -258,8 +274,11 @@ verdict assume_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
 
         return assume_at_most(symbols, highest->body[low], highest->body[1 - low]);
     }
-    if (!record(symbols, &open.core, state(symbols, &open.core, TINFER_EQUAL, open.value, false),
-                (range){open.value, open.value}, 0))
+
+    tinfer_assumption stated = state(symbols, &open.core, TINFER_EQUAL, open.value, false);
+
+    if (!record_fact(symbols, intern_sum(symbols, &open.core), stated,
+                     (range){open.value, open.value}))
         return VERDICT_OPEN;
     if (highest->kind == QUOTIENT)
         find_period(symbols, &open, highest);
@@ -267,68 +286,76 @@ verdict assume_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
     return VERDICT_YES;
 }
 
-verdict choose_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+/* At an end of its range, a value is ruled out by narrowing that. */
+static bool exclude(symbol_table *symbols, const equation *open)
+{
+    tinfer_assumption stated = state(symbols, &open->core, TINFER_NOT_EQUAL, open->value, false);
+    range bounds = polynomial_range(symbols, &open->core);
+    polynomial gap;
+
+    if (bounds.least == open->value || bounds.most == open->value)
+        return record_fact(symbols, intern_sum(symbols, &open->core), stated,
+                           bounds.least == open->value ? (range){open->value + 1, INT64_MAX}
+                                                       : (range){INT64_MIN, open->value - 1});
+    expand_gap(open, &gap);
+    if (!record_fact(symbols, intern_sum(symbols, &gap), stated, ANY_INTEGER))
+        return false;
+    symbols->facts[symbols->fact_count - 1].about->is_nonzero = true;
+    return true;
+}
+
+verdict assume_unequal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
 {
     equation open;
-    verdict proved = prove_equal(symbols, left, right, &open);
-    range bounds, narrowed = ANY_INTEGER;
+    verdict equal = prove_equal(symbols, left, right, &open);
 
-    if (proved != VERDICT_OPEN || open.core.broken)
-        return proved;
-    if (is_excluded(symbols, &open))
-        return VERDICT_NO;
-    bounds = polynomial_range(symbols, &open.core);
-    if (bounds.least == open.value)
-        narrowed.least = open.value + 1;
-    return record(symbols, &open.core,
-                  state(symbols, &open.core, TINFER_NOT_EQUAL, open.value, false), narrowed,
-                  open.value)
-               ? VERDICT_NO
-               : VERDICT_OPEN;
+    if (equal != VERDICT_OPEN || open.core.broken)
+        return opposite(equal);
+    return is_excluded(symbols, &open) || exclude(symbols, &open) ? VERDICT_YES : VERDICT_OPEN;
 }
 
-/* Whether the term that grows fastest is positive. */
-static bool is_positive_for_large_sizes(const polynomial *sum)
+verdict judge_relation(symbol_table *symbols, tinfer_assumption relation)
 {
-    const term *fastest = sum->terms;
+    if (relation.relation == TINFER_AT_MOST)
+        return judge_at_most(symbols, relation.left, relation.right);
 
-    for (int i = 1; i < sum->count; i++)
-        if (term_degree(&sum->terms[i]) > term_degree(fastest))
-            fastest = &sum->terms[i];
-    return fastest->coefficient > 0;
+    verdict equal = judge_equal(symbols, relation.left, relation.right);
+
+    return relation.relation == TINFER_EQUAL ? equal : opposite(equal);
 }
 
-verdict choose_less(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
+verdict assume_relation(symbol_table *symbols, tinfer_assumption relation)
 {
-    verdict reverse = judge_at_most(symbols, right, left);
-    polynomial difference;
-    bool holds;
+    if (relation.relation == TINFER_AT_MOST)
+        return assume_at_most(symbols, relation.left, relation.right);
+    return relation.relation == TINFER_EQUAL
+               ? assume_equal(symbols, relation.left, relation.right)
+               : assume_unequal(symbols, relation.left, relation.right);
+}
 
-    if (reverse != VERDICT_OPEN)
-        return reverse == VERDICT_NO ? VERDICT_YES : VERDICT_NO;
-    if (!expand_difference(symbols, right, left, &difference))
-        return VERDICT_OPEN;
-    holds = is_positive_for_large_sizes(&difference);
-    if (holds)
-        polynomial_add_number(&difference, -1);
-    else
-        polynomial_negate(&difference);
-    if (!assume_nonnegative(symbols, &difference))
-        return VERDICT_OPEN;
-    return holds ? VERDICT_YES : VERDICT_NO;
+static void undo_fact(symbol_table *symbols, const fact *last)
+{
+    last->about->assumed = last->assumed_before;
+    last->about->is_nonzero = last->was_nonzero;
+    if (last->solved) {
+        last->solved->equal = last->equal_before;
+        last->solved->period = last->period_before;
+    }
+    if (last->eliminated)
+        last->eliminated->solution = TINFER_DIM_UNKNOWN;
+    symbols->listed_count -= last->reason != REASON_DERIVED;
+    symbols->generation = last->generation_before;
 }
 
 void keep_facts(symbol_table *symbols, size_t count)
 {
-    while (symbols->fact_count > count) {
-        const fact *last = &symbols->facts[--symbols->fact_count];
+    while (symbols->fact_count > count)
+        undo_fact(symbols, &symbols->facts[--symbols->fact_count]);
+    while (symbols->use_count && symbols->uses[symbols->use_count - 1].fact >= count) {
+        const use *last = &symbols->uses[--symbols->use_count];
 
-        last->about->assumed = last->assumed_before;
-        last->about->last_fact = last->fact_before;
-        if (last->solved) {
-            last->solved->equal = last->equal_before;
-            last->solved->period = last->period_before;
-        }
-        symbols->generation = last->generation_before;
+        last->symbol->last_use = last->use_before;
+        last->symbol->use_count--;
+        last->within->is_watched = false;
     }
 }

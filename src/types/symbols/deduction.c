@@ -1,6 +1,7 @@
 #include "types/symbols/deduction.h"
 
 #include "types/symbols/bounds.h"
+#include "types/symbols/consequences.h"
 #include "types/symbols/simplify.h"
 
 enum { MOST_SYMBOLS = 12, FARTHEST_EDGE = 1 << 24 };
@@ -102,20 +103,14 @@ verdict assume_and_deduce(symbol_table *symbols, tinfer_assumption assumption)
 {
     static refutation *const refutations[] = {
         [TINFER_EQUAL] = differ, [TINFER_NOT_EQUAL] = match, [TINFER_AT_MOST] = descend};
-    tinfer_dim left = assumption.left, right = assumption.right;
-    verdict equal;
 
     if (!is_plain(symbols, assumption)) {
-        narrow_symbols(symbols, refutations[assumption.relation], left, right);
-        left = simplified(symbols, left);
-        right = simplified(symbols, right);
+        narrow_symbols(symbols, refutations[assumption.relation], assumption.left,
+                       assumption.right);
+        assumption.left = simplified(symbols, assumption.left);
+        assumption.right = simplified(symbols, assumption.right);
     }
-    if (assumption.relation == TINFER_AT_MOST)
-        return assume_at_most(symbols, left, right);
-    if (assumption.relation == TINFER_EQUAL)
-        return differ(symbols, left, right) ? VERDICT_NO : assume_equal(symbols, left, right);
-    equal = choose_equal(symbols, left, right);
-    return equal == VERDICT_OPEN ? equal : equal == VERDICT_NO ? VERDICT_YES : VERDICT_NO;
+    return assume_relation(symbols, assumption);
 }
 
 /* Whether it bounds a symbol, and a later fact does so more narrowly. */
@@ -129,30 +124,36 @@ static bool is_outdone(const symbol_table *symbols, const fact *bound)
 /* The facts on lone symbols go first. */
 static void restate_once(symbol_table *symbols, size_t first)
 {
-    tinfer_assumption *stated = malloc((symbols->fact_count - first) * sizeof *stated);
+    fact *kept = malloc((symbols->fact_count - first) * sizeof *kept);
     size_t count = 0;
 
-    if (!stated) {
+    if (!kept) {
         symbols->trouble = TINFER_NO_MEMORY;
         return;
     }
     for (size_t i = first; i < symbols->fact_count; i++)
-        if (!is_outdone(symbols, &symbols->facts[i]))
-            stated[count++] = symbols->facts[i].stated;
+        if (symbols->facts[i].reason != REASON_DERIVED && !is_outdone(symbols, &symbols->facts[i]))
+            kept[count++] = symbols->facts[i];
     keep_facts(symbols, first);
-    for (int round = 0; round < 2; round++)
-        for (size_t i = 0; i < count; i++)
-            if (is_plain(symbols, stated[i]) == !round)
-                assume_and_deduce(symbols, stated[i]);
-    free(stated);
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < count; i++) {
+            symbols->reason = kept[i].reason;
+            if (is_plain(symbols, kept[i].stated) == !round)
+                assume_and_deduce(symbols, kept[i].stated);
+        }
+    }
+    symbols->reason = TINFER_REASON_REQUIRED;
+    free(kept);
 }
 
 /* Bounds that the first round deduces from several facts may outdo those that it began with. */
-void restate_facts(symbol_table *symbols, size_t first)
+void restate_facts(symbol_table *symbols, size_t first_listed)
 {
-    bool are_several = symbols->fact_count > first + 1;
+    size_t first = facts_before_listed(symbols, first_listed);
+    bool are_several = symbols->listed_count > first_listed + 1;
 
     restate_once(symbols, first);
-    if (are_several && symbols->fact_count > first + 1)
+    if (are_several && symbols->listed_count > first_listed + 1)
         restate_once(symbols, first);
+    draw_consequences(symbols, first);
 }

@@ -15,7 +15,7 @@ void narrow_symbols(symbol_table *symbols, refutation *fails, tinfer_dim left, t
 /* Assumes those bounds, and then what is left of the assumption. */
 verdict assume_and_deduce(symbol_table *symbols, tinfer_assumption assumption);
 
-/* Takes back the facts from `first` on, and assumes them again in that way. */
-void restate_facts(symbol_table *symbols, size_t first);
+/* Takes back the facts from this one on, and assumes them again in that way. */
+void restate_facts(symbol_table *symbols, size_t first_listed);
 
 #endif

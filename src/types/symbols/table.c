@@ -32,8 +32,23 @@ void symbols_free(symbol_table *symbols)
         free(symbols->expressions[i]);
     free(symbols->expressions);
     free(symbols->facts);
+    free(symbols->listed);
+    free(symbols->uses);
     free(symbols->memos);
     free(symbols);
+}
+
+void keep_expressions(symbol_table *symbols, size_t count)
+{
+    if (symbols->count > count && symbols->memos)
+        memset(symbols->memos, 0, MEMO_COUNT * sizeof(memo));
+    while (symbols->count > count && symbols->by_key) {
+        expression *last = symbols->expressions[--symbols->count];
+
+        symbols->bytes -= sizeof *last + last->hh.keylen - sizeof last->kind;
+        HASH_DEL(symbols->by_key, last);
+        free(last);
+    }
 }
 
 tinfer_status take_trouble(symbol_table *symbols, tinfer_error *error)
@@ -94,6 +109,8 @@ static expression *add(symbol_table *symbols, const key *added, size_t body_byte
                              .written_weight = 1,
                              .period = 1,
                              .equal = TINFER_DIM_UNKNOWN,
+                             .hint = TINFER_DIM_UNKNOWN,
+                             .solution = TINFER_DIM_UNKNOWN,
                              .declared = ANY_INTEGER,
                              .assumed = ANY_INTEGER,
                              .generation = UINT64_MAX,

@@ -39,11 +39,15 @@ typedef struct expression {
     range declared;         /* of a symbol */
     bool is_fresh;          /* a symbol whose name was made up */
     bool is_being_simplified;
+    bool is_nonzero; /* by assumption */
+    bool is_watched; /* its symbols have it among their uses */
     range assumed;
     int64_t period;   /* of a symbol: what it is assumed to be a multiple of */
-    tinfer_dim equal; /* what an assumption lets stand for it, or unknown */
-    size_t last_fact; /* from 1 */
-    range known;      /* worked out from the above, and good for one generation */
+    tinfer_dim equal; /* what an assumption lets stand for it in answers, or unknown */
+    /* Of a symbol. The first two may be unknown. */
+    tinfer_dim hint, solution; /* the latter stands for it in proofs */
+    uint32_t last_use, use_count;
+    range known; /* worked out from the above, and good for one generation */
     uint64_t generation;
     int term_count;
     /* The key: the kind, then the terms, the two operands or the name. */
@@ -51,18 +55,29 @@ typedef struct expression {
     int64_t body[];
 } expression;
 
-/* An assumption, which narrows the range of one expression or takes a number out of it. */
+/* Beside those of tinfer_reason: it follows from other facts, and is not listed. */
+enum { REASON_DERIVED = TINFER_REASON_GIVEN + 1 };
+
+/* An assumption, which narrows the range of one expression or says that it is not 0. */
 typedef struct fact {
     tinfer_assumption stated;
+    int reason;
     expression *about;
-    int64_t excluded;
     range assumed_before;
-    size_t fact_before;
+    bool was_nonzero;
     uint64_t generation_before;
     expression *solved; /* whose `equal` or `period` it set, or null */
     tinfer_dim equal_before;
     int64_t period_before;
+    expression *eliminated; /* whose `solution` it set, or null */
 } fact;
+
+/* A symbol occurs in an expression that a fact is about. */
+typedef struct use {
+    expression *symbol, *within;
+    size_t fact;
+    uint32_t use_before; /* of the same symbol, from 1 */
+} use;
 
 typedef struct memo {
     tinfer_dim left, right, result;
@@ -77,10 +92,17 @@ typedef struct symbol_table {
     size_t count, capacity, bytes;
     fact *facts;
     size_t fact_count, fact_capacity;
+    size_t *listed; /* the places of the facts that are not derived */
+    size_t listed_count, listed_capacity;
+    use *uses;
+    size_t use_count, use_capacity;
+    int reason;          /* of the facts that are being recorded */
+    int depth;           /* of the substitution that is under way */
     uint64_t generation; /* names the present facts, and comes back with them */
     uint64_t generation_count;
     uint64_t fresh_count, question_count;
     memo *memos;
+    bool names_unknown_sizes;
     bool is_closed;        /* takes no symbols: it stands in for a missing context */
     tinfer_status trouble; /* what made a dim unknown, if it was memory or the table's limit */
 } symbol_table;
@@ -88,6 +110,9 @@ typedef struct symbol_table {
 /* Makes the table if `*place` is null. Null when memory runs out. */
 symbol_table *symbols_open(symbol_table **place);
 void symbols_free(symbol_table *symbols);
+
+/* Frees all but the first `count`. No fact may refer to the others. */
+void keep_expressions(symbol_table *symbols, size_t count);
 
 /* Reports the trouble, if there was any, and forgets it. */
 tinfer_status take_trouble(symbol_table *symbols, tinfer_error *error);
@@ -129,6 +154,14 @@ static inline const term *terms_of(const expression *sum)
     return (const term *)(const void *)sum->body;
 }
 
+/* Of a QUOTIENT, MINIMUM or MAXIMUM. */
+static inline tinfer_dim_operation operation_of(const expression *whole)
+{
+    return whole->kind == QUOTIENT  ? TINFER_DIM_DIVIDE
+           : whole->kind == MINIMUM ? TINFER_DIM_LESSER
+                                    : TINFER_DIM_GREATER;
+}
+
 static inline const char *name_of(const expression *symbol)
 {
     return (const char *)symbol->body;
@@ -166,6 +199,13 @@ tinfer_dim remembered(symbol_table *symbols, dim_work *work, int question, tinfe
                       tinfer_dim right);
 
 /* Questions are numbered below 16: first those of tinfer_dim_operation, then these. */
-enum { PROVE_AT_MOST = TINFER_DIM_GREATER + 1, SIMPLIFY, BROADCAST_TWO, CHOOSE_NONZERO };
+enum {
+    PROVE_AT_MOST = TINFER_DIM_GREATER + 1,
+    SIMPLIFY,
+    SUBSTITUTE,
+    BROADCAST_TWO,
+    CHOOSE_NONZERO,
+    KNOW_RELATION /* and the two after it: one for each tinfer_relation */
+};
 
 #endif
