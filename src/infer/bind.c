@@ -281,16 +281,6 @@ static NOINLINE tinfer_status bind_argument(binder *binding, tinfer_value *value
     return bind_item(binding, value);
 }
 
-/* Most values are of their parameter's very type, and cost no more than this. */
-static inline bool needs_no_binding(const parameter *wanted, const tinfer_value *value)
-{
-    if (is_none(value))
-        return wanted->flags & TINFER_PARAMETER_OPTIONAL;
-    if (wanted->flags & TINFER_PARAMETER_LIST)
-        return is_integer_kind(wanted->kind) && holds_list(value, KIND_INT, false);
-    return value->tag != TINFER_TENSOR && holds_kind(value, wanted->kind) && !is_sequence(*value);
-}
-
 tinfer_status bind_arguments(rule_call *call, size_t count, unsigned *has)
 {
     const tinfer_op *op = call->op;

@@ -2,7 +2,9 @@
 #ifndef TINFER_INFER_BIND_H
 #define TINFER_INFER_BIND_H
 
+#include "rules/kit/argument_tags.h"
 #include "rules/kit/call.h"
+#include "types/value.h"
 
 /* How well a value suits a parameter; overloads are chosen by this. */
 typedef enum argument_fit {
@@ -20,6 +22,18 @@ enum { HAS_SYMBOLS = 1, HAS_UNKNOWN_DIMS = 2, HAS_UNKNOWN_RANK = 4, HAS_DOUBTFUL
 /* Replaces the call's `count` arguments by a full set with the schema's types and with strides,
  * or rejects them. */
 tinfer_status bind_arguments(rule_call *call, size_t count, unsigned *has);
+
+/* Of a value that is no tensor. Most are of their parameter's very type. */
+static inline bool needs_no_binding(const parameter *wanted, const tinfer_value *value)
+{
+    if (is_none(value))
+        return wanted->flags & TINFER_PARAMETER_OPTIONAL;
+    if (wanted->flags & TINFER_PARAMETER_LIST)
+        return (wanted->kind == KIND_INT || wanted->kind == KIND_SYMINT) &&
+               holds_list(value, KIND_INT, false);
+    return value->tag != TINFER_TENSOR && holds_kind(value, wanted->kind) &&
+           !holds_integers(*value) && !holds_items(*value);
+}
 
 /* Rules take a symbolic int under the tag of a number. */
 tinfer_status untag_symbols(rule_call *call);

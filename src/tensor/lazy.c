@@ -10,9 +10,9 @@
 
 struct tinfer_lazy {
     tinfer_tensor described; /* first, so that an argument leads back to its lazy tensor */
-    atomic_size_t references;
-    tinfer_dim *dims; /* the sizes, then the strides: `first_dims`, until the rank grows */
+    atomic_uint references;
     int32_t room;     /* the rank that `dims` can take */
+    tinfer_dim *dims; /* the sizes, then the strides: `first_dims`, until the rank grows */
     tinfer_dim first_dims[];
 };
 
@@ -108,7 +108,8 @@ static tinfer_status end_scratch(scratch *room, tinfer_status status, const tinf
         error->status = status;
         error->op = op;
     }
-    free(room->heap);
+    if (UNLIKELY(room->heap))
+        free(room->heap);
     return status;
 }
 
@@ -174,7 +175,6 @@ typedef struct application {
     const tinfer_op *op;
     const tinfer_value *args;
     tinfer_lazy **outputs;
-    scratch bound, answer;
 } application;
 
 static tinfer_lazy *lazy_argument(const tinfer_value *args, size_t index, size_t item)
@@ -183,17 +183,41 @@ static tinfer_lazy *lazy_argument(const tinfer_value *args, size_t index, size_t
 }
 
 /* Another tensor on the same storage may have made it grow. */
-static void refresh_arguments(const application *applied)
+static void refresh(const tinfer_tensor *described)
 {
-    for (size_t i = 0; i < applied->op->argument_count; i++) {
-        for (size_t j = 0; j < item_count(&applied->args[i]); j++) {
-            tinfer_lazy *lazy = lazy_argument(applied->args, i, j);
+    tinfer_dim bytes = atomic_load_explicit(&storage_of(described)->bytes, memory_order_relaxed);
 
-            if (lazy && lazy->described.storage &&
-                lazy->described.storage_bytes < storage_of(&lazy->described)->bytes)
-                lazy->described.storage_bytes = storage_of(&lazy->described)->bytes;
+    if (UNLIKELY(described->storage_bytes < bytes))
+        ((tinfer_tensor *)described)->storage_bytes = bytes;
+}
+
+static void refresh_all(const tinfer_value *args, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        FOR_EACH_TENSOR (tensor, &args[i])
+            if (tensor->storage)
+                refresh(tensor);
+}
+
+/* Whether binding would leave each argument as it is, which refreshes them too. Lazy tensors were
+ * checked when they were made. */
+static bool refresh_if_bound(const tinfer_op *op, const tinfer_value *args, size_t count)
+{
+    if (UNLIKELY(count != op->argument_count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const tinfer_tensor *given = args[i].as.tensor;
+
+        if (args[i].tag != TINFER_TENSOR) {
+            if (!needs_no_binding(op_parameter(op, i), &args[i]))
+                return false;
+        } else if (LIKELY(given && given->storage)) {
+            refresh(given);
+        } else if (!given || given->rank || given->offset || given->storage_bytes < 0) {
+            return false;
         }
     }
+    return true;
 }
 
 static tinfer_status infer_in(scratch *room, const application *applied)
@@ -241,6 +265,20 @@ static bool allocate_outputs(const application *applied, const tinfer_result *re
     return has_memory;
 }
 
+static bool has_descriptor(const tinfer_lazy *lazy, const tinfer_tensor *wanted)
+{
+    const tinfer_tensor *own = &lazy->described;
+    tinfer_dim differences =
+        (own->offset ^ wanted->offset) | (own->storage_bytes ^ wanted->storage_bytes);
+
+    /* The dtype, flags, device and rank. */
+    if (memcmp(own, wanted, offsetof(tinfer_tensor, sizes)) != 0)
+        return false;
+    for (int i = 0; i < own->rank; i++)
+        differences |= (own->sizes[i] ^ wanted->sizes[i]) | (own->strides[i] ^ wanted->strides[i]);
+    return !differences;
+}
+
 static void fill_outputs(const application *applied, const tinfer_result *result)
 {
     for (size_t i = 0; i < result->count; i++) {
@@ -256,8 +294,7 @@ static void fill_outputs(const application *applied, const tinfer_result *result
         tinfer_lazy *destination = lazy_argument(applied->args, output->argument, output->item);
 
         /* Other threads may be reading a descriptor that does not change. */
-        if (!tinfer_value_equal(tinfer_tensor_value(&destination->described),
-                                tinfer_tensor_value(&output->tensor)))
+        if (!has_descriptor(destination, &output->tensor))
             set_descriptor(destination, &output->tensor);
         if (output->return_index != TINFER_NOT_RETURNED) {
             atomic_fetch_add(&destination->references, 1);
@@ -266,13 +303,17 @@ static void fill_outputs(const application *applied, const tinfer_result *result
     }
 }
 
-static tinfer_status apply_bound(application *applied, size_t *output_count)
+static tinfer_status apply_in(scratch *answer, const application *applied, size_t *output_count)
 {
-    tinfer_result *result = &applied->answer.result;
+    tinfer_result *result = &answer->result;
     size_t room = *output_count;
     tinfer_status status;
 
-    TRY(infer_in(&applied->answer, applied));
+    if (UNLIKELY(applied->op->form == FORM_IN_PLACE_VIEW) &&
+        !strcmp(tinfer_op_name(applied->op), "set_"))
+        return tinfer_error_set(&result->error, TINFER_NO_RULE,
+                                "a lazy tensor keeps its storage for life");
+    TRY(infer_in(answer, applied));
     *output_count = returned_count(result);
     if (*output_count > room)
         return tinfer_error_set(&result->error, TINFER_BUFFER_TOO_SMALL,
@@ -296,32 +337,43 @@ static tinfer_status apply_bound(application *applied, size_t *output_count)
     return status;
 }
 
+static tinfer_status apply_bound(const application *applied, size_t *output_count,
+                                 tinfer_error *error)
+{
+    scratch answer;
+
+    begin_scratch(&answer);
+    return end_scratch(&answer, apply_in(&answer, applied, output_count), applied->op, error);
+}
+
+static NOINLINE tinfer_status bind_and_apply(application applied, size_t count,
+                                             size_t *output_count, tinfer_error *error)
+{
+    tinfer_status status;
+    rule_call call;
+    scratch bound;
+
+    begin_scratch(&bound);
+    status = bind_in(&bound, &call, applied.op, applied.args, count);
+    if (status != TINFER_OK)
+        return end_scratch(&bound, status, applied.op, error);
+    applied.args = call.args;
+    refresh_all(applied.args, applied.op->argument_count);
+    return end_scratch(&bound, apply_bound(&applied, output_count, error), applied.op, NULL);
+}
+
 tinfer_status tinfer_lazy_apply(tinfer_trace *trace, const tinfer_op *op, const tinfer_value *args,
                                 size_t count, tinfer_lazy **outputs, size_t *output_count,
                                 tinfer_error *error)
 {
-    application applied;
-    tinfer_status status;
-    rule_call call;
+    const application applied = {trace, op, args, outputs};
+    tinfer_status status = refresh_if_bound(op, args, count)
+                               ? apply_bound(&applied, output_count, error)
+                               : bind_and_apply(applied, count, output_count, error);
 
-    applied.trace = trace;
-    applied.op = op;
-    applied.outputs = outputs;
-    begin_scratch(&applied.bound);
-    status = bind_in(&applied.bound, &call, op, args, count);
-    if (status == TINFER_OK && op->form == FORM_IN_PLACE_VIEW &&
-        !strcmp(tinfer_op_name(op), "set_"))
-        status = decline(&call, "a lazy tensor keeps its storage for life");
-    if (status == TINFER_OK) {
-        applied.args = call.args;
-        refresh_arguments(&applied);
-        begin_scratch(&applied.answer);
-        status = end_scratch(&applied.answer, apply_bound(&applied, output_count), op, error);
-        error = NULL;
-    }
     if (status != TINFER_OK && status != TINFER_BUFFER_TOO_SMALL)
         *output_count = 0;
-    return end_scratch(&applied.bound, status, op, error);
+    return status;
 }
 
 const tinfer_tensor *tinfer_lazy_tensor(const tinfer_lazy *lazy)
@@ -336,7 +388,7 @@ tinfer_status tinfer_lazy_materialize(const tinfer_lazy *lazy, void **buffer, ti
 
 void tinfer_lazy_release(tinfer_lazy *lazy)
 {
-    if (!lazy || atomic_fetch_sub(&lazy->references, 1) != 1)
+    if (!lazy || !drop_reference(&lazy->references))
         return;
     tinfer_storage_release(storage_of(&lazy->described));
     free_lazy(lazy);

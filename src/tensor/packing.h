@@ -5,14 +5,23 @@
 
 #include "tensor/trace.h"
 
+#include <stdlib.h>
+
 typedef struct packer {
-    unsigned char *bytes;
-    size_t capacity; /* what does not fit is only counted */
+    unsigned char *bytes, *end; /* `nearby`, until a call outgrows that */
     size_t length, unpacked_bytes;
+    unsigned char nearby[1024];
 } packer;
 
-/* Takes the call's `args`, `outputs` and `settings`. */
-void pack_call(packer *out, const tinfer_step *call);
+/* Takes the call's `args`, `outputs` and `settings`. False when memory runs out. Either way,
+ * free_packer must follow. */
+bool pack_call(packer *out, const tinfer_step *call);
+
+static inline void free_packer(packer *out)
+{
+    if (out->bytes != out->nearby)
+        free(out->bytes);
+}
 
 /* Fills `step`, in the call's `unpacked_bytes` at `memory`. With `buffers`, each tensor's `storage`
  * becomes its buffer; the storages of the fresh outputs are the call's first accesses. */

@@ -1,7 +1,8 @@
 /* Adding an inferred call to a trace. */
 #include "tensor/packing.h"
 
-#include "rules/kit/row.h"
+#include "rules/kit/call.h"
+#include "tensor/writes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,11 +13,10 @@ typedef struct recording {
     tinfer_terms terms;
     tinfer_result *result;
     size_t fresh_count, tensor_count;
-    bool writes;
-    packer packed; /* at first into a buffer that most calls fit */
+    uint64_t read, written; /* a bit for each argument that has storages */
 } recording;
 
-static tinfer_status refuse(recording *record, tinfer_status status, const char *reason)
+static COLD tinfer_status refuse(recording *record, tinfer_status status, const char *reason)
 {
     tinfer_error_set(&record->result->error, status, "%s", reason);
     return status;
@@ -24,67 +24,71 @@ static tinfer_status refuse(recording *record, tinfer_status status, const char 
 
 static bool is_concrete(const tinfer_tensor *tensor)
 {
-    for (int i = 0; tensor->strides && i < tensor->rank; i++)
-        if (tensor->sizes[i] < 0 || tensor->strides[i] < 0)
-            return false;
-    return tensor->rank == 0 || (tensor->rank > 0 && tensor->strides && tensor->offset >= 0);
+    tinfer_dim signs = tensor->rank ? tensor->offset | tensor->rank : 0;
+
+    if (tensor->rank && !tensor->strides)
+        return false;
+    for (int i = 0; i < tensor->rank; i++)
+        signs |= tensor->sizes[i] | tensor->strides[i];
+    return signs >= 0;
 }
 
 static tinfer_status survey_argument(recording *record, size_t index)
 {
     const tinfer_value *argument = &record->step.args[index];
+    size_t count = 0;
 
-    for (size_t i = 0; i < item_count(argument); i++) {
-        const tinfer_tensor *tensor = tensor_item(argument, i);
-
-        if (!tensor ||
-            (!tensor->storage && tensor->contents && tensor->flags & TINFER_TENSOR_WRAPPED_NUMBER))
-            continue;
-        if (!tensor->storage || storage_of(tensor)->trace != record->trace)
+    FOR_EACH_TENSOR (tensor, argument) {
+        if (LIKELY(tensor->storage && storage_of(tensor)->trace == record->trace))
+            count++;
+        else if (!is_plain_number(tensor))
             return tinfer_error_set(&record->result->error, TINFER_INVALID,
                                     "%s is not a lazy tensor of this trace",
                                     tinfer_op_argument(record->step.op, index).name);
-        record->tensor_count++;
-        record->writes |= tinfer_call_writes(record->step.op, record->step.args, index);
     }
+    if (count) {
+        record->tensor_count += count;
+        if (call_writes(record->step.op, record->step.args, index))
+            record->written |= UINT64_C(1) << index;
+        else
+            record->read |= UINT64_C(1) << index;
+    }
+    return TINFER_OK;
+}
+
+static tinfer_status survey_output(recording *record, tinfer_output *output)
+{
+    if (UNLIKELY(!is_concrete(&output->tensor)))
+        return refuse(record, TINFER_NO_RULE, "a lazy tensor needs sizes that are numbers");
+    if (output->kind == TINFER_OUTPUT_FRESH) {
+        output->tensor.storage = NULL;
+        record->fresh_count++;
+        return TINFER_OK;
+    }
+
+    const tinfer_value *argument = &record->step.args[output->argument];
+    const tinfer_tensor *base =
+        output->argument < record->step.count && output->item < item_count(argument)
+            ? tensor_item(argument, output->item)
+            : NULL;
+
+    if (UNLIKELY(!base || !base->storage))
+        return refuse(record, TINFER_INVALID, "an output aliases what is not a lazy tensor");
+    output->tensor.storage = base->storage;
     return TINFER_OK;
 }
 
 static tinfer_status survey(recording *record)
 {
-    for (size_t i = 0; i < record->step.count; i++) {
-        tinfer_status status = survey_argument(record, i);
-
-        if (status != TINFER_OK)
-            return status;
-    }
-    for (size_t i = 0; i < record->step.output_count; i++) {
-        tinfer_output *output = &record->result->outputs[i];
-
-        if (output->kind >= TINFER_OUTPUT_UNDEFINED)
-            continue;
-        if (!is_concrete(&output->tensor))
-            return refuse(record, TINFER_NO_RULE, "a lazy tensor needs sizes that are numbers");
-        if (output->kind == TINFER_OUTPUT_FRESH) {
-            output->tensor.storage = NULL;
-            record->fresh_count++;
-            continue;
-        }
-
-        const tinfer_value *argument = &record->step.args[output->argument];
-        const tinfer_tensor *base =
-            output->argument < record->step.count && output->item < item_count(argument)
-                ? tensor_item(argument, output->item)
-                : NULL;
-
-        if (!base || !base->storage)
-            return refuse(record, TINFER_INVALID, "an output aliases what is not a lazy tensor");
-        output->tensor.storage = base->storage;
-    }
+    for (size_t i = 0; i < record->step.count; i++)
+        TRY(survey_argument(record, i));
+    for (size_t i = 0; i < record->step.output_count; i++)
+        if (record->result->outputs[i].kind < TINFER_OUTPUT_UNDEFINED)
+            TRY(survey_output(record, &record->result->outputs[i]));
     return TINFER_OK;
 }
 
-static void free_fresh_storages(recording *record)
+static COLD void free_fresh_storages(recording *record)
 {
     for (size_t i = 0; i < record->result->count; i++) {
         tinfer_output *output = &record->result->outputs[i];
@@ -97,25 +101,26 @@ static void free_fresh_storages(recording *record)
 }
 
 /* Takes all the memory first, so that a failure leaves the trace as it was. */
-static pending_call *allocate_call(recording *record)
+static pending_call *allocate_call(recording *record, const packer *packed)
 {
-    size_t most_accesses = record->fresh_count + record->tensor_count +
-                           tinfer_op_is_random(record->step.op) + (record->terms.condition != NULL);
+    size_t most_accesses = record->fresh_count + record->tensor_count + is_random(record->step.op) +
+                           (record->terms.condition != NULL);
+    size_t bytes = sizeof(pending_call) + most_accesses * sizeof(storage_access) + packed->length;
     pending_call *call;
 
     for (size_t i = 0; i < record->result->count; i++) {
         tinfer_output *output = &record->result->outputs[i];
 
         if (output->kind == TINFER_OUTPUT_FRESH &&
-            !(output->tensor.storage = malloc(sizeof(tinfer_storage))))
+            !(output->tensor.storage = take_storage_block(record->trace)))
             return NULL;
     }
-    pack_call(&record->packed, &record->step);
-    call = malloc(sizeof *call + most_accesses * sizeof(storage_access) + record->packed.length);
+    call = take_block(&record->trace->spares, bytes);
     if (call)
         *call = (pending_call){.op = record->step.op,
-                               .unpacked_bytes = record->packed.unpacked_bytes,
+                               .unpacked_bytes = packed->unpacked_bytes,
                                .default_dtype = record->step.default_dtype,
+                               .size = block_size_for(bytes),
                                .is_unsettled = record->terms.is_unsettled,
                                .needs_every_write = record->terms.needs_every_write,
                                .can_be_rehearsed =
@@ -123,7 +128,7 @@ static pending_call *allocate_call(recording *record)
     return call;
 }
 
-static void add_access(pending_call *call, tinfer_storage *storage)
+ALWAYS_INLINE void add_access(pending_call *call, tinfer_storage *storage)
 {
     storage_access *last = storage->last, *access = &call->accesses[call->access_count];
 
@@ -145,16 +150,11 @@ static void note_bytes(const tinfer_tensor *tensor)
         set_buffer_bytes(storage_of(tensor), (size_t)tensor->storage_bytes);
 }
 
-static void add_argument_accesses(const recording *record, pending_call *call, bool only_written)
+ALWAYS_INLINE void add_accesses(const recording *record, pending_call *call, uint64_t arguments)
 {
-    for (size_t i = 0; i < record->step.count; i++) {
-        const tinfer_value *argument = &record->step.args[i];
-
-        for (size_t j = 0; j < item_count(argument); j++) {
-            const tinfer_tensor *tensor = tensor_item(argument, j);
-
-            if (tensor && tensor->storage &&
-                (!only_written || tinfer_call_writes(call->op, record->step.args, i))) {
+    for (; arguments; arguments &= arguments - 1) {
+        FOR_EACH_TENSOR (tensor, &record->step.args[__builtin_ctzll(arguments)]) {
+            if (tensor->storage) {
                 add_access(call, storage_of(tensor));
                 note_bytes(tensor);
             }
@@ -162,17 +162,7 @@ static void add_argument_accesses(const recording *record, pending_call *call, b
     }
 }
 
-static void keep_values(const recording *record, unsigned char *bytes)
-{
-    size_t length = record->packed.length;
-
-    if (length <= record->packed.capacity)
-        memcpy(bytes, record->packed.bytes, length);
-    else
-        pack_call(&(packer){.bytes = bytes, .capacity = length}, &record->step);
-}
-
-static void link_call(const recording *record, pending_call *call)
+static void link_call(const recording *record, pending_call *call, const packer *packed)
 {
     tinfer_trace *trace = record->trace;
 
@@ -186,62 +176,69 @@ static void link_call(const recording *record, pending_call *call)
         if (output->kind < TINFER_OUTPUT_UNDEFINED)
             note_bytes(&output->tensor);
     }
-    if (record->writes)
-        add_argument_accesses(record, call, true);
-    if (tinfer_op_is_random(call->op))
+    add_accesses(record, call, record->written);
+    if (is_random(call->op))
         add_access(call, trace->generator_state);
     call->wanted_writes = call->write_count = call->access_count;
-    add_argument_accesses(record, call, false);
-    if (record->terms.condition && record->writes)
+    add_accesses(record, call, record->read);
+    if (record->terms.condition && record->written)
         add_access(call, record->terms.condition);
-    keep_values(record, (unsigned char *)packed_values(call));
+    memcpy((unsigned char *)packed_values(call), packed->bytes, packed->length);
     enter_pending_list(trace, call);
+}
+
+static tinfer_status make_pending(recording *record, const packer *packed)
+{
+    tinfer_trace *trace = record->trace;
+    pending_call *call;
+
+    TRY(lock_trace(trace, &record->result->error));
+    call = allocate_call(record, packed);
+    if (LIKELY(call)) {
+        link_call(record, call, packed);
+        if (trace->pending_count > trace->limit ||
+            trace->gauges[TINFER_GAUGE_RETAINED_BYTES] > trace->byte_limit)
+            keep_to_limits(trace);
+    } else {
+        free_fresh_storages(record);
+    }
+    unlock_trace(trace);
+    return call ? TINFER_OK : out_of_memory(&record->result->error);
 }
 
 static tinfer_status record_call(recording *record)
 {
     tinfer_trace *trace = record->trace;
     tinfer_status status = survey(record);
-    pending_call *call;
+    packer packed;
 
     /* A view is only geometry, and leaves nothing to run. */
-    if (status != TINFER_OK || !(record->fresh_count || record->writes))
+    if (status != TINFER_OK || !(record->fresh_count || record->written))
         return status;
     if (trace->hooks.prepare)
         trace->hooks.prepare(trace->executor.user, &record->step, &record->terms);
     record->step.settings = record->terms.settings;
-    call = allocate_call(record);
-    status =
-        call ? lock_trace(trace, &record->result->error) : out_of_memory(&record->result->error);
-    if (status != TINFER_OK) {
-        free_fresh_storages(record);
-        free(call);
-        return status;
-    }
-    link_call(record, call);
-    if (trace->pending_count > trace->limit ||
-        trace->gauges[TINFER_GAUGE_RETAINED_BYTES] > trace->byte_limit)
-        keep_to_limits(trace);
-    unlock_trace(trace);
-    return TINFER_OK;
+    status = pack_call(&packed, &record->step) ? make_pending(record, &packed)
+                                               : out_of_memory(&record->result->error);
+    free_packer(&packed);
+    return status;
 }
 
 tinfer_status tinfer_trace_record(tinfer_trace *trace, const tinfer_op *op,
                                   const tinfer_value *args, tinfer_dtype default_dtype,
                                   tinfer_result *result)
 {
-    unsigned char nearby[512];
-    recording record = {.trace = trace,
-                        .step = {.op = op,
-                                 .args = args,
-                                 .count = op->argument_count,
-                                 .outputs = result->outputs,
-                                 .output_count = result->count,
-                                 .default_dtype = default_dtype},
-                        .result = result,
-                        .packed = {.bytes = nearby, .capacity = sizeof nearby}};
-    tinfer_status status = record_call(&record);
+    recording record;
+    tinfer_status status;
 
+    /* One initialiser would clear the whole with a string instruction, which is slow to start. */
+    record.trace = trace;
+    record.step = (tinfer_step){
+        op, args, op->argument_count, result->outputs, result->count, NULL, default_dtype, 0, NULL};
+    record.terms = (tinfer_terms){0};
+    record.result = result;
+    record.fresh_count = record.tensor_count = record.read = record.written = 0;
+    status = record_call(&record);
     result->error.op = op;
     return status;
 }

@@ -81,7 +81,7 @@ static bool overwrites_all_that_is_lost(const pending_call *call, const failure 
     tinfer_step step;
 
     /* Dropout fills a new tensor that is like its input, and must draw nothing if that is lost. */
-    if (call->needs_every_write || (tinfer_op_is_random(call->op) && !was_told_before(cause, call)))
+    if (call->needs_every_write || (is_random(call->op) && !was_told_before(cause, call)))
         return false;
     for (uint32_t i = call->write_count; i < call->access_count; i++)
         if (is_spoiled(call->accesses[i].storage))
@@ -127,7 +127,7 @@ static tinfer_status run_in(tinfer_trace *trace, pending_call *call, void *memor
 
 static tinfer_status rehearse_in(tinfer_trace *trace, pending_call *call, void *memory)
 {
-    tinfer_storage *own_state = malloc(sizeof *own_state);
+    tinfer_storage *own_state = take_storage_block(trace);
     tinfer_status status = TINFER_NO_MEMORY;
     void *replay = NULL;
     tinfer_step step;

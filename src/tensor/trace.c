@@ -49,7 +49,7 @@ static void free_storage(tinfer_storage *storage)
     }
     if (storage->failure)
         release_failure(storage->failure);
-    free(storage);
+    keep_block(&storage->trace->spares, storage, block_size_for(sizeof *storage));
 }
 
 /* Only the lock's owner writes the count, so this takes no atomic addition. */
@@ -103,7 +103,7 @@ static void unlink_access(storage_access *access, pending_call **unwanted)
 }
 
 /* Freeing a call may leave others unwanted. They join the list, so a long chain takes no stack. */
-static void free_calls(pending_call *list)
+static void free_calls(tinfer_trace *trace, pending_call *list)
 {
     while (list) {
         pending_call *call = list;
@@ -111,7 +111,7 @@ static void free_calls(pending_call *list)
         list = call->next;
         for (uint32_t i = 0; i < call->access_count; i++)
             unlink_access(&call->accesses[i], &list);
-        free(call);
+        keep_block(&trace->spares, call, call->size);
     }
 }
 
@@ -119,32 +119,33 @@ void retire_call(tinfer_trace *trace, pending_call *call)
 {
     leave_pending_list(trace, call);
     call->next = NULL;
-    free_calls(call);
+    free_calls(trace, call);
 }
 
 void detach_from_generator(pending_call *call, tinfer_storage *own_state, void *replay)
 {
     storage_access *access = generator_access(call);
+    tinfer_trace *trace = access->storage->trace;
     pending_call *unwanted = NULL;
 
-    *own_state = (tinfer_storage){.trace = access->storage->trace, .last = access};
+    *own_state = (tinfer_storage){.trace = trace, .last = access};
     give_buffer(own_state, replay);
     unlink_access(access, &unwanted);
     *access = (storage_access){.call = call, .storage = own_state};
     call->can_be_rehearsed = false;
     reconsider(own_state, &unwanted);
-    free_calls(unwanted);
+    free_calls(trace, unwanted);
 }
 
-static void let_go(tinfer_storage *storage)
+static void let_go(tinfer_trace *trace, tinfer_storage *storage)
 {
     pending_call *unwanted = NULL;
 
     storage->held = false;
     if (storage->has_buffer)
-        move_gauge(storage->trace, TINFER_GAUGE_RETAINED_BYTES, storage->buffer_bytes);
+        move_gauge(trace, TINFER_GAUGE_RETAINED_BYTES, storage->buffer_bytes);
     reconsider(storage, &unwanted);
-    free_calls(unwanted);
+    free_calls(trace, unwanted);
 }
 
 static void free_released(tinfer_trace *trace)
@@ -156,7 +157,7 @@ static void free_released(tinfer_trace *trace)
             tinfer_storage *storage = next;
 
             next = storage->next_released;
-            let_go(storage);
+            let_go(trace, storage);
         }
     }
 }
@@ -217,19 +218,18 @@ void adopt_storage(tinfer_trace *trace, tinfer_storage *storage)
 
 tinfer_status tinfer_storage_create(tinfer_trace *trace, void *buffer, tinfer_storage **storage)
 {
-    tinfer_storage *made = malloc(sizeof *made);
-    tinfer_status status = made ? lock_trace(trace, NULL) : TINFER_NO_MEMORY;
+    tinfer_status status = lock_trace(trace, NULL);
 
     *storage = NULL;
-    if (status != TINFER_OK) {
-        free(made);
+    if (status != TINFER_OK)
         return status;
+    *storage = take_storage_block(trace);
+    if (*storage) {
+        adopt_storage(trace, *storage);
+        give_buffer(*storage, buffer);
     }
-    adopt_storage(trace, made);
-    give_buffer(made, buffer);
     unlock_trace(trace);
-    *storage = made;
-    return TINFER_OK;
+    return *storage ? TINFER_OK : TINFER_NO_MEMORY;
 }
 
 tinfer_status tinfer_storage_set_bytes(tinfer_storage *storage, size_t bytes)
@@ -254,15 +254,13 @@ static void leave_to_lock_owner(tinfer_trace *trace, tinfer_storage *storage)
 
 void tinfer_storage_release(tinfer_storage *storage)
 {
-    /* Only a holder can add another, so the last one needs no atomic subtraction. */
-    if (!storage ||
-        (atomic_load(&storage->holders) != 1 && atomic_fetch_sub(&storage->holders, 1) != 1))
+    if (!storage || !drop_reference(&storage->holders))
         return;
 
     tinfer_trace *trace = storage->trace;
 
     if (pthread_mutex_trylock(&trace->lock) == 0) {
-        let_go(storage);
+        let_go(trace, storage);
         pthread_mutex_unlock(&trace->lock);
     } else {
         leave_to_lock_owner(trace, storage);
@@ -274,6 +272,7 @@ void tinfer_storage_release(tinfer_storage *storage)
     while (trace->untold)
         tell_failure(trace, trace->untold, NULL);
     pthread_mutex_destroy(&trace->lock);
+    free_spares(&trace->spares);
     free(trace);
 }
 
@@ -294,14 +293,15 @@ tinfer_status tinfer_trace_create(tinfer_context *context, const tinfer_executor
                                   tinfer_trace **trace)
 {
     tinfer_trace *made = calloc(1, sizeof *made);
-    tinfer_storage *generator_state = malloc(sizeof *generator_state);
+    tinfer_storage *generator_state = made ? take_storage_block(made) : NULL;
 
     *trace = NULL;
-    if (!made || !generator_state || !init_checked_lock(&made->lock)) {
+    if (!generator_state || !init_checked_lock(&made->lock)) {
         free(generator_state);
         free(made);
         return TINFER_NO_MEMORY;
     }
+    made->spares = NO_SPARE_BLOCKS;
     made->context = context;
     made->executor = *executor;
     made->generator_state = generator_state;

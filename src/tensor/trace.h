@@ -6,6 +6,8 @@
 #ifndef TINFER_TENSOR_TRACE_H
 #define TINFER_TENSOR_TRACE_H
 
+#include "rules/kit/row.h"
+#include "tensor/spares.h"
 #include "types/status.h"
 #include "types/value.h"
 
@@ -35,6 +37,7 @@ struct pending_call {
     uint32_t wanted_writes;
     tinfer_dtype default_dtype;
     uint8_t plan; /* a call_plan */
+    block_size size;
     bool is_unsettled : 1, can_be_rehearsed : 1, needs_every_write : 1;
     storage_access accesses[];
 };
@@ -82,6 +85,7 @@ struct tinfer_trace {
     tinfer_storage *generator_state;
     failure *untold;   /* the failures that no caller has been given */
     failure no_memory; /* stands in for a failure that could not be kept */
+    spare_blocks spares;
 };
 
 static inline bool is_write(const storage_access *access)
@@ -130,12 +134,42 @@ static inline size_t item_count(const tinfer_value *argument)
     return holds_items(*argument) ? argument->length : 1;
 }
 
+static inline const tinfer_value *first_item(const tinfer_value *argument)
+{
+    return holds_items(*argument) ? argument->as.items : argument;
+}
+
 /* Null where the item is no tensor. */
 static inline const tinfer_tensor *tensor_item(const tinfer_value *argument, size_t item)
 {
-    const tinfer_value *value = holds_items(*argument) ? &argument->as.items[item] : argument;
+    const tinfer_value *value = &first_item(argument)[item];
 
     return value->tag == TINFER_TENSOR ? value->as.tensor : NULL;
+}
+
+/* Goes over the tensor that an argument is, or those that it holds. */
+#define FOR_EACH_TENSOR(tensor, argument)                                                          \
+    for (const tinfer_value *item = first_item(argument), *end = item + item_count(argument);      \
+         item != end; item++)                                                                      \
+        for (const tinfer_tensor *tensor = item->tag == TINFER_TENSOR ? item->as.tensor : NULL;    \
+             tensor; tensor = NULL)
+
+/* Whether it was the last. Only a holder can add another, so that one takes no atomic subtraction.
+ */
+static inline bool drop_reference(atomic_uint *count)
+{
+    return atomic_load(count) == 1 || atomic_fetch_sub(count, 1) == 1;
+}
+
+/* The one kind of tensor in a call that has no storage. */
+static inline bool is_plain_number(const tinfer_tensor *tensor)
+{
+    return !tensor->storage && tensor->contents && tensor->flags & TINFER_TENSOR_WRAPPED_NUMBER;
+}
+
+static inline bool is_random(const tinfer_op *op)
+{
+    return op->flags & OP_RANDOM;
 }
 
 tinfer_status used_by_executor(tinfer_error *error);
@@ -145,6 +179,12 @@ tinfer_status lock_trace(tinfer_trace *trace, tinfer_error *error);
 void unlock_trace(tinfer_trace *trace);
 
 /* All that follow need the lock. */
+
+/* Memory for a storage, or null. */
+static inline tinfer_storage *take_storage_block(tinfer_trace *trace)
+{
+    return take_block(&trace->spares, sizeof(tinfer_storage));
+}
 
 /* Makes a new block a storage that the caller holds. */
 void adopt_storage(tinfer_trace *trace, tinfer_storage *storage);

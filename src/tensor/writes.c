@@ -1,6 +1,5 @@
 #include "tensor/writes.h"
 
-#include "rules/kit/row.h"
 #include "types/dtype.h"
 
 #include <string.h>
@@ -16,14 +15,8 @@ static const struct undeclared_writer {
                           {"instance_norm", 3, 5},
                           {"batch_norm_update_stats", 1, NO_ARGUMENT}};
 
-bool tinfer_call_writes(const tinfer_op *op, const tinfer_value *args, size_t index)
+bool writes_undeclared(const tinfer_op *op, const tinfer_value *args, size_t index)
 {
-    if (index >= op->argument_count)
-        return false;
-    if (op_parameter(op, index)->flags & TINFER_PARAMETER_WRITTEN)
-        return op->form != FORM_IN_PLACE_VIEW;
-    if (!(op_parameter(op, index)->flags & TINFER_PARAMETER_OPTIONAL) || op->flags & OP_CUSTOM)
-        return false;
     for (size_t i = 0; i < sizeof undeclared_writers / sizeof *undeclared_writers; i++) {
         const struct undeclared_writer *writer = &undeclared_writers[i];
 
@@ -31,6 +24,11 @@ bool tinfer_call_writes(const tinfer_op *op, const tinfer_value *args, size_t in
             return writer->training == NO_ARGUMENT || args[writer->training].as.integer;
     }
     return false;
+}
+
+bool tinfer_call_writes(const tinfer_op *op, const tinfer_value *args, size_t index)
+{
+    return index < op->argument_count && call_writes(op, args, index);
 }
 
 /* These replace each element of their first argument without looking at it. */
