@@ -36,7 +36,7 @@ tinfer_status record_rejected_dtypes(rule_call *call, const condition *held)
         return decline(call, "the dtype of its result is not known for {A}",
                        (int64_t)given_dtypes(call->args, call->op->argument_count));
     error->pattern = condition_pattern;
-    error->exception = (tinfer_exception)held->exception;
+    error->exception = exception_under(held, call->op, call->args, call->default_dtype);
     *number++ = (int64_t)(held - aten_conditions);
     for (const uint16_t *hole = &aten_condition_messages[held->message]; *hole; hole++)
         *number++ = fill_hole(call, *hole);

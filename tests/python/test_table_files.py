@@ -44,8 +44,10 @@ def test_a_table_of_format_1_is_read_whole(tmp_path):
     assert table.rows["_coalesce"].facts == {"missing": ["sparse"]}
     row = table.rows["__iand__.Tensor"]
     assert list(row.facts) == ["tags", "dtype", "invalid", "no-kernel", "unknown", "checked"]
-    assert row.rejections("invalid") == [("other cannot cast to self", "RuntimeError")]
-    assert row.rejections("no-kernel") == [("self is floating|complex", "NotImplementedError")]
+    assert row.rejections("invalid") == [Rejection("other cannot cast to self", "RuntimeError")]
+    assert row.rejections("no-kernel") == [
+        Rejection("self is floating|complex", "NotImplementedError")
+    ]
     write_table(table, tmp_path / "copy")
     assert read_table(tmp_path / "copy") == table
 

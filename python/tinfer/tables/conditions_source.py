@@ -67,6 +67,7 @@ class Conditions:
                 self._texts.add(rejection.condition),
                 self._messages.add([*holes, 0, *map(self._pieces.add, message.pieces), 0]),
                 self._tests.add([*tests, "{0}"]),
+                +rejection.is_late,
                 status,
                 _c_exception(rejection.exception),
             ]

@@ -78,6 +78,10 @@ def _measured(measure: Measure) -> str:
     return {
         "size": f"size {names[-1]} of {names[0]} {_compared(measure)}",
         "item": f"item {names[-1]} of {names[0]} {_compared(measure)}",
+        "axis": f"{names[-1]}, counted from the front, {_compared(measure)}",
+        "product": f"the product of {names[0]} {_compared(measure)}",
+        "reduced": f"each result is made of {_counted(measure, 'element')} of {names[0]}",
+        "kept": f"{names[0]} is reduced to {_counted(measure, 'element')}",
         "wrapped": f"{names[0]} is a {'number' if holds else 'tensor'}",
         "contiguous": f"{names[0]} is {'' if holds else 'non-'}contiguous",
         "same_sizes": f"the sizes of {names[0]} {'equal' if holds else 'depart from'} {names[-1]}",

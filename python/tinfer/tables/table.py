@@ -40,11 +40,13 @@ EXCEPTIONS = (
     "LinAlgError",
 )
 _RAISES = " raises "
+_LATE = " after no-kernel"
 
 
 class Rejection(NamedTuple):
     condition: str
     exception: str  # one of EXCEPTIONS
+    is_late: bool = False  # a kernel that also lacks the dtypes says that first
 
 
 def _usual_exception(fact: str) -> str:
@@ -52,15 +54,17 @@ def _usual_exception(fact: str) -> str:
 
 
 def read_rejection(fact: str, line: str) -> Rejection:
-    condition, _, exception = line.partition(_RAISES)
+    condition, _, exception = line.removesuffix(_LATE).partition(_RAISES)
     if exception and exception not in EXCEPTIONS:
         raise ValueError(f"{exception!r} is none of {', '.join(EXCEPTIONS)}")
-    return Rejection(condition, exception or _usual_exception(fact))
+    return Rejection(condition, exception or _usual_exception(fact), line.endswith(_LATE))
 
 
 def format_rejection(fact: str, rejection: Rejection) -> str:
-    is_usual = rejection.exception == _usual_exception(fact)
-    return rejection.condition if is_usual else _RAISES.join(rejection)
+    condition, exception, is_late = rejection
+    return (
+        condition + (_RAISES + exception) * (exception != _usual_exception(fact)) + _LATE * is_late
+    )
 
 
 @dataclass

@@ -219,15 +219,24 @@ double measure_size(const tinfer_value *tensor, double dim)
     return measure_dim(tensor->as.tensor->sizes[(size_t)(dim < 0 ? dim + rank : dim)]);
 }
 
+double measure_axis(const tinfer_value *tensor, double dim)
+{
+    double rank = measure_rank(tensor);
+
+    return dim < 0 || isnan(rank) ? dim + (rank == 0 ? 1 : rank) : dim;
+}
+
+static double times_size(double count, double size)
+{
+    return count == 0 || size == 0 ? 0 : count * (size > 0 ? size : 2);
+}
+
 static double element_count(const tinfer_tensor *tensor)
 {
     double count = 1;
 
-    for (int32_t i = 0; i < tensor->rank; i++) {
-        if (tensor->sizes[i] == 0)
-            return 0;
-        count *= tensor->sizes[i] < 0 ? 2 : (double)tensor->sizes[i];
-    }
+    for (int32_t i = 0; i < tensor->rank; i++)
+        count = times_size(count, (double)tensor->sizes[i]);
     return count;
 }
 
@@ -241,6 +250,49 @@ double measure_numel(const tinfer_value *tensors)
         if (tensors->as.items[i].tag == TINFER_TENSOR)
             count += element_count(tensors->as.items[i].as.tensor);
     return count;
+}
+
+double measure_product(const tinfer_value *sizes)
+{
+    double count = 1;
+
+    if (isnan(measure_length(sizes)))
+        return NAN;
+    for (uint32_t i = 0; i < sizes->length; i++)
+        count = times_size(count, measure_item(sizes, i));
+    return count;
+}
+
+static bool is_reduced(const tinfer_value *tensor, const tinfer_value *dims, int32_t axis)
+{
+    if (isnan(measure_length(dims)))
+        return is_none(dims) || measure_axis(tensor, measure_number(dims)) == axis;
+    for (uint32_t i = 0; i < dims->length; i++)
+        if (measure_axis(tensor, measure_item(dims, i)) == axis)
+            return true;
+    return !dims->length;
+}
+
+static double count_along(const tinfer_value *tensor, const tinfer_value *dims, bool reduced)
+{
+    double count = 1;
+
+    if (tensor->tag != TINFER_TENSOR)
+        return NAN;
+    for (int32_t i = 0; i < tensor->as.tensor->rank; i++)
+        if (is_reduced(tensor, dims, i) == reduced)
+            count = times_size(count, (double)tensor->as.tensor->sizes[i]);
+    return count;
+}
+
+double measure_reduced(const tinfer_value *tensor, const tinfer_value *dims)
+{
+    return count_along(tensor, dims, true);
+}
+
+double measure_kept(const tinfer_value *tensor, const tinfer_value *dims)
+{
+    return count_along(tensor, dims, false);
 }
 
 bool has_sizes_of(const tinfer_value *tensor, const tinfer_value *other)

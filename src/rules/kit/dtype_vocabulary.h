@@ -200,13 +200,24 @@ PURE double measure_length(const tinfer_value *list);
 PURE double measure_rank(const tinfer_value *tensor);
 PURE double measure_size(const tinfer_value *tensor, double dim);
 
+/* `dim`, counted from the front. */
+PURE double measure_axis(const tinfer_value *tensor, double dim);
+
 /* False where there is no tensor. `other` is a tensor or a list of sizes. */
 PURE bool has_sizes_of(const tinfer_value *tensor, const tinfer_value *other);
 
 /* As Tensor::is_contiguous. True where there is no tensor, or not all is known of it. */
 PURE bool has_dense_strides(const tinfer_value *tensor);
 
-/* Summed over a list. A symbolic size counts as 2, so as neither empty nor single. */
+/* Counts of elements. A symbolic size counts as 2, so as neither empty nor single. */
+
+/* Summed over a list. */
 PURE double measure_numel(const tinfer_value *tensors);
+PURE double measure_product(const tinfer_value *sizes);
+
+/* Of a reduction: how many elements make one result, and how many results there are. `dims` is a
+ * number or a list, and stands for all if it is None or empty. */
+PURE double measure_reduced(const tinfer_value *tensor, const tinfer_value *dims);
+PURE double measure_kept(const tinfer_value *tensor, const tinfer_value *dims);
 
 #endif

@@ -1,12 +1,12 @@
 #include "rules/targets/conditions.h"
 
-const condition *condition_that_holds(const tinfer_op *op, const tinfer_value *args,
-                                      tinfer_dtype default_dtype)
+static const condition *first_that_holds(const uint16_t *run, const tinfer_value *args,
+                                         tinfer_dtype default_dtype)
 {
     unsigned subject = 0;
     uint64_t value = 0;
 
-    for (const uint16_t *run = &aten_condition_runs[op->conditions]; *run; run++) {
+    for (; *run; run++) {
         const condition *each = &aten_conditions[*run];
         const condition_test *test = &aten_condition_tests[each->tests];
 
@@ -20,4 +20,24 @@ const condition *condition_that_holds(const tinfer_op *op, const tinfer_value *a
             return each;
     }
     return NULL;
+}
+
+const condition *condition_that_holds(const tinfer_op *op, const tinfer_value *args,
+                                      tinfer_dtype default_dtype)
+{
+    return first_that_holds(&aten_condition_runs[op->conditions], args, default_dtype);
+}
+
+tinfer_exception exception_under(const condition *held, const tinfer_op *op,
+                                 const tinfer_value *args, tinfer_dtype default_dtype)
+{
+    const uint16_t *run = &aten_condition_runs[op->conditions];
+    const condition *earlier = NULL;
+
+    if (held->is_late) {
+        while (*run && aten_conditions[*run].status != TINFER_NO_KERNEL)
+            run++;
+        earlier = first_that_holds(run, args, default_dtype);
+    }
+    return (earlier && earlier->status == TINFER_NO_KERNEL ? earlier : held)->exception;
 }

@@ -17,9 +17,10 @@ typedef struct condition_test {
 enum { HOLE_DEVICE = 0x7fff, HOLE_SET = 0x8000 /* and the place in aten_condition_sets */ };
 
 typedef struct condition {
-    uint32_t text;       /* in aten_condition_texts */
-    uint32_t message;    /* in aten_condition_messages */
-    uint32_t tests : 24; /* in aten_condition_tests */
+    uint32_t text;        /* in aten_condition_texts */
+    uint32_t message;     /* in aten_condition_messages */
+    uint32_t tests : 23;  /* in aten_condition_tests */
+    uint32_t is_late : 1; /* the kernel finds it only once it has been dispatched on a dtype */
     uint32_t status : 4;
     uint32_t exception : 4;
 } condition;
@@ -38,5 +39,9 @@ uint64_t aten_condition_subject(unsigned subject, const tinfer_value *args,
 /* The first of the row's conditions that holds, or null. The arguments have their schema's tags. */
 const condition *condition_that_holds(const tinfer_op *op, const tinfer_value *args,
                                       tinfer_dtype default_dtype);
+
+/* The class of the exception that the kernel raises, where `held` is the first that holds. */
+tinfer_exception exception_under(const condition *held, const tinfer_op *op,
+                                 const tinfer_value *args, tinfer_dtype default_dtype);
 
 #endif
