@@ -5,10 +5,10 @@ Importing the package needs no PyTorch. Using `infer`, or importing `tinfer.back
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tinfer._torch import InvalidCallError, Target, TensorSpec, UnknownResultError, infer
+    from tinfer._torch import Context, InvalidCallError, Target, TensorSpec, UnknownResultError, infer
     from tinfer.rules import register
 
-__all__ = ["InvalidCallError", "Target", "TensorSpec", "UnknownResultError", "infer", "register"]
+__all__ = ["Context", "InvalidCallError", "Target", "TensorSpec", "UnknownResultError", "infer", "register"]
 
 if not TYPE_CHECKING:
 

@@ -18,6 +18,9 @@ tinfer_status leave_fast_path(const rule_call *call)
 tinfer_status end_any_form(rule_call *call, tinfer_status status)
 {
     status = finish_outputs(call, status);
+    if (UNLIKELY(status == TINFER_DATA_DEPENDENT) &&
+        context_or_default(context_with(call->target))->names_unknown_sizes)
+        return leave_fast_path(call);
     if (LIKELY(status != TINFER_NO_RULE && status != TINFER_BUFFER_TOO_SMALL))
         return end_call(call, TINFER_SOURCE_RULE, status);
 

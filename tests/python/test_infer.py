@@ -183,12 +183,10 @@ def test_what_has_no_rule_is_unknown(op, args):
 
 def test_a_symbolic_size_is_not_specialised():
     def program(x):
-        with pytest.raises(UnknownResultError):
-            tinfer.infer(aten.ones.default, [x.shape[0]])
-        return x.new_ones(x.shape[0])
+        return x.new_ones(tinfer.infer(aten.cat.default, [x, x]).size)
 
     graph = make_fx(program, tracing_mode="symbolic")(torch.ones(5))
-    assert graph(torch.ones(7)).shape == (7,)
+    assert graph(torch.ones(7)).shape == (14,)
 
 
 def test_follows_the_default_dtype():

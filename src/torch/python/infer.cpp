@@ -23,6 +23,8 @@ Wanted wanted_by(const tinfer_parameter &parameter)
         return Wanted::device;
     if (type.starts_with("ScalarType"))
         return Wanted::dtype;
+    if (type.starts_with("SymInt") || type.starts_with("int") || type.starts_with("Scalar"))
+        return Wanted::size;
     return type.starts_with("str") ? Wanted::string : Wanted::anything;
 }
 
@@ -128,25 +130,16 @@ c10::ArrayRef<tinfer_value> bind(const Signature &signature, const Arguments &gi
     return {bound, count};
 }
 
-/* A tinfer.Target. Reading a call may change a context, so that has one of its own. */
-struct PythonTarget {
-    explicit PythonTarget(const std::string &spelling) : target(spelling)
-    {
-        tinfer_context *made = nullptr;
+/* A lone name stays bare, so that the overload tells whether it is a string or a size. */
+std::string argument_text(PyObject *object, Wanted wanted, Values &values)
+{
+    if (PyUnicode_Check(object) && PyUnicode_IsIdentifier(object) && PyUnicode_IS_ASCII(object))
+        return py::handle(object).cast<std::string>();
 
-        if (tinfer_context_create(text().c_str(), &made, nullptr) != TINFER_OK)
-            throw std::bad_alloc();
-        reading.reset(made, tinfer_context_free);
-    }
+    tinfer_value value = values.read(object, wanted);
 
-    std::string text() const
-    {
-        return formatted(tinfer_target_format, target.context());
-    }
-
-    Target target;
-    std::shared_ptr<tinfer_context> reading;
-};
+    return formatted(tinfer_value_format, values.dims.context(), value);
+}
 
 /* The notation's reader knows which overload the arguments fit. */
 const tinfer_op *choose_overload(tinfer_context *reading, const std::string &name,
@@ -159,17 +152,22 @@ const tinfer_op *choose_overload(tinfer_context *reading, const std::string &nam
     Values values;
 
     for (PyObject *object : given.positional)
-        call +=
-            formatted(tinfer_value_format, nullptr, values.read(object, Wanted::anything)) + ",";
+        call += argument_text(object, Wanted::anything, values) + ",";
     for (size_t i = 0; i < given.keywords.size(); i++) {
         auto keyword = py::handle(given.keywords[i]).cast<std::string>();
-        tinfer_value value = values.read(given.keyword_values[i],
-                                         keyword == "device" ? Wanted::device : Wanted::anything);
 
-        call += keyword + "=" + formatted(tinfer_value_format, nullptr, value) + ",";
+        call += keyword + "=" +
+                argument_text(given.keyword_values[i],
+                              keyword == "device" ? Wanted::device : Wanted::anything, values) +
+                ",";
     }
     call += ")";
-    if (tinfer_call_parse(reading, call.data(), call.size(), &op, &parsed, &error) != TINFER_OK)
+
+    tinfer_status status =
+        tinfer_call_parse(reading, call.data(), call.size(), &op, &parsed, &error);
+
+    tinfer_symbols_rewind(reading, {});
+    if (status != TINFER_OK)
         raise(error);
     tinfer_value_free(parsed);
     return op;
@@ -221,21 +219,22 @@ const Located &located_op(PyObject *op, Located &unkept)
     return unkept;
 }
 
-py::object returned_item(const tinfer_op *op, const tinfer_output &output)
+py::object returned_item(const tinfer_op *op, const tinfer_output &output, Dims &dims)
 {
     if (output.kind == TINFER_OUTPUT_UNDEFINED)
         return py::none();
     if (output.kind == TINFER_OUTPUT_VALUE && !output.value)
         raise_unknown("a value that it returns is not known");
-    return output.kind == TINFER_OUTPUT_VALUE ? object_of(*output.value) : new_spec(op, output);
+    return output.kind == TINFER_OUTPUT_VALUE ? object_of(*output.value, dims)
+                                              : new_spec(op, output, dims);
 }
 
-py::object returns_of(const Signature &signature, const tinfer_result &result)
+py::object returns_of(const Signature &signature, const tinfer_result &result, Dims &dims)
 {
     size_t count = signature.returns_list.size();
 
     if (count == 1 && !signature.returns_list[0])
-        return returned_item(signature.op, *result.outputs);
+        return returned_item(signature.op, *result.outputs, dims);
     if (count == 0)
         return py::none();
 
@@ -247,7 +246,7 @@ py::object returns_of(const Signature &signature, const tinfer_result &result)
         if (output.return_index == TINFER_NOT_RETURNED)
             continue;
 
-        py::object item = returned_item(signature.op, output);
+        py::object item = returned_item(signature.op, output, dims);
 
         if (signature.returns_list[output.return_index] && !py::isinstance<py::list>(item))
             returns[output.return_index].cast<py::list>().append(item);
@@ -262,17 +261,17 @@ py::object answer(const PythonTarget &target, const Located &op, const Arguments
     const Signature &signature =
         op.signature ? *op.signature
                      : signature_of(choose_overload(target.reading.get(), op.name, given));
-    Values values;
+    Values values(target.symbols.get());
     tinfer_result result;
-    tinfer_status status = infer_in(values.memory, target.target.context(), signature.op,
-                                    bind(signature, given, values), result);
+    tinfer_status status = values.dims.infer(values.memory, target.target.context(), signature.op,
+                                             bind(signature, given, values), result);
 
     if (status == TINFER_DATA_DEPENDENT)
-        raise(result.error,
-              "; it is " + formatted(tinfer_result_format, nullptr, signature.op, &result));
+        raise(result.error, "; it is " + formatted(tinfer_result_format, values.dims.context(),
+                                                   signature.op, &result));
     if (status != TINFER_OK)
         raise(result.error);
-    return returns_of(signature, result);
+    return returns_of(signature, result, values.dims);
 }
 
 /* `self` is a capsule of the PythonTarget. */
@@ -299,6 +298,8 @@ PyObject *infer(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObjec
     END_HANDLE_TH_ERRORS
 }
 
+} // namespace
+
 /* pybind11's way of calling would take longer than all the rest. */
 py::object infer_function(const PythonTarget &target)
 {
@@ -311,25 +312,6 @@ py::object infer_function(const PythonTarget &target)
                       [](void *kept) { delete static_cast<PythonTarget *>(kept); });
 
     return owned(PyCFunction_NewEx(&definition, owner.ptr(), py::str("tinfer").ptr()));
-}
-
-} // namespace
-
-void define_infer(py::module_ &module)
-{
-    /* The wrapper makes libtorch's warnings Python's. */
-    auto make_target = torch::wrap_pybind_function(
-        [](const std::string &spelling) { return PythonTarget(spelling); });
-
-    py::class_<PythonTarget>(module, "Target",
-                             "Kernels to answer for: Target('cpu,threads=4,isa=avx2').infer(...)")
-        .def(py::init(make_target), py::arg("spelling"))
-        .def_property_readonly("infer", infer_function)
-        .def("__str__", &PythonTarget::text)
-        .def("__repr__",
-             [](const PythonTarget &target) { return "Target('" + target.text() + "')"; })
-        .attr("__module__") = "tinfer";
-    module.attr("infer") = infer_function(make_target("auto"));
 }
 
 } // namespace tinfer::python

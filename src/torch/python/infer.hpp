@@ -1,13 +1,13 @@
 #ifndef TINFER_TORCH_PYTHON_INFER_HPP
 #define TINFER_TORCH_PYTHON_INFER_HPP
 
-#include "torch/python/spec.hpp"
+#include "torch/python/context.hpp"
 
 namespace tinfer::python
 {
 
-/* Adds `infer` and `Target`, which need TensorSpec and the exceptions. */
-void define_infer(py::module_ &module);
+/* A function `infer` of this target, which needs TensorSpec and the exceptions. */
+py::object infer_function(const PythonTarget &target);
 
 } // namespace tinfer::python
 

@@ -6,7 +6,18 @@ endif
 
 torch_products += python.extension_module(
   '_torch',
-  files('backend.cpp', 'errors.cpp', 'infer.cpp', 'module.cpp', 'rules.cpp', 'spec.cpp', 'values.cpp'),
+  files(
+    'backend.cpp',
+    'context.cpp',
+    'dims.cpp',
+    'errors.cpp',
+    'infer.cpp',
+    'module.cpp',
+    'rules.cpp',
+    'shape_env.cpp',
+    'spec.cpp',
+    'values.cpp',
+  ),
   include_directories: private_includes,
   dependencies: [
     tinfer_torch_dep,

@@ -41,9 +41,9 @@ public:
             tinfer_parameter parameter = tinfer_op_argument(op_, i);
 
             if (parameter.flags & TINFER_PARAMETER_KEYWORD_ONLY)
-                keywords[parameter.name] = object_of(args_[i]);
+                keywords[parameter.name] = object_of(args_[i], values_.dims);
             else
-                positional.append(object_of(args_[i]));
+                positional.append(object_of(args_[i], values_.dims));
         }
         add_returns(rule(*positional, **keywords));
         return status_;
@@ -89,6 +89,8 @@ private:
         tinfer_value value = values_.read(item.ptr(), Wanted::opaque);
         tinfer_output output = {};
 
+        if (values_.dims.context())
+            return fail("must give numbers for sizes");
         if (value.tag == TINFER_TENSOR) {
             output.tensor = *value.as.tensor;
             output.tensor.flags &= TINFER_TENSOR_CONJUGATE | TINFER_TENSOR_NEGATIVE;

@@ -16,7 +16,8 @@ namespace
 /* The sizes and then the strides follow it, as the object's items. */
 struct Spec {
     PyVarObject head;
-    tinfer_tensor tensor;
+    tinfer_tensor tensor; /* with 0 for each dim that is symbolic */
+    PyObject *symbolic;   /* null, or a tuple: the sizes, the strides, the offset and the bytes */
     const char *alias;
     bool is_argument;
 };
@@ -28,33 +29,69 @@ const Spec &spec_of(PyObject *object)
     return *reinterpret_cast<const Spec *>(object);
 }
 
-py::tuple tuple_of(c10::IntArrayRef dims)
+/* Places count as in `symbolic`. */
+tinfer_dim &dim_at(tinfer_tensor &tensor, tinfer_dim *dims, int place)
 {
-    py::tuple tuple(dims.size());
+    int count = 2 * tensor.rank;
 
-    for (size_t i = 0; i < dims.size(); i++)
-        tuple[i] = dims[i];
+    return place < count ? dims[place] : place == count ? tensor.offset : tensor.storage_bytes;
+}
+
+DimRole role_at(const tinfer_tensor &tensor, int place)
+{
+    return place < tensor.rank ? DimRole::size : DimRole::layout;
+}
+
+py::object dim_object(const Spec &spec, int place, tinfer_dim number)
+{
+    return spec.symbolic
+               ? py::reinterpret_borrow<py::object>(PyTuple_GET_ITEM(spec.symbolic, place))
+               : py::int_(number);
+}
+
+py::tuple tuple_from(const Spec &spec, int first)
+{
+    py::tuple tuple(spec.tensor.rank);
+
+    for (int i = 0; i < spec.tensor.rank; i++)
+        tuple[i] = dim_object(spec, first + i, spec.tensor.sizes[first + i]);
     return tuple;
 }
 
 py::object size(const Spec &spec)
 {
-    return tuple_of(sizes_of(spec.tensor));
+    return tuple_from(spec, 0);
 }
 
 py::object strides(const Spec &spec)
 {
-    return tuple_of(strides_of(spec.tensor));
+    return tuple_from(spec, spec.tensor.rank);
 }
 
 py::object storage_offset(const Spec &spec)
 {
-    return py::int_(spec.tensor.offset);
+    return dim_object(spec, 2 * spec.tensor.rank, spec.tensor.offset);
 }
 
 py::object storage_size(const Spec &spec)
 {
-    return py::int_(spec.tensor.storage_bytes);
+    return dim_object(spec, 2 * spec.tensor.rank + 1, spec.tensor.storage_bytes);
+}
+
+const tinfer_tensor *tensor_of(const Spec &spec, Dims &dims, Memory &memory)
+{
+    if (C10_LIKELY(!spec.symbolic))
+        return &spec.tensor;
+
+    auto *tensor = new (memory.take<tinfer_tensor>()) tinfer_tensor(spec.tensor);
+    auto *items = memory.take<tinfer_dim>(2 * static_cast<size_t>(tensor->rank));
+
+    tensor->sizes = items;
+    tensor->strides = items + tensor->rank;
+    for (int i = 0; i < PyTuple_GET_SIZE(spec.symbolic); i++)
+        dim_at(*tensor, items, i) =
+            dims.read(PyTuple_GET_ITEM(spec.symbolic, i), role_at(*tensor, i));
+    return tensor;
 }
 
 py::object dtype(const Spec &spec)
@@ -127,10 +164,12 @@ py::object reduced(const Spec &spec)
 
 py::object text(const Spec &spec)
 {
-    tinfer_tensor geometry = spec.tensor;
+    Dims dims;
+    Memory memory;
+    tinfer_tensor geometry = *tensor_of(spec, dims, memory);
 
     geometry.device = {};
-    return py::str(formatted(tinfer_value_format, nullptr, tinfer_tensor_value(&geometry)) +
+    return py::str(formatted(tinfer_value_format, dims.context(), tinfer_tensor_value(&geometry)) +
                    (spec.alias ? std::string("@") + spec.alias : ""));
 }
 
@@ -153,58 +192,82 @@ PyObject *item(PyObject *self, PyObject *key)
     END_HANDLE_TH_ERRORS
 }
 
+/* In normal form. Comparing SymInts themselves would make guards. */
+std::string symbolic_text(const Spec &spec)
+{
+    if (!spec.symbolic)
+        return "";
+
+    Dims dims;
+    Memory memory;
+    const tinfer_tensor *tensor = tensor_of(spec, dims, memory);
+
+    return formatted(tinfer_value_format, dims.context(), tinfer_tensor_value(tensor)) + " in " +
+           formatted(tinfer_dim_format, dims.context(), tensor->storage_bytes);
+}
+
 PyObject *compare(PyObject *self, PyObject *other, int comparison)
 {
-    if (!spec_tensor(other) || (comparison != Py_EQ && comparison != Py_NE))
+    HANDLE_TH_ERRORS
+    if (Py_TYPE(other) != spec_type || (comparison != Py_EQ && comparison != Py_NE))
         Py_RETURN_NOTIMPLEMENTED;
-    return PyBool_FromLong(tinfer_value_equal(tinfer_tensor_value(spec_tensor(self)),
-                                              tinfer_tensor_value(spec_tensor(other))) ==
-                           (comparison == Py_EQ));
+
+    const Spec &left = spec_of(self), &right = spec_of(other);
+    bool are_equal =
+        tinfer_value_equal(tinfer_tensor_value(&left.tensor), tinfer_tensor_value(&right.tensor)) &&
+        symbolic_text(left) == symbolic_text(right);
+
+    return PyBool_FromLong(are_equal == (comparison == Py_EQ));
+    END_HANDLE_TH_ERRORS
 }
 
 Py_hash_t hash(PyObject *self)
 {
-    return static_cast<Py_hash_t>(tinfer_value_hash(tinfer_tensor_value(spec_tensor(self))) >> 1);
+    return static_cast<Py_hash_t>(tinfer_value_hash(tinfer_tensor_value(&spec_of(self).tensor)) >>
+                                  1);
 }
 
-std::vector<tinfer_dim> dims_argument(py::handle dims)
+void release(PyObject *self)
+{
+    Py_XDECREF(spec_of(self).symbolic);
+    spec_type->tp_free(self);
+    Py_DECREF(spec_type);
+}
+
+std::vector<tinfer_dim> dims_argument(py::handle given, Dims &dims, DimRole role)
 {
     std::vector<tinfer_dim> read;
 
-    for (py::handle dim : dims) {
-        read.push_back(PyLong_AsLongLong(dim.ptr()));
-        if (PyErr_Occurred())
-            throw py::error_already_set();
-        TORCH_CHECK_VALUE(read.back() >= 0, "a size or stride cannot be ", read.back());
-    }
+    TORCH_CHECK_TYPE(!PyUnicode_Check(given.ptr()), "sizes and strides must be lists, not a str");
+    for (py::handle dim : given)
+        read.push_back(dims.read(dim, role));
     return read;
 }
 
 /* The engine checks the descriptor and fills in what was left out, on the way to an alias of it. */
-py::object completed_spec(const tinfer_tensor &given)
+py::object completed_spec(const tinfer_tensor &given, Dims &dims)
 {
     static const tinfer_op *const op = tinfer_op_find(nullptr, "aten", "alias", nullptr, 0);
     Memory memory;
     tinfer_result result;
 
-    if (infer_in(memory, nullptr, op, tinfer_tensor_value(&given), result) != TINFER_OK) {
+    if (dims.infer(memory, nullptr, op, tinfer_tensor_value(&given), result) != TINFER_OK) {
         result.error.op = nullptr;
         C10_THROW_ERROR(ValueError, message_of(result.error));
     }
     result.outputs->tensor.flags = given.flags;
-    return new_spec(result.outputs->tensor);
+    return new_spec(result.outputs->tensor, dims);
 }
 
 PyObject *construct(PyTypeObject *, PyObject *args, PyObject *kwargs)
 {
     HANDLE_TH_ERRORS
     PyObject *sizes = nullptr, *type = Py_None, *steps = Py_None, *place = Py_None,
-             *extra_keys = Py_None;
-    long long offset = 0, bytes = 0;
+             *extra_keys = Py_None, *offset = nullptr, *bytes = nullptr;
     int is_conj = 0, is_neg = 0, requires_grad = 0;
 
     if (!PyArg_ParseTupleAndKeywords(
-            args, kwargs, "O|OOLOLppp$O:TensorSpec", const_cast<char **>(keywords), &sizes, &type,
+            args, kwargs, "O|OOOOOppp$O:TensorSpec", const_cast<char **>(keywords), &sizes, &type,
             &steps, &offset, &place, &bytes, &is_conj, &is_neg, &requires_grad, &extra_keys))
         return nullptr;
     if (extra_keys != Py_None) {
@@ -216,10 +279,11 @@ PyObject *construct(PyTypeObject *, PyObject *args, PyObject *kwargs)
     }
     TORCH_CHECK_TYPE(type == Py_None || THPDtype_Check(type), "dtype must be a torch.dtype");
 
-    std::vector<tinfer_dim> size_list = dims_argument(sizes), stride_list;
+    Dims dims;
+    std::vector<tinfer_dim> size_list = dims_argument(sizes, dims, DimRole::size), stride_list;
 
     if (steps != Py_None) {
-        stride_list = dims_argument(steps);
+        stride_list = dims_argument(steps, dims, DimRole::layout);
         TORCH_CHECK_VALUE(stride_list.size() == size_list.size(), "there are ", size_list.size(),
                           " sizes and ", stride_list.size(), " strides");
     }
@@ -234,10 +298,24 @@ PyObject *construct(PyTypeObject *, PyObject *args, PyObject *kwargs)
     given.rank = static_cast<int32_t>(size_list.size());
     given.sizes = size_list.data();
     given.strides = stride_list.empty() ? nullptr : stride_list.data();
-    given.offset = offset;
-    given.storage_bytes = bytes;
-    return completed_spec(given).release().ptr();
+    given.offset = offset ? dims.read(offset, DimRole::layout) : 0;
+    given.storage_bytes = bytes ? dims.read(bytes, DimRole::layout) : 0;
+    return completed_spec(given, dims).release().ptr();
     END_HANDLE_TH_ERRORS
+}
+
+/* As objects, the dims outlast the context of this call. */
+void keep_symbols(Spec &spec, tinfer_dim *items, Dims &dims)
+{
+    py::tuple objects(2 * spec.tensor.rank + 2);
+
+    for (int i = 0; i < 2 * spec.tensor.rank + 2; i++) {
+        tinfer_dim &dim = dim_at(spec.tensor, items, i);
+
+        objects[i] = dims.object_of(dim, role_at(spec.tensor, i));
+        dim = std::max<tinfer_dim>(dim, 0);
+    }
+    spec.symbolic = objects.release().ptr();
 }
 
 template <py::object (*read)(const Spec &)> PyGetSetDef attribute(const char *name)
@@ -280,6 +358,7 @@ py::object make_spec_type()
                                Py_tp_repr, +[](PyObject *self) { return reader<text>(self); }),
                            slot(Py_tp_richcompare, compare),
                            slot(Py_tp_hash, hash),
+                           slot(Py_tp_dealloc, release),
                            slot(Py_mp_subscript, item),
                            slot(Py_tp_getset, attributes),
                            slot(Py_tp_methods, methods),
@@ -293,29 +372,32 @@ py::object make_spec_type()
     return type;
 }
 
-py::object new_spec(const tinfer_tensor &given)
+py::object new_spec(const tinfer_tensor &given, Dims &dims)
 {
     TORCH_CHECK_NOT_IMPLEMENTED(given.rank == 0 || (given.rank > 0 && given.strides),
                                 "the strides of a tensor are not known");
 
     py::object made = owned(PyType_GenericAlloc(spec_type, 2 * given.rank));
     Spec &spec = *reinterpret_cast<Spec *>(made.ptr());
-    auto *dims = reinterpret_cast<tinfer_dim *>(&spec + 1);
+    auto *items = reinterpret_cast<tinfer_dim *>(&spec + 1);
 
-    std::copy_n(given.sizes, given.rank, dims);
-    std::copy_n(given.strides, given.rank, dims + given.rank);
+    std::copy_n(given.sizes, given.rank, items);
+    std::copy_n(given.strides, given.rank, items + given.rank);
     spec.tensor = given;
     spec.tensor.flags &= ~TINFER_TENSOR_WRAPPED_NUMBER;
-    spec.tensor.sizes = dims;
-    spec.tensor.strides = dims + given.rank;
+    spec.tensor.sizes = items;
+    spec.tensor.strides = items + given.rank;
     spec.tensor.storage = spec.tensor.contents = nullptr;
+    if (C10_UNLIKELY(given.offset < 0 || given.storage_bytes < 0 ||
+                     std::any_of(items, items + 2 * given.rank, [](auto dim) { return dim < 0; })))
+        keep_symbols(spec, items, dims);
     return made;
 }
 
 /* Autograd decides later whether a result needs a gradient. */
-py::object new_spec(const tinfer_op *op, const tinfer_output &output)
+py::object new_spec(const tinfer_op *op, const tinfer_output &output, Dims &dims)
 {
-    py::object made = new_spec(output.tensor);
+    py::object made = new_spec(output.tensor, dims);
     Spec &spec = *reinterpret_cast<Spec *>(made.ptr());
 
     spec.tensor.flags &= ~TINFER_TENSOR_REQUIRES_GRAD;
@@ -325,9 +407,10 @@ py::object new_spec(const tinfer_op *op, const tinfer_output &output)
     return made;
 }
 
-const tinfer_tensor *spec_tensor(py::handle object)
+const tinfer_tensor *spec_tensor(py::handle object, Dims &dims, Memory &memory)
 {
-    return Py_TYPE(object.ptr()) == spec_type ? &spec_of(object.ptr()).tensor : nullptr;
+    return Py_TYPE(object.ptr()) == spec_type ? tensor_of(spec_of(object.ptr()), dims, memory)
+                                              : nullptr;
 }
 
 py::object dtype_object(tinfer_dtype dtype)

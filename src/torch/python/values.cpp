@@ -51,18 +51,22 @@ tinfer_value read_device(PyObject *object)
     }
 }
 
-py::list list_object(c10::ArrayRef<tinfer_value> items)
+py::list list_object(c10::ArrayRef<tinfer_value> items, Dims &dims)
 {
     py::list list;
 
     for (const tinfer_value &item : items)
-        list.append(object_of(item));
+        list.append(object_of(item, dims));
     return list;
 }
 
-bool is_symbolic(py::handle object)
+py::list dims_object(c10::IntArrayRef items, Dims &dims)
 {
-    return torch::is_symint(object) || torch::is_symfloat(object) || torch::is_symbool(object);
+    py::list list;
+
+    for (tinfer_dim item : items)
+        list.append(dims.object_of(item));
+    return list;
 }
 
 } // namespace
@@ -81,7 +85,7 @@ tinfer_value Values::read(PyObject *object, Wanted wanted, int depth)
         return read_list(object, wanted, depth);
     if (wanted == Wanted::device)
         return read_device(object);
-    if (const tinfer_tensor *described = spec_tensor(object))
+    if (const tinfer_tensor *described = spec_tensor(object, dims, memory))
         return tinfer_tensor_value(described);
     if (PyBool_Check(object))
         return tinfer_bool(object == Py_True);
@@ -96,8 +100,10 @@ tinfer_value Values::read_tensor(PyObject *object)
 {
     const c10::TensorImpl &impl = *THPVariable_Unpack(object).unsafeGetTensorImpl();
 
-    if (!is_dense(impl))
-        raise_unknown("only dense tensors whose sizes are numbers have rules");
+    if (!impl.unsafe_storage() || impl.is_nested())
+        raise_unknown("only dense tensors have rules");
+    if (C10_UNLIKELY(has_symints(impl)))
+        return tinfer_tensor_value(dims.describe(impl, memory));
     return tensor_value(impl, memory);
 }
 
@@ -127,17 +133,20 @@ tinfer_value Values::read_list(PyObject *list, Wanted wanted, int depth)
 tinfer_value Values::read_string(PyObject *object, Wanted wanted)
 {
     auto text = py::handle(object).cast<std::string_view>();
-    tinfer_value *parsed = nullptr;
     tinfer_error error;
 
-    if (wanted != Wanted::string && wanted != Wanted::opaque &&
-        tinfer_value_parse(nullptr, text.data(), text.size(), &parsed, &error) == TINFER_OK) {
+    if (wanted == Wanted::string || wanted == Wanted::opaque)
+        return tinfer_string(text.data(), text.size());
+    if (tinfer_value *parsed = dims.parse(text, error)) {
         kept_.push_back(py::capsule(
             parsed, [](void *value) { tinfer_value_free(static_cast<tinfer_value *>(value)); }));
-        /* "none" is also one of gelu's modes. */
-        if (parsed->tag != TINFER_NONE || wanted == Wanted::tensor)
+        /* "none" is also one of gelu's modes, and a lone name is read as a string. */
+        if (wanted == Wanted::tensor || (parsed->tag != TINFER_NONE &&
+                                         (parsed->tag != TINFER_STRING || wanted != Wanted::size)))
             return *parsed;
     }
+    if (wanted == Wanted::size)
+        return tinfer_symint(dims.read(object));
     if (wanted == Wanted::tensor)
         raise(error, " in \"" + std::string(text) + "\"");
     return tinfer_string(text.data(), text.size());
@@ -165,9 +174,11 @@ tinfer_value Values::read_rare(PyObject *object, Wanted wanted)
         return tinfer_generator(nullptr);
     if (wanted == Wanted::opaque)
         return tinfer_opaque(object);
+    if (torch::is_symint(object))
+        return tinfer_symint(dims.read(object));
     /* Asking one for its number would tie the user's trace to that number. */
-    if (is_symbolic(object))
-        raise_unknown("only sizes and numbers that are not symbolic have rules");
+    if (torch::is_symfloat(object) || torch::is_symbool(object))
+        raise_unknown("no rule takes a SymFloat or a SymBool");
     if (PyIndex_Check(object))
         return read_int(object);
     if (py::isinstance(object, py::module_::import("numbers").attr("Real")))
@@ -178,11 +189,15 @@ tinfer_value Values::read_rare(PyObject *object, Wanted wanted)
     return tinfer_opaque(object);
 }
 
-py::object object_of(tinfer_value value)
+py::object object_of(tinfer_value value, Dims &dims)
 {
     switch (value.tag) {
     case TINFER_TENSOR:
-        return new_spec(*value.as.tensor);
+        return new_spec(*value.as.tensor, dims);
+    case TINFER_SYMINT:
+        return dims.object_of(value.as.integer);
+    case TINFER_SYMINT_LIST:
+        return dims_object({value.as.integers, value.length}, dims);
     case TINFER_INT:
         return py::int_(value.as.integer);
     case TINFER_BOOL:
@@ -206,7 +221,7 @@ py::object object_of(tinfer_value value)
         return py::cast(std::vector(value.as.integers, value.as.integers + value.length));
     case TINFER_LIST:
     case TINFER_TUPLE:
-        return list_object({value.as.items, value.length});
+        return list_object({value.as.items, value.length}, dims);
     default:
         return py::none();
     }

@@ -10,15 +10,20 @@ namespace tinfer::python
 {
 
 /* What a parameter makes of a string, an int, an empty list or an object that is no value. */
-enum class Wanted { tensor, device, dtype, string, opaque, anything };
+enum class Wanted { tensor, size, device, dtype, string, opaque, anything };
 
 /* Holds the values of one call. They borrow from the Python objects. */
 class Values
 {
 public:
+    explicit Values(tinfer_context *lasting = nullptr) : dims(lasting)
+    {
+    }
+
     tinfer_value read(PyObject *object, Wanted wanted, int depth = 0);
 
     Memory memory;
+    Dims dims;
 
 private:
     tinfer_value read_tensor(PyObject *object);
@@ -30,7 +35,7 @@ private:
 };
 
 /* With a TensorSpec for each tensor, and None for a generator or an opaque value. */
-py::object object_of(tinfer_value value);
+py::object object_of(tinfer_value value, Dims &dims);
 
 } // namespace tinfer::python
 
