@@ -14,9 +14,28 @@ TINFER_API tinfer_status tinfer_torch_meta_fallback(void *user, tinfer_context *
                                                     const tinfer_op *op, const tinfer_value *args,
                                                     size_t count, tinfer_result *result);
 
-/* Makes the rules the meta kernels of the operators that have none of their own, for the rest of
- * the process. A second call does nothing. */
+/* Makes the rules libtorch's meta kernels, for all threads. What they decline goes to the kernels
+ * that were there before. A second call only changes the target.
+ *
+ * Meta tensors then behave as `target` does, spelled as <tinfer/target.h> tells. A null one gives
+ * the CPU's results, and rejects only what no device would accept.
+ *
+ * As with any registration, no other thread may be inside a call on meta tensors meanwhile. */
+TINFER_API tinfer_status tinfer_torch_meta_enable(const char *target, tinfer_error *error);
+
+/* Puts libtorch's own kernels back, if they are not. */
+TINFER_API void tinfer_torch_meta_disable(void);
+
+/* tinfer_torch_meta_enable with a null target. */
 TINFER_API tinfer_status tinfer_torch_register_meta_kernels(tinfer_error *error);
+
+typedef enum tinfer_meta_counter {
+    TINFER_META_RULE = 0,    /* calls that a rule answered or rejected */
+    TINFER_META_FALLBACK = 1 /* calls that went to PyTorch's own code */
+} tinfer_meta_counter;
+
+/* Of the calls on meta and fake tensors since the process began; 0 for an unknown counter. */
+TINFER_API uint64_t tinfer_torch_meta_count(tinfer_meta_counter counter);
 
 /* A static executor that runs calls on libtorch's CPU kernels. Its buffers are c10::StorageImpls,
  * and its generators c10::GeneratorImpls.

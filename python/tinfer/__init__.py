@@ -1,10 +1,12 @@
 """tinfer tells what a tensor operator would return, without running it.
 
-Importing the package needs no PyTorch. Using `infer`, or importing `tinfer.backend`, does."""
+Importing the package needs no PyTorch. Using `infer` or `meta`, or importing `tinfer.backend`, does."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tinfer import meta as meta
     from tinfer._torch import Context, InvalidCallError, Target, TensorSpec, UnknownResultError, infer
     from tinfer.rules import register
 
@@ -13,6 +15,8 @@ __all__ = ["Context", "InvalidCallError", "Target", "TensorSpec", "UnknownResult
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "meta":
+            return import_module("tinfer.meta")
         if name not in __all__:
             raise AttributeError(f"module 'tinfer' has no attribute {name!r}")
         import tinfer.rules as rules

@@ -64,6 +64,16 @@ inline tinfer_device device_of(c10::Device device)
     return {static_cast<uint8_t>(device.type()), static_cast<uint8_t>(device.index() + 1)};
 }
 
+/* A fake tensor would ask Python, though its dispatch keys tell when it stands for the CPU. */
+C10_ALWAYS_INLINE tinfer_device device_of(const c10::TensorImpl &impl)
+{
+    if (C10_UNLIKELY(impl.is_python_dispatch()) &&
+        impl.key_set().highestBackendKey() == c10::BackendComponent::CPUBit &&
+        impl.unsafe_storage().device_type() == c10::kMeta)
+        return {};
+    return device_of(impl.device());
+}
+
 inline c10::Device device_of(tinfer_device device)
 {
     return {static_cast<c10::DeviceType>(device.type),
@@ -121,7 +131,7 @@ C10_ALWAYS_INLINE tinfer_tensor describe(const c10::TensorImpl &impl, Memory &me
                                  (impl.is_conj() ? TINFER_TENSOR_CONJUGATE : 0) |
                                  (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0) |
                                  (impl.requires_grad() ? TINFER_TENSOR_REQUIRES_GRAD : 0)),
-            device_of(impl.device()),
+            device_of(impl),
             static_cast<int32_t>(sizes.size()),
             sizes.data(),
             impl.strides().data(),

@@ -3,6 +3,7 @@
 
 #include "torch/boxed.hpp"
 #include "torch/describe.hpp"
+#include "torch/meta/meta.hpp"
 #include "torch/target.hpp"
 
 #include <torch/csrc/jit/frontend/function_schema_parser.h>
@@ -138,6 +139,16 @@ public:
         return rules_of(name).op;
     }
 
+    std::vector<c10::OperatorName> names_with_rules()
+    {
+        std::lock_guard lock(mutex_);
+        std::vector<c10::OperatorName> names;
+
+        for (const auto &[name, rules] : own_rules_)
+            names.push_back(name);
+        return names;
+    }
+
     const tinfer_op *add_rules(const c10::FunctionSchema &schema, Registration add_to)
     {
         std::lock_guard lock(mutex_);
@@ -228,6 +239,7 @@ const tinfer_op *add_rules(const std::string &op, Add add, Rules... rules)
     });
 
     TORCH_CHECK_VALUE(added, schema.operator_name(), ": ", message_of(error));
+    meta::cover_if_enabled(schema.operator_name());
     return added;
 }
 
@@ -238,6 +250,11 @@ c10::TypePtr item_type_of(c10::TypePtr type)
     if (type->kind() == c10::TypeKind::OptionalType)
         type = type->containedType(0);
     return type->kind() == c10::TypeKind::ListType ? type->containedType(0) : c10::TypePtr();
+}
+
+std::vector<c10::OperatorName> names_with_own_rules()
+{
+    return registry().names_with_rules();
 }
 
 const Operator &find_in_registry(const c10::OperatorHandle &handle)

@@ -3,10 +3,14 @@
 import os
 import runpy
 import subprocess
+from itertools import accumulate
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
+
+import tinfer
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -77,3 +81,33 @@ def test_the_subclass_gets_complex_gradients_right(loss):
     assert [got[i, j].item() for i in (0, 1) for j in (0, 1)] == pytest.approx(
         expected.flatten().tolist()
     )
+
+
+def test_the_peak_memory_of_a_large_model(capsys):
+    runpy.run_path(str(EXAMPLES / "peak_memory.py"), run_name="__main__")
+    title, _, *rows, peak = capsys.readouterr().out.splitlines()
+    weights = sum(float(row.split()[-4]) for row in rows)
+    assert title.startswith("6.7 billion")
+    assert weights == pytest.approx(6.738e9 * 2 / 2**30, abs=0.05)
+    assert float(peak.split()[1]) > 3 * weights
+
+
+def test_the_predicted_peak_is_that_of_a_real_run():
+    example = SimpleNamespace(**runpy.run_path(str(EXAMPLES / "peak_memory.py")))
+
+    def build():
+        return example.Llama(500, 64, 176, 4, 3), torch.zeros(8, 129, dtype=torch.long)
+
+    with tinfer.meta.enabled("cpu"), torch.device("meta"):
+        predicted = example.bytes_at_peak(*build())
+    assert predicted == example.bytes_at_peak(*build())
+
+    # The allocator's own account, which owes nothing to the example's books.
+    with torch.profiler.profile(profile_memory=True) as profile:
+        model, tokens = build()
+        step = example.trainer(model, torch.optim.AdamW(model.parameters()), tokens)
+        step()
+        step()
+    events = sorted(profile.profiler.kineto_results.events(), key=lambda event: event.start_ns())
+    allocated = max(accumulate(event.nbytes() for event in events if event.name() == "[memory]"))
+    assert predicted.total() == pytest.approx(allocated, rel=0.01)

@@ -285,3 +285,27 @@ Test(meta_kernels, let_meta_tensors_through_operators_that_had_none)
     /* What the rule declines must not come back to it by way of the fallback. */
     cr_expect(contains(thrown_by<c10::NotImplementedError>([&] { x.nonzero(); }), "contents"));
 }
+
+Test(meta_kernels, follow_the_target_and_leave_libtorch_as_it_was)
+{
+    at::Tensor x = at::empty({2, 2}, at::kMeta), flags = x.to(at::kBool);
+    std::string table = handle_of("aten::mm").dumpState();
+    tinfer_error error;
+
+    cr_expect_eq(tinfer_torch_meta_enable("abacus", &error), TINFER_INVALID);
+    cr_expect(handle_of("aten::mm").dumpState() == table);
+
+    cr_assert_eq(tinfer_torch_meta_enable(nullptr, &error), TINFER_OK);
+    cr_expect(contains(thrown_by<c10::Error>([&] { x.mm(x.to(at::kDouble)); }), "aten::mm"));
+    cr_expect(flags.mm(flags).scalar_type() == at::kBool);
+    cr_expect_eq(tinfer_torch_meta_count(TINFER_META_RULE), 2);
+    cr_expect_eq(tinfer_torch_meta_count(TINFER_META_FALLBACK), 1);
+
+    cr_assert_eq(tinfer_torch_meta_enable("cpu", &error), TINFER_OK);
+    cr_expect(contains(thrown_by<c10::NotImplementedError>([&] { flags.mm(flags); }), "b8"));
+
+    tinfer_torch_meta_disable();
+    cr_expect(handle_of("aten::mm").dumpState() == table);
+    cr_expect(x.mm(x.to(at::kDouble)).is_meta());
+    cr_expect(!thrown_by<c10::NotImplementedError>([&] { x.relu(); }).empty());
+}

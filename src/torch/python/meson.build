@@ -12,6 +12,7 @@ torch_products += python.extension_module(
     'dims.cpp',
     'errors.cpp',
     'infer.cpp',
+    'meta.cpp',
     'module.cpp',
     'rules.cpp',
     'shape_env.cpp',

@@ -2,6 +2,7 @@
 #include "torch/python/backend.hpp"
 #include "torch/python/context.hpp"
 #include "torch/python/errors.hpp"
+#include "torch/python/meta.hpp"
 #include "torch/python/rules.hpp"
 #include "torch/python/shape_env.hpp"
 
@@ -15,4 +16,5 @@ PYBIND11_MODULE(_torch, module)
     serve_shape_envs();
     define_register(module);
     define_backend(module);
+    define_meta(module);
 }

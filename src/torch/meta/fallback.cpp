@@ -1,6 +1,7 @@
-/* The meta device as tinfer's fallback, and tinfer as the meta device's. */
+/* The meta device as tinfer's fallback. */
 #include "torch/boxed.hpp"
 #include "torch/describe.hpp"
+#include "torch/meta/meta.hpp"
 #include "torch/operators.hpp"
 
 #include <tinfer/torch.h>
@@ -179,6 +180,7 @@ tinfer_status ask_meta_device(tinfer_context *context, const tinfer_op *op,
     Silence silence;
     const c10::WarningUtils::WarningHandlerGuard quiet(&silence);
     const BareKernels bare(scalar_type_of(tinfer_context_default_dtype(context)));
+    const meta::WithoutRules unaided;
     const c10::Stack inputs = make_stack(*handle, args, c10::kMeta);
     c10::Stack stack = inputs;
 
@@ -187,89 +189,6 @@ tinfer_status ask_meta_device(tinfer_context *context, const tinfer_op *op,
                                 "it has no rule, and no tensor to put on the meta device");
     handle->callBoxed(stack);
     return MetaOutputs(inputs, args, result).add(handle->schema(), stack);
-}
-
-class MetaBackend final : public Backend
-{
-    c10::Storage allocate(const tinfer_output &output) override
-    {
-        return new_storage(c10::kMeta, output.tensor.storage_bytes);
-    }
-
-    void grow(const c10::Storage &storage, size_t bytes) override
-    {
-        storage.set_nbytes(bytes);
-    }
-};
-
-bool stays_on_meta(const tinfer_result &result)
-{
-    return std::all_of(result.outputs, result.outputs + result.count, [](const auto &output) {
-        return output.kind >= TINFER_OUTPUT_UNDEFINED || device_of(output.tensor.device).is_meta();
-    });
-}
-
-/* Its contexts have no fallback, which would come back here. */
-class MetaKernel final : public c10::OperatorKernel
-{
-public:
-    explicit MetaKernel(std::optional<c10::SafeKernelFunction> composite)
-        : composite_(std::move(composite))
-    {
-    }
-
-    void operator()(const c10::OperatorHandle &handle, c10::DispatchKeySet keys, c10::Stack *stack)
-    {
-        static const auto *const target = new Target("auto", [](tinfer_context *context) {
-            tinfer_context_assume_kernels(context, true);
-            tinfer_context_set_fallback(context, nullptr, nullptr);
-        });
-        Call call(handle, *stack);
-        tinfer_status status = call.infer(target->context());
-        MetaBackend backend;
-
-        if (status == TINFER_OK && stays_on_meta(call.result()))
-            return call.finish(backend);
-        if (composite_ && status != TINFER_INVALID)
-            return composite_->callBoxed(handle, keys, stack);
-        TORCH_CHECK(status != TINFER_OK, handle.operator_name(),
-                    ": a meta tensor has no contents to give to another device");
-        call.raise();
-    }
-
-private:
-    std::optional<c10::SafeKernelFunction> composite_;
-};
-
-/* Views need no kernel but their composite, and implicit composites decompose. An explicit one may
- * work or may reach a CPU kernel, so the rule comes first and it is kept for what the rule
- * declines. */
-bool wants_meta_kernel(const c10::OperatorHandle &handle)
-{
-    const tinfer_op *op = find_op(handle);
-
-    for (const c10::Argument &returned : handle.schema().returns())
-        if (returned.alias_info() && !is_written(returned))
-            return false;
-    return op && *tinfer_op_rule(tinfer_op_in(shared_context(), op), TINFER_RULE_SHAPE) &&
-           !handle.hasTag(at::Tag::inplace_view) &&
-           !handle.hasKernelForDispatchKey(c10::DispatchKey::Meta) &&
-           !handle.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd);
-}
-
-void register_meta_kernels()
-{
-    for (const c10::OperatorHandle &handle : aten_handles()) {
-        std::optional<c10::SafeKernelFunction> composite;
-
-        if (!wants_meta_kernel(handle))
-            continue;
-        if (is_explicit_composite(handle))
-            composite.emplace(handle.getComputedKernelForDispatchKey(c10::DispatchKey::Meta));
-        register_kernel(
-            handle, c10::DispatchKey::Meta,
-            c10::BoxedKernel::makeFromFunctor(std::make_unique<MetaKernel>(std::move(composite))));
-    }
 }
 
 } // namespace
@@ -298,16 +217,4 @@ tinfer_status tinfer_torch_meta_fallback(void *, tinfer_context *context, const 
     tinfer_error_set(&result->error, TINFER_INVALID, "%s", message);
     result->error.exception = thrown.exception;
     return TINFER_INVALID;
-}
-
-tinfer_status tinfer_torch_register_meta_kernels(tinfer_error *error)
-{
-    static std::once_flag once;
-
-    try {
-        std::call_once(once, tinfer::register_meta_kernels);
-        return TINFER_OK;
-    } catch (...) {
-        return tinfer::report_exception(error);
-    }
 }
