@@ -324,7 +324,9 @@ static void note_special_arguments(tinfer_op *op)
         const parameter *argument = op_parameter(op, (size_t)i);
         bool is_list = argument->flags & TINFER_PARAMETER_LIST;
 
-        if (argument->kind == KIND_DEVICE && !is_list)
+        if (argument->flags & TINFER_PARAMETER_TENSOR)
+            op->tensor_arguments |= UINT64_C(1) << i;
+        else if (argument->kind == KIND_DEVICE && !is_list)
             op->device_argument = (uint8_t)i;
         else if (argument->kind == KIND_LAYOUT && !is_list)
             op->layout_argument = (uint8_t)i;

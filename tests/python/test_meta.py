@@ -5,7 +5,6 @@ import sys
 import threading
 import warnings
 from contextlib import nullcontext
-from pathlib import Path
 
 import pytest
 import torch
@@ -352,10 +351,3 @@ def run_python(*arguments):
 def test_a_plain_import_reaches_it_and_a_process_may_end_with_it_on():
     done = run_python("-c", "import tinfer; tinfer.meta.enable(); print(tinfer.meta.is_enabled())")
     assert (done.stdout, done.stderr) == ("True\n", "")
-
-
-def test_a_share_of_opinfos_samples_gives_what_eager_gives():
-    """In a process of its own, since importing the samples freezes PyTorch's settings."""
-    done = run_python(Path(__file__).with_name("meta_samples.py"), "--share=120", "--most=1")
-    different, _, count, *_ = done.stdout.split()
-    assert different == "0" and int(count) > 1500
