@@ -18,7 +18,28 @@ static tinfer_status draft_with_strides(rule_call *call, int_list sizes, const t
     return TINFER_OK;
 }
 
-static tinfer_status require_valid_geometry(rule_call *call, draft filled)
+/* Most results have numbers for dims, none negative and none so large that anything overflows. For
+ * those this gives the elements that they span, in one pass with no branch; else it gives -1. */
+ALWAYS_INLINE tinfer_dim span_if_modest(const rule_call *call, draft filled)
+{
+    enum { MODEST_BITS = 26 }; /* MAX_RANK products of two such, times an item's bytes, fit */
+    uint64_t dims = 0, counts = 0, elements = 1, span = 1;
+    bool is_empty = false;
+
+    for (int i = 0; i < filled.rank; i++) {
+        uint64_t size = (uint64_t)filled.sizes[i], stride = (uint64_t)filled.strides[i];
+
+        dims |= size | stride;
+        counts |= elements *= size + !size;
+        span += (size - 1) * stride;
+        is_empty |= !size;
+    }
+    if (UNLIKELY(call->symbols || (dims | counts) >> MODEST_BITS))
+        return -1;
+    return is_empty ? 0 : (tinfer_dim)span;
+}
+
+static NOINLINE tinfer_status require_valid_geometry(rule_call *call, draft filled)
 {
     tinfer_dim elements = 1;
 
@@ -35,8 +56,13 @@ static tinfer_status require_valid_geometry(rule_call *call, draft filled)
 
 tinfer_status finish_strided(rule_call *call, draft filled)
 {
+    tinfer_dim span = span_if_modest(call, filled);
     tinfer_output *output;
 
+    if (LIKELY(span >= 0)) {
+        push_fresh(call, filled, span * item_size(call->dtypes[0]));
+        return TINFER_OK;
+    }
     TRY(require_valid_geometry(call, filled));
     output = push_fresh(call, filled, 0);
     output->tensor.storage_bytes = bytes_spanned(call, &output->tensor);
@@ -187,7 +213,8 @@ tinfer_status output_view(rule_call *call, tensor base, int_list sizes, const ti
     draft result;
 
     TRY(draft_with_strides(call, sizes, strides, &result));
-    TRY(require_valid_geometry(call, result));
+    if (UNLIKELY(span_if_modest(call, result) < 0))
+        TRY(require_valid_geometry(call, result));
     return finish_view(call, result, base, offset);
 }
 
@@ -298,13 +325,12 @@ void set_output_dtype(rule_call *call, tinfer_output *output, tinfer_dtype dtype
 
 tinfer_status take_output(rule_call *call, tensor *taken)
 {
-    tinfer_output last = *--call->next_output, *kept;
+    tinfer_output *last = --call->next_output, *kept;
 
-    if (!last.tensor.strides)
+    if (!last->tensor.strides)
         return decline(call, "a step along the way has no known result");
-    call->unused -= sizeof last;
-    kept = (tinfer_output *)(void *)call->unused;
-    *kept = last;
+    call->unused -= sizeof *last;
+    kept = memmove(call->unused, last, sizeof *last);
     kept->tensor.flags |= TENSOR_INTERMEDIATE;
     *taken = &kept->tensor;
     return TINFER_OK;

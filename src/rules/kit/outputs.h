@@ -97,7 +97,7 @@ typedef struct draft {
 } draft;
 
 COLD tinfer_status refuse_draft(rule_call *call, int rank);
-COLD tinfer_status finish_contiguous_slowly(rule_call *call, tinfer_dim *sizes, int rank);
+tinfer_status finish_contiguous_slowly(rule_call *call, tinfer_dim *sizes, int rank);
 void set_view_origin(rule_call *call, tinfer_output *output, tensor base);
 
 ALWAYS_INLINE tinfer_status begin_draft(rule_call *call, int rank, draft *begun)
