@@ -17,8 +17,8 @@ tinfer_value int_value(int64_t number, tinfer_tag tag)
     return {tag, 0, {number}};
 }
 
-bool describe_rare(const c10::IValue &given, bool may_be_opaque, Memory &memory,
-                   tinfer_value &value)
+C10_NOINLINE bool describe_rare(const c10::IValue &given, bool may_be_opaque, Memory &memory,
+                                tinfer_value &value)
 {
     if (given.isString())
         value = tinfer_string(given.toStringRef().data(), given.toStringRef().size());
@@ -62,8 +62,9 @@ C10_ALWAYS_INLINE bool describe_item(const c10::IValue &given, const Operator::A
     return true;
 }
 
-bool describe_list(c10::ArrayRef<c10::IValue> items, const Operator::Argument &wanted,
-                   Memory &memory, tinfer_value &value)
+[[gnu::flatten, gnu::noinline]] bool describe_list(c10::ArrayRef<c10::IValue> items,
+                                                   const Operator::Argument &wanted, Memory &memory,
+                                                   tinfer_value &value)
 {
     if (wanted.holds_ints) {
         int64_t *numbers = memory.take<int64_t>(items.size());
@@ -114,6 +115,9 @@ private:
         uint64_t elements = 1;
         bool is_plain = true;
 
+        /* Growing by a constant count takes no call of memset, and shrinking none at all. */
+        if (sizes_and_strides_.size() == 1)
+            sizes_and_strides_.resize(C10_SIZES_AND_STRIDES_MAX_INLINE_SIZE);
         sizes_and_strides_.resize(described.rank);
 
         int64_t *sizes = sizes_and_strides_.sizes_data(),
@@ -132,7 +136,7 @@ private:
             ((described.rank == 4 || described.rank == 5) &&
              std::any_of(sizes, sizes + described.rank, [](auto size) { return size <= 1; })))
             refresh_contiguous();
-        if (C10_UNLIKELY(described.flags || is_conj() || is_neg())) {
+        if (C10_UNLIKELY(described.flags || is_lazily_changed(*this))) {
             _set_conj(described.flags & TINFER_TENSOR_CONJUGATE);
             _set_neg(described.flags & TINFER_TENSOR_NEGATIVE);
         }
@@ -238,6 +242,20 @@ C10_NOINLINE void bump_versions(const Operator &known, const c10::IValue *args)
     std::move(returns.begin(), returns.end(), std::back_inserter(stack));
 }
 
+/* As `max` and `topk` do. */
+[[gnu::flatten, gnu::noinline]] void return_pair(const tinfer_output *outputs,
+                                                 size_t argument_count, c10::Stack &stack,
+                                                 Backend &backend)
+{
+    const c10::IValue *args = stack.data() + stack.size() - argument_count;
+    c10::IValue first = returned_item(outputs[0], args, backend);
+    c10::IValue second = returned_item(outputs[1], args, backend);
+
+    pop_arguments(stack, argument_count);
+    stack.push_back(std::move(first));
+    stack.push_back(std::move(second));
+}
+
 /* Such a tensor needs a quantizer, of which a descriptor tells nothing. */
 bool makes_quantized(const tinfer_result &result)
 {
@@ -258,6 +276,13 @@ C10_NOINLINE tinfer_status decline(tinfer_result &result, const tinfer_op *op, c
     tinfer_error_set(&result.error, TINFER_NO_RULE, "%s", reason);
     result.error.op = op;
     return TINFER_NO_RULE;
+}
+
+[[noreturn]] C10_NOINLINE void refuse_short_stack(const c10::OperatorHandle &handle, size_t size)
+{
+    C10_THROW_ERROR(Error,
+                    c10::str(handle.operator_name(), " takes ", handle.schema().arguments().size(),
+                             " arguments, but the stack holds ", size));
 }
 
 } // namespace
@@ -289,23 +314,22 @@ at::Tensor make_view(const at::Tensor &base, const tinfer_tensor &described)
     return new_tensor(*base.unsafeGetTensorImpl(), described);
 }
 
-Call::Call(const c10::OperatorHandle &handle, c10::Stack &stack)
+[[gnu::flatten]] Call::Call(const c10::OperatorHandle &handle, c10::Stack &stack)
     : known_(known_operator(handle)), stack_(stack), op_(known_.op)
 {
     size_t count = known_.arguments.size();
 
-    TORCH_CHECK(stack.size() >= count, handle.operator_name(), " takes ", count,
-                " arguments, but the stack holds ", stack.size());
+    if (C10_UNLIKELY(stack.size() < count))
+        refuse_short_stack(handle, stack.size());
 
     const c10::IValue *given = stack.data() + stack.size() - count;
     tinfer_value *values = memory_.take<tinfer_value>(count);
     const Operator::Argument *wanted = known_.arguments.data();
     bool described = op_ != nullptr;
 
-    for (size_t i = 0; i < count && described; i++)
-        described = given[i].isList()
-                        ? describe_list(given[i].toListRef(), wanted[i], memory_, values[i])
-                        : describe_item(given[i], wanted[i], memory_, values[i]);
+    for (tinfer_value *value = values; described && value != values + count; given++, wanted++)
+        described = given->isList() ? describe_list(given->toListRef(), *wanted, memory_, *value++)
+                                    : describe_item(*given, *wanted, memory_, *value++);
     described_ = described;
     args_ = {values, described ? count : 0};
 }
@@ -348,8 +372,10 @@ void Call::raise() const
 /* Flattened, since the small functions of IValue and intrusive_ptr are much of its time. */
 [[gnu::flatten]] void Call::finish(Backend &backend)
 {
-    if (C10_UNLIKELY(!known_.ends_simply || result_.count != 1))
+    if (C10_UNLIKELY(result_.count != known_.plain_returns || !result_.count))
         return return_many(known_, result_, stack_, backend);
+    if (result_.count == 2)
+        return return_pair(result_.outputs, args_.size(), stack_, backend);
 
     c10::IValue returned =
         returned_item(*result_.outputs, stack_.data() + stack_.size() - args_.size(), backend);

@@ -64,6 +64,53 @@ inline tinfer_device device_of(c10::Device device)
     return {static_cast<uint8_t>(device.type()), static_cast<uint8_t>(device.index() + 1)};
 }
 
+inline c10::Device device_of(tinfer_device device)
+{
+    return {static_cast<c10::DeviceType>(device.type),
+            static_cast<c10::DeviceIndex>(device.index_plus_one - 1)};
+}
+
+inline c10::IntArrayRef sizes_of(const tinfer_tensor &tensor)
+{
+    return {tensor.sizes, static_cast<size_t>(tensor.rank)};
+}
+
+inline c10::IntArrayRef strides_of(const tinfer_tensor &tensor)
+{
+    return {tensor.strides, static_cast<size_t>(tensor.rank)};
+}
+
+inline tinfer_value complex_value(c10::complex<double> number, Memory &memory)
+{
+    return tinfer_complex_value(new (memory.take<tinfer_complex>())
+                                    tinfer_complex{number.real(), number.imag()});
+}
+
+/* Null where the number is not at hand, or fits no value. */
+C10_NOINLINE inline const tinfer_value *wrapped_contents(const c10::TensorImpl &impl,
+                                                         Memory &memory)
+{
+    const void *data = impl.is_cpu() ? impl.data() : nullptr;
+    tinfer_value *number = memory.take<tinfer_value>();
+
+    if (data && impl.dtype() == c10::kDouble)
+        *number = tinfer_double(*static_cast<const double *>(data));
+    else if (data && impl.dtype() == c10::kLong)
+        *number = tinfer_int(*static_cast<const int64_t *>(data));
+    else if (data && impl.dtype() == c10::kBool)
+        *number = tinfer_bool(*static_cast<const bool *>(data));
+    else if (data && impl.dtype() == c10::kComplexDouble)
+        *number = complex_value(*static_cast<const c10::complex<double> *>(data), memory);
+    else
+        return nullptr;
+    return number;
+}
+
+C10_ALWAYS_INLINE bool is_dense(const c10::TensorImpl &impl)
+{
+    return impl.unsafe_storage() && !impl.is_nested() && !impl.has_symbolic_sizes_strides();
+}
+
 /* A fake tensor would ask Python, though its dispatch keys tell when it stands for the CPU. */
 C10_ALWAYS_INLINE tinfer_device device_of(const c10::TensorImpl &impl)
 {
@@ -120,25 +167,64 @@ C10_ALWAYS_INLINE bool is_dense(const c10::TensorImpl &impl)
     return impl.unsafe_storage() && !impl.is_nested() && !impl.has_symbolic_sizes_strides();
 }
 
+C10_ALWAYS_INLINE bool is_lazily_changed(const c10::TensorImpl &impl)
+{
+    constexpr c10::DispatchKeySet keys({c10::DispatchKey::Conjugate, c10::DispatchKey::Negative});
+
+    return impl.key_set().raw_repr() & keys.raw_repr();
+}
+
+/* Whether the tensor keeps its geometry in its own fields, as nearly all do. */
+C10_ALWAYS_INLINE bool has_own_geometry(const c10::TensorImpl &impl)
+{
+    struct Opened : c10::TensorImpl {
+        using TensorImpl::matches_policy;
+    };
+
+    return !(impl.*&Opened::matches_policy)(c10::TensorImpl::SizesStridesPolicy::CustomStrides);
+}
+
+C10_ALWAYS_INLINE void read_geometry(const c10::TensorImpl &impl, tinfer_tensor &described)
+{
+    c10::IntArrayRef sizes = impl.sizes(), strides = impl.strides();
+
+    described.offset = impl.storage_offset();
+    described.rank = static_cast<int32_t>(sizes.size());
+    described.sizes = sizes.data();
+    described.strides = strides.data();
+}
+
+C10_NOINLINE inline void ask_for_geometry(const c10::TensorImpl &impl, tinfer_tensor &described)
+{
+    read_geometry(impl, described);
+}
+
 /* Borrows the sizes and strides of a tensor that is_dense. */
 C10_ALWAYS_INLINE tinfer_tensor describe(const c10::TensorImpl &impl, Memory &memory)
 {
+    tinfer_tensor described;
     const c10::StorageImpl *storage = impl.unsafe_storage().unsafeGetStorageImpl();
-    c10::IntArrayRef sizes = impl.sizes();
+    uint8_t flags = impl.requires_grad() ? TINFER_TENSOR_REQUIRES_GRAD : 0;
 
-    return {dtype_of(impl.dtype().toScalarType()),
-            static_cast<uint8_t>((impl.is_wrapped_number() ? TINFER_TENSOR_WRAPPED_NUMBER : 0) |
-                                 (impl.is_conj() ? TINFER_TENSOR_CONJUGATE : 0) |
-                                 (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0) |
-                                 (impl.requires_grad() ? TINFER_TENSOR_REQUIRES_GRAD : 0)),
-            device_of(impl),
-            static_cast<int32_t>(sizes.size()),
-            sizes.data(),
-            impl.strides().data(),
-            impl.storage_offset(),
-            static_cast<tinfer_dim>(storage->nbytes()),
-            storage,
-            C10_UNLIKELY(impl.is_wrapped_number()) ? wrapped_contents(impl, memory) : nullptr};
+    /* After this test, the compiler drops those that each accessor makes. */
+    if (C10_LIKELY(has_own_geometry(impl)))
+        read_geometry(impl, described);
+    else
+        ask_for_geometry(impl, described);
+    described.storage = storage;
+    described.storage_bytes = static_cast<tinfer_dim>(storage->nbytes());
+    described.contents = nullptr;
+    if (C10_UNLIKELY(impl.is_wrapped_number())) {
+        flags |= TINFER_TENSOR_WRAPPED_NUMBER;
+        described.contents = wrapped_contents(impl, memory);
+    }
+    if (C10_UNLIKELY(is_lazily_changed(impl)))
+        flags |= (impl.is_conj() ? TINFER_TENSOR_CONJUGATE : 0) |
+                 (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0);
+    described.flags = flags;
+    described.dtype = dtype_of(impl.dtype().toScalarType());
+    described.device = device_of(impl);
+    return described;
 }
 
 C10_ALWAYS_INLINE tinfer_value tensor_value(const c10::TensorImpl &impl, Memory &memory)

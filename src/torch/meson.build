@@ -22,7 +22,8 @@ if not torch_feature.allowed() or not add_languages('cpp', required: torch_featu
 endif
 has_torch = true
 # Meson passes over a default option when C++ joins a folder that is already configured.
-cpp_options = ['cpp_std=c++20']
+# Without NDEBUG, libtorch's headers check each reference count, as libtorch itself does not.
+cpp_options = ['cpp_std=c++20', 'b_ndebug=true']
 # libtorch's headers take most of a file's time, so a library's files are compiled as one.
 unity_options = cpp_options + ['unity=on', 'unity_size=100']
 

@@ -113,8 +113,9 @@ Operator *read_operator(const c10::OperatorHandle &handle, const OwnRules &own)
     for (const c10::Argument &returned : schema.returns())
         known->return_item_types.push_back(item_type_of(returned.type()));
     known->unversioned_writes = unversioned_writes_of(handle);
-    known->ends_simply =
-        !known->unversioned_writes && schema.returns().size() == 1 && !known->return_item_types[0];
+    if (!known->unversioned_writes && schema.returns().size() <= 2 &&
+        std::ranges::none_of(known->return_item_types, [](auto &type) { return !!type; }))
+        known->plain_returns = schema.returns().size();
     return known.release();
 }
 

@@ -19,7 +19,7 @@ struct Operator {
     std::atomic<const c10::OperatorName *> identity; /* null once libtorch has dropped it */
     const tinfer_op *op = nullptr;
     bool is_custom = false;
-    bool ends_simply = false; /* it returns one item, and has no unversioned writes */
+    uint8_t plain_returns = 0; /* 1 or 2, if none is a list and it has no unversioned writes */
     bool has_opaque_parameters = false;
     uint64_t unversioned_writes = 0; /* a bit for each argument whose version `finish` bumps */
     std::vector<Argument> arguments;
