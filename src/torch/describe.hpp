@@ -121,52 +121,6 @@ C10_ALWAYS_INLINE tinfer_device device_of(const c10::TensorImpl &impl)
     return device_of(impl.device());
 }
 
-inline c10::Device device_of(tinfer_device device)
-{
-    return {static_cast<c10::DeviceType>(device.type),
-            static_cast<c10::DeviceIndex>(device.index_plus_one - 1)};
-}
-
-inline c10::IntArrayRef sizes_of(const tinfer_tensor &tensor)
-{
-    return {tensor.sizes, static_cast<size_t>(tensor.rank)};
-}
-
-inline c10::IntArrayRef strides_of(const tinfer_tensor &tensor)
-{
-    return {tensor.strides, static_cast<size_t>(tensor.rank)};
-}
-
-inline tinfer_value complex_value(c10::complex<double> number, Memory &memory)
-{
-    return tinfer_complex_value(new (memory.take<tinfer_complex>())
-                                    tinfer_complex{number.real(), number.imag()});
-}
-
-/* Null where the number is not at hand, or fits no value. */
-inline const tinfer_value *wrapped_contents(const c10::TensorImpl &impl, Memory &memory)
-{
-    const void *data = impl.is_cpu() ? impl.data() : nullptr;
-    tinfer_value *number = memory.take<tinfer_value>();
-
-    if (data && impl.dtype() == c10::kDouble)
-        *number = tinfer_double(*static_cast<const double *>(data));
-    else if (data && impl.dtype() == c10::kLong)
-        *number = tinfer_int(*static_cast<const int64_t *>(data));
-    else if (data && impl.dtype() == c10::kBool)
-        *number = tinfer_bool(*static_cast<const bool *>(data));
-    else if (data && impl.dtype() == c10::kComplexDouble)
-        *number = complex_value(*static_cast<const c10::complex<double> *>(data), memory);
-    else
-        return nullptr;
-    return number;
-}
-
-C10_ALWAYS_INLINE bool is_dense(const c10::TensorImpl &impl)
-{
-    return impl.unsafe_storage() && !impl.is_nested() && !impl.has_symbolic_sizes_strides();
-}
-
 C10_ALWAYS_INLINE bool is_lazily_changed(const c10::TensorImpl &impl)
 {
     constexpr c10::DispatchKeySet keys({c10::DispatchKey::Conjugate, c10::DispatchKey::Negative});
