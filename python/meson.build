@@ -17,6 +17,7 @@ generator_sources = files(
   'tinfer/tables/rows_order.py',
   'tinfer/tables/rows_source.py',
   'tinfer/tables/schema.py',
+  'tinfer/tables/size_questions.py',
   'tinfer/tables/table.py',
   'tinfer/tables/table_files.py',
   'tinfer/tables/tables_source.py',

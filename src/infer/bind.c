@@ -3,7 +3,7 @@
 #include "rules/kit/argument_tags.h"
 #include "rules/kit/layout.h"
 #include "types/result_type.h"
-#include "types/symbols/bounds.h"
+#include "types/symbols/table.h"
 #include "types/value.h"
 
 enum {
@@ -166,13 +166,10 @@ static NOINLINE tinfer_status check_tensor(binder *binding, tensor given)
         binding->has |= HAS_UNKNOWN_DIMS;
     for (int i = 0; i < given->rank; i++) {
         TRY(note_dim(binding, given->sizes[i], "size"));
-        if (expression_of(call->symbols, given->sizes[i]) &&
-            dim_range(call->symbols, given->sizes[i]).least < 1) {
-            binding->has |= HAS_DOUBTFUL_SIZE;
-            /* Rules count on it, so it is assumed of a size such as 3-n. */
-            REQUIRE(must_be_at_most(call, 0, given->sizes[i]), "{a} has the negative size {}",
-                    binding->index, given->sizes[i]);
-        }
+        /* Rules count on it, so it is assumed of a size such as 3-n. */
+        REQUIRE(!expression_of(call->symbols, given->sizes[i]) ||
+                    must_be_at_most(call, 0, given->sizes[i]),
+                "{a} has the negative size {}", binding->index, given->sizes[i]);
         if (given->strides)
             TRY(note_dim(binding, given->strides[i], "stride"));
     }
@@ -308,6 +305,48 @@ tinfer_status bind_arguments(rule_call *call, size_t count, unsigned *has)
     return TINFER_OK;
 }
 
+static tinfer_status untag_value(rule_call *call, int index, tinfer_value *value);
+
+static tinfer_status untag_items(rule_call *call, int index, tinfer_value *list)
+{
+    tinfer_value *items = reserve(call, list->length * sizeof *items);
+
+    if (!items)
+        return TINFER_BUFFER_TOO_SMALL;
+    for (uint32_t i = 0; i < list->length; i++) {
+        items[i] = list->as.items[i];
+        TRY(untag_value(call, index, &items[i]));
+    }
+    list->as.items = items;
+    return TINFER_OK;
+}
+
+/* As in PyTorch, a plain `int` takes a symbol's hint, with a guard. */
+static tinfer_status untag_value(rule_call *call, int index, tinfer_value *value)
+{
+    parameter_kind kind = op_parameter(call->op, (size_t)index)->kind;
+    bool wants_numbers = kind == KIND_INT && !(call->op->flags & OP_CUSTOM);
+
+    /* A number this low would pass for a symbol, and means no more than the lowest one does. */
+    if (value->tag == TINFER_INT && !is_number(value->as.integer))
+        value->as.integer = TINFER_DIM_MIN;
+    for (uint32_t i = 0; value->tag == TINFER_INT_LIST && i < value->length; i++)
+        REQUIRE(is_number(value->as.integers[i]), "{a} holds a number below -2^62", index);
+    if (value->tag == TINFER_SYMINT) {
+        value->tag = TINFER_INT;
+        if (wants_numbers)
+            TRY(dim_number(call, value->as.integer, &value->as.integer));
+    } else if (value->tag == TINFER_SYMINT_LIST) {
+        int_list items = INTS(value->as.integers, (int)value->length);
+
+        if (wants_numbers)
+            TRY(settle_numbers(call, &items));
+        *value = tinfer_int_list(items.items, value->length);
+    }
+    return value->tag == TINFER_LIST && kind == KIND_SCALAR ? untag_items(call, index, value)
+                                                            : TINFER_OK;
+}
+
 tinfer_status untag_symbols(rule_call *call)
 {
     tinfer_value *untagged = reserve(call, call->op->argument_count * sizeof *untagged);
@@ -315,18 +354,8 @@ tinfer_status untag_symbols(rule_call *call)
     if (!untagged)
         return TINFER_BUFFER_TOO_SMALL;
     for (int i = 0; i < call->op->argument_count; i++) {
-        tinfer_value value = call->args[i];
-
-        /* A number this low would pass for a symbol, and means no more than the lowest one does. */
-        if (value.tag == TINFER_INT && !is_number(value.as.integer))
-            value.as.integer = TINFER_DIM_MIN;
-        for (uint32_t j = 0; value.tag == TINFER_INT_LIST && j < value.length; j++)
-            REQUIRE(is_number(value.as.integers[j]), "{a} holds a number below -2^62", i);
-        if (value.tag == TINFER_SYMINT)
-            value.tag = TINFER_INT;
-        if (value.tag == TINFER_SYMINT_LIST)
-            value.tag = TINFER_INT_LIST;
-        untagged[i] = value;
+        untagged[i] = call->args[i];
+        TRY(untag_value(call, i, &untagged[i]));
     }
     call->args = untagged;
     return TINFER_OK;

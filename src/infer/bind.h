@@ -17,7 +17,7 @@ argument_fit fit_argument(const parameter *wanted, tinfer_value value);
 
 /* What keeps bound arguments from being numbers. A doubtful size is a symbolic one that may be 0.
  */
-enum { HAS_SYMBOLS = 1, HAS_UNKNOWN_DIMS = 2, HAS_UNKNOWN_RANK = 4, HAS_DOUBTFUL_SIZE = 8 };
+enum { HAS_SYMBOLS = 1, HAS_UNKNOWN_DIMS = 2, HAS_UNKNOWN_RANK = 4 };
 
 /* Replaces the call's `count` arguments by a full set with the schema's types and with strides,
  * or rejects them. */

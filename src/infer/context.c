@@ -57,7 +57,6 @@ void tinfer_context_copy_options(tinfer_context *context, const tinfer_context *
     source = context_or_default(source);
     context->target = source->target;
     context->default_dtype = source->default_dtype;
-    context->assume_kernels = source->assume_kernels;
     tinfer_context_set_fallback(context, source->fallback, source->fallback_user);
 }
 
@@ -76,7 +75,7 @@ tinfer_dtype tinfer_context_default_dtype(const tinfer_context *context)
 
 void tinfer_context_assume_kernels(tinfer_context *context, bool assume)
 {
-    context->assume_kernels = assume;
+    context->target.assumes_kernels = assume;
 }
 
 void tinfer_context_name_unknown_sizes(tinfer_context *context, bool name)

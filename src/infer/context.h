@@ -9,7 +9,7 @@ typedef struct symbol_table symbol_table;
 struct tinfer_context {
     target target; /* first, for context_with */
     tinfer_dtype default_dtype;
-    bool assume_kernels, names_unknown_sizes;
+    bool names_unknown_sizes;
     tinfer_callback *fallback;
     void *fallback_user;
     custom_op *custom_ops;

@@ -138,10 +138,8 @@ static custom_op *pack(const tinfer_op *row, pool_sizes sizes, custom_rules rule
     packed->table.strings = place(&cursor, pools->strings, sizes.strings);
     if (rules.dtypes)
         packed->rules.dtypes = place(&cursor, rules.dtypes, rule_bytes);
-    if (rules.shape) {
+    if (rules.shape)
         packed->op.shape = run_users_shape_rule;
-        packed->op.flags |= OP_SYMBOLIC;
-    }
     return packed;
 }
 

@@ -11,6 +11,7 @@
 #include "rules/kit/outputs.h"
 #include "rules/onnx/registry.h"
 #include "rules/targets/devices.h"
+#include "rules/targets/size_questions.h"
 #include "types/names.h"
 #include "types/status.h"
 #include "types/symbols/assumptions.h"
@@ -117,12 +118,13 @@ static tinfer_status apply_dtype_rule(general_call *general)
             WORDS(op_string(op, op->rule_text[TINFER_RULE_MISSING])));
     if (verdict == TYPING_LOOSE)
         return decline(call, "its dtype rule does not cover this call");
-    if (verdict != TYPING_ACCEPTED)
+    if (general->has & HAS_SYMBOLS && !(op->flags & OP_CUSTOM))
+        TRY(weigh_with_symbols(call, &held));
+    else if (verdict != TYPING_ACCEPTED)
         held = condition_that_holds(op, call->args, call->default_dtype);
     if (held || verdict == TYPING_UNKNOWN)
         status = record_rejected_dtypes(call, held);
-    if (status == TINFER_NO_KERNEL && verdict != TYPING_UNKNOWN &&
-        context_or_default(general->context)->assume_kernels)
+    if (status == TINFER_NO_KERNEL && verdict != TYPING_UNKNOWN && call->target->assumes_kernels)
         status = TINFER_OK;
     if (status == TINFER_NO_KERNEL && general->without_table.type)
         return decline_device(general);
@@ -142,8 +144,6 @@ static tinfer_status apply_shape_rule(general_call *general)
         return finish_outputs(call, infer_itemwise(call, general->context));
     if (!op->shape)
         return decline(call, "it has no shape rule");
-    if (general->has & HAS_SYMBOLS && !(op->flags & OP_SYMBOLIC))
-        return decline(call, "its shape rule takes no symbolic sizes");
     return finish_outputs(call, run_shape_rule(call));
 }
 
@@ -352,8 +352,6 @@ static bool answer_pinned(general_call *general, const request *asked, int64_t f
     call->args = pinned;
     call->notes = 0;
     *status = answer_aten(general, asked, source);
-    if (is_answer(*status) && general->has & HAS_DOUBTFUL_SIZE)
-        has_empty_argument(call);
     return true;
 }
 
@@ -364,7 +362,7 @@ static tinfer_status retract(rule_call *call, tinfer_source *source, const char 
     return decline(call, "{s}", WORDS(reason));
 }
 
-/* The call has symbols, and has failed or has a tensor that is empty at the hints. */
+/* The call has symbols, and has failed. */
 static COLD tinfer_status review(general_call *general, const request *asked, size_t facts_before,
                                  tinfer_status status, tinfer_source *source)
 {
@@ -373,8 +371,7 @@ static COLD tinfer_status review(general_call *general, const request *asked, si
     bool has_guessed = has_bold_guess(call, facts_before);
 
     keep_facts(symbols, facts_before);
-    if (!answer_pinned(general, asked, 1, source, &status) && is_answer(status))
-        return retract(call, source, "a size is 0 in a way that its rule cannot follow");
+    answer_pinned(general, asked, 1, source, &status);
     if (!is_rejection(status))
         return status;
     if (answer_pinned(general, asked, INT64_MAX, source, &status) ? !is_answer(status)
@@ -387,8 +384,6 @@ static COLD tinfer_status review(general_call *general, const request *asked, si
 
 static bool needs_review(general_call *general, tinfer_status status)
 {
-    if (is_answer(status))
-        return general->has & HAS_DOUBTFUL_SIZE && has_empty_argument(&general->call);
     return general->has & HAS_SYMBOLS && (is_rejection(status) || status == TINFER_NO_RULE);
 }
 

@@ -28,14 +28,16 @@ static tinfer_status take_item(rule_call *call, any_value operand, const paramet
     tensor lone = operand->as.tensor;
 
     *taken = operand->tag == TINFER_LIST ? operand->as.items[item] : *operand;
+    if (call->symbols && taken->tag == TINFER_INT && !is_number(taken->as.integer))
+        taken->tag = TINFER_SYMINT;
     if (operand->tag != TINFER_TENSOR)
         return TINFER_OK;
     if (wanted->kind == KIND_TENSOR)
         return require_rank(call, lone, 0);
     TRY(require_sizes(call, lone, DIMS(length)));
     REQUIRE(is_contiguous(call, lone), "expected {a} to be contiguous", ARG(lone));
-    if (!dtype_in(lone->dtype, DTYPE_RANGE(U8, B8) | DTYPE_BIT(BF16)))
-        return decline(call, "the kernel reads no numbers from {a} of {t}", ARG(lone), lone->dtype);
+    REQUIRE_AS(NOT_IMPLEMENTED_ERROR, dtype_in(lone->dtype, DTYPE_RANGE(U8, B8) | DTYPE_BIT(BF16)),
+               "cannot read numbers from {a}, which is {t}", ARG(lone), lone->dtype);
     *taken = is_complex(lone->dtype)    ? tinfer_complex_value(&complex_one)
              : is_floating(lone->dtype) ? tinfer_double(1)
                                         : tinfer_int(1);

@@ -5,23 +5,6 @@
 #include "types/symbols/substitution.h"
 #include "types/value.h"
 
-static bool is_empty_by_symbol(rule_call *call, tinfer_value value)
-{
-    for (uint32_t i = 0; holds_items(value) && i < value.length; i++)
-        if (is_empty_by_symbol(call, value.as.items[i]))
-            return true;
-    for (int i = 0; value.tag == TINFER_TENSOR && i < value.as.tensor->rank; i++)
-        if (expression_of(call->symbols, value.as.tensor->sizes[i]) &&
-            dim_equal(call, value.as.tensor->sizes[i], 0))
-            return true;
-    return false;
-}
-
-bool has_empty_argument(rule_call *call)
-{
-    return is_empty_by_symbol(call, tinfer_tuple(call->args, call->op->argument_count));
-}
-
 typedef struct pinning {
     rule_call *call;
     int64_t farthest;

@@ -56,9 +56,9 @@ static void keep_geometry(rule_call *call, tinfer_output *output, destination wr
 
 static tinfer_status resize_destination(rule_call *call, tinfer_output *output, destination written)
 {
-    bool contiguous = output->kind != TINFER_OUTPUT_FRESH ||
-                      has_trait(written, TRAIT_RESIZED_CONTIGUOUS) ||
-                      (has_trait(written, TRAIT_REUSED_CONTIGUOUS) && !is_empty(written.described));
+    bool contiguous =
+        output->kind != TINFER_OUTPUT_FRESH || has_trait(written, TRAIT_RESIZED_CONTIGUOUS) ||
+        (has_trait(written, TRAIT_REUSED_CONTIGUOUS) && !is_empty(call, written.described));
 
     if (has_trait(written, TRAIT_OVERLAP_FIRST))
         TRY(require_no_overlap(call, written.described));
@@ -99,7 +99,10 @@ static tinfer_status write_to(rule_call *call, tinfer_output *output, destinatio
         grow_storage(call, &output->tensor, before);
         return TINFER_OK;
     }
-    if (output->kind == TINFER_OUTPUT_UNDEFINED || output->kind == TINFER_OUTPUT_VALUE)
+    /* A generated out= form compares the dtypes first, and an undefined tensor has none. */
+    REQUIRE(output->kind != TINFER_OUTPUT_UNDEFINED, "the call gives no result to write to {a}",
+            ARG(before));
+    if (output->kind == TINFER_OUTPUT_VALUE)
         return decline(call, "it has no result for {a}", ARG(before));
     /* Lists have no dtype rule, and are filled by copying, which wants the result's own dtype. */
     REQUIRE(op->return_count || op->form != FORM_OUT || !(op->flags & OP_ITEMWISE) ||

@@ -149,7 +149,6 @@ bool read_binding(scanner *in, op_draft *draft)
     if (!family || !scanner_require(in, '('))
         return false;
     draft->op.shape = family->rule;
-    draft->op.flags |= family->symbolic ? OP_SYMBOLIC : 0;
     draft->op.bound = (uint32_t)draft->used.indices;
     for (size_t i = 0; family->operands[i]; i++)
         if (!read_operand(in, draft, family, i))

@@ -74,8 +74,9 @@ Test(destinations, a_rectified_sum_may_miss_its_destination)
 
 Test(destinations, batch_norm_chooses_its_kernel_by_out)
 {
-    expect_no_rule("native_batch_norm.out(f32[3,2,4], None, f32[2,2], None, None, True, 0.1, 0.1, "
-                   "out=f32[3,2,4][16,8,2], save_mean=f32[2], save_invstd=f32[2])");
+    expect_error("native_batch_norm.out(f32[3,2,4], None, f32[2,2], None, None, True, 0.1, 0.1, "
+                 "out=f32[3,2,4][16,8,2], save_mean=f32[2], save_invstd=f32[2])",
+                 "rank 1");
 }
 
 Test(destinations, contiguous_even_before_a_resize)

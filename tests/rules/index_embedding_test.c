@@ -51,8 +51,9 @@ Test(embedding, gradients_need_what_the_forward_gave)
     expect("_embedding_bag_dense_backward(f32[2,4], i64[6], i64[6], i64[2], i64[2,4], 9, False, 2, "
            "None)",
            "f32[9,4]");
-    expect_no_rule("_embedding_bag_dense_backward(f32[2,4], i64[6], i64[5], i64[2], i64[2], 9, "
-                   "False, 0, None)");
+    expect_error("_embedding_bag_dense_backward(f32[2,4], i64[6], i64[5], i64[2], i64[2], 9, "
+                 "False, 0, None)",
+                 "6 or more");
     expect(
         "_embedding_bag_per_sample_weights_backward(f32[2,4], f32[9,4], i64[6], i64[2], i64[6], 0)",
         "f32[6]");

@@ -161,10 +161,11 @@ Test(layers, packed_sequences)
                    "1, 0.0, False, False)");
 }
 
-Test(layers, parameters_that_would_broadcast_are_declined)
+Test(layers, a_bias_of_one_number_is_broadcast)
 {
-    expect_no_rule("gru.input(f32[7,2,3], f32[1,2,4], [f32[12,3], f32[12,4], f32[1], f32[12]], "
-                   "True, 1, 0.0, False, False, False)");
+    expect("gru.input(f32[7,2,3], f32[1,2,4], [f32[12,3], f32[12,4], f32[1], f32[12]], "
+           "True, 1, 0.0, False, False, False)",
+           "(f32[7,2,4], f32[1,2,4])");
 }
 
 Test(layers, only_onednn_knows_its_workspace)
@@ -198,7 +199,8 @@ Test(layers, bias_gradients_follow_the_biases)
 
 Test(layers, an_encoder_bias_that_is_no_vector)
 {
-    expect_no_rule("_transformer_encoder_layer_fwd(f32[2,2,4], 4, 2, f32[12,4], f32[12], f32[4,4], "
-                   "f32[4], False, True, 1e-05, f32[4], f32[4], f32[4], f32[4], f32[2,4], "
-                   "f32[2,2], f32[4,2], f32[4])");
+    expect_error("_transformer_encoder_layer_fwd(f32[2,2,4], 4, 2, f32[12,4], f32[12], f32[4,4], "
+                 "f32[4], False, True, 1e-05, f32[4], f32[4], f32[4], f32[4], f32[2,4], "
+                 "f32[2,2], f32[4,2], f32[4])",
+                 "size 4");
 }

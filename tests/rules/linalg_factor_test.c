@@ -24,7 +24,7 @@ Test(factor, lu)
     expect("lu_unpack(f32[2,5,3], i32[2,3])", "(f32[2,5,5], f32[2,5,3], f32[2,3,3])");
     expect("lu_unpack(f32[5,3], i32[0], True, False)", "(f32[0], f32[5,3], f32[3,3])");
     expect("lu_unpack(f32[5,3], i32[3], False)", "(f32[5,5], f32[0], f32[0])");
-    expect_no_rule("lu_unpack(f32[2,5,3], i32[4,3])");
+    expect("lu_unpack(f32[2,5,3], i32[1,3])", "(f32[2,5,5], f32[2,5,3], f32[2,3,3])");
     expect("linalg_det(f32[2,3,3])", "f32[2]");
     expect("_linalg_slogdet(f32[2,3,3])", "(f32[2], f32[2], f32[2,3,3][9,1,3], i32[2,3])");
 }

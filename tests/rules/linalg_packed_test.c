@@ -27,8 +27,9 @@ Test(packed, scales_are_for_the_whole_or_for_each_line)
     expect("_scaled_mm_v2(f8e4m3fn[3,16], f8e4m3fn[16,8][1,16], [f32[1]], [0], [0], [f32[1]], [0], "
            "[0], None, bf16)",
            "bf16[3,8]");
-    expect_no_rule("_scaled_mm_v2(f8e4m3fn[3,16], f8e4m3fn[16,8][1,16], [f32[1]], [0], [0], "
-                   "[f32[1,8]], [1], [0], None, bf16)");
+    expect_error("_scaled_mm_v2(f8e4m3fn[3,16], f8e4m3fn[16,8][1,16], [f32[1]], [0], [0], "
+                 "[f32[1,8]], [1], [0], None, bf16)",
+                 "one recipe");
 }
 
 Test(packed, integer_weights)

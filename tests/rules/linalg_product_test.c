@@ -107,7 +107,7 @@ Test(product, bilinear_forms)
     expect("_trilinear(f32[6,2], f32[4,2,3], f32[6,3], [1, 3], [0], [1, 2], [2, 3])", "f32[6,4]");
     expect_error("_trilinear(f32[6,2], f32[4,2,3], f32[6,3], [1, 3], [0], [1, 2], [2, 3], 4)",
                  "unroll_dim");
-    expect_no_rule("_trilinear(f32[6,1], f32[4,2,3], f32[6,3], [1, 3], [0], [1, 2], [2, 3])");
+    expect("_trilinear(f32[6,1], f32[4,2,3], f32[6,3], [1, 3], [0], [1, 2], [2, 3])", "f32[6,4]");
 }
 
 Test(product, vandermonde)

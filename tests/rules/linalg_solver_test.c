@@ -20,7 +20,7 @@ Test(solver, with_factors)
     expect_error("lu_solve(f32[3,4], f32[2,3,3], i32[3])", "rank 2");
     expect("cholesky_solve(f32[3,4], f32[2,3,3])", "f32[2,3,4][12,1,3]");
     expect("_cholesky_solve_helper(f32[3,4], f32[3,3], False)", "f32[3,4][1,3]");
-    expect_no_rule("_cholesky_solve_helper(f32[3,4], f32[2,3,3], False)");
+    expect("_cholesky_solve_helper(f32[3,4], f32[3,5], False)", "f32[3,4][1,3]");
     expect("linalg_solve_triangular(f32[2,3,3], f32[4,3], upper=True, left=False)",
            "f32[2,4,3][12,1,4]");
     expect("triangular_solve(f32[2,3,4], f32[3,3])", "(f32[2,3,4][12,1,3], f32[2,3,3][9,1,3])");

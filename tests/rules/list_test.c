@@ -8,7 +8,7 @@ Test(lists, each_item_follows_the_plain_operator)
     expect("_foreach_mul.ScalarList([i32[2], i32[3]], [2, 2.5])", "[i32[2], f32[3]]");
     expect("_foreach_mul.Tensor([i32[2], f16[3]], f64[])", "[f64[2], f16[3]]");
     expect("_foreach_addcmul.Tensor([f32[2]], [f32[2]], [f32[2]], f32[1])", "[f32[2]]");
-    expect_no_rule("_foreach_addcmul.Tensor([f32[2]], [f32[2]], [f32[2]], u16[1])");
+    expect_error("_foreach_addcmul.Tensor([f32[2]], [f32[2]], [f32[2]], u16[1])", "u16");
     expect("_foreach_norm.Scalar([f32[2,3], c64[4]])", "[f32[], f32[]]");
     expect("_foreach_sqrt_([f32[2], f64[3]])", "()");
 }

@@ -74,7 +74,7 @@ Test(norm, all_pairs_of_points)
     expect("pdist(f32[0,3])", "f32[0]");
     expect_error("_pdist_forward(f32[5,3][1,5])", "contiguous");
     expect("_pdist_backward(f32[10], f32[5,3], 2.0, f32[10])", "f32[5,3]");
-    expect_no_rule("_pdist_backward(f32[0], f32[5,3], 2.0, f32[10])");
+    expect("_pdist_backward(f32[12], f32[5,3], 2.0, f32[10])", "f32[5,3]");
 }
 
 Test(norm, one_variable_has_a_scalar_covariance)

@@ -42,11 +42,11 @@ Test(resampling, grids)
            "f32[2,3,4][12,1,3]");
 }
 
-Test(resampling, symbolic_sizes_scale_by_exact_factors_only)
+Test(resampling, symbolic_sizes_scale_by_fractions)
 {
     expect("upsample_nearest2d.vec(f32[batch,3,height,width], None, [2.0,0.5])",
            "f32[batch,3,2*height,width//2]");
-    expect_no_rule("upsample_nearest1d.vec(f32[2,3,length], None, [1.7])");
+    expect("upsample_nearest1d.vec(f32[2,3,length], None, [1.7])", "f32[2,3,(17*length)//10]");
 }
 
 Test(resampling, an_empty_grid_takes_any_width)

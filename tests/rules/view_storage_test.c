@@ -67,7 +67,7 @@ Test(view_storage, set_takes_another_storage)
                  "storage of 12 bytes");
     expect_error("set_.source_Tensor_storage_offset(f32[2], f32[4][2], 0, [2])", "contiguous");
     expect("set.source_Storage(f32[2], f64[3])", "f32[6]");
-    expect_no_rule("set.source_Storage(f32[2], f64[n])");
+    expect("set.source_Storage(f32[2], f64[n])", "f32[2*n]");
     expect("set.source_Storage_storage_offset(f32[2][2], f32[4], 1, [2])", "f32[2]+1");
 }
 
@@ -98,5 +98,5 @@ Test(view_storage, a_gradient_broadcasts_into_its_view)
     expect_error("slice_backward(f32[3], [5], 0, 1, 3, 1)", "size 2 at dim 0");
     expect("unfold_backward(f32[3,2], [6], 0, 2, 2)", "f32[6]");
     expect("unfold_backward(f32[4,3], [6], 0, 3, 1)", "f32[6]");
-    expect_no_rule("unfold_backward(f32[3,3], [6], 0, 3, 1)");
+    expect("unfold_backward(f32[3,3], [6], 0, 3, 1)", "f32[6]");
 }

@@ -1,18 +1,34 @@
-/* Each call of a file gets twins in which some sizes are symbols. Under any binding that meets
- * the assumptions, a twin's answer must be that of the concrete call. */
+/* Each call of a file gets twins in which some sizes are symbols, with and without hints. Under any
+ * binding that meets the assumptions, a twin's answer must be that of the concrete call. */
 #include "support/expect.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SYMBOLS = 12, TWINS = 3, BINDINGS = 12, LINE_BYTES = 1 << 14 };
+enum { MAX_SYMBOLS = 16, BINDINGS = 8, LINE_BYTES = 1 << 14 };
+
+typedef enum hinting { NO_HINTS, OWN_HINTS, OTHER_HINTS } hinting;
+
+typedef struct variety {
+    hinting hints;
+    bool takes_some;  /* only some of the sizes become symbols */
+    bool takes_small; /* so do 0 and 1, and any symbol may be 0 */
+    bool splits;      /* equal sizes of neighbouring arguments become two symbols */
+} variety;
+
+static const variety varieties[] = {
+    {NO_HINTS, false, false, false},   {NO_HINTS, true, true, true},
+    {OWN_HINTS, false, false, true},   {OWN_HINTS, true, true, false},
+    {OTHER_HINTS, false, true, false}, {OTHER_HINTS, true, false, true}};
+enum { TWINS = sizeof varieties / sizeof *varieties };
 
 typedef struct twin {
     tinfer_context *context;
     const tinfer_op *op;
-    uint64_t chosen; /* of the distinct sizes, those that become symbols */
+    variety kind;
     size_t count;
+    int side, sides[MAX_SYMBOLS]; /* of the argument at hand, and of each symbol's first */
     int64_t originals[MAX_SYMBOLS];
     tinfer_dim dims[MAX_SYMBOLS];
     tinfer_binding bindings[MAX_SYMBOLS];
@@ -29,19 +45,23 @@ static int next_random(int limit)
 /* Equal sizes become one symbol. */
 static tinfer_dim symbol_for(twin *made, int64_t size, bool may_add)
 {
-    static const char *const names[MAX_SYMBOLS] = {"a", "b", "c", "d", "e", "f",
-                                                   "g", "h", "i", "j", "k", "l"};
+    static const char *const names[MAX_SYMBOLS] = {"a", "b", "c", "d", "e", "f", "g", "h",
+                                                   "i", "j", "k", "l", "m", "n", "o", "p"};
     size_t index = 0;
 
-    while (index < made->count && made->originals[index] != size)
+    while (index < made->count &&
+           (made->originals[index] != size || made->sides[index] != made->side))
         index++;
     if (index == made->count) {
-        if (size < 2 || !may_add || index == MAX_SYMBOLS)
+        if (size < (made->kind.takes_small ? 0 : 2) || size > INT32_MAX || !may_add ||
+            index == MAX_SYMBOLS)
             return size;
         made->originals[made->count++] = made->dims[index] = size;
+        made->sides[index] = made->side;
         made->bindings[index] = (tinfer_binding){names[index], size};
-        if (made->chosen >> index & 1)
-            tinfer_dim_symbol(made->context, names[index], 1, INT64_MAX, &made->dims[index], NULL);
+        if (!made->kind.takes_some || next_random(2))
+            tinfer_dim_symbol(made->context, names[index], !made->kind.takes_small, INT64_MAX,
+                              &made->dims[index], NULL);
     }
     return made->dims[index];
 }
@@ -53,8 +73,8 @@ static tinfer_dim stride_for(twin *made, const tinfer_tensor *given, int dim)
     tinfer_dim product = stride;
 
     for (int i = 0; i < given->rank; i++)
-        if (given->sizes[i] > 1 && given->strides[i] > 0 &&
-            given->sizes[i] * given->strides[i] == stride)
+        if ((given->sizes[i] > 1 || i > dim) && given->strides[i] > 0 &&
+            given->sizes[i] * given->strides[i] == stride && product == stride)
             tinfer_dim_compute(made->context, TINFER_DIM_MULTIPLY, stride_for(made, given, i),
                                symbol_for(made, given->sizes[i], true), &product, NULL);
     return product;
@@ -78,29 +98,54 @@ static void make_tensors_symbolic(twin *made, tinfer_value value)
     memcpy((void *)given->strides, strides, (size_t)given->rank * sizeof *strides);
 }
 
-static bool takes_sizes(tinfer_parameter wanted)
+/* Without hints, dims and a window's settings stay numbers. */
+static bool takes_sizes(const twin *made, tinfer_parameter wanted)
 {
+    if (made->kind.hints)
+        return strstr(wanted.type, "SymInt") || strstr(wanted.type, "Scalar");
     return strstr(wanted.type, "SymInt") &&
-           !strstr("stride padding dilation groups output_padding step", wanted.name);
+           !strstr("stride padding dilation groups output_padding step dim", wanted.name);
+}
+
+static void make_numbers_symbolic(twin *made, tinfer_value *value)
+{
+    bool is_list = value->tag == TINFER_INT_LIST;
+    int64_t *items = is_list ? (int64_t *)value->as.integers : &value->as.integer;
+
+    for (uint32_t j = 0; j < (is_list ? value->length : 1); j++) {
+        tinfer_dim dim = symbol_for(made, items[j], !made->count || is_list || made->kind.hints);
+
+        if (dim != items[j])
+            value->tag = is_list ? TINFER_SYMINT_LIST : TINFER_SYMINT;
+        items[j] = dim;
+    }
 }
 
 static void make_symbolic(twin *made, tinfer_value *args)
 {
-    make_tensors_symbolic(made, *args);
     for (uint32_t i = 0; i < args->length; i++) {
         tinfer_value *value = (tinfer_value *)&args->as.items[i];
-        bool is_list = value->tag == TINFER_INT_LIST;
-        int64_t *items = is_list ? (int64_t *)value->as.integers : &value->as.integer;
 
-        if ((!is_list && value->tag != TINFER_INT) || !takes_sizes(tinfer_op_argument(made->op, i)))
-            continue;
-        for (uint32_t j = 0; j < (is_list ? value->length : 1); j++) {
-            tinfer_dim dim = symbol_for(made, items[j], !made->count || is_list);
+        made->side = made->kind.splits && i % 2;
+        make_tensors_symbolic(made, *value);
+        if ((value->tag == TINFER_INT_LIST || value->tag == TINFER_INT) &&
+            takes_sizes(made, tinfer_op_argument(made->op, i)))
+            make_numbers_symbolic(made, value);
+    }
+}
 
-            if (dim != items[j])
-                value->tag = is_list ? TINFER_SYMINT_LIST : TINFER_SYMINT;
-            items[j] = dim;
-        }
+/* Sizes that were equal mostly stay so, or few calls would stay valid. */
+static void draw_bindings(twin *made)
+{
+    for (size_t i = 0; i < made->count; i++) {
+        int64_t original = made->originals[i];
+
+        made->bindings[i].value = next_random(2)   ? original
+                                  : next_random(3) ? !made->kind.takes_small + next_random(5)
+                                                   : original * (2 + next_random(3));
+        for (size_t j = 0; j < i; j++)
+            if (made->originals[j] == original && next_random(4))
+                made->bindings[i].value = made->bindings[j].value;
     }
 }
 
@@ -150,6 +195,11 @@ static bool meets_assumptions(const twin *made)
     return true;
 }
 
+static bool covers(const twin *made, tinfer_dim symbolic, tinfer_dim concrete)
+{
+    return symbolic == TINFER_DIM_UNKNOWN || bound(made, symbolic) == concrete;
+}
+
 /* A stride means nothing along a size of 1, and none does in an empty tensor. */
 static bool same_output(const twin *made, const tinfer_output *symbolic,
                         const tinfer_output *concrete)
@@ -157,10 +207,13 @@ static bool same_output(const twin *made, const tinfer_output *symbolic,
     const tinfer_tensor *ours = &symbolic->tensor, *real = &concrete->tensor;
     bool same =
         symbolic->kind == concrete->kind && ours->dtype == real->dtype && ours->rank == real->rank;
-    bool same_layout = bound(made, ours->offset) == real->offset, is_empty = false;
+    bool same_layout = covers(made, ours->offset, real->offset) &&
+                       covers(made, ours->storage_bytes, real->storage_bytes) &&
+                       (!ours->strides || ours->flags == real->flags);
+    bool is_empty = false;
 
     for (int i = 0; same && i < real->rank; i++) {
-        same = bound(made, ours->sizes[i]) == real->sizes[i];
+        same = covers(made, ours->sizes[i], real->sizes[i]);
         is_empty |= real->sizes[i] == 0;
         if (ours->strides && real->strides && real->sizes[i] != 1)
             same_layout &= bound(made, ours->strides[i]) == real->strides[i];
@@ -181,11 +234,16 @@ typedef struct answer {
     char memory[16 * TINFER_RESULT_BYTES];
 } answer;
 
+static bool is_answered(const answer *got)
+{
+    return got->status == TINFER_OK || got->status == TINFER_DATA_DEPENDENT;
+}
+
 static bool ask(const twin *made, const tinfer_value *args, answer *got)
 {
     tinfer_result_init(&got->result, got->memory, sizeof got->memory);
     got->status = tinfer_infer(made->context, made->op, args->as.items, args->length, &got->result);
-    return got->status == TINFER_OK || got->status == TINFER_DATA_DEPENDENT;
+    return is_answered(got);
 }
 
 static void print_case(const twin *made, const tinfer_value *args, const answer *got)
@@ -193,7 +251,7 @@ static void print_case(const twin *made, const tinfer_value *args, const answer 
     char call[600], result[400];
 
     tinfer_call_format(made->context, made->op, args->as.items, args->length, call, sizeof call);
-    if (got->status == TINFER_OK || got->status == TINFER_DATA_DEPENDENT)
+    if (is_answered(got))
         tinfer_result_format(made->context, made->op, &got->result, result, sizeof result);
     else
         tinfer_error_format(made->context, &got->result.error, result, sizeof result);
@@ -201,35 +259,50 @@ static void print_case(const twin *made, const tinfer_value *args, const answer 
 }
 
 typedef struct tally {
-    bool shows_declined;
-    int calls, twins, declined, compared, wrong;
+    int calls, twins, compared, wrong;
 } tally;
 
 /* The first binding is the call's own sizes. */
-static bool agrees_when_bound(twin *made, const tinfer_value *args, const answer *symbolic,
-                              int attempt, tally *counts)
+
+/* Without hints, the count of outputs may be open, and so may the validity of sizes that are 0
+ * or 1. Three dims of space with symbolic settings can pass the limit on an expression's terms. */
+static bool may_be_declined(const twin *made, const answer *symbolic)
+{
+    char message[400];
+
+    tinfer_error_format(made->context, &symbolic->result.error, message, sizeof message);
+    if (made->kind.hints)
+        return strstr(tinfer_op_name(made->op), "conv") &&
+               strstr(message, "sizes that are not known");
+    return made->kind.takes_small || strstr(message, "the number of outputs depends");
+}
+
+/* The twin was asked with the `first` binding in mind, so that one must meet the assumptions if it
+ * was hinted. A failure leaves none, and so tells nothing of any other. */
+static bool agrees_when_bound(const twin *made, const tinfer_value *args, const answer *symbolic,
+                              bool first, tally *counts)
 {
     static answer concrete;
-    bool is_answered = symbolic->status == TINFER_OK || symbolic->status == TINFER_DATA_DEPENDENT;
     tinfer_value *numbers;
-    bool agrees;
+    bool agrees, meets = meets_assumptions(made);
 
-    for (size_t i = 0; i < made->count; i++)
-        made->bindings[i].value = !attempt || !next_random(3) ? made->originals[i]
-                                  : next_random(2)            ? 1 + next_random(6)
-                                                   : made->originals[i] * (1 + next_random(4));
-    if (!meets_assumptions(made))
+    if (first ? !meets && !made->kind.hints : !meets || !is_answered(symbolic))
         return true;
     numbers = tinfer_value_copy(*args);
     bind_value(made, numbers);
-    agrees = ask(made, numbers, &concrete) == is_answered &&
-             concrete.result.count == symbolic->result.count;
-    for (size_t i = 0; agrees && i < concrete.result.count; i++)
+    agrees = meets && ask(made, numbers, &concrete) == is_answered(symbolic) &&
+             (!is_answered(symbolic) || concrete.result.count == symbolic->result.count);
+    for (size_t i = 0; agrees && is_answered(symbolic) && i < concrete.result.count; i++)
         agrees = same_output(made, &symbolic->result.outputs[i], &concrete.result.outputs[i]);
-    counts->compared += concrete.status != TINFER_NO_RULE;
-    agrees |= concrete.status == TINFER_NO_RULE || concrete.status == TINFER_BUFFER_TOO_SMALL;
+    if (meets && (concrete.status == TINFER_NO_RULE || concrete.status == TINFER_BUFFER_TOO_SMALL))
+        agrees = true;
+    else if (symbolic->status == TINFER_NO_RULE)
+        agrees = may_be_declined(made, symbolic);
+    else
+        counts->compared++;
     if (!agrees) {
-        fputs("wrong:\n", stderr);
+        fprintf(stderr, "%s, hints %d:\n",
+                symbolic->status == TINFER_NO_RULE ? "declined" : "wrong", made->kind.hints);
         print_case(made, args, symbolic);
         print_case(made, numbers, &concrete);
     }
@@ -237,10 +310,21 @@ static bool agrees_when_bound(twin *made, const tinfer_value *args, const answer
     return agrees;
 }
 
-static void check_twin(const char *line, uint64_t chosen, tally *counts)
+static void give_hints(twin *made)
+{
+    if (made->kind.hints == OTHER_HINTS)
+        draw_bindings(made);
+    for (size_t i = 0; made->kind.hints && i < made->count; i++)
+        if (made->dims[i] != made->originals[i])
+            cr_assert_eq(
+                tinfer_dim_set_hint(made->context, made->dims[i], made->bindings[i].value, NULL),
+                TINFER_OK);
+}
+
+static void check_twin(const char *line, variety kind, tally *counts)
 {
     static answer symbolic;
-    twin made = {.chosen = chosen};
+    twin made = {.kind = kind};
     tinfer_value *args = NULL;
 
     tinfer_context_create("cpu", &made.context, NULL);
@@ -249,34 +333,33 @@ static void check_twin(const char *line, uint64_t chosen, tally *counts)
         int attempt = 0;
 
         make_symbolic(&made, args);
+        give_hints(&made);
         ask(&made, args, &symbolic);
         counts->twins++;
-        if (symbolic.status == TINFER_NO_RULE) {
-            counts->declined++;
-            if (counts->shows_declined)
-                print_case(&made, args, &symbolic);
-            attempt = BINDINGS;
-        }
-        while (attempt < BINDINGS && agrees_when_bound(&made, args, &symbolic, attempt, counts))
-            attempt++;
+        for (; attempt < BINDINGS && agrees_when_bound(&made, args, &symbolic, !attempt, counts);
+             attempt++)
+            draw_bindings(&made);
         counts->wrong += attempt < BINDINGS;
     }
     tinfer_value_free(args);
     tinfer_context_free(made.context);
 }
 
-static tally check_file(const char *path, bool shows_declined)
+static tally check_file(const char *path)
 {
     FILE *file = fopen(path, "r");
     static char line[LINE_BYTES];
-    tally counts = {.shows_declined = shows_declined};
+    tally counts = {0};
 
     cr_assert(file);
-    for (; fgets(line, sizeof line, file); counts.calls++)
+    while (fgets(line, sizeof line, file)) {
+        counts.calls += *line != '#';
         for (int i = 0; i < TWINS; i++)
-            check_twin(line, i ? (uint64_t)next_random(1 << MAX_SYMBOLS) : UINT64_MAX, &counts);
+            check_twin(line, varieties[i], &counts);
+    }
     fclose(file);
-    cr_expect_eq(counts.wrong, 0, "%d of %d twins are wrong", counts.wrong, counts.twins);
+    cr_expect_eq(counts.wrong, 0, "%d of %d twins are wrong or declined", counts.wrong,
+                 counts.twins);
     cr_expect_geq(counts.compared, counts.twins * BINDINGS / 3,
                   "few bindings meet the assumptions");
     return counts;
@@ -286,16 +369,12 @@ static tally check_file(const char *path, bool shows_declined)
 Test(twins, agree_with_the_concrete_calls)
 {
     const char *path = getenv("TINFER_TWIN_CALLS");
-    tally counts = check_file(path ? path : TESTS_FOLDER "/symbols/calls.txt", true);
+    tally counts = check_file(path ? path : TESTS_FOLDER "/symbols/calls.txt");
 
-    cr_expect_eq(counts.declined, 0, "%d of %d twins are declined", counts.declined, counts.twins);
     cr_expect_eq(counts.twins, counts.calls * TWINS, "a concrete call has no answer");
 }
 
-/* Not every family takes symbols. */
-Test(twins, of_every_overload_agree_or_are_declined)
+Test(twins, of_every_overload_agree_with_the_concrete_calls)
 {
-    tally counts = check_file(TESTS_FOLDER "/engine/recorded.calls", false);
-
-    cr_expect_leq(counts.declined, counts.twins / 4, "%d twins are declined", counts.declined);
+    check_file(TESTS_FOLDER "/engine/recorded.calls");
 }

@@ -5,8 +5,9 @@ import re
 from tinfer.tables.dtype_syntax import Literal, Member, Term, parse_condition
 from tinfer.tables.messages import Hole, Messages
 from tinfer.tables.pools import Pool, Strings, c_block, c_struct
+from tinfer.tables.size_questions import question_of, questions_source
 from tinfer.tables.table import Rejection, Row
-from tinfer.tables.typing_code import Body, cheapest_first
+from tinfer.tables.typing_code import Body, cheapest_first, dtype_lines
 
 # In the order in which they are weighed.
 STATUSES = {
@@ -29,6 +30,7 @@ def _c_exception(name: str) -> str:
 class Conditions:
     def __init__(self) -> None:
         self._subjects: dict[str, int] = {}
+        self._questions: dict[int, str] = {}
         self._texts = Strings()
         self._sets = Pool("uint64_t")
         self._tests = Pool("condition_test")
@@ -37,13 +39,16 @@ class Conditions:
         self._conditions = Pool("condition")
         self._conditions.add(["{0}"])
         self._runs = Pool("uint16_t")
-        self._runs.add([0])
+        self._runs.add([0, 0])
 
     def _subject(self, row: Row, literal: Literal) -> tuple[int, int]:
         body = Body(row.schema)
         value, passing = body.subject(literal)
         code = c_block([*body.statements, f"return {value};"])
-        return self._subjects.setdefault(code, len(self._subjects) + 1), passing
+        subject = self._subjects.setdefault(code, len(self._subjects) + 1)
+        if question := question_of(row.schema, literal):
+            self._questions[subject] = question
+        return subject, passing
 
     def _set(self, mask: int) -> int:
         return self._sets.add([f"{mask:#x}U"])
@@ -78,7 +83,10 @@ class Conditions:
         listed = conditions_of(row)
         messages = Messages(row.schema, [parse_condition(each.condition) for each, _ in listed])
         conditions = [self._condition(row, messages, *each) for each in listed]
-        return self._runs.add([*(self._conditions.add([each]) for each in conditions), 0])
+        places = [self._conditions.add([each]) for each in conditions]
+        choosing = [each for _, when in dtype_lines(row) for each in when]
+        asked = [self._subject(row, each)[0] for each in choosing if question_of(row.schema, each)]
+        return self._runs.add([*places, 0, *asked, 0])
 
     def source(self) -> str:
         pools = {
@@ -98,5 +106,6 @@ class Conditions:
                 "{\n(void)args, (void)default_dtype;\nswitch (subject) {",
                 *(f"case {number}: {code}" for code, number in self._subjects.items()),
                 "}\nreturn 0;\n}\n",
+                questions_source(self._questions),
             ]
         )

@@ -43,14 +43,14 @@ OPERAND_TYPES = {
     "any_value": _ANY,
 }
 
-_DEFINITION = re.compile(r"^(SYMBOLIC_|HOT_)?RULE\s+(\w+)\(\s*rule_call \*call([^)]*)\)\s*\{", re.M)
+_DEFINITION = re.compile(r"^(COLD_|HOT_)?RULE\s+(\w+)\(\s*rule_call \*call([^)]*)\)\s*\{", re.M)
 
 
 @dataclass(frozen=True)
 class Family:
     name: str
     operands: dict[str, str]  # each name with its C type
-    symbolic: bool
+    cold: bool
     hot: bool
 
     @property
@@ -71,7 +71,7 @@ def read_families(sources: list[Path]) -> list[Family]:
                 if c_type not in OPERAND_TYPES:
                     raise ValueError(f"{source}: {name} takes {c_type}, which cannot be bound")
                 operands[operand] = c_type
-            families.append(Family(name, operands, bool(kind), kind == "HOT_"))
+            families.append(Family(name, operands, kind == "COLD_", kind == "HOT_"))
     return sorted(families, key=lambda family: family.name)
 
 
@@ -89,7 +89,7 @@ def _shape_rule(family: Family) -> str:
         )
         for i, c_type in enumerate(c_types)
     ]
-    attribute = "" if family.symbolic else "__attribute__((cold)) "
+    attribute = "__attribute__((cold)) " if family.cold else ""
     return (
         f"{family.prototype}\n"
         f"{attribute}tinfer_status {rule_name(family.name)}"
@@ -103,7 +103,7 @@ def families_source(families: list[Family]) -> str:
     entries = [
         f'    {{"{family.name}", '
         f'"{"".join(OPERAND_TYPES[c_type].letter for c_type in family.operands.values())}", '
-        f"{rule_name(family.name)}, {int(family.symbolic)}}},"
+        f"{rule_name(family.name)}}},"
         for family in families
     ]
     return "\n".join(

@@ -39,7 +39,6 @@ class _RowWriter:
         self.pools.indices.add([0])
         self.entries = Entries(families)
         self.devices = devices
-        self.symbolic = {family.name for family in families if family.symbolic}
         self.handles = {each.row.schema.key: each.handle for each in reversed(rows)}
         self.typed = {text: number for number, text in enumerate(typed_rows(tables))}
         self.all_tables = (1 << len(tables)) - 1
@@ -89,7 +88,6 @@ class _RowWriter:
         return c_flags(
             {
                 "OP_RANDOM": "nondeterministic_seeded" in row.words("tags"),
-                "OP_SYMBOLIC": binding is not None and binding.family in self.symbolic,
                 "OP_COPIES": binding is not None and binding.copies,
                 "OP_ENDS_FUNCTIONAL": binding is not None and ends_functional(row, binding),
                 "OP_ENDS_IN_DESTINATION": ends_in_destination(row),

@@ -14,8 +14,7 @@ tinfer_status require_expandable(rule_call *call, tensor self, int_list sizes)
 
     TRY(require_rank_between(call, self, 0, sizes.count));
     for (int i = 0; i < self->rank; i++)
-        if (self->sizes[i] != 1)
-            TRY(require_size(call, self, i, sizes.items[added + i]));
+        TRY(require_expandable_size(call, self, i, sizes.items[added + i]));
     return TINFER_OK;
 }
 
@@ -46,7 +45,7 @@ tinfer_status decline_other_dtype(rule_call *call, int index, tinfer_dtype dtype
 tinfer_status require_filled_dims(rule_call *call, tensor self, dim_set dims)
 {
     for (int i = 0; i < self->rank; i++)
-        REQUIRE(self->sizes[i] != 0 || !(dims & DIM_BIT(i)),
+        REQUIRE(!(dims & DIM_BIT(i)) || must_be_filled(call, self->sizes[i]),
                 "expected {a} to have elements along dim {}, but it has size 0 there", ARG(self),
                 i);
     return TINFER_OK;

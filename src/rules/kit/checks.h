@@ -4,6 +4,51 @@
 
 #include "rules/kit/layout.h"
 
+/* The real part of a Scalar. A symbol has the value of its hint, and without one the call declines.
+ */
+static inline double scalar_number(rule_call *call, scalar_value scalar)
+{
+    int64_t number;
+
+    if (LIKELY(!call->symbols || scalar->tag != TINFER_INT))
+        return scalar_real(scalar);
+    if (dim_number(call, scalar->as.integer, &number) == TINFER_OK)
+        return (double)number;
+    call->notes |= NOTE_UNDECIDED;
+    return 1;
+}
+
+/* That a size is not 0. */
+static inline bool must_be_filled(rule_call *call, tinfer_dim size)
+{
+    return LIKELY(size > 0) || must_be_at_most(call, 1, size);
+}
+
+/* The same, unless `user` is empty. */
+static inline bool must_be_filled_for(rule_call *call, tinfer_dim size, tensor user)
+{
+    return LIKELY(size > 0) ||
+           must_be_at_most(call, dim_min(call, element_count(call, user), 1), size);
+}
+
+static inline bool must_have_elements(rule_call *call, tensor self)
+{
+    for (int i = 0; i < self->rank; i++)
+        if (!must_be_filled(call, self->sizes[i]))
+            return false;
+    return true;
+}
+
+static inline bool must_be_less(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols) ? must_be_at_most(call, a, dim_sub(call, b, 1)) : a < b;
+}
+
+static inline bool must_be_multiple(rule_call *call, tinfer_dim size, tinfer_dim factor)
+{
+    return must_equal(call, dim_mod(call, size, factor), 0);
+}
+
 static inline tinfer_status require_rank(rule_call *call, tensor self, int rank)
 {
     REQUIRE(self->rank == rank, "expected {a} to have rank {}, but got {}", ARG(self), rank,
@@ -40,10 +85,20 @@ ALWAYS_INLINE tinfer_status wrap_dim_of_nonscalar(rule_call *call, tensor self, 
     return wrap_dim(call, dim, self->rank, wrapped);
 }
 
-/* In these two, a dim may be negative, and is known to be in range. */
+/* In these three, a dim may be negative, and is known to be in range. */
 static inline tinfer_status require_size(rule_call *call, tensor self, int dim, tinfer_dim size)
 {
     REQUIRE(must_equal(call, size_at(self, dim), size),
+            "expected {a} to have size {} at dim {}, but got {}", ARG(self), size, dim,
+            size_at(self, dim));
+    return TINFER_OK;
+}
+
+/* That it is `size`, or 1. */
+static inline tinfer_status require_expandable_size(rule_call *call, tensor self, int dim,
+                                                    tinfer_dim size)
+{
+    REQUIRE(must_stretch_to(call, size_at(self, dim), size),
             "expected {a} to have size {} at dim {}, but got {}", ARG(self), size, dim,
             size_at(self, dim));
     return TINFER_OK;
@@ -102,8 +157,8 @@ tinfer_status require_filled_dims(rule_call *call, tensor self, dim_set dims);
 static inline tinfer_status require_filled_from(rule_call *call, tensor self, int first_dim)
 {
     for (int i = first_dim; i < self->rank; i++)
-        REQUIRE(self->sizes[i] != 0, "expected {a} to have elements, but it has size 0 at dim {}",
-                ARG(self), i);
+        REQUIRE(must_be_filled(call, self->sizes[i]),
+                "expected {a} to have elements, but it has size 0 at dim {}", ARG(self), i);
     return TINFER_OK;
 }
 
@@ -128,12 +183,12 @@ tinfer_status decline_expanded_destinations(rule_call *call);
 static inline tinfer_status require_list_length(rule_call *call, int_list list, int64_t length,
                                                 const char *name)
 {
-    REQUIRE(list.count == length, "expected {s} to have {} numbers, but got {}", WORDS(name),
-            length, list.count);
+    REQUIRE(list.count == length || must_equal(call, list.count, length),
+            "expected {s} to have {} numbers, but got {}", WORDS(name), length, list.count);
     return TINFER_OK;
 }
 
-static inline tinfer_status require_at_least(rule_call *call, tinfer_dim number, int64_t least,
+static inline tinfer_status require_at_least(rule_call *call, tinfer_dim number, tinfer_dim least,
                                              const char *name)
 {
     REQUIRE(must_be_at_most(call, least, number), "expected {s} to be {} or more, but got {}",

@@ -26,6 +26,10 @@ static verdict ask(symbol_table *symbols, dim_question question, tinfer_dim a, t
         return choose_equal(symbols, a, b);
     case ASK_LESS:
         return choose_less(symbols, a, b);
+    case ASK_USUALLY_EQUAL:
+        return choose_usual(symbols, (tinfer_assumption){a, b, TINFER_EQUAL});
+    case ASK_USUALLY_AT_MOST:
+        return choose_usual(symbols, (tinfer_assumption){a, b, TINFER_AT_MOST});
     case ASK_MUST_EQUAL:
         return impose(symbols, (tinfer_assumption){a, b, TINFER_EQUAL}, TINFER_REASON_REQUIRED);
     default:
@@ -38,7 +42,9 @@ bool decide_dims(rule_call *call, dim_question question, tinfer_dim a, tinfer_di
     verdict found;
 
     if (is_number(a) && is_number(b))
-        return question == ASK_LESS ? a < b : question == ASK_MUST_BE_AT_MOST ? a <= b : a == b;
+        return question == ASK_LESS                                                 ? a < b
+               : question == ASK_MUST_BE_AT_MOST || question == ASK_USUALLY_AT_MOST ? a <= b
+                                                                                    : a == b;
     found = ask(call->symbols, question, a, b);
     if (found != VERDICT_OPEN)
         return found == VERDICT_YES;

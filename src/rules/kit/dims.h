@@ -9,7 +9,14 @@
 #include "rules/kit/call.h"
 #include "types/symbols/integers.h"
 
-typedef enum dim_question { ASK_EQUAL, ASK_LESS, ASK_MUST_EQUAL, ASK_MUST_BE_AT_MOST } dim_question;
+typedef enum dim_question {
+    ASK_EQUAL,
+    ASK_LESS,
+    ASK_USUALLY_EQUAL,
+    ASK_USUALLY_AT_MOST,
+    ASK_MUST_EQUAL,
+    ASK_MUST_BE_AT_MOST
+} dim_question;
 
 COLD tinfer_dim compute_dim(rule_call *call, tinfer_dim_operation operation, tinfer_dim a,
                             tinfer_dim b);
@@ -83,6 +90,18 @@ static inline bool dim_equal(rule_call *call, tinfer_dim a, tinfer_dim b)
 static inline bool dim_less(rule_call *call, tinfer_dim a, tinfer_dim b)
 {
     return UNLIKELY(call->symbols) ? decide_dims(call, ASK_LESS, a, b) : a < b;
+}
+
+/* The same for a choice that nearly always falls one way, which they take where there is no hint.
+ */
+static inline bool usually_equal(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols) ? decide_dims(call, ASK_USUALLY_EQUAL, a, b) : a == b;
+}
+
+static inline bool usually_at_most(rule_call *call, tinfer_dim a, tinfer_dim b)
+{
+    return UNLIKELY(call->symbols) ? decide_dims(call, ASK_USUALLY_AT_MOST, a, b) : a <= b;
 }
 
 /* For checks. Where symbols leave the answer open, these record the constraint and pass, unless the

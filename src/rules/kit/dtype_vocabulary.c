@@ -263,7 +263,7 @@ double measure_product(const tinfer_value *sizes)
     return count;
 }
 
-static bool is_reduced(const tinfer_value *tensor, const tinfer_value *dims, int32_t axis)
+bool is_reduced(const tinfer_value *tensor, const tinfer_value *dims, int32_t axis)
 {
     if (isnan(measure_length(dims)))
         return is_none(dims) || measure_axis(tensor, measure_number(dims)) == axis;

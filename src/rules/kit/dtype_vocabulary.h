@@ -217,6 +217,7 @@ PURE double measure_product(const tinfer_value *sizes);
 
 /* Of a reduction: how many elements make one result, and how many results there are. `dims` is a
  * number or a list, and stands for all if it is None or empty. */
+PURE bool is_reduced(const tinfer_value *tensor, const tinfer_value *dims, int32_t axis);
 PURE double measure_reduced(const tinfer_value *tensor, const tinfer_value *dims);
 PURE double measure_kept(const tinfer_value *tensor, const tinfer_value *dims);
 

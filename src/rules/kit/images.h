@@ -29,11 +29,11 @@ static inline tinfer_status require_images(rule_call *call, tensor self, int64_t
 /* Of rank 3, this asks about the [N,C,1,L] view that 1-d operators hand to 2-d kernels. */
 bool has_channels_last_strides(rule_call *call, tensor self);
 
-/* A quick test that nearly every contiguous tensor passes, and no channels-last one. The rank is 2
- * or more. */
+/* A quick test that nearly every contiguous tensor with a number of channels passes, and no
+ * channels-last one. The rank is 2 or more. */
 ALWAYS_INLINE bool is_surely_channels_first(tensor self)
 {
-    return self->strides[self->rank - 1] == 1 && (self->sizes[1] != 1 || self->strides[1] != 1);
+    return self->strides[self->rank - 1] == 1 && (self->sizes[1] > 1 || self->strides[1] > 1);
 }
 
 /* The very strides of a new 2-d channels-last tensor, where they are not also contiguous ones. */

@@ -10,14 +10,15 @@ void channels_last_order(int rank, dim_order order)
     order[rank - 1] = 0;
 }
 
-static bool is_dense_in_order(rule_call *call, tensor self, const dim_order order)
+static bool is_dense_in_order(rule_call *call, tensor self, const dim_order order, bool asks)
 {
     tinfer_dim step = 1;
 
     for (int i = 0; i < self->rank; i++) {
         tinfer_dim size = self->sizes[order[i]];
 
-        if (breaks_run(call, self, order[i], step))
+        if (asks ? breaks_run(call, self, order[i], step)
+                 : self->strides[order[i]] != step && size != 1)
             return false;
         step = dim_mul(call, step, size);
     }
@@ -33,15 +34,44 @@ bool is_contiguous_in(rule_call *call, tensor self, memory_format format)
     if (format != channels_last_format(self->rank))
         return false;
     channels_last_order(self->rank, order);
-    return is_dense_in_order(call, self, order);
+    return is_dense_in_order(call, self, order, true);
 }
 
-bool is_dense(rule_call *call, tensor self)
+bool is_surely_contiguous_in(rule_call *call, tensor self, memory_format format)
+{
+    dim_order order;
+
+    if (!call->symbols)
+        return is_contiguous_in(call, self, format);
+    if (format == TINFER_CONTIGUOUS_FORMAT) {
+        for (int i = 0; i < self->rank; i++)
+            order[i] = (uint8_t)(self->rank - 1 - i);
+        return is_dense_in_order(call, self, order, false) || is_surely_empty(self);
+    }
+    if (format != channels_last_format(self->rank))
+        return false;
+    channels_last_order(self->rank, order);
+    return is_dense_in_order(call, self, order, false);
+}
+
+bool is_packed(rule_call *call, tensor self)
+{
+    tinfer_dim step = 1;
+
+    for (int i = self->rank - 1; i >= 0; i--) {
+        if (self->strides[i] != step)
+            return false;
+        step = dim_mul(call, step, self->sizes[i]);
+    }
+    return true;
+}
+
+bool is_surely_dense(rule_call *call, tensor self)
 {
     tinfer_dim step = 1;
     dim_set left = 0;
 
-    if (is_contiguous(call, self))
+    if (is_surely_contiguous_in(call, self, TINFER_CONTIGUOUS_FORMAT))
         return true;
     for (int i = 0; i < self->rank; i++)
         if (self->sizes[i] != 1)
@@ -65,7 +95,8 @@ memory_format suggested_format(rule_call *call, tensor self)
     tinfer_dim least = 0;
     dim_order order;
 
-    if (format == TINFER_CONTIGUOUS_FORMAT || self->strides[1] == 0)
+    if (format == TINFER_CONTIGUOUS_FORMAT || self->strides[1] == 0 ||
+        (call->symbols && is_packed(call, self)))
         return TINFER_CONTIGUOUS_FORMAT;
     channels_last_order(self->rank, order);
     for (int i = 0; i < self->rank; i++) {
@@ -78,7 +109,7 @@ memory_format suggested_format(rule_call *call, tensor self)
             return TINFER_CONTIGUOUS_FORMAT;
         least = dim_mul(call, stride, size);
     }
-    return format;
+    return call->symbols && has_symbol_of_zero(call, self) ? TINFER_CONTIGUOUS_FORMAT : format;
 }
 
 tinfer_dim bytes_spanned(rule_call *call, tensor self)
@@ -91,6 +122,10 @@ tinfer_dim bytes_spanned(rule_call *call, tensor self)
         span =
             dim_add(call, span, dim_mul(call, dim_sub(call, self->sizes[i], 1), self->strides[i]));
     }
+    /* That of a dense tensor is 0 by itself when a size is. */
+    if (call->symbols && span != element_count(call, self))
+        for (int i = 0; i < self->rank; i++)
+            span = dim_mul(call, span, dim_min(call, self->sizes[i], 1));
     return dim_mul(call, span, item_size(self->dtype));
 }
 
@@ -103,6 +138,15 @@ static tinfer_dim broadcast_stride(rule_call *call, tensor operand, int_list siz
                : operand->strides[own];
 }
 
+/* Whether a stride is a multiple of all that another dim spans. If it is not the greater stride
+ * then, a size is 0 or 1, and the order of the two dims does not matter. */
+static COLD bool steps_over(rule_call *call, tinfer_dim stride, tinfer_dim other_stride,
+                            tinfer_dim other_size)
+{
+    return !is_number(stride) && other_size != 0 &&
+           dim_mod(call, stride, dim_mul(call, other_stride, other_size)) == 0;
+}
+
 /* Positive when `inner` belongs outside `outer`, negative when inside, 0 when nothing tells. */
 static int compare_dims(rule_call *call, int_list sizes, const tensor *operands, int count,
                         int inner, int outer)
@@ -113,8 +157,13 @@ static int compare_dims(rule_call *call, int_list sizes, const tensor *operands,
 
         if (inner_stride == 0 || outer_stride == 0)
             continue;
-        if (inner_stride != outer_stride)
+        if (inner_stride != outer_stride) {
+            if (call->symbols && steps_over(call, outer_stride, inner_stride, sizes.items[inner]))
+                return -1;
+            if (call->symbols && steps_over(call, inner_stride, outer_stride, sizes.items[outer]))
+                return 1;
             return dim_less(call, outer_stride, inner_stride) ? 1 : -1;
+        }
         if (dim_less(call, sizes.items[outer], sizes.items[inner]))
             return 1;
     }
@@ -158,7 +207,7 @@ void preserved_strides(rule_call *call, tensor self, tinfer_dim *strides)
 {
     dim_order order;
 
-    if (is_dense(call, self)) {
+    if (is_surely_dense(call, self)) {
         for (int i = 0; i < self->rank; i++)
             strides[i] = self->strides[i];
         return;

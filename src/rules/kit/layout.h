@@ -22,7 +22,7 @@ static inline bool is_contiguous(rule_call *call, tensor self)
 
     for (int i = self->rank - 1; i >= 0; i--) {
         if (breaks_run(call, self, i, step))
-            return is_empty(self);
+            return is_empty(call, self);
         step = dim_mul(call, step, self->sizes[i]);
     }
     return true;
@@ -31,8 +31,11 @@ static inline bool is_contiguous(rule_call *call, tensor self)
 /* Tensor::is_contiguous(format) */
 bool is_contiguous_in(rule_call *call, tensor self, memory_format format);
 
-/* Tensor::is_non_overlapping_and_dense */
-bool is_dense(rule_call *call, tensor self);
+/* These three ask nothing of symbols, and so are false where only some bindings make them true.
+ * They suit short cuts, whose long way gives the same in those cases. */
+bool is_surely_contiguous_in(rule_call *call, tensor self, memory_format format);
+bool is_surely_dense(rule_call *call, tensor self); /* Tensor::is_non_overlapping_and_dense */
+bool is_packed(rule_call *call, tensor self);       /* it has the very strides of a new tensor */
 
 /* Tensor::suggest_memory_format */
 memory_format suggested_format(rule_call *call, tensor self);
@@ -49,7 +52,7 @@ static inline bool is_expanded(rule_call *call, tensor self)
 {
     for (int i = 0; i < self->rank; i++)
         if (self->strides[i] == 0 && dim_less(call, 1, self->sizes[i]))
-            return !is_empty(self);
+            return !is_empty(call, self);
     return false;
 }
 

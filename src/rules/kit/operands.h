@@ -119,7 +119,7 @@ static inline bool is_wanted(any_value mask, uint32_t index)
     return is_none(mask) || flag_at(mask, index);
 }
 
-/* The real part of a number; 0 for None. */
+/* The real part of a number that is no symbol; 0 for None. */
 static inline double scalar_real(scalar_value number)
 {
     switch (number->tag) {

@@ -59,6 +59,14 @@ static inline tinfer_status require_output_count(rule_call *call, int64_t count)
     return TINFER_OK;
 }
 
+/* The same for a count that may be symbolic, which becomes the number that its hint gives. */
+ALWAYS_INLINE tinfer_status settle_output_count(rule_call *call, tinfer_dim *count)
+{
+    if (UNLIKELY(dim_number(call, *count, count) != TINFER_OK))
+        return decline(call, "the number of outputs depends on a symbolic size that has no hint");
+    return require_output_count(call, *count);
+}
+
 static inline tinfer_output *last_output(rule_call *call)
 {
     return call->next_output - 1;

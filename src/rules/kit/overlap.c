@@ -4,17 +4,20 @@ typedef enum overlap { OVERLAP_NONE, OVERLAP_PARTIAL, OVERLAP_FULL } overlap;
 
 static overlap overlap_of(rule_call *call, tensor one, tensor other)
 {
-    if (call->symbols || !one->storage || one->storage != other->storage || is_empty(one) ||
-        is_empty(other) || !is_dense(call, one) || !is_dense(call, other))
+    if (!one->storage || one->storage != other->storage || !is_surely_dense(call, one) ||
+        !is_surely_dense(call, other))
         return OVERLAP_NONE;
 
-    int64_t begin = one->offset * item_size(one->dtype), end = bytes_spanned(call, one);
-    int64_t other_begin = other->offset * item_size(other->dtype);
-    int64_t other_end = bytes_spanned(call, other);
+    tinfer_dim begin = dim_mul(call, one->offset, item_size(one->dtype));
+    tinfer_dim other_begin = dim_mul(call, other->offset, item_size(other->dtype));
+    tinfer_dim end = bytes_spanned(call, one), other_end = bytes_spanned(call, other);
 
-    if (begin == other_begin && end == other_end)
-        return identical_dims(strides_of(one), strides_of(other)) ? OVERLAP_FULL : OVERLAP_PARTIAL;
-    return begin < other_end && other_begin < end ? OVERLAP_PARTIAL : OVERLAP_NONE;
+    if (!dim_less(call, dim_max(call, begin, other_begin), dim_min(call, end, other_end)))
+        return OVERLAP_NONE;
+    return same_sizes(call, DIMS(begin, end), DIMS(other_begin, other_end)) &&
+                   same_sizes(call, strides_of(one), strides_of(other))
+               ? OVERLAP_FULL
+               : OVERLAP_PARTIAL;
 }
 
 tinfer_status require_apart(rule_call *call, tensor written, tensor input)
@@ -31,10 +34,11 @@ tinfer_status require_disjoint_destination(rule_call *call, tensor input)
     tensor result = &last_output(call)->tensor;
     tinfer_tensor written;
 
-    if (given->tag != TINFER_TENSOR || !result->strides)
+    if (given->tag != TINFER_TENSOR || !result->strides || !input->storage ||
+        input->storage != given->as.tensor->storage)
         return TINFER_OK;
     written = *given->as.tensor;
-    if (!identical_dims(sizes_of(&written), sizes_of(result))) {
+    if (!same_sizes(call, sizes_of(&written), sizes_of(result))) {
         written.rank = result->rank;
         written.sizes = result->sizes;
         written.strides = result->strides;

@@ -1,5 +1,5 @@
 /* Whether a kernel's destination may share memory with its inputs. As at::get_overlap_status, these
- * judge only dense tensors, and pass symbolic ones. */
+ * judge only dense tensors. */
 #ifndef TINFER_RULES_KIT_OVERLAP_H
 #define TINFER_RULES_KIT_OVERLAP_H
 
@@ -7,6 +7,14 @@
 
 /* `written` may be `input` itself, but no other tensor that has some of its elements. */
 tinfer_status require_apart(rule_call *call, tensor written, tensor input);
+
+/* The same for the out= argument of a return, in the forms that have one. */
+static inline tinfer_status require_out_apart(rule_call *call, int index, optional_tensor input)
+{
+    return input && out_argument_at(call, index)
+               ? require_apart(call, out_argument_at(call, index), input)
+               : TINFER_OK;
+}
 
 tinfer_status require_disjoint_destination(rule_call *call, tensor input);
 

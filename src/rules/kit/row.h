@@ -83,7 +83,6 @@ typedef enum op_form {
 
 enum {
     OP_RANDOM = 1,
-    OP_SYMBOLIC = 2,  /* its shape family is ready for symbolic sizes */
     OP_COPIES = 4,    /* the family gives views, and the operator makes contiguous copies */
     OP_CUSTOM = 8,    /* the row is the start of a custom_op */
     OP_ITEMWISE = 16, /* `bound` starts with the row that answers each item, and an operand count */
@@ -151,7 +150,6 @@ typedef struct shape_family {
     const char *name;
     const char *operands;
     shape_rule *rule;
-    bool symbolic;
 } shape_family;
 
 extern const shape_family shape_families[];

@@ -1,5 +1,42 @@
 #include "rules/kit/shape.h"
 
+bool has_symbol_of_zero(rule_call *call, tensor self)
+{
+    for (int i = 0; i < self->rank; i++)
+        if (dim_equal(call, self->sizes[i], 0))
+            return true;
+    return false;
+}
+
+/* Two numbers that differ settle it with no guard. */
+bool equal_at_each_dim(rule_call *call, int_list left, int_list right)
+{
+    if (left.count != right.count)
+        return false;
+    for (int i = 0; i < left.count; i++)
+        if (left.items[i] != right.items[i] && is_number(left.items[i]) &&
+            is_number(right.items[i]))
+            return false;
+    for (int i = 0; i < left.count; i++)
+        if (!dim_equal(call, left.items[i], right.items[i]))
+            return false;
+    return true;
+}
+
+tinfer_status settle_numbers(rule_call *call, int_list *list)
+{
+    int64_t *numbers;
+
+    if (!call->symbols)
+        return TINFER_OK;
+    if (!(numbers = reserve(call, (size_t)list->count * sizeof *numbers)))
+        return TINFER_BUFFER_TOO_SMALL;
+    for (int i = 0; i < list->count; i++)
+        TRY(dim_number(call, list->items[i], &numbers[i]));
+    list->items = numbers;
+    return TINFER_OK;
+}
+
 tinfer_status broadcast_into(rule_call *call, shape *built, int_list sizes, tensor owner)
 {
     int added = sizes.count - built->rank;

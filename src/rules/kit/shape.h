@@ -84,13 +84,21 @@ static inline tinfer_dim element_count(rule_call *call, tensor self)
     return product_of(call, sizes_of(self));
 }
 
-/* A symbolic size counts as not 0. */
-static inline bool is_empty(tensor self)
+/* Unlike is_empty, this asks nothing of symbols. It suits a short cut, where the long way is right
+ * for an empty tensor too. */
+static inline bool is_surely_empty(tensor self)
 {
     for (int i = 0; i < self->rank; i++)
         if (self->sizes[i] == 0)
             return true;
     return false;
+}
+
+COLD bool has_symbol_of_zero(rule_call *call, tensor self);
+
+static inline bool is_empty(rule_call *call, tensor self)
+{
+    return is_surely_empty(self) || (UNLIKELY(call->symbols) && has_symbol_of_zero(call, self));
 }
 
 /* Unlike same_sizes, this assumes nothing of symbols, and so suits a short cut. */
@@ -104,15 +112,16 @@ static inline bool identical_dims(int_list left, int_list right)
     return true;
 }
 
+COLD bool equal_at_each_dim(rule_call *call, int_list left, int_list right);
+
 static inline bool same_sizes(rule_call *call, int_list left, int_list right)
 {
-    if (left.count != right.count)
-        return false;
-    for (int i = 0; i < left.count; i++)
-        if (!dim_equal(call, left.items[i], right.items[i]))
-            return false;
-    return true;
+    return identical_dims(left, right) ||
+           (UNLIKELY(call->symbols) && equal_at_each_dim(call, left, right));
 }
+
+/* dim_number for each item. */
+tinfer_status settle_numbers(rule_call *call, int_list *list);
 
 /* Counts a negative dim from the end. As in PyTorch, rank 0 takes the dims 0 and -1. */
 static inline tinfer_status wrap_dim(rule_call *call, int64_t dim, int rank, int *wrapped)

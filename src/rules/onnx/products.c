@@ -39,7 +39,7 @@ ONNX_RULE onnx_reduce(rule_call *call, tensor data, int_list axes, bool keep_dim
         TRY(wrap_dim(call, axes.items[i], data->rank, &dim));
         reduced |= DIM_BIT(dim);
         /* In an empty tensor, ONNX Runtime passes over an axis that is counted from the end. */
-        if (axes.items[i] < 0 && is_empty(data))
+        if (axes.items[i] < 0 && is_surely_empty(data))
             return output_unknown_sizes(call, keep_dims ? data->rank : -1);
     }
     TRY(output_reduced(call, data, reduced, keep_dims));

@@ -38,8 +38,8 @@ ONNX_RULE onnx_concat(rule_call *call, tensor_list inputs, optional_int axis)
     shape sizes;
     int dim;
 
-    for (int i = 1; i < inputs.count && is_empty(first); i++)
-        if (!is_empty(tensor_at(inputs, i)))
+    for (int i = 1; i < inputs.count && is_surely_empty(first); i++)
+        if (!is_surely_empty(tensor_at(inputs, i)))
             first = tensor_at(inputs, i);
     TRY(wrap_axis(call, axis.given ? axis.value : 1, first->rank, &dim));
     shape_set(&sizes, sizes_of(first));
@@ -48,7 +48,7 @@ ONNX_RULE onnx_concat(rule_call *call, tensor_list inputs, optional_int axis)
         tensor next = tensor_at(inputs, i);
 
         TRY(require_rank(call, next, first->rank));
-        for (int j = 0; j < first->rank && !is_empty(next); j++)
+        for (int j = 0; j < first->rank && !is_surely_empty(next); j++)
             if (j != dim)
                 TRY(merge_size(call, &sizes.sizes[j], next, j));
         sizes.sizes[dim] = dim_add(call, sizes.sizes[dim], next->sizes[dim]);

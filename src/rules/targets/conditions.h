@@ -25,7 +25,8 @@ typedef struct condition {
     uint32_t exception : 4;
 } condition;
 
-/* Generated from the typing tables. A row has a run of places in aten_conditions, which 0 ends. */
+/* Generated from the typing tables. A row has a run of places in aten_conditions, and then one of
+ * the subjects by which its dtypes depend on sizes. Each ends with 0. */
 extern const uint16_t aten_condition_runs[];
 extern const condition aten_conditions[];
 extern const condition_test aten_condition_tests[];

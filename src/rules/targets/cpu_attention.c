@@ -10,7 +10,9 @@ static bool flash_takes_mask(rule_call *call, tensor mask, tensor query, tensor 
     if (mask->flags & TINFER_TENSOR_REQUIRES_GRAD || (mask->rank != 2 && mask->rank != HEADED_RANK))
         return false;
     for (int i = 1; i <= mask->rank; i++)
-        if (size_at(mask, -i) != 1 && !dim_equal(call, size_at(mask, -i), whole[HEADED_RANK - i]))
+        if (size_at(mask, -i) != 1 &&
+            !usually_equal(call, size_at(mask, -i), whole[HEADED_RANK - i]) &&
+            !dim_equal(call, size_at(mask, -i), 1))
             return false;
     return true;
 }
@@ -20,18 +22,18 @@ static bool flash_takes_heads(rule_call *call, const attention_call *asked)
     tensor query = asked->query, key = asked->key, value = asked->value;
 
     if (query->rank != HEADED_RANK || key->rank != HEADED_RANK || value->rank != HEADED_RANK ||
-        !dim_equal(call, query->sizes[BATCH], key->sizes[BATCH]) ||
-        !dim_equal(call, query->sizes[BATCH], value->sizes[BATCH]) ||
-        !dim_equal(call, key->sizes[HEADS], value->sizes[HEADS]))
+        !usually_equal(call, query->sizes[BATCH], key->sizes[BATCH]) ||
+        !usually_equal(call, query->sizes[BATCH], value->sizes[BATCH]) ||
+        !usually_equal(call, key->sizes[HEADS], value->sizes[HEADS]))
         return false;
-    return dim_equal(call, query->sizes[HEADS], key->sizes[HEADS]) ||
-           (asked->shares_heads && key->sizes[HEADS] != 0 &&
-            dim_equal(call, dim_mod(call, query->sizes[HEADS], key->sizes[HEADS]), 0));
+    if (!asked->shares_heads || dim_equal(call, key->sizes[HEADS], 0))
+        return usually_equal(call, query->sizes[HEADS], key->sizes[HEADS]);
+    return usually_equal(call, dim_mod(call, query->sizes[HEADS], key->sizes[HEADS]), 0);
 }
 
 static bool flash_takes_rows(rule_call *call, tensor self, tensor query)
 {
-    return self->dtype == query->dtype && self->strides[FEATURES] == 1 &&
+    return self->dtype == query->dtype && dim_equal(call, self->strides[FEATURES], 1) &&
            dim_equal(call, self->sizes[FEATURES], query->sizes[FEATURES]);
 }
 
@@ -47,9 +49,10 @@ static tinfer_status flash_takes(rule_call *call, const attention_call *asked, b
     /* The test of the mask fails on a vector, which the other kernel would have taken. */
     if (mask && !(mask->flags & TINFER_TENSOR_REQUIRES_GRAD))
         TRY(require_dim(call, mask, -2));
-    *takes = (!mask || flash_takes_mask(call, mask, query, key)) && query->sizes[LENGTH] != 0 &&
-             key->sizes[LENGTH] != 0 && query->strides[FEATURES] == 1 &&
-             flash_takes_rows(call, key, query) && flash_takes_rows(call, asked->value, query);
+    *takes = flash_takes_rows(call, query, query) && flash_takes_rows(call, key, query) &&
+             flash_takes_rows(call, asked->value, query) &&
+             (!mask || flash_takes_mask(call, mask, query, key)) &&
+             !dim_equal(call, query->sizes[LENGTH], 0) && !dim_equal(call, key->sizes[LENGTH], 0);
     return TINFER_OK;
 }
 
@@ -84,7 +87,7 @@ tinfer_status cpu_flash_attention_backward(rule_call *call, tensor query, tensor
     if (item_size(query->dtype) == 2 &&
         (has_interleaved_rows(call, query) || has_interleaved_rows(call, key)))
         TRY(onednn_takes(call, query->dtype, &onednn));
-    if (!onednn || is_empty(query) || is_empty(key))
+    if (!onednn || is_empty(call, query) || is_empty(call, key))
         return TINFER_OK;
     block = dim_mul(call, dim_min(call, key->sizes[LENGTH], KEY_BLOCK), query->sizes[FEATURES]);
     if (!dim_less(call, TINY_PRODUCT, dim_mul(call, query->sizes[LENGTH], block)))

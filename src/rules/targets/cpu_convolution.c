@@ -6,10 +6,13 @@ typedef enum backend { ONEDNN, NNPACK, PLAIN, DILATED, TRANSPOSED } backend;
 
 enum { LARGE_BATCH = 16, LARGE_KERNEL = 4, LARGE_INPUT = 20480, LARGEST_NNPACK_KERNEL = 16 };
 
-static bool is_all_ones(int_list setting)
+static bool is_all_ones(rule_call *call, int_list setting)
 {
     for (int i = 0; i < setting.count; i++)
-        if (setting.items[i] != 1)
+        if (is_number(setting.items[i]) && setting.items[i] != 1)
+            return false;
+    for (int i = 0; call->symbols && i < setting.count; i++)
+        if (!dim_equal(call, setting.items[i], 1))
             return false;
     return true;
 }
@@ -27,11 +30,11 @@ static bool is_worth_onednn(rule_call *call, const convolution_call *asked)
     tensor input = asked->input;
     tinfer_dim width = size_at(asked->weight, -1), height = kernel_height(asked->weight);
 
-    if (is_all_ones(settings->stride) && is_all_ones(settings->dilation) && width == 1 &&
-        height == 1 && setting_of(call, TINFER_SETTING_THREADS) == 1 &&
+    if (is_all_ones(call, DIMS(width, height)) && is_all_ones(call, settings->stride) &&
+        is_all_ones(call, settings->dilation) && setting_of(call, TINFER_SETTING_THREADS) == 1 &&
         dim_less(call, input->sizes[0], LARGE_BATCH))
         return false;
-    return settings->groups != 1 ||
+    return !dim_equal(call, settings->groups, 1) ||
            !(dim_less(call, width, LARGE_KERNEL) || dim_less(call, height, LARGE_KERNEL)) ||
            !dim_equal(call, input->sizes[0], 1) ||
            dim_less(call, LARGE_INPUT,
@@ -65,24 +68,39 @@ static bool suits_nnpack(rule_call *call, const convolution_call *asked)
     return !dim_less(call, input->sizes[0], LARGE_BATCH);
 }
 
-static tinfer_status choose_backend(rule_call *call, const convolution_call *asked, backend *chosen)
+static backend own_backend(rule_call *call, const convolution_call *asked)
+{
+    if (asked->settings->transposed)
+        return TRANSPOSED;
+    if (!is_all_ones(call, asked->settings->dilation))
+        return DILATED;
+    return suits_nnpack(call, asked) ? NNPACK : PLAIN;
+}
+
+/* The two kernels between which the sizes decide. They are the same where the sizes do not. */
+typedef struct candidates {
+    backend for_large, for_small;
+} candidates;
+
+static tinfer_status list_candidates(rule_call *call, const convolution_call *asked,
+                                     candidates *listed)
 {
     tinfer_dtype dtype = asked->input->dtype;
     bool onednn;
 
     TRY(onednn_takes(call, dtype, &onednn));
-    if (onednn && !has_large_output_padding(call, asked) &&
-        (dtype != TINFER_F32 || is_worth_onednn(call, asked)))
-        *chosen = ONEDNN;
-    else if (asked->settings->transposed)
-        *chosen = TRANSPOSED;
-    else if (!is_all_ones(asked->settings->dilation))
-        *chosen = DILATED;
-    else
-        *chosen = suits_nnpack(call, asked) ? NNPACK : PLAIN;
-    if (*chosen == NNPACK && setting_of(call, TINFER_SETTING_ISA) < TINFER_ISA_AVX2)
+    onednn = onednn && !has_large_output_padding(call, asked);
+    listed->for_small = onednn && dtype != TINFER_F32 ? ONEDNN : own_backend(call, asked);
+    listed->for_large = onednn ? ONEDNN : listed->for_small;
+    if (listed->for_large == NNPACK && setting_of(call, TINFER_SETTING_ISA) < TINFER_ISA_AVX2)
         return decline(call, "whether NNPACK runs on this processor is not known");
     return TINFER_OK;
+}
+
+static backend choose_backend(rule_call *call, const convolution_call *asked, candidates listed)
+{
+    return listed.for_large == listed.for_small || is_worth_onednn(call, asked) ? listed.for_large
+                                                                                : listed.for_small;
 }
 
 /* An operand on its way to the kernel. */
@@ -140,9 +158,10 @@ static bool either_suggests_channels_last(rule_call *call, operand *input, opera
 }
 
 /* The results of groups are joined by cat, to which a new [N,1,1,1] is contiguous. */
-static bool is_one_number_per_item(tinfer_dim channels, int_list space)
+static bool is_one_number_per_item(rule_call *call, tinfer_dim channels, int_list space)
 {
-    return channels == 1 && is_all_ones(space);
+    return (channels == 1 || !is_number(channels)) && is_all_ones(call, space) &&
+           dim_equal(call, channels, 1);
 }
 
 /* Which results have their channels last. */
@@ -154,7 +173,7 @@ typedef struct layouts {
 static layouts layouts_of(rule_call *call, const convolution_call *asked, backend kernel)
 {
     const convolution_settings *settings = asked->settings;
-    bool by_group = settings->groups != 1 && kernel != ONEDNN, channels_last;
+    bool by_group, channels_last;
     int space = asked->input->rank - 2;
     operand images, filters;
     layouts found;
@@ -171,6 +190,7 @@ static layouts layouts_of(rule_call *call, const convolution_call *asked, backen
     }
     if (!either_suggests_channels_last(call, &images, &filters))
         return (layouts){0};
+    by_group = kernel != ONEDNN && !dim_equal(call, settings->groups, 1);
     /* Each kernel looks again, at operands that were made contiguous for it. */
     make_contiguous(call, &images, kernel != NNPACK);
     make_contiguous(call, &filters, kernel != NNPACK);
@@ -183,15 +203,42 @@ static layouts layouts_of(rule_call *call, const convolution_call *asked, backen
     found = (layouts){channels_last && kernel != NNPACK, channels_last, channels_last, false};
     if (kernel == PLAIN || kernel == TRANSPOSED)
         found.grad_weight = suggests_channels_last(call, &filters.described);
-    found.clashes = channels_last && !found.grad_weight && filters.sizes[1] != 1 &&
-                    !is_all_ones(INTS(filters.sizes + 2, 2));
+    found.clashes = channels_last && !found.grad_weight && !dim_equal(call, filters.sizes[1], 1) &&
+                    !is_all_ones(call, INTS(filters.sizes + 2, 2));
     if (by_group) {
-        found.output &= !is_one_number_per_item(dim_div(call, asked->sizes[1], settings->groups),
-                                                INTS(asked->sizes + 2, space));
-        found.grad_input &= !is_one_number_per_item(images.sizes[1], INTS(images.sizes + 2, 2));
-        found.grad_weight &= !is_one_number_per_item(filters.sizes[1], INTS(filters.sizes + 2, 2));
+        found.output &= !is_one_number_per_item(
+            call, dim_div(call, asked->sizes[1], settings->groups), INTS(asked->sizes + 2, space));
+        found.grad_input &=
+            !is_one_number_per_item(call, images.sizes[1], INTS(images.sizes + 2, 2));
+        found.grad_weight &=
+            !is_one_number_per_item(call, filters.sizes[1], INTS(filters.sizes + 2, 2));
     }
     return found;
+}
+
+static bool differ_in_layouts(rule_call *call, const convolution_call *asked, candidates listed)
+{
+    layouts large = layouts_of(call, asked, listed.for_large);
+    layouts small = layouts_of(call, asked, listed.for_small);
+
+    for (int i = 2; listed.for_small == TRANSPOSED && i < asked->input->rank; i++)
+        if (dim_equal(call, asked->sizes[i], 0))
+            return true;
+    return memcmp(&large, &small, sizeof large);
+}
+
+/* Each threshold would be a guard on symbolic sizes, so they are asked only if the kernel shows: in
+ * the layouts, or else where `shows_otherwise`. */
+static tinfer_status find_backend(rule_call *call, const convolution_call *asked,
+                                  bool shows_otherwise, backend *found)
+{
+    candidates listed;
+
+    TRY(list_candidates(call, asked, &listed));
+    *found = call->symbols && !shows_otherwise && !differ_in_layouts(call, asked, listed)
+                 ? listed.for_large
+                 : choose_backend(call, asked, listed);
+    return TINFER_OK;
 }
 
 /* Whether every kernel that might run gives the same, so that none need be picked. */
@@ -213,7 +260,8 @@ static tinfer_status require_elements(rule_call *call, const convolution_call *a
                                       backend kernel)
 {
     for (int i = 2; kernel == TRANSPOSED && i < asked->input->rank; i++)
-        REQUIRE(!dim_equal(call, asked->sizes[i], 0), "the padding leaves no element at dim {}", i);
+        REQUIRE(must_be_filled(call, asked->sizes[i]), "the padding leaves no element at dim {}",
+                i);
     return TINFER_OK;
 }
 
@@ -230,11 +278,12 @@ static __attribute__((noinline)) tinfer_status convolve_with_backend(rule_call *
                                                                      optional_tensor bias,
                                                                      bool *channels_last)
 {
+    bool mixed = bias && bias->dtype != asked->input->dtype;
     backend kernel;
 
-    TRY(choose_backend(call, asked, &kernel));
+    TRY(find_backend(call, asked, mixed, &kernel));
     TRY(require_elements(call, asked, kernel));
-    if (bias && bias->dtype != asked->input->dtype)
+    if (mixed)
         TRY(check_bias(call, asked->input, bias, kernel));
     *channels_last = layouts_of(call, asked, kernel).output;
     return TINFER_OK;
@@ -283,7 +332,7 @@ tinfer_status cpu_convolution_backward(rule_call *call, const convolution_call *
         *layout = (gradient_layout){channels_last, channels_last, false};
         return TINFER_OK;
     }
-    TRY(choose_backend(call, asked, &kernel));
+    TRY(find_backend(call, asked, mixed || (flag_at(wanted, 2) && !flag_at(wanted, 1)), &kernel));
     TRY(require_elements(call, asked, kernel));
     if (mixed)
         TRY(check_mixed_operands(call, asked, grad, wanted, kernel));

@@ -69,9 +69,9 @@ static tinfer_status pools_lines(rule_call *call, tensor self, bool *lines)
 static tinfer_status sums_bags_directly(rule_call *call, tensor weight, optional_tensor scales,
                                         bool *directly)
 {
-    (void)call;
-    *directly = weight->strides[1] == 1 && (!scales || scales->strides[0] == 1) &&
-                dtype_in(weight->dtype, DTYPE_BIT(F32) | DTYPE_BIT(BF16) | DTYPE_BIT(F16));
+    *directly = dtype_in(weight->dtype, DTYPE_BIT(F32) | DTYPE_BIT(BF16) | DTYPE_BIT(F16)) &&
+                dim_equal(call, weight->strides[1], 1) &&
+                (!scales || dim_equal(call, scales->strides[0], 1));
     return TINFER_OK;
 }
 
@@ -81,6 +81,43 @@ static tinfer_status fourier_transform(rule_call *call, tensor self)
     if (setting_of(call, TINFER_SETTING_ISA) == TINFER_ISA_OTHER)
         return decline(call, "the layout of the transform of {a} is known only on x86-64",
                        ARG(self));
+    return TINFER_OK;
+}
+
+/* Beside the dtypes that suit every kernel. */
+static tinfer_dtype_set further_dtypes(const rule_call *call, inner_kernel kernel)
+{
+    switch (kernel) {
+    case ADD_KERNEL:
+        return DTYPE_BIT(B8) | DTYPE_BIT(C32);
+    case FLIP_KERNEL:
+        return DTYPE_BIT(B8) | QUANTIZED_DTYPES |
+               (is_since(call, RELEASE(2, 14)) ? DTYPE_RANGE(U16, U64) : 0);
+    case MM_KERNEL:
+        return DTYPE_RANGE(F8E5M2, F8E4M3FNUZ);
+    case SORT_KERNEL:
+        return DTYPE_RANGE(U16, U64);
+    case SUM_KERNEL:
+        return DTYPE_BIT(B8);
+    default:
+        return 0;
+    }
+}
+
+static tinfer_status has_inner_kernel(rule_call *call, inner_kernel kernel, tinfer_dtype dtype)
+{
+    static const char *const jobs[] = {[ADD_KERNEL] = "adds",
+                                       [BMM_KERNEL] = "multiplies batches of",
+                                       [DOT_KERNEL] = "multiplies vectors of",
+                                       [FLIP_KERNEL] = "flips single elements of",
+                                       [MM_KERNEL] = "multiplies matrices of",
+                                       [SCALE_KERNEL] = "multiplies one number with",
+                                       [SCAN_FOR_MEMBERS_KERNEL] = "searches a few elements of",
+                                       [SORT_KERNEL] = "sorts",
+                                       [SUM_KERNEL] = "sums"};
+
+    if (!dtype_in(dtype, further_dtypes(call, kernel)))
+        return no_kernel(call, "the CPU has no kernel that {s} {t}", WORDS(jobs[kernel]), dtype);
     return TINFER_OK;
 }
 
@@ -94,4 +131,5 @@ const device_kernels cpu_kernels = {
     .pools_lines = pools_lines,
     .sums_bags_directly = sums_bags_directly,
     .fourier_transform = fourier_transform,
+    .inner_kernel = has_inner_kernel,
 };

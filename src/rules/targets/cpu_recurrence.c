@@ -54,7 +54,7 @@ tinfer_status cpu_mixed_recurrence(rule_call *call, const recurrent_call *asked)
     tensor input = asked->input;
     bool onednn = false;
 
-    if (is_empty(input) || is_empty(asked->hidden))
+    if (is_empty(call, input) || is_empty(call, asked->hidden))
         return decline(call, "the products of empty tensors check only some dtypes");
     TRY(require_same_dtype(call, input, weights->input_weight));
     TRY(require_same_dtype(call, input, weights->hidden_weight));

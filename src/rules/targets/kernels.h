@@ -53,6 +53,19 @@ typedef struct recurrent_call {
     bool is_first_layer;
 } recurrent_call;
 
+/* The kernels that a composite operator reaches for some sizes only, which no table can tell. */
+typedef enum inner_kernel {
+    ADD_KERNEL,
+    BMM_KERNEL,
+    DOT_KERNEL,
+    FLIP_KERNEL,
+    MM_KERNEL,
+    SCALE_KERNEL,            /* mul's, for one number */
+    SCAN_FOR_MEMBERS_KERNEL, /* isin's, for few test elements */
+    SORT_KERNEL,
+    SUM_KERNEL
+} inner_kernel;
+
 /* A status other than TINFER_OK is the kernel's rejection, or declines. */
 typedef struct device_kernels {
     tinfer_status (*convolution)(rule_call *call, const convolution_call *asked,
@@ -73,6 +86,8 @@ typedef struct device_kernels {
                                         bool *directly);
     /* Declines unless a Fourier transform's result follows the order of its input's strides. */
     tinfer_status (*fourier_transform)(rule_call *call, tensor self);
+    /* Asked only of dtypes that some kernels lack. */
+    tinfer_status (*inner_kernel)(rule_call *call, inner_kernel kernel, tinfer_dtype dtype);
 } device_kernels;
 
 extern const device_kernels cpu_kernels;
@@ -87,6 +102,20 @@ static inline const device_kernels *kernels_of(const rule_call *call)
 #define ask_device(call, choice, ...)                                                              \
     (LIKELY(kernels_of(call)) ? kernels_of(call)->choice(call, __VA_ARGS__)                        \
                               : decline(call, "which kernel this device picks is not known"))
+
+/* A family need not find out which kernels it reaches with one of these. */
+static inline bool suits_every_kernel(tinfer_dtype dtype)
+{
+    return dtype_in(dtype,
+                    DTYPE_RANGE(U8, I64) | STANDARD_FLOATING_DTYPES | DTYPE_RANGE(C64, C128));
+}
+
+static inline tinfer_status require_kernel(rule_call *call, inner_kernel kernel, tinfer_dtype dtype)
+{
+    return suits_every_kernel(dtype) || call->target->assumes_kernels
+               ? TINFER_OK
+               : ask_device(call, inner_kernel, kernel, dtype);
+}
 
 /* Whether autograd will record a call on this argument. */
 static inline bool needs_gradient(const rule_call *call, tensor self)

@@ -6,6 +6,7 @@ core_sources += files(
   'cpu_recurrence.c',
   'devices.c',
   'machine.c',
+  'size_questions.c',
   'target.c',
   'target_text.c',
 )

@@ -30,6 +30,7 @@ typedef struct target {
     uint16_t release;
     uint8_t device;          /* a device_type; the CPU where the tensors choose */
     bool tensors_choose;     /* the device was spelled "auto" */
+    bool assumes_kernels;    /* it has a kernel for every dtype */
     uint8_t given_settings;  /* a bit for each that was spelled out, and so follows no reader */
     uint32_t served_devices; /* where the tensors choose: a bit for each type that gets `table` */
     int settings[SETTING_COUNT];

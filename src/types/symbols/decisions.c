@@ -93,6 +93,13 @@ verdict choose_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right)
     return known != VERDICT_OPEN ? known : choose(symbols, equal, false);
 }
 
+verdict choose_usual(symbol_table *symbols, tinfer_assumption relation)
+{
+    verdict known = known_verdict(symbols, relation);
+
+    return known != VERDICT_OPEN ? known : choose(symbols, relation, true);
+}
+
 /* Whether the term that grows fastest is positive. */
 static bool is_positive_for_large_sizes(const polynomial *sum)
 {

@@ -20,6 +20,9 @@ verdict impose_given(symbol_table *symbols, tinfer_assumption relation);
 verdict choose_equal(symbol_table *symbols, tinfer_dim left, tinfer_dim right);
 verdict choose_less(symbol_table *symbols, tinfer_dim left, tinfer_dim right);
 
+/* As those, but without hints it takes the relation to hold. */
+verdict choose_usual(symbol_table *symbols, tinfer_assumption relation);
+
 /* A fresh symbol, whose bounds are listed. INT64_MAX is no upper bound. */
 tinfer_dim bounded_symbol(symbol_table *symbols, tinfer_dim least, tinfer_dim most);
 

@@ -16,8 +16,7 @@ static tinfer_status stays_on_device(rule_call *call, tensor self, any_value dev
 }
 
 /* To the dtype of the result. `device` is None, a device, or a tensor that is on it. */
-SYMBOLIC_RULE conversion(rule_call *call, tensor self, bool copy, memory_format format,
-                         any_value device)
+RULE conversion(rule_call *call, tensor self, bool copy, memory_format format, any_value device)
 {
     bool stays;
 
@@ -32,7 +31,7 @@ SYMBOLIC_RULE conversion(rule_call *call, tensor self, bool copy, memory_format 
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE converted(rule_call *call, tensor self, tinfer_dtype dtype)
+RULE converted(rule_call *call, tensor self, tinfer_dtype dtype)
 {
     if (self->dtype == dtype)
         return output_same(call, self);
@@ -47,7 +46,7 @@ HOT_RULE unchanged(rule_call *call, tensor self)
 }
 
 /* For an operator that returns its argument though its schema does not say so. */
-SYMBOLIC_RULE unchanged_unless_lazy(rule_call *call, tensor self)
+RULE unchanged_unless_lazy(rule_call *call, tensor self)
 {
     TRY(resolve_lazy(call, &self));
     return output_same(call, self);
@@ -58,18 +57,18 @@ static tinfer_status resolved(rule_call *call, tensor self, unsigned flag)
     return self->flags & flag ? output_like(call, self, NO_FORMAT) : output_same(call, self);
 }
 
-RULE resolve_conj(rule_call *call, tensor self)
+COLD_RULE resolve_conj(rule_call *call, tensor self)
 {
     return resolved(call, self, TINFER_TENSOR_CONJUGATE);
 }
 
-RULE resolve_neg(rule_call *call, tensor self)
+COLD_RULE resolve_neg(rule_call *call, tensor self)
 {
     return resolved(call, self, TINFER_TENSOR_NEGATIVE);
 }
 
 /* The same geometry, on a copy of the whole storage. */
-SYMBOLIC_RULE storage_clone(rule_call *call, tensor self)
+RULE storage_clone(rule_call *call, tensor self)
 {
     if (self->flags & LAZY_FLAGS)
         return output_like(call, self, NO_FORMAT);
@@ -79,19 +78,19 @@ SYMBOLIC_RULE storage_clone(rule_call *call, tensor self)
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE overwritten(rule_call *call, tensor self, tensor source)
+RULE overwritten(rule_call *call, tensor self, tensor source)
 {
     TRY(require_expandable(call, source, sizes_of(self)));
     return output_like(call, self, NO_FORMAT);
 }
 
-SYMBOLIC_RULE copy_functional(rule_call *call, tensor self, tensor source)
+RULE copy_functional(rule_call *call, tensor self, tensor source)
 {
     TRY(require_expandable(call, source, sizes_of(self)));
     return output_clone_with_gaps(call, self);
 }
 
-RULE to_cpu(rule_call *call, tensor_list tensors)
+COLD_RULE to_cpu(rule_call *call, tensor_list tensors)
 {
     TRY(require_output_count(call, tensors.count));
     for (int i = 0; i < tensors.count; i++) {

@@ -1,24 +1,27 @@
 /* Tensors made from sizes, or in the image of another. */
 #include "rules/aten/factory/factory.h"
 
-SYMBOLIC_RULE new_tensor(rule_call *call, int_list sizes, memory_format format)
+RULE new_tensor(rule_call *call, int_list sizes, memory_format format)
 {
     REQUIRE(format == NO_FORMAT || !out_argument(call), "memory_format cannot be given with out");
     return output_in_format(call, sizes, format);
 }
 
-SYMBOLIC_RULE empty_strided(rule_call *call, int_list sizes, int_list strides)
+RULE empty_strided(rule_call *call, int_list sizes, int_list strides)
 {
     REQUIRE(sizes.count == strides.count, "expected {} strides, but got {}", sizes.count,
             strides.count);
-    /* PyTorch keeps a negative stride that addresses nothing, which no descriptor may have. */
     for (int i = 0; i < sizes.count; i++)
-        if (UNLIKELY(strides.items[i] < 0) && (sizes.items[i] == 1 || !product_of(call, sizes)))
-            return unchecked(output_strided(call, sizes, strides.items));
+        if (UNLIKELY(!must_be_at_most(call, 0, strides.items[i])) &&
+            (dim_equal(call, sizes.items[i], 1) || dim_equal(call, product_of(call, sizes), 0)))
+            return decline(call,
+                           "PyTorch keeps the negative stride {}, which addresses nothing, but no "
+                           "descriptor can hold it",
+                           strides.items[i]);
     return output_strided(call, sizes, strides.items);
 }
 
-RULE empty_permuted(rule_call *call, int_list sizes, int_list outermost_first)
+COLD_RULE empty_permuted(rule_call *call, int_list sizes, int_list outermost_first)
 {
     dim_set seen = 0;
     dim_order order;
@@ -40,7 +43,7 @@ RULE empty_permuted(rule_call *call, int_list sizes, int_list outermost_first)
     return output_in_order(call, sizes, order);
 }
 
-SYMBOLIC_RULE new_matrix(rule_call *call, tinfer_dim rows, tinfer_dim columns)
+RULE new_matrix(rule_call *call, tinfer_dim rows, tinfer_dim columns)
 {
     return output_contiguous(call, DIMS(rows, columns));
 }
@@ -50,12 +53,12 @@ HOT_RULE tensor_like(rule_call *call, tensor self, memory_format format)
     return output_like(call, self, format);
 }
 
-SYMBOLIC_RULE contiguous_like(rule_call *call, tensor self)
+RULE contiguous_like(rule_call *call, tensor self)
 {
     return output_contiguous(call, sizes_of(self));
 }
 
-SYMBOLIC_RULE contiguous_broadcast(rule_call *call, tensor self, tensor other)
+RULE contiguous_broadcast(rule_call *call, tensor self, tensor other)
 {
     shape joint;
 
@@ -64,26 +67,29 @@ SYMBOLIC_RULE contiguous_broadcast(rule_call *call, tensor self, tensor other)
     return output_contiguous(call, shape_sizes(&joint));
 }
 
-SYMBOLIC_RULE filled_from_tensor(rule_call *call, tensor self, tensor value)
+RULE filled_from_tensor(rule_call *call, tensor self, tensor value)
 {
     TRY(require_rank(call, value, 0));
     return output_like(call, self, NO_FORMAT);
 }
 
-RULE shape_as_tensor(rule_call *call, tensor self)
+COLD_RULE shape_as_tensor(rule_call *call, tensor self)
 {
     return output_contiguous(call, DIMS(self->rank));
 }
 
 /* The batch dims of `self`, then the geometry of `other` on a storage as large as its own. */
-RULE new_zeros_with_same_feature_meta(rule_call *call, tensor self, tensor other,
-                                      int64_t batch_rank)
+COLD_RULE new_zeros_with_same_feature_meta(rule_call *call, tensor self, tensor other,
+                                           int64_t batch_rank)
 {
-    tinfer_dim step = storage_bytes_of(call, other) / dim_max(call, item_size(other->dtype), 1);
+    tinfer_dim step =
+        dim_div(call, storage_bytes_of(call, other), dim_max(call, item_size(other->dtype), 1));
     draft result;
 
     if (batch_rank < 0 || batch_rank > self->rank)
-        return decline(call, "{a} does not have {} batch dims", ARG(self), batch_rank);
+        return decline(call,
+                       "what the kernel reads for {} batch dims, which {a} lacks, is not known",
+                       batch_rank, ARG(self));
     TRY(begin_draft(call, (int)batch_rank + other->rank, &result));
     for (int i = 0; i < other->rank; i++) {
         result.sizes[batch_rank + i] = other->sizes[i];

@@ -5,13 +5,13 @@
 #include "rules/kit/rule.h"
 
 HOT_RULE tensor_like(rule_call *call, tensor self, memory_format format);
-SYMBOLIC_RULE contiguous_like(rule_call *call, tensor self);
-SYMBOLIC_RULE contiguous_broadcast(rule_call *call, tensor self, tensor other);
+RULE contiguous_like(rule_call *call, tensor self);
+RULE contiguous_broadcast(rule_call *call, tensor self, tensor other);
 
 /* Tensor::to(dtype): `self` where it has that dtype. */
-SYMBOLIC_RULE converted(rule_call *call, tensor self, tinfer_dtype dtype);
+RULE converted(rule_call *call, tensor self, tinfer_dtype dtype);
 
-SYMBOLIC_RULE storage_clone(rule_call *call, tensor self);
+RULE storage_clone(rule_call *call, tensor self);
 
 /* at::native::clone_preserve_strides, which keeps gaps and offset unless the elements overlap. */
 static inline tinfer_status output_clone_with_gaps(rule_call *call, tensor self)

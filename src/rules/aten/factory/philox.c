@@ -7,14 +7,14 @@ static tinfer_status require_keys(rule_call *call, tensor keys)
     return require_size(call, keys, -1, 2);
 }
 
-SYMBOLIC_RULE philox_key_split(rule_call *call, tensor keys, int64_t splits)
+RULE philox_key_split(rule_call *call, tensor keys, int64_t splits)
 {
     TRY(require_keys(call, keys));
     TRY(require_at_least(call, splits, 1, "num_splits"));
     return output_batch(call, DIMS(splits), sizes_of(keys));
 }
 
-SYMBOLIC_RULE philox_key_fold_in(rule_call *call, tensor keys, optional_tensor data)
+RULE philox_key_fold_in(rule_call *call, tensor keys, optional_tensor data)
 {
     TRY(require_keys(call, keys));
     if (data)
@@ -23,13 +23,12 @@ SYMBOLIC_RULE philox_key_fold_in(rule_call *call, tensor keys, optional_tensor d
 }
 
 /* There is one key, or a batch of them that broadcasts to `self` and has its rank. */
-SYMBOLIC_RULE philox_draw(rule_call *call, tensor self, tensor keys)
+RULE philox_draw(rule_call *call, tensor self, tensor keys)
 {
     TRY(require_keys(call, keys));
     if (keys->rank > 1)
         TRY(require_rank(call, keys, self->rank + 1));
     for (int i = 0; i < keys->rank - 1; i++)
-        if (!dim_equal(call, keys->sizes[i], 1))
-            TRY(require_same_size(call, self, i, keys, i));
+        TRY(require_expandable_size(call, keys, i, self->sizes[i]));
     return output_like(call, self, NO_FORMAT);
 }

@@ -21,126 +21,134 @@ static tinfer_status output_dim_among(rule_call *call, tensor self, const tinfer
     return output_dim(call, dims[wrapped]);
 }
 
-SYMBOLIC_RULE size_value(rule_call *call, tensor self, int64_t dim)
+RULE size_value(rule_call *call, tensor self, int64_t dim)
 {
     return output_dim_among(call, self, self->sizes, dim);
 }
 
-SYMBOLIC_RULE stride_value(rule_call *call, tensor self, int64_t dim)
+RULE stride_value(rule_call *call, tensor self, int64_t dim)
 {
     return output_dim_among(call, self, self->strides, dim);
 }
 
-SYMBOLIC_RULE storage_offset(rule_call *call, tensor self)
+RULE storage_offset(rule_call *call, tensor self)
 {
     return output_dim(call, self->offset);
 }
 
-SYMBOLIC_RULE rank_value(rule_call *call, tensor self)
+RULE rank_value(rule_call *call, tensor self)
 {
     return output_dim(call, self->rank);
 }
 
-SYMBOLIC_RULE numel(rule_call *call, tensor self)
+RULE numel(rule_call *call, tensor self)
 {
     return output_dim(call, element_count(call, self));
 }
 
-SYMBOLIC_RULE get_device(rule_call *call, tensor self)
+RULE get_device(rule_call *call, tensor self)
 {
     return output_dim(call, self->device.index_plus_one - 1);
 }
 
-SYMBOLIC_RULE constant_value(rule_call *call, any_value value)
+RULE constant_value(rule_call *call, any_value value)
 {
     return output_value(call, *value);
 }
 
 /* Values that hang on contents, on autograd's state, or on how PyTorch was built. */
-SYMBOLIC_RULE unknown_values(rule_call *call)
+RULE unknown_values(rule_call *call)
 {
     for (int i = 0; i < call->op->return_count; i++)
         TRY(output_unknown_value(call));
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE only_element(rule_call *call, tensor self)
+RULE only_element(rule_call *call, tensor self)
 {
     TRY(require_one_element(call, self));
     return unknown_values(call);
 }
 
-SYMBOLIC_RULE first_element(rule_call *call, tensor self)
+RULE first_element(rule_call *call, tensor self)
 {
-    REQUIRE(!is_empty(self), "expected {a} to have an element", ARG(self));
+    REQUIRE(must_have_elements(call, self), "expected {a} to have an element", ARG(self));
     return unknown_values(call);
 }
 
-RULE equal_value(rule_call *call, tensor self, tensor other)
+COLD_RULE equal_value(rule_call *call, tensor self, tensor other)
 {
     bool same = same_sizes(call, sizes_of(self), sizes_of(other));
 
-    return same && !is_empty(self) ? output_unknown_value(call) : output_bool(call, same);
+    return same && !is_surely_empty(self) ? output_unknown_value(call) : output_bool(call, same);
 }
 
-RULE is_same_size(rule_call *call, tensor self, tensor other)
+COLD_RULE is_same_size(rule_call *call, tensor self, tensor other)
 {
     return output_bool(call, same_sizes(call, sizes_of(self), sizes_of(other)));
 }
 
-RULE is_set_to(rule_call *call, tensor self, tensor other)
+COLD_RULE is_set_to(rule_call *call, tensor self, tensor other)
 {
     bool same_storage = self == other || (self->storage && self->storage == other->storage);
 
-    return output_bool(call, same_storage && self->offset == other->offset &&
+    return output_bool(call, same_storage && dim_equal(call, self->offset, other->offset) &&
                                  same_sizes(call, sizes_of(self), sizes_of(other)) &&
                                  same_sizes(call, strides_of(self), strides_of(other)));
 }
 
-RULE has_same_storage_numel(rule_call *call, tensor self, tensor other)
+COLD_RULE has_same_storage_numel(rule_call *call, tensor self, tensor other)
 {
-    return output_bool(call,
-                       dim_div(call, storage_bytes_of(call, self), item_size(self->dtype)) ==
-                           dim_div(call, storage_bytes_of(call, other), item_size(other->dtype)));
+    return output_bool(
+        call, dim_equal(call, dim_div(call, storage_bytes_of(call, self), item_size(self->dtype)),
+                        dim_div(call, storage_bytes_of(call, other), item_size(other->dtype))));
 }
 
-SYMBOLIC_RULE is_contiguous_value(rule_call *call, tensor self, memory_format format)
+RULE is_contiguous_value(rule_call *call, tensor self, memory_format format)
 {
     return output_bool(call, is_contiguous_in(call, self, format));
 }
 
 /* at::MemOverlap: no, yes, or too hard to tell. */
-RULE debug_has_internal_overlap(rule_call *call, tensor self)
+COLD_RULE debug_has_internal_overlap(rule_call *call, tensor self)
 {
-    return output_dim(call, is_dense(call, self) ? 0 : is_expanded(call, self) ? 1 : 2);
+    tinfer_dim dense[MAX_RANK];
+    bool has_gaps = false;
+
+    preserved_strides(call, self, dense);
+    for (int i = 0; i < self->rank; i++)
+        has_gaps = has_gaps || breaks_run(call, self, i, dense[i]);
+    return output_dim(call, is_expanded(call, self)             ? 1
+                            : has_gaps && !is_empty(call, self) ? 2
+                                                                : 0);
 }
 
-SYMBOLIC_RULE is_conj(rule_call *call, tensor self)
+RULE is_conj(rule_call *call, tensor self)
 {
     return output_bool(call, self->flags & TINFER_TENSOR_CONJUGATE);
 }
 
-SYMBOLIC_RULE is_neg(rule_call *call, tensor self)
+RULE is_neg(rule_call *call, tensor self)
 {
     return output_bool(call, self->flags & TINFER_TENSOR_NEGATIVE);
 }
 
-SYMBOLIC_RULE is_floating_point(rule_call *call, tensor self)
+RULE is_floating_point(rule_call *call, tensor self)
 {
     return output_bool(call, is_floating(self->dtype));
 }
 
-SYMBOLIC_RULE is_complex_value(rule_call *call, tensor self)
+RULE is_complex_value(rule_call *call, tensor self)
 {
     return output_bool(call, is_complex(self->dtype));
 }
 
-SYMBOLIC_RULE is_signed(rule_call *call, tensor self)
+RULE is_signed(rule_call *call, tensor self)
 {
     return output_bool(call, tinfer_dtype_is(self->dtype, TINFER_CLASS_SIGNED));
 }
 
-RULE can_cast_value(rule_call *call, tinfer_dtype from, tinfer_dtype to)
+COLD_RULE can_cast_value(rule_call *call, tinfer_dtype from, tinfer_dtype to)
 {
     return output_bool(call, can_cast(from, to));
 }
@@ -151,12 +159,12 @@ static tinfer_status output_promoted(rule_call *call, tinfer_dtype promoted)
     return output_value(call, tinfer_dtype_value(promoted));
 }
 
-RULE promote_types_value(rule_call *call, tinfer_dtype left, tinfer_dtype right)
+COLD_RULE promote_types_value(rule_call *call, tinfer_dtype left, tinfer_dtype right)
 {
     return output_promoted(call, promote_types(left, right));
 }
 
-SYMBOLIC_RULE result_type_value(rule_call *call, any_value left, any_value right)
+RULE result_type_value(rule_call *call, any_value left, any_value right)
 {
     return output_promoted(
         call, tinfer_result_type((const tinfer_value[]){*left, *right}, 2, call->default_dtype));

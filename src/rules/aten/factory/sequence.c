@@ -30,26 +30,48 @@ static tinfer_status require_range(rule_call *call, double start, double end, do
     return TINFER_OK;
 }
 
-static tinfer_status integer_range(rule_call *call, tinfer_dim start, tinfer_dim end, int64_t step)
+static tinfer_status integer_range(rule_call *call, tinfer_dim start, tinfer_dim end,
+                                   tinfer_dim step, bool inclusive)
 {
-    tinfer_dim distance = step > 0 ? dim_sub(call, end, start) : dim_sub(call, start, end);
+    bool rises = dim_less(call, 0, step);
+    tinfer_dim distance = rises ? dim_sub(call, end, start) : dim_sub(call, start, end);
 
-    REQUIRE(step != 0, "step cannot be 0");
+    REQUIRE(rises || must_be_less(call, step, 0), "step cannot be 0");
     REQUIRE(must_be_at_most(call, 0, distance), "a step of {} does not lead from {} to {}", step,
             start, end);
-    return output_sequence(call,
-                           dim_ceil_div(call, distance, step > 0 ? step : dim_sub(call, 0, step)));
+    return output_sequence(call, dim_ceil_div(call, dim_add(call, distance, inclusive),
+                                              rises ? step : dim_sub(call, 0, step)));
 }
 
-SYMBOLIC_RULE arange(rule_call *call, scalar_value start, scalar_value end, scalar_value step)
+/* Whether one of a range's three numbers is a symbol, and the others are whole. */
+static COLD bool read_symbolic_range(const scalar_value given[3], tinfer_dim dims[3])
 {
-    bool integers = start->tag == TINFER_INT && end->tag == TINFER_INT && step->tag == TINFER_INT;
-    double from = scalar_real(start), to = scalar_real(end), by = scalar_real(step);
+    bool has_symbol = false;
 
-    if (call->symbols && !(integers && is_number(step->as.integer)))
-        return decline(call, "a symbolic range needs integer bounds and a known step");
-    if (integers && (call->symbols || call->dtypes[0] == TINFER_I64))
-        return integer_range(call, start->as.integer, end->as.integer, step->as.integer);
+    for (int i = 0; i < 3; i++) {
+        double real = scalar_real(given[i]);
+
+        if (given[i]->tag != TINFER_INT && !(real == trunc(real) && fabs(real) < 0x1p53))
+            return false;
+        dims[i] = given[i]->tag == TINFER_INT ? given[i]->as.integer : (tinfer_dim)real;
+        has_symbol |= !is_number(dims[i]);
+    }
+    return has_symbol;
+}
+
+RULE arange(rule_call *call, scalar_value start, scalar_value end, scalar_value step)
+{
+    tinfer_dim dims[3];
+
+    if (start->tag == TINFER_INT && end->tag == TINFER_INT && step->tag == TINFER_INT &&
+        call->dtypes[0] == TINFER_I64)
+        return integer_range(call, start->as.integer, end->as.integer, step->as.integer, false);
+    if (call->symbols && read_symbolic_range((const scalar_value[]){start, end, step}, dims))
+        return integer_range(call, dims[0], dims[1], dims[2], false);
+
+    double from = scalar_number(call, start), to = scalar_number(call, end),
+           by = scalar_number(call, step);
+
     TRY(require_range(call, from, to, by));
     /* For this dtype alone, older kernels count after cutting the numbers to integers. */
     if (call->dtypes[0] == TINFER_I64 && !is_since(call, RELEASE(2, 14))) {
@@ -61,9 +83,15 @@ SYMBOLIC_RULE arange(rule_call *call, scalar_value start, scalar_value end, scal
     return output_length(call, ceil((to - from) / by));
 }
 
-RULE range_inclusive(rule_call *call, scalar_value start, scalar_value end, scalar_value step)
+COLD_RULE range_inclusive(rule_call *call, scalar_value start, scalar_value end, scalar_value step)
 {
-    double from = scalar_real(start), to = scalar_real(end), by = scalar_real(step);
+    tinfer_dim dims[3];
+
+    if (call->symbols && read_symbolic_range((const scalar_value[]){start, end, step}, dims))
+        return integer_range(call, dims[0], dims[1], dims[2], true);
+
+    double from = scalar_number(call, start), to = scalar_number(call, end),
+           by = scalar_number(call, step);
 
     /* The kernel counts in the result's accumulation type. */
     if (is_integral(call->dtypes[0]))
@@ -72,7 +100,7 @@ RULE range_inclusive(rule_call *call, scalar_value start, scalar_value end, scal
     return output_length(call, floor((to - from) / by) + 1);
 }
 
-RULE dim_arange(rule_call *call, tensor like, int64_t dim)
+COLD_RULE dim_arange(rule_call *call, tensor like, int64_t dim)
 {
     int wrapped;
 
@@ -81,7 +109,8 @@ RULE dim_arange(rule_call *call, tensor like, int64_t dim)
 }
 
 /* A bound that is a number is left out. */
-RULE spaced_points(rule_call *call, tinfer_dim steps, optional_tensor start, optional_tensor end)
+COLD_RULE spaced_points(rule_call *call, tinfer_dim steps, optional_tensor start,
+                        optional_tensor end)
 {
     if (start)
         TRY(require_rank(call, start, 0));
@@ -91,7 +120,7 @@ RULE spaced_points(rule_call *call, tinfer_dim steps, optional_tensor start, opt
     return output_sequence(call, steps);
 }
 
-RULE fft_frequencies(rule_call *call, tinfer_dim n, bool real)
+COLD_RULE fft_frequencies(rule_call *call, tinfer_dim n, bool real)
 {
     return output_sequence(call, real ? n / 2 + 1 : n);
 }
@@ -111,8 +140,8 @@ static tinfer_dim lower_triangle_count(rule_call *call, tinfer_dim rows, tinfer_
                    dim_mul(call, rows - first_full_row, columns));
 }
 
-RULE triangle_indices(rule_call *call, tinfer_dim rows, tinfer_dim columns, int64_t offset,
-                      bool upper)
+COLD_RULE triangle_indices(rule_call *call, tinfer_dim rows, tinfer_dim columns, int64_t offset,
+                           bool upper)
 {
     tinfer_dim count;
 

@@ -10,6 +10,7 @@ typedef struct selection {
     shape block;      /* the broadcast of the indices, which replaces the indexed dims */
     int block_start;  /* among the result's dims */
     bool by_contents; /* the block's last size is the number of true elements of a mask */
+    tinfer_dim least_mask, largest_mask; /* in elements */
 } selection;
 
 static bool is_mask(tensor index)
@@ -52,8 +53,32 @@ static tinfer_status add_index(rule_call *call, tensor self, int dim, tensor ind
     TRY(require_mask_fits(call, self, dim, index));
     for (int i = 0; i < index->rank; i++)
         chosen->indexed |= DIM_BIT(dim + i);
-    chosen->by_contents |= index->rank > 0;
-    return broadcast_index(call, chosen, index->rank ? DIMS(!is_empty(index)) : NO_DIMS, index);
+    if (!index->rank)
+        return TINFER_OK;
+
+    tinfer_dim count = element_count(call, index);
+
+    chosen->least_mask = chosen->by_contents ? dim_min(call, chosen->least_mask, count) : count;
+    chosen->largest_mask = chosen->by_contents ? dim_max(call, chosen->largest_mask, count) : count;
+    chosen->by_contents = true;
+    return broadcast_index(call, chosen, DIMS(1), index);
+}
+
+/* The masks decide the block's last size unless other indices do, or one of them is empty. */
+static tinfer_status weigh_masks(rule_call *call, selection *chosen)
+{
+    tinfer_dim *last = &chosen->block.sizes[chosen->block.rank - 1];
+
+    chosen->by_contents = dim_equal(call, *last, 1);
+    REQUIRE_AS(INDEX_ERROR,
+               chosen->by_contents ||
+                   must_be_at_most(call, dim_min(call, *last, 1), chosen->least_mask),
+               "an empty mask cannot broadcast with {} indices", *last);
+    if (chosen->by_contents) {
+        chosen->by_contents = chosen->least_mask != 0;
+        *last = chosen->by_contents ? TINFER_DIM_UNKNOWN : 0;
+    }
+    return TINFER_OK;
 }
 
 static tinfer_status select_by(rule_call *call, tensor self, tensor_list indices, selection *chosen)
@@ -73,25 +98,23 @@ static tinfer_status select_by(rule_call *call, tensor self, tensor_list indices
         dim += index && is_mask(index) ? index->rank : 1;
     }
     /* The kernel misses that all are None only when it has elements to move. */
-    REQUIRE(chosen->indexed || (indices.count && is_empty(self)), "expected at least one index");
+    REQUIRE(chosen->indexed || (indices.count && is_empty(call, self)),
+            "expected at least one index");
     /* The block takes the place of adjacent dims, and comes first when they are apart. */
     first = chosen->indexed ? __builtin_ctzll(chosen->indexed) : 0;
     run = chosen->indexed >> first;
     chosen->block_start = run & (run + 1) ? 0 : first;
-    if (chosen->by_contents && chosen->block.sizes[chosen->block.rank - 1] == 1)
-        chosen->block.sizes[chosen->block.rank - 1] = TINFER_DIM_UNKNOWN;
-    else
-        chosen->by_contents = false;
-    return TINFER_OK;
+    return chosen->by_contents ? weigh_masks(call, chosen) : TINFER_OK;
 }
 
 static tinfer_status require_indexable_dims(rule_call *call, tensor self, const selection *chosen)
 {
-    for (int i = 0; i < chosen->block.rank; i++)
-        if (chosen->block.sizes[i] == 0 || chosen->by_contents)
-            return TINFER_OK;
-    for (int i = 0; i < self->rank; i++)
-        REQUIRE_AS(INDEX_ERROR, self->sizes[i] != 0 || !(chosen->indexed & DIM_BIT(i)),
+    const tinfer_tensor block = {.rank = chosen->block.rank, .sizes = chosen->block.sizes};
+
+    for (int i = 0; i < self->rank && !chosen->by_contents; i++)
+        REQUIRE_AS(INDEX_ERROR,
+                   !(chosen->indexed & DIM_BIT(i)) ||
+                       must_be_filled_for(call, self->sizes[i], &block),
                    "every index is out of range for size 0 of {a} at dim {}", ARG(self), i);
     return TINFER_OK;
 }
@@ -126,10 +149,10 @@ static tinfer_status index_operand(rule_call *call, tensor index, const selectio
         TRY(take_output(call, &index));
         TRY(expanded(call, index, block));
     } else if (index->dtype == TINFER_I32) {
-        LET(spread, broadcast_to_sizes(call, index, block));
+        LET(spread, expanded(call, index, block));
         TRY(output_like(call, spread, NO_FORMAT));
     } else {
-        TRY(broadcast_to_sizes(call, index, block));
+        TRY(expanded(call, index, block));
     }
     TRY(take_output(call, &index));
     sizes.rank = 0;
@@ -138,7 +161,7 @@ static tinfer_status index_operand(rule_call *call, tensor index, const selectio
     return viewed(call, index, shape_sizes(&sizes));
 }
 
-SYMBOLIC_RULE indexed(rule_call *call, tensor self, tensor_list indices)
+RULE indexed(rule_call *call, tensor self, tensor_list indices)
 {
     tensor operands[MAX_RANK + 1];
     tinfer_tensor source;
@@ -151,8 +174,14 @@ SYMBOLIC_RULE indexed(rule_call *call, tensor self, tensor_list indices)
                "expected at least one index");
     TRY(walk_of(call, self, indices, &chosen, &walk));
     source = (tinfer_tensor){.rank = walk.rank, .sizes = walk.sizes, .strides = walk.strides};
-    if (chosen.by_contents)
-        return output_data_dependent(call, sizes_of(&source));
+    if (chosen.by_contents) {
+        tinfer_dim picked = dim_from_contents(call, 0, chosen.largest_mask);
+
+        if (picked == TINFER_DIM_UNKNOWN)
+            return output_data_dependent(call, sizes_of(&source));
+        chosen.block.sizes[chosen.block.rank - 1] = picked;
+        walk.sizes[chosen.block_start + chosen.block.rank - 1] = picked;
+    }
     operands[count++] = &source;
     for (int i = 0; i < indices.count; i++) {
         optional_tensor index = tensor_at(indices, i);
@@ -168,8 +197,10 @@ SYMBOLIC_RULE indexed(rule_call *call, tensor self, tensor_list indices)
     return require_each_disjoint(call, indices);
 }
 
-/* One value under one mask becomes masked_fill, which takes any rank and dtype of value. */
-static bool fills_under_mask(rule_call *call, tensor_list indices, tensor values, int *place)
+/* One value under one mask becomes masked_fill, which takes any rank and dtype of value. With the
+ * dtype of `self`, the other way gives the same. */
+static bool fills_under_mask(rule_call *call, tensor self, tensor_list indices, tensor values,
+                             int *place)
 {
     int given = 0;
 
@@ -180,30 +211,32 @@ static bool fills_under_mask(rule_call *call, tensor_list indices, tensor values
         }
     }
     return given == 1 && is_mask(tensor_at(indices, *place)) &&
-           dim_equal(call, element_count(call, values), 1);
+           (values->dtype == self->dtype ? known_one(call, element_count(call, values))
+                                         : dim_equal(call, element_count(call, values), 1));
 }
 
-SYMBOLIC_RULE index_written(rule_call *call, tensor self, tensor_list indices, tensor values,
-                            bool accumulate)
+RULE index_written(rule_call *call, tensor self, tensor_list indices, tensor values,
+                   bool accumulate)
 {
     selection chosen;
     int place = 0;
     draft walk;
 
-    if (!accumulate && fills_under_mask(call, indices, values, &place)) {
+    if (!accumulate && fills_under_mask(call, self, indices, values, &place)) {
         TRY(require_index_count(call, self, indices.count));
         TRY(require_mask_fits(call, self, place, tensor_at(indices, place)));
         return output_like(call, self, NO_FORMAT);
     }
     REQUIRE(values->dtype == self->dtype, "expected {a} to be {t}, as {a} is, but got {t}",
             ARG(values), self->dtype, ARG(self), values->dtype);
-    if (!indices.count && is_empty(self))
-        return decline(call, "the kernel misses the lack of indices when it has nothing to write");
+    if (!indices.count && is_empty(call, self))
+        return decline(call, "whether the kernel notices that there is no index, with nothing to "
+                             "write, is not known");
     TRY(walk_of(call, self, indices, &chosen, &walk));
     TRY(require_rank_between(call, values, 0, walk.rank));
     for (int i = 0, added = walk.rank - values->rank; i < values->rank; i++)
-        if (values->sizes[i] != 1 && walk.sizes[added + i] != TINFER_DIM_UNKNOWN)
-            TRY(require_size(call, values, i, walk.sizes[added + i]));
+        if (walk.sizes[added + i] != TINFER_DIM_UNKNOWN)
+            TRY(require_expandable_size(call, values, i, walk.sizes[added + i]));
     TRY(output_like(call, self, NO_FORMAT));
     if (call->op->form != FORM_IN_PLACE)
         return TINFER_OK;
@@ -219,7 +252,7 @@ static tinfer_status require_no_masks(rule_call *call, tensor_list indices)
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE unsafe_index(rule_call *call, tensor self, tensor_list indices)
+RULE unsafe_index(rule_call *call, tensor self, tensor_list indices)
 {
     TRY(require_no_masks(call, indices));
     return indexed(call, self, indices);
@@ -240,26 +273,26 @@ static tinfer_status indexed_in_empty(rule_call *call, tensor self, tensor_list 
 
     sizes.rank = 0;
     for (int i = 0; i < self->rank; i++)
-        shape_push(&sizes, i >= indices.count                             ? 0
-                           : self->sizes[i] == 0 && tensor_at(indices, i) ? 1
-                                                                          : self->sizes[i]);
+        shape_push(&sizes, i >= indices.count      ? 0
+                           : tensor_at(indices, i) ? dim_max(call, self->sizes[i], 1)
+                                                   : self->sizes[i]);
     LET(filled, output_contiguous(call, shape_sizes(&sizes)));
     TRY(map_tensors(call, &indices, clamped));
     return unsafe_index(call, filled, indices);
 }
 
-RULE unsafe_masked_index(rule_call *call, tensor self, tensor mask, tensor_list indices)
+COLD_RULE unsafe_masked_index(rule_call *call, tensor self, tensor mask, tensor_list indices)
 {
-    if (is_empty(self))
+    if (is_empty(call, self))
         return indexed_in_empty(call, self, indices);
     LET(picked, unsafe_index(call, self, indices));
     return contiguous_broadcast(call, picked, mask);
 }
 
-RULE unsafe_masked_index_put_accumulate(rule_call *call, tensor self, tensor mask,
-                                        tensor_list indices, tensor values)
+COLD_RULE unsafe_masked_index_put_accumulate(rule_call *call, tensor self, tensor mask,
+                                             tensor_list indices, tensor values)
 {
-    if (is_empty(self))
+    if (is_surely_empty(self))
         return output_like(call, self, NO_FORMAT);
     TRY(require_no_masks(call, indices));
     LET(masked, contiguous_broadcast(call, values, mask));

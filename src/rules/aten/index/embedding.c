@@ -4,7 +4,7 @@
 
 enum { BAG_SUM, BAG_MEAN, BAG_MAX };
 
-SYMBOLIC_RULE embedding(rule_call *call, tensor weight, tensor indices)
+RULE embedding(rule_call *call, tensor weight, tensor indices)
 {
     draft result;
 
@@ -17,13 +17,13 @@ SYMBOLIC_RULE embedding(rule_call *call, tensor weight, tensor indices)
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE embedding_backward(rule_call *call, tensor gradient, tensor indices, tinfer_dim rows,
-                                 bool sparse)
+RULE embedding_backward(rule_call *call, tensor gradient, tensor indices, tinfer_dim rows,
+                        bool sparse)
 {
     tinfer_dim wanted;
 
     if (sparse)
-        return decline(call, "the result is sparse");
+        return decline(call, "only strided results have rules, and this one is sparse");
     TRY(require_dim(call, gradient, -1));
     wanted = dim_mul(call, element_count(call, indices), size_at(gradient, -1));
     REQUIRE(must_equal(call, element_count(call, gradient), wanted),
@@ -32,7 +32,7 @@ SYMBOLIC_RULE embedding_backward(rule_call *call, tensor gradient, tensor indice
     return output_contiguous(call, DIMS(rows, size_at(gradient, -1)));
 }
 
-SYMBOLIC_RULE embedding_renormed(rule_call *call, tensor self, tensor indices)
+RULE embedding_renormed(rule_call *call, tensor self, tensor indices)
 {
     TRY(require_rank(call, self, 2));
     TRY_AS(INDEX_ERROR, require_indexable(call, self, 0, indices));
@@ -45,15 +45,21 @@ static tinfer_status require_sum_mode(rule_call *call, int64_t mode)
     return TINFER_OK;
 }
 
-static tinfer_status require_bags(rule_call *call, tensor weight, tensor indices, tensor offsets,
-                                  int64_t mode, optional_tensor scales)
+static tinfer_status require_mode(rule_call *call, int64_t mode)
 {
     REQUIRE(mode >= BAG_SUM && mode <= BAG_MAX,
             "expected mode 0 (sum), 1 (mean) or 2 (max), but got {}", mode);
+    return TINFER_OK;
+}
+
+static tinfer_status require_bags(rule_call *call, tensor weight, tensor indices, tensor offsets,
+                                  int64_t mode, optional_tensor scales)
+{
+    TRY(require_mode(call, mode));
     TRY(require_rank(call, weight, 2));
     TRY(require_rank_between(call, indices, 1, 2));
     if (indices->rank == 2)
-        return decline(call, "the kernel takes a matrix of indices for a vector, unchecked");
+        return decline(call, "what the kernel makes of a matrix of indices is not known");
     TRY(require_rank(call, offsets, 1));
 
     if (!scales)
@@ -63,9 +69,9 @@ static tinfer_status require_bags(rule_call *call, tensor weight, tensor indices
 }
 
 /* The output, offset2bag, bag_size and max_indices. */
-SYMBOLIC_RULE embedding_bag_kernel(rule_call *call, tensor weight, tensor indices, tensor offsets,
-                                   int64_t mode, optional_tensor scales, bool has_last_offset,
-                                   int64_t padding_index, bool for_backward)
+RULE embedding_bag_kernel(rule_call *call, tensor weight, tensor indices, tensor offsets,
+                          int64_t mode, optional_tensor scales, bool has_last_offset,
+                          int64_t padding_index, bool for_backward)
 {
     tinfer_dim bags, counted;
     bool direct = false;
@@ -74,9 +80,10 @@ SYMBOLIC_RULE embedding_bag_kernel(rule_call *call, tensor weight, tensor indice
     if (scales)
         TRY(resolve_lazy(call, &scales));
     TRY(require_bags(call, weight, indices, offsets, mode, scales));
-    REQUIRE(!has_last_offset || !is_empty(offsets), "include_last_offset needs an offset");
+    REQUIRE(!has_last_offset || must_have_elements(call, offsets),
+            "include_last_offset needs an offset");
     /* A last offset may leave every index out of the bags. */
-    if (!has_last_offset && !is_empty(offsets))
+    if (!has_last_offset && !is_surely_empty(offsets))
         TRY(require_indexable(call, weight, 0, indices));
     bags = dim_sub(call, offsets->sizes[0], has_last_offset);
     counted = for_backward || mode != BAG_SUM ? bags : offsets->sizes[0];
@@ -89,9 +96,8 @@ SYMBOLIC_RULE embedding_bag_kernel(rule_call *call, tensor weight, tensor indice
 }
 
 /* Whether the layer prepares for a backward pass does not depend on gradients being on. */
-SYMBOLIC_RULE embedding_bag(rule_call *call, tensor weight, tensor indices, tensor offsets,
-                            int64_t mode, optional_tensor scales, bool has_last_offset,
-                            optional_int padding_index)
+RULE embedding_bag(rule_call *call, tensor weight, tensor indices, tensor offsets, int64_t mode,
+                   optional_tensor scales, bool has_last_offset, optional_int padding_index)
 {
     TRY(require_rank(call, weight, 2));
     REQUIRE(!padding_index.given ||
@@ -105,58 +111,80 @@ SYMBOLIC_RULE embedding_bag(rule_call *call, tensor weight, tensor indices, tens
         (weight->flags | (scales ? scales->flags : 0)) & TINFER_TENSOR_REQUIRES_GRAD);
 }
 
-static bool is_vector_of(rule_call *call, tensor self, tinfer_dim size)
+/* For a backward kernel that works out the bag of each index anew. */
+static tinfer_status require_bag_starts(rule_call *call, tensor indices, tensor offsets)
 {
-    return same_sizes(call, sizes_of(self), DIMS(size)) && is_contiguous(call, self);
+    TRY(require_dim(call, indices, 0));
+    return raising(call, TINFER_INDEX_ERROR, require_rank_between(call, offsets, 0, 1));
 }
 
-/* An empty offset2bag is made anew from the offsets. */
-static bool maps_indices_to_bags(rule_call *call, tensor gradient, tensor indices,
-                                 optional_tensor offsets, tensor offset2bag)
+/* The backward kernels pick from it with index_select, once for each index. */
+static tinfer_status require_one_for_each(rule_call *call, tensor self, tensor indices)
 {
-    if (gradient->rank != 2 || indices->rank != 1 ||
-        (gradient->sizes[0] == 0 && !is_empty(indices)))
-        return false;
-    if (offsets && (offsets->rank != 1 || !is_contiguous(call, offsets)))
-        return false;
-    return is_contiguous(call, indices) &&
-           (is_vector_of(call, offset2bag, indices->sizes[0]) ||
-            (offsets && is_empty(offset2bag) && !is_empty(offsets)));
+    tinfer_dim count = element_count(call, indices);
+
+    REQUIRE_AS(INDEX_ERROR, self->rank || must_equal(call, count, 1),
+               "expected {a} to have a number for each of {} indices", ARG(self), count);
+    return raising(
+        call, TINFER_INDEX_ERROR,
+        require_at_least(call, size_along(self, 0), count, "the number of bags and scales given"));
 }
 
-/* The backward kernels check little, and read out of bounds where sizes do not fit. */
-static tinfer_status decline_unlike_forward(rule_call *call)
+/* Which bags have a maximum depends on the contents of `bag_sizes`. */
+static tinfer_status require_maxima(rule_call *call, tensor gradient, tensor bag_sizes,
+                                    tensor max_indices)
 {
-    return decline(call, "the arguments are not as the forward operator gives them");
+    TRY(unchecked(require_rank(call, gradient, 2)));
+    TRY(unchecked(require_sizes(call, max_indices, sizes_of(gradient))));
+    return unchecked(require_sizes(call, bag_sizes, sizes_between(gradient, 0, 1)));
 }
 
-SYMBOLIC_RULE embedding_bag_backward(rule_call *call, tensor gradient, tensor indices,
-                                     optional_tensor offsets, tensor offset2bag, tensor bag_sizes,
-                                     tensor max_indices, tinfer_dim rows, int64_t mode,
-                                     optional_tensor scales, bool sparse)
+/* Without `offsets` this is the dense kernel alone. With them, an empty offset2bag is made anew. */
+RULE embedding_bag_backward(rule_call *call, tensor gradient, tensor indices,
+                            optional_tensor offsets, tensor offset2bag, tensor bag_sizes,
+                            tensor max_indices, tinfer_dim rows, int64_t mode,
+                            optional_tensor scales, bool sparse)
 {
+    bool remakes = offsets && is_empty(call, offset2bag) && !is_surely_empty(indices);
+
     if (sparse)
-        return decline(call, "the result is sparse");
-    if (!maps_indices_to_bags(call, gradient, indices, offsets, offset2bag) || mode < BAG_SUM ||
-        mode > BAG_MAX || (rows == 0 && !is_empty(indices)) ||
-        (scales && (mode != BAG_SUM || !same_sizes(call, sizes_of(scales), sizes_of(indices)))) ||
-        (mode != BAG_SUM && !is_vector_of(call, bag_sizes, gradient->sizes[0])) ||
-        (mode == BAG_MAX && !same_sizes(call, sizes_of(max_indices), sizes_of(gradient))))
-        return decline_unlike_forward(call);
+        return decline(call, "only strided results have rules, and this one is sparse");
+    if (offsets) {
+        TRY(require_contiguous(call, indices));
+        TRY(require_contiguous(call, offsets));
+        TRY(remakes ? require_bag_starts(call, indices, offsets)
+                    : require_contiguous(call, offset2bag));
+    }
+    TRY(require_mode(call, mode));
+    if (mode == BAG_MAX) {
+        TRY(require_maxima(call, gradient, bag_sizes, max_indices));
+        return output_contiguous(call, DIMS(rows, gradient->sizes[1]));
+    }
+    TRY(require_dim(call, gradient, 1));
+    TRY_AS(INDEX_ERROR, require_rank_between(call, indices, 0, 1));
+    if (!remakes)
+        TRY(require_one_for_each(call, offset2bag, indices));
+    if (scales)
+        TRY(require_one_for_each(call, scales, indices));
+    if (scales && !is_empty(call, indices))
+        TRY(unchecked(require_sum_mode(call, mode)));
+    if (!must_be_filled_for(call, rows, indices))
+        return decline(call, "what the kernel does with indices into no rows is not known");
     return output_contiguous(call, DIMS(rows, gradient->sizes[1]));
 }
 
-SYMBOLIC_RULE embedding_bag_per_sample_weights_backward(rule_call *call, tensor gradient,
-                                                        tensor weight, tensor indices,
-                                                        tensor offsets, tensor offset2bag,
-                                                        int64_t mode)
+RULE embedding_bag_per_sample_weights_backward(rule_call *call, tensor gradient, tensor weight,
+                                               tensor indices, tensor offsets, tensor offset2bag,
+                                               int64_t mode)
 {
     TRY(require_sum_mode(call, mode));
     TRY(require_rank(call, gradient, 2));
     TRY(require_rank(call, weight, 2));
     TRY(require_rank(call, indices, 1));
     TRY(require_same_size(call, weight, 1, gradient, 1));
-    if (!maps_indices_to_bags(call, gradient, indices, offsets, offset2bag))
-        return decline_unlike_forward(call);
+    TRY(require_contiguous(call, indices));
+    TRY(is_empty(call, offset2bag) && !is_surely_empty(indices)
+            ? require_bag_starts(call, indices, offsets)
+            : require_contiguous(call, offset2bag));
     return output_contiguous(call, sizes_of(indices));
 }

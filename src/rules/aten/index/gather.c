@@ -30,7 +30,7 @@ ALWAYS_INLINE tinfer_status require_element_index(rule_call *call, tensor self, 
     int axis;
 
     TRY(wrap_dim(call, dim, self->rank, &axis));
-    return is_empty(index) ? TINFER_OK : require_within(call, index, self, axis);
+    return is_surely_empty(index) ? TINFER_OK : require_within(call, index, self, axis);
 }
 
 HOT_RULE gathered(rule_call *call, tensor self, int64_t dim, tensor index)
@@ -38,7 +38,7 @@ HOT_RULE gathered(rule_call *call, tensor self, int64_t dim, tensor index)
     TRY(require_element_index(call, self, dim, index));
     TRY(output_contiguous(call, sizes_of(index)));
     TRY(require_disjoint(call, self));
-    return out_argument(call) ? require_apart(call, out_argument(call), index) : TINFER_OK;
+    return require_out_apart(call, 0, index);
 }
 
 /* The kernel compares sizes before ranks, until one is too large or `source` has no more. */
@@ -52,36 +52,35 @@ static tinfer_status require_source(rule_call *call, tensor index, tensor source
                    require_within(call, index, source, -1));
 }
 
-SYMBOLIC_RULE scattered(rule_call *call, tensor self, int64_t dim, tensor index,
-                        optional_tensor source)
+RULE scattered(rule_call *call, tensor self, int64_t dim, tensor index, optional_tensor source)
 {
     TRY(require_element_index(call, self, dim, index));
-    if (source && !is_empty(index))
+    if (source && !is_surely_empty(index))
         TRY(require_source(call, index, source));
     TRY(output_contiguous(call, sizes_of(self)));
     return require_safe_to_write(call, self, index, source);
 }
 
-SYMBOLIC_RULE scattered_by_operator(rule_call *call, tensor self, int64_t dim, tensor index,
-                                    optional_tensor source, string_value reduce)
+RULE scattered_by_operator(rule_call *call, tensor self, int64_t dim, tensor index,
+                           optional_tensor source, string_value reduce)
 {
     REQUIRE(string_is(reduce, "add") || string_is(reduce, "multiply"),
             "expected reduce to be \"add\" or \"multiply\"");
     return scattered(call, self, dim, index, source);
 }
 
-SYMBOLIC_RULE scatter_reduced(rule_call *call, tensor self, int64_t dim, tensor index,
-                              tensor source, string_value reduce)
+RULE scatter_reduced(rule_call *call, tensor self, int64_t dim, tensor index, tensor source,
+                     string_value reduce)
 {
     TRY(require_reduction_name(call, reduce));
     return scattered(call, self, dim, index, source);
 }
 
-SYMBOLIC_RULE gather_backward(rule_call *call, tensor gradient, tensor self, int64_t dim,
-                              tensor index, bool sparse)
+RULE gather_backward(rule_call *call, tensor gradient, tensor self, int64_t dim, tensor index,
+                     bool sparse)
 {
     if (sparse)
-        return decline(call, "the result is sparse");
+        return decline(call, "only strided results have rules, and this one is sparse");
     return scattered(call, self, dim, index, gradient);
 }
 
@@ -95,7 +94,7 @@ static tinfer_status broadcast_beside(rule_call *call, tensor self, tensor other
     return expanded(call, self, shape_sizes(&sizes));
 }
 
-SYMBOLIC_RULE take_along_dim(rule_call *call, tensor self, tensor indices, optional_int dim)
+RULE take_along_dim(rule_call *call, tensor self, tensor indices, optional_int dim)
 {
     int axis;
 
@@ -117,13 +116,13 @@ SYMBOLIC_RULE take_along_dim(rule_call *call, tensor self, tensor indices, optio
 
 static tinfer_status require_flat_index(rule_call *call, tensor self, tensor index)
 {
-    REQUIRE_AS(INDEX_ERROR, !is_empty(self) || is_empty(index),
+    REQUIRE_AS(INDEX_ERROR, must_be_filled_for(call, element_count(call, self), index),
                "every index is out of range for the empty {a}", ARG(self));
     return TINFER_OK;
 }
 
 /* A destination that is resized takes the layout of the index. */
-SYMBOLIC_RULE taken_flat(rule_call *call, tensor self, tensor index)
+RULE taken_flat(rule_call *call, tensor self, tensor index)
 {
     TRY(require_flat_index(call, self, index));
     TRY(call->op->form == FORM_OUT ? unary(call, index) : output_contiguous(call, sizes_of(index)));
@@ -131,7 +130,7 @@ SYMBOLIC_RULE taken_flat(rule_call *call, tensor self, tensor index)
     return require_disjoint(call, self);
 }
 
-SYMBOLIC_RULE put_flat(rule_call *call, tensor self, tensor index, tensor source)
+RULE put_flat(rule_call *call, tensor self, tensor index, tensor source)
 {
     tinfer_dim wanted = element_count(call, index), given = element_count(call, source);
 

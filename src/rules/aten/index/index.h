@@ -8,7 +8,7 @@
 /* Whether an index is in range depends on contents, but none is in the range of an empty dim. */
 static inline tinfer_status require_indexable(rule_call *call, tensor self, int dim, tensor index)
 {
-    REQUIRE(size_along(self, dim) != 0 || is_empty(index),
+    REQUIRE(must_be_filled_for(call, size_along(self, dim), index),
             "every index is out of range for size 0 of {a} at dim {}", ARG(self), dim);
     return TINFER_OK;
 }
@@ -32,20 +32,12 @@ ALWAYS_INLINE tinfer_status output_resized_along(rule_call *call, tensor self, i
 static inline tinfer_status require_safe_to_write(rule_call *call, tensor self, tensor index,
                                                   optional_tensor source)
 {
-    if (out_argument(call))
-        TRY(require_apart(call, out_argument(call), self));
+    TRY(require_out_apart(call, 0, self));
     TRY(require_disjoint(call, index));
     return require_disjoint(call, source);
 }
 
-/* How many of its elements some test of their values lets pass. */
-static inline tinfer_dim count_among(tensor self)
-{
-    return is_empty(self) ? 0 : TINFER_DIM_UNKNOWN;
-}
-
 /* scatter; without a `source`, of one number. */
-SYMBOLIC_RULE scattered(rule_call *call, tensor self, int64_t dim, tensor index,
-                        optional_tensor source);
+RULE scattered(rule_call *call, tensor self, int64_t dim, tensor index, optional_tensor source);
 
 #endif

@@ -9,7 +9,7 @@ ALWAYS_INLINE tinfer_status require_slice_index(rule_call *call, tensor self, in
     return raising(call, TINFER_INDEX_ERROR, require_rank_between(call, index, 0, 1));
 }
 
-SYMBOLIC_RULE index_select(rule_call *call, tensor self, int64_t dim, tensor index)
+RULE index_select(rule_call *call, tensor self, int64_t dim, tensor index)
 {
     int axis;
 
@@ -40,7 +40,7 @@ static tinfer_status require_slices(rule_call *call, tensor self, int axis, tens
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE index_add(rule_call *call, tensor self, int64_t dim, tensor index, tensor source)
+RULE index_add(rule_call *call, tensor self, int64_t dim, tensor index, tensor source)
 {
     int axis;
 
@@ -58,8 +58,8 @@ SYMBOLIC_RULE index_add(rule_call *call, tensor self, int64_t dim, tensor index,
     return require_safe_to_write(call, self, index, source);
 }
 
-SYMBOLIC_RULE index_reduce(rule_call *call, tensor self, int64_t dim, tensor index, tensor source,
-                           string_value reduce)
+RULE index_reduce(rule_call *call, tensor self, int64_t dim, tensor index, tensor source,
+                  string_value reduce)
 {
     int axis;
 
@@ -81,7 +81,7 @@ static tinfer_status require_indexable_if_moved(rule_call *call, tensor self, in
     return require_indexable(call, self, axis, index);
 }
 
-SYMBOLIC_RULE index_copy(rule_call *call, tensor self, int64_t dim, tensor index, tensor source)
+RULE index_copy(rule_call *call, tensor self, int64_t dim, tensor index, tensor source)
 {
     int axis;
 
@@ -95,8 +95,7 @@ SYMBOLIC_RULE index_copy(rule_call *call, tensor self, int64_t dim, tensor index
     return require_safe_to_write(call, self, index, source);
 }
 
-SYMBOLIC_RULE index_fill(rule_call *call, tensor self, int64_t dim, tensor index,
-                         optional_tensor value)
+RULE index_fill(rule_call *call, tensor self, int64_t dim, tensor index, optional_tensor value)
 {
     int axis;
 
@@ -109,8 +108,8 @@ SYMBOLIC_RULE index_fill(rule_call *call, tensor self, int64_t dim, tensor index
     return call->op->form == FORM_IN_PLACE ? require_disjoint(call, index) : TINFER_OK;
 }
 
-SYMBOLIC_RULE index_select_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
-                                    tensor index)
+RULE index_select_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
+                           tensor index)
 {
     LET(zeros, output_contiguous(call, sizes));
     return index_add(call, zeros, dim, index, gradient);
@@ -120,7 +119,7 @@ SYMBOLIC_RULE index_select_backward(rule_call *call, tensor gradient, int_list s
 static tinfer_status interleaved_dim(rule_call *call, tensor *self, optional_int dim, int *axis)
 {
     if (!dim.given) {
-        TRY(raveled(call, *self));
+        TRY(output_contiguous(call, DIMS(element_count(call, *self))));
         TRY(take_output(call, self));
     }
     return wrap_real_dim(call, *self, dim.value, axis);
@@ -133,8 +132,8 @@ static tinfer_status require_output_size(rule_call *call, optional_int told, tin
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE repeat_interleave(rule_call *call, tensor self, tinfer_dim repeats, optional_int dim,
-                                optional_int output_size)
+RULE repeat_interleave(rule_call *call, tensor self, tinfer_dim repeats, optional_int dim,
+                       optional_int output_size)
 {
     tinfer_dim size;
     int axis;
@@ -154,16 +153,16 @@ static tinfer_status repeat_total(rule_call *call, tensor repeats, tinfer_dim co
     int_list known;
 
     *total = 0;
-    if (count == 0)
+    if (count == 0 || (output_size.given && dim_equal(call, count, 0)))
         return TINFER_OK;
     TRY(known_integers(call, repeats, &known));
     if (!known.given) {
         TRY(require_at_least(call, output_size.value, 0, "output_size"));
-        REQUIRE(size_along(repeats, 0) != 1 ||
-                    must_equal(call, dim_mod(call, output_size.value, count), 0),
+        REQUIRE(!output_size.given || !dim_equal(call, size_along(repeats, 0), 1) ||
+                    must_be_multiple(call, output_size.value, count),
                 "expected output_size to be a multiple of {}, but got {}", count,
                 output_size.value);
-        *total = output_size.given ? output_size.value : TINFER_DIM_UNKNOWN;
+        *total = output_size.given ? output_size.value : dim_from_contents(call, 0, INT64_MAX);
         return TINFER_OK;
     }
     for (int i = 0; i < known.count; i++) {
@@ -175,7 +174,7 @@ static tinfer_status repeat_total(rule_call *call, tensor repeats, tinfer_dim co
     return require_output_size(call, output_size, *total);
 }
 
-SYMBOLIC_RULE repeat_interleave_indices(rule_call *call, tensor repeats, optional_int output_size)
+RULE repeat_interleave_indices(rule_call *call, tensor repeats, optional_int output_size)
 {
     tinfer_dim total;
 
@@ -184,8 +183,8 @@ SYMBOLIC_RULE repeat_interleave_indices(rule_call *call, tensor repeats, optiona
     return output_resized_along(call, repeats, 0, total);
 }
 
-SYMBOLIC_RULE repeat_interleave_by_tensor(rule_call *call, tensor self, tensor repeats,
-                                          optional_int dim, optional_int output_size)
+RULE repeat_interleave_by_tensor(rule_call *call, tensor self, tensor repeats, optional_int dim,
+                                 optional_int output_size)
 {
     uint8_t lazy = self->flags & LAZY_FLAGS;
     tinfer_dim total;

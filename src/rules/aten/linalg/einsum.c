@@ -1,15 +1,10 @@
 /* einsum lines its operands up on one list of axes and multiplies them two at a time. The last of
  * those steps decides the result's layout, and all of them its dtype. */
+#include "rules/aten/linalg/contraction.h"
 #include "rules/aten/linalg/equation.h"
-#include "rules/aten/pointwise/iterator.h"
-#include "rules/aten/reduce/reduce.h"
 #include "rules/aten/view/view.h"
-#include "types/result_type.h"
 
 enum { MAX_OPERANDS = 256 };
-
-/* The dtypes that both sum and bmm have kernels for. sum takes the other integers too, as i64. */
-#define ARITHMETIC_DTYPES (DTYPE_RANGE(U8, I64) | STANDARD_FLOATING_DTYPES | DTYPE_RANGE(C64, C128))
 
 typedef struct contraction {
     equation equation;
@@ -18,11 +13,6 @@ typedef struct contraction {
     tensor operands[MAX_OPERANDS];
     int count;
 } contraction;
-
-static bool is_long(tensor self, int axis)
-{
-    return self->sizes[axis] != 1;
-}
 
 /* A view with a dim for each axis. A repeated letter takes a diagonal. */
 static tinfer_status output_aligned(rule_call *call, contraction *work, tensor operand)
@@ -33,7 +23,7 @@ static tinfer_status output_aligned(rule_call *call, contraction *work, tensor o
 
     if (dtype_in(operand->dtype, QUANTIZED_DTYPES | BITS_DTYPES | SUB_BYTE_INTEGER_DTYPES |
                                      DTYPE_BIT(F4E2M1FN_X2) | ~TORCH_DTYPES))
-        return decline(call, "{t} has no rule", operand->dtype);
+        return decline(call, "what the kernel does with {t} is not known", operand->dtype);
     TRY(read_term(call, &work->equation, operand, axes));
     TRY(begin_draft(call, work->equation.axes, &view));
     for (int axis = 0; axis < view.rank; axis++)
@@ -49,48 +39,13 @@ static tinfer_status output_aligned(rule_call *call, contraction *work, tensor o
         seen |= DIM_BIT(axis);
         view.sizes[axis] = operand->sizes[dim];
         view.strides[axis] = operand->strides[dim];
-        if (!is_long(operand, dim))
+        if (!is_long(call, operand, dim))
             continue;
         if (work->users[axis]++)
             TRY(require_size(call, operand, dim, work->sizes[axis]));
         work->sizes[axis] = operand->sizes[dim];
     }
     return finish_view(call, view, operand, operand->offset);
-}
-
-static tinfer_status output_sum(rule_call *call, tensor self, dim_set axes, bool keepdim)
-{
-    bool widens = is_integral(self->dtype) || self->dtype == TINFER_B8;
-
-    if (!axes)
-        return output_same(call, self);
-    if (!widens && !dtype_in(self->dtype, ARITHMETIC_DTYPES) && !is_empty(self))
-        return no_kernel(call, "no kernel sums {t}", self->dtype);
-    TRY(output_reduced(call, self, axes, keepdim));
-    set_output_dtype(call, last_output(call), widens ? TINFER_I64 : self->dtype);
-    return TINFER_OK;
-}
-
-static tinfer_status output_multiplied(rule_call *call, tensor left, tensor right)
-{
-    promotion common = {0};
-
-    promotion_add_tensor(&common, left, call->default_dtype);
-    promotion_add_tensor(&common, right, call->default_dtype);
-    REQUIRE(promotion_result(&common), "cannot promote {t} with {t}", left->dtype, right->dtype);
-    TRY(binary(call, left, right));
-    set_output_dtype(call, last_output(call), promotion_result(&common));
-    return TINFER_OK;
-}
-
-static tinfer_status require_contractible(rule_call *call, tensor left, tensor right)
-{
-    if (is_empty(left) || is_empty(right))
-        return TINFER_OK;
-    REQUIRE(left->dtype == right->dtype, "cannot contract {t} with {t}", left->dtype, right->dtype);
-    if (!dtype_in(left->dtype, ARITHMETIC_DTYPES))
-        return no_kernel(call, "no kernel contracts {t}", left->dtype);
-    return TINFER_OK;
 }
 
 /* bmm's result holds the shared axes outermost, then the left's, the summed ones and the right's.
@@ -106,10 +61,10 @@ static tinfer_status output_contracted(rule_call *call, tensor left, tensor righ
 
     TRY(require_contractible(call, left, right));
     for (int axis = 0; axis < left->rank; axis++) {
-        int group = summed & DIM_BIT(axis) ? SUMMED
-                    : !is_long(left, axis) ? RIGHT
-                    : is_long(right, axis) ? SHARED
-                                           : LEFT;
+        int group = summed & DIM_BIT(axis)       ? SUMMED
+                    : !is_long(call, left, axis) ? RIGHT
+                    : is_long(call, right, axis) ? SHARED
+                                                 : LEFT;
 
         groups[group] |= DIM_BIT(axis);
         sizes[axis] = group == SUMMED ? 1 : (group == RIGHT ? right : left)->sizes[axis];
@@ -136,7 +91,7 @@ static tinfer_status output_pair(rule_call *call, contraction *work, tensor left
     dim_set left_only = 0, right_only = 0, shared = 0;
 
     for (int axis = work->equation.result_axes; axis < work->equation.axes; axis++) {
-        bool in_left = is_long(left, axis), in_right = is_long(right, axis);
+        bool in_left = is_long(call, left, axis), in_right = is_long(call, right, axis);
 
         work->users[axis] -= in_left && in_right;
         if (work->users[axis] == 1 && (in_left || in_right))
@@ -194,7 +149,7 @@ static tinfer_status output_without_summed_axes(rule_call *call, const contracti
                       : output_sum(call, whole, EVERY_DIM << rank, false);
 }
 
-SYMBOLIC_RULE einsum(rule_call *call, string_value text, tensor_list operands, int_list path)
+RULE einsum(rule_call *call, string_value text, tensor_list operands, int_list path)
 {
     int path_length = operands.count == 1 ? 1 : 2 * (operands.count - 1);
     contraction work;

@@ -10,23 +10,23 @@ static tinfer_status output_number_each(rule_call *call, tensor self, bool wante
 }
 
 /* Cholesky factors and inverses. */
-RULE square_factor(rule_call *call, tensor self, bool with_info)
+COLD_RULE square_factor(rule_call *call, tensor self, bool with_info)
 {
     TRY(require_square(call, self));
     TRY(output_column_major(call, sizes_of(self)));
     return output_number_each(call, self, with_info);
 }
 
-RULE cholesky_inverse(rule_call *call, tensor self)
+COLD_RULE cholesky_inverse(rule_call *call, tensor self)
 {
     TRY(require_square(call, self));
     return output_lapack_matrices(call, self, 0, self->dtype);
 }
 
-RULE cholesky(rule_call *call, tensor self)
+COLD_RULE cholesky(rule_call *call, tensor self)
 {
-    return is_empty(self) ? output_contiguous(call, sizes_of(self))
-                          : square_factor(call, self, false);
+    return is_surely_empty(self) ? output_contiguous(call, sizes_of(self))
+                                 : square_factor(call, self, false);
 }
 
 /* A factor, and a pivot for each element of its diagonal. */
@@ -38,7 +38,7 @@ static tinfer_status packed_factors(rule_call *call, tensor self, bool with_info
     return output_number_each(call, self, with_info);
 }
 
-RULE linalg_ldl_factor(rule_call *call, tensor self, bool with_info)
+COLD_RULE linalg_ldl_factor(rule_call *call, tensor self, bool with_info)
 {
     TRY(require_square(call, self));
     return packed_factors(call, self, with_info);
@@ -46,11 +46,11 @@ RULE linalg_ldl_factor(rule_call *call, tensor self, bool with_info)
 
 static tinfer_status require_pivoting(rule_call *call, tensor self, bool pivot)
 {
-    REQUIRE(pivot || is_empty(self), "LU without pivoting has no CPU kernel");
+    REQUIRE(pivot || is_empty(call, self), "LU without pivoting has no CPU kernel");
     return TINFER_OK;
 }
 
-RULE linalg_lu_factor(rule_call *call, tensor self, bool pivot, bool with_info)
+COLD_RULE linalg_lu_factor(rule_call *call, tensor self, bool pivot, bool with_info)
 {
     TRY(require_pivoting(call, self, pivot));
     return packed_factors(call, self, with_info);
@@ -59,7 +59,7 @@ RULE linalg_lu_factor(rule_call *call, tensor self, bool pivot, bool with_info)
 static tinfer_status output_unpacked_lu(rule_call *call, tensor self, bool triangles,
                                         bool permutation)
 {
-    tinfer_dim rows = rows_of(self), inner = diagonal_length(self);
+    tinfer_dim rows = rows_of(self), inner = diagonal_length(call, self);
 
     TRY(permutation ? output_batch(call, batch_of(self), DIMS(rows, rows)) : output_omitted(call));
     TRY(triangles ? output_batch(call, batch_of(self), DIMS(rows, inner)) : output_omitted(call));
@@ -67,7 +67,7 @@ static tinfer_status output_unpacked_lu(rule_call *call, tensor self, bool trian
                      : output_omitted(call);
 }
 
-RULE linalg_lu(rule_call *call, tensor self, bool pivot)
+COLD_RULE linalg_lu(rule_call *call, tensor self, bool pivot)
 {
     TRY(decline_expanded_destinations(call));
     TRY(require_matrices(call, self));
@@ -75,23 +75,24 @@ RULE linalg_lu(rule_call *call, tensor self, bool pivot)
     return output_unpacked_lu(call, self, true, pivot);
 }
 
-/* The kernel reads as many pivots as the diagonal is long, for each row that `pivots` has. */
-RULE lu_unpack(rule_call *call, tensor factors, tensor pivots, bool triangles, bool permutation)
+/* The kernel reads as many pivots as the diagonal is long, for each row that `pivots` has, and does
+ * not compare the batches. */
+COLD_RULE lu_unpack(rule_call *call, tensor factors, tensor pivots, bool triangles,
+                    bool permutation)
 {
     TRY(decline_expanded_destinations(call));
     TRY(require_matrices(call, factors));
-    if (permutation && !is_empty(factors)) {
-        TRY(unchecked(require_rank(call, pivots, factors->rank - 1)));
-        TRY(unchecked(require_same_leading_sizes(call, factors, pivots, pivots->rank - 1)));
-        REQUIRE(size_at(pivots, -1) >= diagonal_length(factors),
-                "expected {a} to have {} pivots for a matrix, but got {}", ARG(pivots),
-                diagonal_length(factors), size_at(pivots, -1));
+    if (permutation && !is_surely_empty(factors)) {
+        TRY(unchecked(require_rank_at_least(call, pivots, 1)));
+        TRY(unchecked(require_filled_dims(call, pivots, ~DIM_BIT(pivots->rank - 1))));
+        TRY(unchecked(require_at_least(call, size_at(pivots, -1), diagonal_length(call, factors),
+                                       "the number of pivots for a matrix")));
     }
     return output_unpacked_lu(call, factors, triangles, permutation);
 }
 
 /* `numbers` is 1 for a determinant, and 2 for its sign and logarithm. */
-RULE determinants(rule_call *call, tensor self, int64_t numbers, bool with_factors)
+COLD_RULE determinants(rule_call *call, tensor self, int64_t numbers, bool with_factors)
 {
     TRY(require_square(call, self));
     TRY(output_contiguous(call, batch_of(self)));
@@ -104,13 +105,13 @@ static tinfer_status output_qr(rule_call *call, tensor self, bool with_q, bool r
     tinfer_dim inner;
 
     TRY(require_matrices(call, self));
-    inner = reduced ? diagonal_length(self) : rows_of(self);
+    inner = reduced ? diagonal_length(call, self) : rows_of(self);
     TRY(with_q ? output_matrices(call, batch_of(self), rows_of(self), inner)
                : output_omitted(call));
     return output_matrices(call, batch_of(self), inner, columns_of(self));
 }
 
-RULE linalg_qr(rule_call *call, tensor self, string_value mode)
+COLD_RULE linalg_qr(rule_call *call, tensor self, string_value mode)
 {
     bool complete = string_is(mode, "complete"), r_alone = string_is(mode, "r");
 
@@ -119,7 +120,7 @@ RULE linalg_qr(rule_call *call, tensor self, string_value mode)
     return output_qr(call, self, !r_alone, !complete);
 }
 
-RULE geqrf(rule_call *call, tensor self)
+COLD_RULE geqrf(rule_call *call, tensor self)
 {
     TRY(require_matrices(call, self));
     LET(reflectors, output_column_major(call, sizes_of(self)));
@@ -130,7 +131,7 @@ RULE geqrf(rule_call *call, tensor self)
     return output_same(call, tau);
 }
 
-RULE qr(rule_call *call, tensor self, bool some)
+COLD_RULE qr(rule_call *call, tensor self, bool some)
 {
     return output_qr(call, self, true, some);
 }
@@ -141,32 +142,32 @@ static tinfer_status require_reflectors(rule_call *call, tensor reflectors, tens
     TRY(require_dim(call, tau, -1));
     TRY(require_rank(call, tau, reflectors->rank - 1));
     TRY(require_same_leading_sizes(call, reflectors, tau, tau->rank - 1));
-    REQUIRE(size_at(tau, -1) <= diagonal_length(reflectors),
+    REQUIRE(must_be_at_most(call, size_at(tau, -1), diagonal_length(call, reflectors)),
             "expected {a} to have at most {} scales for a matrix, but got {}", ARG(tau),
-            diagonal_length(reflectors), size_at(tau, -1));
+            diagonal_length(call, reflectors), size_at(tau, -1));
     return TINFER_OK;
 }
 
-RULE householder_product(rule_call *call, tensor reflectors, tensor tau)
+COLD_RULE householder_product(rule_call *call, tensor reflectors, tensor tau)
 {
     TRY(require_reflectors(call, reflectors, tau));
-    REQUIRE(rows_of(reflectors) >= columns_of(reflectors),
+    REQUIRE(must_be_at_most(call, columns_of(reflectors), rows_of(reflectors)),
             "expected {a} to have no fewer rows than columns, but got {} and {}", ARG(reflectors),
             rows_of(reflectors), columns_of(reflectors));
     return output_lapack_matrices(call, reflectors, 0, reflectors->dtype);
 }
 
-RULE ormqr(rule_call *call, tensor reflectors, tensor tau, tensor other, bool left)
+COLD_RULE ormqr(rule_call *call, tensor reflectors, tensor tau, tensor other, bool left)
 {
     TRY(require_reflectors(call, reflectors, tau));
-    TRY(require_size(call, tau, -1, diagonal_length(reflectors)));
+    TRY(require_size(call, tau, -1, diagonal_length(call, reflectors)));
     TRY(require_rank(call, other, reflectors->rank));
     TRY(require_same_leading_sizes(call, reflectors, other, other->rank - 2));
     TRY(require_same_size(call, reflectors, -2, other, left ? -2 : -1));
     return output_lapack_matrices(call, other, 0, other->dtype);
 }
 
-RULE matrix_power(rule_call *call, tensor self, int64_t exponent)
+COLD_RULE matrix_power(rule_call *call, tensor self, int64_t exponent)
 {
     TRY(decline_expanded_destinations(call));
     TRY(require_square(call, self));
@@ -175,19 +176,21 @@ RULE matrix_power(rule_call *call, tensor self, int64_t exponent)
 }
 
 /* Matrices with one element or none are taken elementwise. */
-RULE matrix_exp(rule_call *call, tensor self)
+COLD_RULE matrix_exp(rule_call *call, tensor self)
 {
     TRY(require_square(call, self));
-    if (rows_of(self) == 0)
+    if (call->symbols && is_packed(call, self))
+        return output_contiguous(call, sizes_of(self));
+    if (dim_equal(call, rows_of(self), 0))
         return output_like(call, self, NO_FORMAT);
-    if (rows_of(self) == 1)
+    if (dim_equal(call, rows_of(self), 1))
         return unary(call, self);
     LET(flat_batch, viewed(call, self, DIMS(-1, rows_of(self), rows_of(self))));
     return output_contiguous(call, sizes_of(self));
 }
 
 /* The upper right block of the exponential of [[self^H, grad], [0, self^H]]. */
-RULE matrix_exp_backward(rule_call *call, tensor self, tensor grad)
+COLD_RULE matrix_exp_backward(rule_call *call, tensor self, tensor grad)
 {
     tinfer_dim size, twice;
 
@@ -200,7 +203,7 @@ RULE matrix_exp_backward(rule_call *call, tensor self, tensor grad)
     return narrowed(call, upper, -1, size, size);
 }
 
-RULE linalg_tensorinv(rule_call *call, tensor self, int64_t leading)
+COLD_RULE linalg_tensorinv(rule_call *call, tensor self, int64_t leading)
 {
     int_list rows, columns;
     shape sizes;
@@ -209,7 +212,7 @@ RULE linalg_tensorinv(rule_call *call, tensor self, int64_t leading)
             leading);
     rows = sizes_between(self, 0, (int)leading);
     columns = sizes_between(self, (int)leading, self->rank);
-    REQUIRE(product_of(call, rows) == product_of(call, columns),
+    REQUIRE(must_equal(call, product_of(call, rows), product_of(call, columns)),
             "expected {a} to have as many elements before dim {} as from it on, but got {} and {}",
             ARG(self), leading, product_of(call, rows), product_of(call, columns));
     LET(inverse, output_matrices(call, NO_DIMS, product_of(call, rows), product_of(call, rows)));

@@ -30,8 +30,8 @@ static tinfer_status plan_signal(rule_call *call, tensor self, int_list points, 
         TRY(wrap_dim(call, dims.given ? dims.items[i] : i - count, self->rank, &dim));
         shape_push(&plan->dims, dim);
         shape_push(&plan->points, own ? self->sizes[dim] : points.items[i]);
-        REQUIRE(plan->points.sizes[i] > 0, "expected at least one point at dim {}, but got {}", dim,
-                plan->points.sizes[i]);
+        REQUIRE(must_be_filled(call, plan->points.sizes[i]),
+                "expected at least one point at dim {}, but got {}", dim, plan->points.sizes[i]);
     }
     return TINFER_OK;
 }
@@ -72,7 +72,8 @@ static tinfer_status require_signal_dims(rule_call *call, const signal_plan *pla
     return TINFER_OK;
 }
 
-RULE full_spectrum(rule_call *call, tensor self, int_list points, int_list dims, string_value norm)
+COLD_RULE full_spectrum(rule_call *call, tensor self, int_list points, int_list dims,
+                        string_value norm)
 {
     signal_plan plan;
 
@@ -83,8 +84,8 @@ RULE full_spectrum(rule_call *call, tensor self, int_list points, int_list dims,
 
 /* The inverse of a real signal is the lazy conjugate of its transform. That of a complex one is
  * copied to out=. */
-RULE full_spectrum_of_dim(rule_call *call, tensor self, int_list points, int_list dim,
-                          string_value norm, bool inverse)
+COLD_RULE full_spectrum_of_dim(rule_call *call, tensor self, int_list points, int_list dim,
+                               string_value norm, bool inverse)
 {
     signal_plan plan;
 
@@ -98,8 +99,8 @@ RULE full_spectrum_of_dim(rule_call *call, tensor self, int_list points, int_lis
     return output_contiguous(call, sizes_of(spectrum));
 }
 
-RULE half_spectrum_of_real(rule_call *call, tensor self, int_list points, int_list dims,
-                           string_value norm, bool one_dim, bool inverse)
+COLD_RULE half_spectrum_of_real(rule_call *call, tensor self, int_list points, int_list dims,
+                                string_value norm, bool one_dim, bool inverse)
 {
     signal_plan plan;
 
@@ -117,8 +118,8 @@ RULE half_spectrum_of_real(rule_call *call, tensor self, int_list points, int_li
 }
 
 /* The forward transform starts from the input's conjugate, which is a copy. */
-RULE real_of_half_spectrum(rule_call *call, tensor self, int_list points, int_list dims,
-                           string_value norm, bool one_dim, bool forward)
+COLD_RULE real_of_half_spectrum(rule_call *call, tensor self, int_list points, int_list dims,
+                                string_value norm, bool one_dim, bool forward)
 {
     tinfer_dim *last, real_points;
     signal_plan plan;
@@ -126,9 +127,11 @@ RULE real_of_half_spectrum(rule_call *call, tensor self, int_list points, int_li
     TRY(plan_signal(call, self, points, dims, norm, one_dim, &plan));
     TRY(require_signal_dims(call, &plan));
     last = &plan.points.sizes[plan.points.rank - 1];
-    real_points =
-        points.given && points.items[points.count - 1] != -1 ? *last : dim_mul(call, *last - 1, 2);
-    REQUIRE(real_points > 0, "expected at least one real point, but got {}", real_points);
+    real_points = points.given && points.items[points.count - 1] != -1
+                      ? *last
+                      : dim_mul(call, dim_sub(call, *last, 1), 2);
+    REQUIRE(must_be_filled(call, real_points), "expected at least one real point, but got {}",
+            real_points);
     *last = half_spectrum(call, real_points);
     LET(fitted, output_fitted(call, self, &plan, true));
     LET(input, forward && plan.dims.rank == 1 ? output_like(call, fitted, NO_FORMAT)
@@ -136,14 +139,15 @@ RULE real_of_half_spectrum(rule_call *call, tensor self, int_list points, int_li
     return fft_c2r(call, input, shape_sizes(&plan.dims), real_points);
 }
 
-RULE fft_shift(rule_call *call, tensor self, int_list dims, bool inverse)
+COLD_RULE fft_shift(rule_call *call, tensor self, int_list dims, bool inverse)
 {
     int count = dims.given ? dims.count : self->rank;
 
     REQUIRE(count > 0, "expected at least one dim to shift");
     for (int i = 0, dim; i < count; i++) {
         TRY(wrap_real_dim(call, self, dims.given ? dims.items[i] : i, &dim));
-        TRY(rolled(call, self, DIMS(dim_add(call, self->sizes[dim], inverse) / 2), DIMS(dim)));
+        TRY(rolled(call, self, DIMS(dim_div(call, dim_add(call, self->sizes[dim], inverse), 2)),
+                   DIMS(dim)));
         TRY(take_output(call, &self));
     }
     return output_same(call, self);

@@ -33,11 +33,13 @@ static tinfer_status transformed_dims(rule_call *call, tensor self, int_list dim
         int64_t dim = dims.items[i];
 
         if (dim < 0 || dim >= self->rank || *set & DIM_BIT(dim))
-            return decline(call, "the kernel does not check dim {}, and misreads it", dim);
+            return decline(
+                call, "the kernel does not check dim {}, and what it reads for it is not known",
+                dim);
         *set |= DIM_BIT(dim);
     }
     if (!dims.count)
-        return decline(call, "the kernel does not check that it has a dim to transform");
+        return decline(call, "what the kernel does with no dim to transform is not known");
     return require_filled_dims(call, self, EVERY_DIM);
 }
 
@@ -76,13 +78,14 @@ static tinfer_status last_points(rule_call *call, tensor self, int_list dims, ti
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE fft_c2c(rule_call *call, tensor self, int_list dims)
+RULE fft_c2c(rule_call *call, tensor self, int_list dims)
 {
+    TRY(settle_numbers(call, &dims));
     return dims.count ? output_transformed(call, self, dims, false, 0)
                       : output_like(call, self, NO_FORMAT);
 }
 
-SYMBOLIC_RULE fft_r2c(rule_call *call, tensor self, int_list dims, bool onesided)
+RULE fft_r2c(rule_call *call, tensor self, int_list dims, bool onesided)
 {
     tinfer_dim points;
 
@@ -91,14 +94,16 @@ SYMBOLIC_RULE fft_r2c(rule_call *call, tensor self, int_list dims, bool onesided
                               onesided ? half_spectrum(call, points) : points);
 }
 
-SYMBOLIC_RULE fft_c2r(rule_call *call, tensor self, int_list dims, tinfer_dim last_size)
+RULE fft_c2r(rule_call *call, tensor self, int_list dims, tinfer_dim last_size)
 {
     tinfer_dim points;
 
     TRY(last_points(call, self, dims, &points));
     REQUIRE(provably_equal(points, last_size) ||
                 provably_equal(half_spectrum(call, points), last_size) ||
-                must_equal(call, points, half_spectrum(call, last_size)),
+                usually_equal(call, points, half_spectrum(call, last_size)) ||
+                usually_equal(call, points, last_size) ||
+                must_equal(call, half_spectrum(call, points), last_size),
             "cannot make {} real points of {} complex ones", last_size, points);
     if (dims.count > 1) {
         TRY(fft_c2c(call, self, all_but_last(dims)));

@@ -5,9 +5,9 @@
 #include "rules/kit/rule.h"
 
 /* _fft_c2c, _fft_r2c and _fft_c2r, whose dims are never negative. */
-SYMBOLIC_RULE fft_c2c(rule_call *call, tensor self, int_list dims);
-SYMBOLIC_RULE fft_r2c(rule_call *call, tensor self, int_list dims, bool onesided);
-SYMBOLIC_RULE fft_c2r(rule_call *call, tensor self, int_list dims, tinfer_dim last_size);
+RULE fft_c2c(rule_call *call, tensor self, int_list dims);
+RULE fft_r2c(rule_call *call, tensor self, int_list dims, bool onesided);
+RULE fft_c2r(rule_call *call, tensor self, int_list dims, tinfer_dim last_size);
 
 static inline tinfer_dim half_spectrum(rule_call *call, tinfer_dim points)
 {

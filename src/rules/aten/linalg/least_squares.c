@@ -1,5 +1,6 @@
 /* linalg_lstsq, whose outputs depend on the LAPACK driver. */
 #include "rules/aten/linalg/matrices.h"
+#include "rules/aten/view/contents.h"
 #include "rules/aten/view/view.h"
 
 enum { SOLUTION, RESIDUALS, RANK, SINGULAR_VALUES, RETURN_COUNT };
@@ -66,7 +67,7 @@ static tinfer_status output_if_given(rule_call *call, int index, optional_tensor
                                                    : output_omitted(call);
 }
 
-RULE linalg_lstsq(rule_call *call, tensor system, tensor sides, string_value driver_name)
+COLD_RULE linalg_lstsq(rule_call *call, tensor system, tensor sides, string_value driver_name)
 {
     optional_tensor solution_out = out_argument(call);
     least_squares_driver driver;
@@ -76,9 +77,9 @@ RULE linalg_lstsq(rule_call *call, tensor system, tensor sides, string_value dri
     TRY(require_rank_between(call, sides, system->rank - 1, system->rank));
     TRY(choose_driver(call, driver_name, &driver));
     vectors = holds_vectors(call, system, sides);
-    overdetermined = driver.residuals && rows_of(system) > columns_of(system);
+    overdetermined = driver.residuals && dim_less(call, columns_of(system), rows_of(system));
     LET(matrices, output_buffer(call, system, sides, vectors));
-    REQUIRE(!driver.singular_values || is_empty(system) || columns_of(matrices) > 0,
+    REQUIRE(!driver.singular_values || must_be_filled_for(call, columns_of(matrices), system),
             "this driver needs at least one right-hand side");
     LET(buffer, vectors ? squeezed(call, matrices, DIMS(-1)) : output_same(call, matrices));
     LET(solution, narrowed(call, buffer, system->rank - 2, 0, columns_of(system)));
@@ -88,13 +89,15 @@ RULE linalg_lstsq(rule_call *call, tensor system, tensor sides, string_value dri
     ranks = driver.rank ? ranks : NULL;
     values = driver.singular_values ? values : NULL;
     /* The kernel expects the sizes of a buffer for vectors, so it reuses none for matrices. */
-    copied = (solution_out && !vectors && !is_empty(solution_out)) ||
+    copied = (solution_out && !vectors && !is_empty(call, solution_out)) ||
              needs_copies(call, system, (const optional_tensor[]){buffer, NULL, ranks, values});
     TRY(solution_out && !copied ? output_argument_as(call, solution_out, solution)
                                 : output_of_lapack(call, solution, copied));
     /* A driver that finds the rank gives residuals only if it is full in every matrix. */
-    if (overdetermined && driver.rank && !is_empty(system))
-        TRY(output_data_dependent(call, system->rank > 2 ? NO_LIST : DIMS(TINFER_DIM_UNKNOWN)));
+    if (overdetermined && driver.rank && !is_empty(call, system))
+        TRY(system->rank > 2 ? output_data_dependent(call, NO_LIST)
+                             : output_partly_known(
+                                   call, DIMS(dim_from_contents(call, 0, columns_of(matrices)))));
     else
         TRY(output_if_given(call, RESIDUALS, overdetermined ? residuals : NULL, copied));
     TRY(output_if_given(call, RANK, ranks, copied));

@@ -119,7 +119,9 @@ static COLD tinfer_status output_unusual_linear(rule_call *call, tensor input, t
 
     shape_set(&sizes, rows);
     shape_append(&sizes, sizes_between(weight, 0, weight->rank - 1));
-    if (bias && folds_bias(call, input, bias)) {
+    /* Both ways take the usual bias. */
+    if (bias && (bias->rank > 1 || bias->dtype != input->dtype || weight->rank != 2) &&
+        folds_bias(call, input, bias)) {
         TRY(require_rank(call, weight, 2));
         TRY(require_same_dtype(call, input, bias));
         TRY(require_expandable(call, bias, DIMS(product_of(call, rows), weight->sizes[0])));

@@ -1,14 +1,16 @@
 /* matmul and linear with out=, which they write through views that depend on the operands. */
 #include "rules/aten/linalg/matmul.h"
 #include "rules/aten/view/view.h"
+#include "rules/kit/overlap.h"
 
 /* Whether matmul makes one matrix of `batch`, to multiply it by a matrix or a vector. */
 static bool folds_batch(rule_call *call, tensor batch, tensor other)
 {
     if (batch->rank < 3 || other->rank > 2)
         return false;
-    for (int i = 0; i < batch->rank - 2 && !is_empty(batch); i++)
-        if (batch->strides[i] != dim_mul(call, batch->strides[i + 1], batch->sizes[i + 1]))
+    for (int i = 0; i < batch->rank - 2 && !is_empty(call, batch); i++)
+        if (!dim_equal(call, batch->strides[i],
+                       dim_mul(call, batch->strides[i + 1], batch->sizes[i + 1])))
             return false;
     return true;
 }
@@ -27,7 +29,7 @@ static tinfer_status output_product_into(rule_call *call, tensor left, tensor ri
     }
     LET(batch, left->rank == 1 && right->rank > 2 ? transposed(call, right, -2, -1)
                                                   : output_same(call, left));
-    if (folds_batch(call, batch, left->rank == 1 ? left : right) &&
+    if (!is_packed(call, out) && folds_batch(call, batch, left->rank == 1 ? left : right) &&
         same_sizes(call, sizes_of(out), sizes_of(product))) {
         LET(folded, flattened(call, out, 0, batch->rank - 2));
         if (ARG(folded) < 0)
@@ -36,7 +38,7 @@ static tinfer_status output_product_into(rule_call *call, tensor left, tensor ri
     return output_same(call, product);
 }
 
-RULE matmul_out(rule_call *call, tensor left, tensor right, tensor out)
+COLD_RULE matmul_out(rule_call *call, tensor left, tensor right, tensor out)
 {
     TRY(decline_expanded_destinations(call));
     LET(product, matmul(call, left, right));
@@ -44,13 +46,16 @@ RULE matmul_out(rule_call *call, tensor left, tensor right, tensor out)
 }
 
 /* Unlike linear, this folds no batch for the bias's sake. */
-RULE linear_out(rule_call *call, tensor input, tensor weight, optional_tensor bias, tensor out)
+COLD_RULE linear_out(rule_call *call, tensor input, tensor weight, optional_tensor bias, tensor out)
 {
     LET(columns, matrix_transposed(call, weight));
     if (bias && input->rank == 2) {
         TRY(require_same_dtype(call, input, bias));
-        return matrix_product(call, input, columns, bias);
+        TRY(matrix_product(call, input, columns, bias));
+        LET(spread, expanded(call, bias, sizes_of(&last_output(call)->tensor)));
+        return require_out_apart(call, 0, spread);
     }
     TRY(matmul_out(call, input, columns, out));
+    TRY(require_out_apart(call, 0, bias));
     return bias ? require_expandable(call, bias, sizes_of(&last_output(call)->tensor)) : TINFER_OK;
 }

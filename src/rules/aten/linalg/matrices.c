@@ -8,7 +8,7 @@ tinfer_status require_matrices(rule_call *call, tensor self)
 tinfer_status require_square(rule_call *call, tensor self)
 {
     TRY(require_matrices(call, self));
-    REQUIRE(rows_of(self) == columns_of(self),
+    REQUIRE(must_equal(call, rows_of(self), columns_of(self)),
             "expected {a} to hold square matrices, but they are {} by {}", ARG(self), rows_of(self),
             columns_of(self));
     return TINFER_OK;
@@ -16,7 +16,7 @@ tinfer_status require_square(rule_call *call, tensor self)
 
 tinfer_status output_diagonals(rule_call *call, tensor self)
 {
-    return output_batch(call, batch_of(self), DIMS(diagonal_length(self)));
+    return output_batch(call, batch_of(self), DIMS(diagonal_length(call, self)));
 }
 
 tinfer_status output_matrices(rule_call *call, int_list batch, tinfer_dim rows, tinfer_dim columns)
@@ -35,12 +35,12 @@ tinfer_status output_omitted(rule_call *call)
 
 bool is_fit_for_lapack(rule_call *call, optional_tensor out, tensor wanted, tinfer_dtype dtype)
 {
-    if (!out || out->dtype != dtype || is_empty(out))
+    if (!out || out->dtype != dtype || is_empty(call, out))
         return !out || out->dtype == dtype;
     if (!same_sizes(call, sizes_of(out), sizes_of(wanted)))
         return false;
     for (int i = 0; i < out->rank; i++)
-        if (out->sizes[i] != 1 && out->strides[i] != wanted->strides[i])
+        if (breaks_run(call, out, i, wanted->strides[i]))
             return false;
     return true;
 }

@@ -20,9 +20,9 @@ static inline tinfer_dim columns_of(tensor self)
     return size_at(self, -1);
 }
 
-static inline tinfer_dim diagonal_length(tensor self)
+static inline tinfer_dim diagonal_length(rule_call *call, tensor self)
 {
-    return rows_of(self) < columns_of(self) ? rows_of(self) : columns_of(self);
+    return dim_min(call, rows_of(self), columns_of(self));
 }
 
 tinfer_status require_matrices(rule_call *call, tensor self);

@@ -1,5 +1,6 @@
 hot_sources += files('matmul.c')
 family_sources += files(
+  'contraction.c',
   'einsum.c',
   'equation.c',
   'factors.c',

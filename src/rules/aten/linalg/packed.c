@@ -20,18 +20,20 @@ static tinfer_status require_aligned_lines(rule_call *call, tensor self)
 
     TRY(require_rank_between(call, self, 2, 3));
     strides = self->strides + self->rank - 2;
-    in_columns = strides[0] == 1 && strides[1] >= dim_max(call, rows_of(self), 1);
-    REQUIRE(in_columns || (strides[1] == 1 && strides[0] >= dim_max(call, columns_of(self), 1)),
+    in_columns = dim_equal(call, strides[0], 1) &&
+                 !dim_less(call, strides[1], dim_max(call, rows_of(self), 1));
+    REQUIRE(in_columns || (must_equal(call, strides[1], 1) &&
+                           must_be_at_most(call, dim_max(call, columns_of(self), 1), strides[0])),
             "expected {a} to have dense rows or columns", ARG(self));
-    REQUIRE(strides[in_columns] % elements_in_alignment(self) == 0,
+    REQUIRE(must_be_multiple(call, strides[in_columns], elements_in_alignment(self)),
             "expected the rows or columns of {a} to start every {} bytes", ARG(self),
             LINE_ALIGNMENT);
     return TINFER_OK;
 }
 
 /* `offsets` splits a plain matrix into groups. The result's rows are padded to stay aligned. */
-RULE grouped_mm(rule_call *call, tensor left, tensor right, optional_tensor offsets,
-                optional_tensor bias)
+COLD_RULE grouped_mm(rule_call *call, tensor left, tensor right, optional_tensor offsets,
+                     optional_tensor bias)
 {
     tensor groups = offsets ? offsets : left;
     tinfer_dim alignment = elements_in_alignment(left), row;
@@ -54,13 +56,14 @@ RULE grouped_mm(rule_call *call, tensor left, tensor right, optional_tensor offs
 }
 
 /* The scales are one number each, or a column for the left matrix and a row for the right. */
-RULE scaled_mm(rule_call *call, tensor left, tensor right, tensor left_scale, tensor right_scale,
-               optional_tensor bias, optional_tensor result_scale)
+COLD_RULE scaled_mm(rule_call *call, tensor left, tensor right, tensor left_scale,
+                    tensor right_scale, optional_tensor bias, optional_tensor result_scale)
 {
 
     TRY(require_rank(call, left, 2));
     TRY(require_rank(call, right, 2));
-    if (element_count(call, left_scale) != 1 || element_count(call, right_scale) != 1) {
+    if (!dim_equal(call, element_count(call, left_scale), 1) ||
+        !dim_equal(call, element_count(call, right_scale), 1)) {
         TRY_AS(VALUE_ERROR, require_sizes(call, left_scale, DIMS(rows_of(left), 1)));
         TRY_AS(VALUE_ERROR, require_sizes(call, right_scale, DIMS(1, columns_of(right))));
     }
@@ -90,31 +93,35 @@ static tinfer_status require_scale(rule_call *call, tensor_list scales, int_list
     if (recipe.items[0] == SCALED_AS_A_WHOLE)
         return require_element_count(call, scale, 1);
     TRY(require_sizes(call, scale, line_sizes));
-    REQUIRE(scale->strides[1] == 1, "expected {a} to have dense rows", ARG(scale));
+    REQUIRE(must_equal(call, scale->strides[1], 1), "expected {a} to have dense rows", ARG(scale));
     return TINFER_OK;
 }
 
-RULE scaled_mm_v2(rule_call *call, tensor left, tensor right, tensor_list left_scales,
-                  int_list left_recipe, int_list left_swizzle, tensor_list right_scales,
-                  int_list right_recipe, int_list right_swizzle, optional_tensor bias,
-                  int_list contracted)
+COLD_RULE scaled_mm_v2(rule_call *call, tensor left, tensor right, tensor_list left_scales,
+                       int_list left_recipe, int_list left_swizzle, tensor_list right_scales,
+                       int_list right_recipe, int_list right_swizzle, optional_tensor bias,
+                       int_list contracted)
 {
     TRY_AS(VALUE_ERROR, require_rank(call, left, 2));
     TRY_AS(VALUE_ERROR, require_rank(call, right, 2));
-    if (is_empty(left) || columns_of(right) == 0)
+    if (is_surely_empty(left) || columns_of(right) == 0)
         return output_contiguous(call, DIMS(rows_of(left), columns_of(right)));
-    TRY(unchecked(
-        require_scale(call, left_scales, left_recipe, left_swizzle, DIMS(rows_of(left), 1))));
-    TRY(unchecked(require_scale(call, right_scales, right_recipe, right_swizzle,
-                                DIMS(1, columns_of(right)))));
-    if (left_recipe.items[0] != right_recipe.items[0] || contracted.count)
-        return decline(call, "mixed recipes and a chosen contraction have no rule");
+    if (contracted.count)
+        TRY_AS(VALUE_ERROR, require_list_length(call, contracted, 2, "contraction_dim"));
+    TRY_AS(VALUE_ERROR,
+           require_scale(call, left_scales, left_recipe, left_swizzle, DIMS(rows_of(left), 1)));
+    TRY_AS(VALUE_ERROR, require_scale(call, right_scales, right_recipe, right_swizzle,
+                                      DIMS(1, columns_of(right))));
+    REQUIRE_AS(VALUE_ERROR, left_recipe.items[0] == right_recipe.items[0],
+               "expected one recipe for both matrices");
+    if (contracted.count)
+        return decline(call, "what the kernel does with a contraction_dim is not known");
     TRY_AS(VALUE_ERROR, require_same_size(call, left, 1, right, 0));
     return scaled_mm(call, left, right, tensor_at(left_scales, 0), tensor_at(right_scales, 0), bias,
                      NULL);
 }
 
-SYMBOLIC_RULE int_mm(rule_call *call, tensor left, tensor right)
+RULE int_mm(rule_call *call, tensor left, tensor right)
 {
     if (!out_argument(call)) {
         TRY(require_dim(call, left, 0));
@@ -123,30 +130,31 @@ SYMBOLIC_RULE int_mm(rule_call *call, tensor left, tensor right)
     return matrix_product(call, left, right, NULL);
 }
 
-RULE convert_weight_to_int4pack_for_cpu(rule_call *call, tensor self)
+COLD_RULE convert_weight_to_int4pack_for_cpu(rule_call *call, tensor self)
 {
     TRY(require_rank(call, self, 2));
-    REQUIRE(rows_of(self) % 16 == 0 && columns_of(self) % 2 == 0,
+    REQUIRE(must_be_multiple(call, rows_of(self), 16) &&
+                must_be_multiple(call, columns_of(self), 2),
             "expected {a} to have a multiple of 16 rows and of 2 columns, but got {} and {}",
             ARG(self), rows_of(self), columns_of(self));
-    return output_contiguous(call, DIMS(rows_of(self), columns_of(self) / 2));
+    return output_contiguous(call, DIMS(rows_of(self), dim_div(call, columns_of(self), 2)));
 }
 
-RULE weight_int4pack_mm_for_cpu(rule_call *call, tensor input, tensor weight, int64_t group_size,
-                                tensor scales)
+COLD_RULE weight_int4pack_mm_for_cpu(rule_call *call, tensor input, tensor weight,
+                                     int64_t group_size, tensor scales)
 {
     TRY(require_dim(call, input, 1));
     TRY(require_dim(call, weight, 1));
     TRY(require_rank(call, input, 2));
     TRY(require_contiguous(call, input));
     TRY(require_contiguous(call, weight));
-    TRY(require_size(call, weight, 1, columns_of(input) / 2));
+    TRY(require_size(call, weight, 1, dim_div(call, columns_of(input), 2)));
     REQUIRE(group_size == 32 || group_size == 64 || group_size == 128 || group_size == 256,
             "expected qGroupSize 32, 64, 128 or 256, but got {}", group_size);
-    REQUIRE(columns_of(input) % group_size == 0,
+    REQUIRE(must_be_multiple(call, columns_of(input), group_size),
             "expected qGroupSize {} to divide the {} columns of {a}", group_size, columns_of(input),
             ARG(input));
-    if (weight->sizes[0] % 16)
+    if (!must_be_multiple(call, weight->sizes[0], 16))
         return decline(call, "which counts of rows {a} may have depends on the processor",
                        ARG(weight));
     TRY(require_rank(call, scales, 3));
@@ -154,13 +162,15 @@ RULE weight_int4pack_mm_for_cpu(rule_call *call, tensor input, tensor weight, in
     return output_contiguous(call, DIMS(rows_of(input), weight->sizes[0]));
 }
 
-RULE weight_int8pack_mm(rule_call *call, tensor input, tensor weight, tensor scales)
+COLD_RULE weight_int8pack_mm(rule_call *call, tensor input, tensor weight, tensor scales)
 {
     TRY(require_dim(call, input, 1));
     TRY(require_rank(call, input, 2));
-    TRY(unchecked(require_rank(call, weight, 2)));
-    REQUIRE(input->strides[1] == 1, "expected {a} to have dense rows", ARG(input));
+    TRY(require_dim(call, weight, 1));
+    REQUIRE(must_equal(call, input->strides[1], 1), "expected {a} to have dense rows", ARG(input));
     TRY(require_contiguous(call, weight));
+    TRY(require_same_size(call, input, 1, weight, 1));
+    TRY(unchecked(require_rank(call, weight, 2)));
     TRY(require_sizes(call, scales, DIMS(rows_of(weight))));
     return linear(call, input, weight, NULL);
 }
@@ -168,39 +178,38 @@ RULE weight_int8pack_mm(rule_call *call, tensor input, tensor weight, tensor sca
 static tinfer_status require_blocks(rule_call *call, int64_t block_size, int64_t in_features)
 {
     if (block_size <= 0)
-        return decline(call, "the kernel does not check that block_size is positive");
+        return decline(call, "what the kernel does with a block_size below 1 is not known");
     REQUIRE(block_size == in_features || (block_size % 32 == 0 && in_features % block_size == 0),
             "expected block_size to be in_features, or a multiple of 32 that divides it");
     return TINFER_OK;
 }
 
 /* Without Arm's kernels, the three are just laid end to end. */
-RULE dyn_quant_pack_4bit_weight(rule_call *call, tensor weights, tensor scales,
-                                optional_tensor bias, int64_t block_size, int64_t in_features)
+COLD_RULE dyn_quant_pack_4bit_weight(rule_call *call, tensor weights, tensor scales,
+                                     optional_tensor bias, int64_t block_size, int64_t in_features)
 {
     const optional_tensor parts[] = {weights, scales, bias};
     tinfer_dim count = 0;
 
     TRY(require_blocks(call, block_size, in_features));
-    for (int i = 0; i < 3 && parts[i]; i++) {
-        LET(flat, unchecked(viewed(call, parts[i], DIMS(-1))));
-        count = dim_add(call, count, flat->sizes[0]);
-    }
+    for (int i = 0; i < 3 && parts[i]; i++)
+        count = dim_add(call, count, element_count(call, parts[i]));
     return output_contiguous(call, DIMS(count));
 }
 
-RULE dyn_quant_matmul_4bit(rule_call *call, tensor input, tensor packed, int64_t block_size,
-                           int64_t in_features, int64_t out_features)
+COLD_RULE dyn_quant_matmul_4bit(rule_call *call, tensor input, tensor packed, int64_t block_size,
+                                int64_t in_features, int64_t out_features)
 {
-    tinfer_dim cells = dim_mul(call, in_features, out_features), needed;
+    tinfer_dim cells = dim_mul(call, in_features, out_features), needed, given;
 
     TRY(require_blocks(call, block_size, in_features));
-    TRY(unchecked(require_rank(call, input, 2)));
-    TRY(unchecked(require_size(call, input, 1, in_features)));
-    TRY(unchecked(require_rank(call, packed, 1)));
+    TRY(require_dim(call, input, 0));
     needed = dim_add(call, cells / 2, cells / block_size);
-    REQUIRE(packed->sizes[0] == needed || packed->sizes[0] == dim_add(call, needed, out_features),
+    given = element_count(call, packed);
+    REQUIRE(usually_equal(call, given, needed) ||
+                must_equal(call, given, dim_add(call, needed, out_features)),
             "expected {a} to have {} elements, and {} more with a bias, but got {}", ARG(packed),
-            needed, out_features, packed->sizes[0]);
+            needed, out_features, given);
+    TRY(unchecked(require_rank(call, packed, 1)));
     return output_contiguous(call, DIMS(input->sizes[0], out_features));
 }

@@ -2,9 +2,9 @@
 #include "rules/aten/factory/factory.h"
 #include "rules/aten/linalg/matmul.h"
 #include "rules/aten/pointwise/iterator.h"
-#include "rules/aten/reduce/reduce.h"
 #include "rules/aten/view/view.h"
 #include "rules/kit/overlap.h"
+#include "rules/targets/kernels.h"
 
 /* A negated operand reaches the kernel as a plain clone. */
 static bool arrives_conjugated(tensor self)
@@ -21,14 +21,14 @@ tinfer_status output_dot(rule_call *call, tensor left, tensor right, bool conjug
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE dot_product(rule_call *call, tensor left, tensor right, bool conjugates)
+RULE dot_product(rule_call *call, tensor left, tensor right, bool conjugates)
 {
     TRY(require_rank(call, left, 1));
     TRY(require_sizes(call, right, sizes_of(left)));
     return output_dot(call, left, right, conjugates);
 }
 
-SYMBOLIC_RULE mv(rule_call *call, tensor matrix, tensor vector)
+RULE mv(rule_call *call, tensor matrix, tensor vector)
 {
 
     TRY(require_dim(call, matrix, 0));
@@ -38,11 +38,35 @@ SYMBOLIC_RULE mv(rule_call *call, tensor matrix, tensor vector)
     return output_contiguous(call, DIMS(matrix->sizes[0]));
 }
 
-/* For an empty matrix the kernel scales the bias alone, and the result is resized to that. */
-SYMBOLIC_RULE addmv(rule_call *call, tensor matrix, tensor vector, tensor bias, scalar_value beta)
+static bool is_nonzero(rule_call *call, scalar_value number)
 {
-    bool scales = scalar_real(beta) != 0 ||
-                  (beta->tag == TINFER_COMPLEX && beta->as.complex_number->imag != 0);
+    if (number->tag == TINFER_INT)
+        return !dim_equal(call, number->as.integer, 0);
+    return scalar_real(number) != 0 ||
+           (number->tag == TINFER_COMPLEX && number->as.complex_number->imag != 0);
+}
+
+/* The kernels start by copying a bias that counts, broadcast, to the last output. */
+static tinfer_status require_out_apart_from_bias(rule_call *call, tensor bias, scalar_value beta)
+{
+    if (!out_argument(call) || !bias->storage || !is_nonzero(call, beta))
+        return TINFER_OK;
+    LET(spread, expanded(call, bias, sizes_of(&last_output(call)->tensor)));
+    return require_out_apart(call, 0, spread);
+}
+
+/* addmm and baddbmm, for matrices of this rank. */
+RULE biased_product_out(rule_call *call, int64_t rank, tensor left, tensor right, tensor bias,
+                        scalar_value beta)
+{
+    TRY(rank == 2 ? matrix_product(call, left, right, bias)
+                  : batched_product(call, left, right, bias));
+    return require_out_apart_from_bias(call, bias, beta);
+}
+
+/* For an empty matrix the kernel scales the bias alone, and the result is resized to that. */
+RULE addmv(rule_call *call, tensor matrix, tensor vector, tensor bias, scalar_value beta)
+{
 
     TRY(require_rank(call, matrix, 2));
     /* The kernel's message about sizes that do not fit quotes the bias's. */
@@ -50,13 +74,17 @@ SYMBOLIC_RULE addmv(rule_call *call, tensor matrix, tensor vector, tensor bias, 
         TRY_AS(INDEX_ERROR, require_same_size(call, matrix, 1, vector, 0));
     LET(product, mv(call, matrix, vector));
     TRY(require_expandable(call, bias, sizes_of(product)));
-    if (call->op->form == FORM_IN_PLACE && is_empty(matrix))
+    if (call->op->form == FORM_IN_PLACE && is_surely_empty(matrix))
         TRY(unchecked(require_no_overlap(call, bias)));
-    return output_contiguous(call, sizes_of(is_empty(matrix) && scales ? bias : product));
+    if (!identical_dims(sizes_of(bias), sizes_of(product)) && is_nonzero(call, beta) &&
+        is_empty(call, matrix))
+        return output_contiguous(call, sizes_of(bias));
+    TRY(output_same(call, product));
+    return require_out_apart_from_bias(call, bias, beta);
 }
 
 /* Given two dense matrices, _sparse_mm multiplies their transposes. */
-SYMBOLIC_RULE sparse_mm(rule_call *call, tensor left, tensor right)
+RULE sparse_mm(rule_call *call, tensor left, tensor right)
 {
     TRY(require_dim(call, left, -2));
     TRY(require_dim(call, right, -2));
@@ -64,19 +92,20 @@ SYMBOLIC_RULE sparse_mm(rule_call *call, tensor left, tensor right)
     return output_column_major(call, sizes_of(product));
 }
 
-SYMBOLIC_RULE addbmm(rule_call *call, tensor left, tensor right, tensor bias)
+RULE addbmm(rule_call *call, tensor left, tensor right, tensor bias, scalar_value beta)
 {
     TRY(require_dim(call, left, 1));
     TRY(require_dim(call, right, 2));
     LET(products, batched_product(call, left, right, NULL));
     TRY(require_expandable(call, bias, sizes_between(products, 1, 3)));
-    return output_contiguous(call, sizes_between(products, 1, 3));
+    TRY(output_contiguous(call, sizes_between(products, 1, 3)));
+    return require_out_apart_from_bias(call, bias, beta);
 }
 
 /* addbmm_ resizes a bias that needs broadcasting. */
-SYMBOLIC_RULE addbmm_in_place(rule_call *call, tensor left, tensor right, tensor bias)
+RULE addbmm_in_place(rule_call *call, tensor left, tensor right, tensor bias, scalar_value beta)
 {
-    LET(sum, addbmm(call, left, right, bias));
+    LET(sum, addbmm(call, left, right, bias, beta));
     if (!same_sizes(call, sizes_of(sum), sizes_of(bias)))
         return output_argument_as(call, bias, sum);
     /* Without a batch, beta decides whether an expanded bias is noticed. */
@@ -85,7 +114,7 @@ SYMBOLIC_RULE addbmm_in_place(rule_call *call, tensor left, tensor right, tensor
     return output_same(call, sum);
 }
 
-SYMBOLIC_RULE outer_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
+RULE outer_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
 {
     TRY(require_rank(call, left, 1));
     TRY(require_rank(call, right, 1));
@@ -97,13 +126,13 @@ SYMBOLIC_RULE outer_product(rule_call *call, tensor left, tensor right, optional
     return ternary(call, spread, column, right);
 }
 
-RULE cross_product(rule_call *call, tensor left, tensor right, optional_int dim)
+COLD_RULE cross_product(rule_call *call, tensor left, tensor right, optional_int dim)
 {
     int along = 0;
 
     TRY(require_rank(call, right, left->rank));
     TRY(dim.given ? require_dim(call, left, 0) : require_rank_at_least(call, left, 1));
-    while (along < left->rank - 1 && left->sizes[along] != 3)
+    while (!dim.given && along < left->rank - 1 && !dim_equal(call, left->sizes[along], 3))
         along++;
     if (dim.given)
         TRY(wrap_dim(call, dim.value, left->rank, &along));
@@ -114,68 +143,13 @@ RULE cross_product(rule_call *call, tensor left, tensor right, optional_int dim)
     return require_disjoint(call, right);
 }
 
-static void push_free_sizes(shape *sizes, tensor self, dim_set contracted)
-{
-    for (int i = 0; i < self->rank; i++)
-        if (!(contracted & DIM_BIT(i)))
-            shape_push(sizes, self->sizes[i]);
-}
-
-/* Operands that are contiguous in the order of their dims go to dot, and others to a sum. */
-static tinfer_status output_full_contraction(rule_call *call, tensor left, tensor right,
-                                             int_list left_dims, int_list right_dims)
-{
-    LET(first, permuted(call, left, left_dims));
-    LET(second, permuted(call, right, right_dims));
-    if (!same_sizes(call, sizes_of(first), sizes_of(second)))
-        return decline(call, "only one of the operands may stay a lazy conjugate");
-    return is_contiguous(call, first) && is_contiguous(call, second)
-               ? output_dot(call, first, second, false)
-               : output_contiguous(call, NO_DIMS);
-}
-
-SYMBOLIC_RULE tensordot(rule_call *call, tensor left, tensor right, int_list left_dims,
-                        int_list right_dims)
-{
-    dim_set left_set, right_set;
-    shape sizes;
-
-    REQUIRE(left_dims.count == right_dims.count,
-            "expected two lists of dims of one length, but got {} and {}", left_dims.count,
-            right_dims.count);
-    TRY_AS(INDEX_ERROR, require_rank_at_least(call, left, left_dims.count > 0));
-    TRY_AS(INDEX_ERROR, require_rank_at_least(call, right, right_dims.count > 0));
-    TRY(wrap_dims(call, left_dims, left->rank, &left_set));
-    TRY(wrap_dims(call, right_dims, right->rank, &right_set));
-    for (int i = 0; i < left_dims.count; i++) {
-        int left_dim = (int)left_dims.items[i], right_dim = (int)right_dims.items[i];
-
-        if (size_at(left, left_dim) != 1 && size_at(right, right_dim) != 1)
-            TRY(require_same_size(call, left, left_dim, right, right_dim));
-    }
-    sizes.rank = 0;
-    push_free_sizes(&sizes, left, left_set);
-    push_free_sizes(&sizes, right, right_set);
-    if (!sizes.rank && left->flags & right->flags & TINFER_TENSOR_CONJUGATE)
-        return output_full_contraction(call, left, right, left_dims, right_dims);
-    return output_contiguous(call, shape_sizes(&sizes));
-}
-
-SYMBOLIC_RULE inner_product(rule_call *call, tensor left, tensor right)
-{
-    if (!left->rank || !right->rank)
-        return binary(call, left, right);
-    TRY(require_same_size(call, left, -1, right, -1));
-    return tensordot(call, left, right, DIMS(-1), DIMS(-1));
-}
-
 static tinfer_dim padded_size(tensor self, int rank, int dim)
 {
     return dim < rank - self->rank ? 1 : size_at(self, dim - rank);
 }
 
 /* The product takes its layout from the operands, and may then allow no view as a whole. */
-RULE kron(rule_call *call, tensor left, tensor right)
+COLD_RULE kron(rule_call *call, tensor left, tensor right)
 {
     int rank = left->rank > right->rank ? left->rank : right->rank;
     shape left_sizes, right_sizes, sizes;
@@ -198,9 +172,11 @@ RULE kron(rule_call *call, tensor left, tensor right)
     return viewed(call, product, shape_sizes(&sizes));
 }
 
-/* Only the first and the last may be vectors. */
-RULE linalg_multi_dot(rule_call *call, tensor_list factors)
+/* Only the first and the last may be vectors. With an empty factor, the cheapest order of products
+ * has none that reaches a kernel. */
+COLD_RULE linalg_multi_dot(rule_call *call, tensor_list factors)
 {
+    bool reaches_a_kernel = true;
     tensor first, last;
 
     TRY(decline_expanded_destinations(call));
@@ -211,14 +187,17 @@ RULE linalg_multi_dot(rule_call *call, tensor_list factors)
         TRY(require_rank_between(call, tensor_at(factors, i), is_end ? 1 : 2, 2));
         if (i > 0)
             TRY(require_same_size(call, tensor_at(factors, i - 1), -1, tensor_at(factors, i), 0));
+        reaches_a_kernel = reaches_a_kernel && !is_surely_empty(tensor_at(factors, i));
     }
     first = tensor_at(factors, 0);
     last = tensor_at(factors, factors.count - 1);
+    if (reaches_a_kernel)
+        TRY(require_kernel(call, MM_KERNEL, first->dtype));
     return output_batch(call, sizes_between(first, 0, first->rank - 1),
                         sizes_between(last, 1, last->rank));
 }
 
-RULE chain_matmul(rule_call *call, tensor_list matrices)
+COLD_RULE chain_matmul(rule_call *call, tensor_list matrices)
 {
     REQUIRE(matrices.count > 0, "expected at least one matrix");
     for (int i = 0; i < matrices.count; i++)
@@ -227,25 +206,28 @@ RULE chain_matmul(rule_call *call, tensor_list matrices)
                                : linalg_multi_dot(call, matrices);
 }
 
-RULE compute_linear_combination(rule_call *call, tensor input, tensor coefficients)
+/* The kernel sums as many rows of the input as a row has coefficients, and counts neither. */
+COLD_RULE compute_linear_combination(rule_call *call, tensor input, tensor coefficients)
 {
     shape sizes;
 
     TRY(require_rank_at_least(call, input, 1));
     if (call->op->form != FORM_OUT)
         TRY(require_filled_dims(call, input, EVERY_DIM));
-    TRY(unchecked(require_rank(call, coefficients, 2)));
-    TRY(unchecked(require_same_size(call, input, 0, coefficients, 1)));
+    TRY(require_dim(call, coefficients, 1));
+    TRY(unchecked(require_filled_dims(call, input, DIM_BIT(0))));
+    TRY(unchecked(require_filled_from(call, coefficients, 1)));
     shape_set(&sizes, sizes_of(input));
     sizes.sizes[0] = coefficients->sizes[0];
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-RULE bilinear(rule_call *call, tensor left, tensor right, tensor weight, optional_tensor bias)
+COLD_RULE bilinear(rule_call *call, tensor left, tensor right, tensor weight, optional_tensor bias)
 {
     shape sizes;
 
-    TRY(require_rank_at_least(call, left, 1));
+    TRY(require_dim(call, left, -1));
+    TRY(require_dim(call, weight, 2));
     TRY(require_rank(call, weight, 3));
     TRY(require_same_size(call, left, -1, weight, 1));
     shape_set(&sizes, sizes_of(left));
@@ -261,43 +243,13 @@ RULE bilinear(rule_call *call, tensor left, tensor right, tensor weight, optiona
     return binary(call, product, bias);
 }
 
-/* Each operand has the dims that its list does not name, and the last to have a dim sizes it. */
-RULE trilinear(rule_call *call, tensor first, tensor second, tensor third, int_list first_absent,
-               int_list second_absent, int_list third_absent, int_list summed, int64_t unrolled)
-{
-    const tensor operands[] = {first, second, third};
-    const int_list absent[] = {first_absent, second_absent, third_absent};
-    int rank = first->rank + first_absent.count;
-    tinfer_dim sizes[MAX_RANK] = {0};
-    dim_set dims, seen = 0;
-
-    if (rank > MAX_RANK)
-        return over_limit(call, "a step along the way passes the rank limit of {}", MAX_RANK);
-    REQUIRE(unrolled >= 0 && unrolled < rank, "expected unroll_dim in [0, {}], but got {}",
-            rank - 1, unrolled);
-    for (int i = 0; i < 3; i++) {
-        TRY(wrap_dims(call, absent[i], rank, &dims));
-        TRY(unchecked(require_rank(call, operands[i], rank - absent[i].count)));
-        for (int dim = 0, own = 0; dim < rank; dim++) {
-            if (dims & DIM_BIT(dim))
-                continue;
-            if (seen & DIM_BIT(dim) && sizes[dim] != operands[i]->sizes[own])
-                return decline(call, "the operands differ in size at dim {}", dim);
-            sizes[dim] = operands[i]->sizes[own++];
-            seen |= DIM_BIT(dim);
-        }
-    }
-    TRY(wrap_dims(call, summed, rank, &dims));
-    return output_reduced(call, &(tinfer_tensor){.rank = rank, .sizes = sizes}, dims, false);
-}
-
-RULE vander(rule_call *call, tensor x, optional_int columns)
+COLD_RULE vander(rule_call *call, tensor x, optional_int columns)
 {
     TRY(require_rank(call, x, 1));
     return output_contiguous(call, DIMS(x->sizes[0], columns.given ? columns.value : x->sizes[0]));
 }
 
-RULE linalg_vander(rule_call *call, tensor x, optional_int columns)
+COLD_RULE linalg_vander(rule_call *call, tensor x, optional_int columns)
 {
     if (!columns.given)
         columns.value = size_along(x, x->rank - 1);

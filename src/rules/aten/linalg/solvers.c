@@ -1,6 +1,7 @@
 /* Solutions of linear systems. */
 #include "rules/aten/linalg/matrices.h"
 #include "rules/aten/view/view.h"
+#include "rules/kit/overlap.h"
 
 static tinfer_status joint_batch(rule_call *call, tensor system, tensor sides, shape *batch)
 {
@@ -32,16 +33,18 @@ static tinfer_status output_lu_solution(rule_call *call, const shape *sizes, ten
                                         bool left)
 {
     TRY(output_solution(call, sizes, left));
-    if (left || !is_complex(sides->dtype) || is_empty(&last_output(call)->tensor))
+    if (left || !is_complex(sides->dtype) || is_empty(call, &last_output(call)->tensor))
         return TINFER_OK;
     if (out_argument(call))
-        return decline(call, "the kernel turns its out= argument into a lazy conjugate");
+        return decline(
+            call,
+            "the kernel turns its out= argument into a lazy conjugate, which no rule describes");
     last_output(call)->tensor.flags |= TINFER_TENSOR_CONJUGATE;
     return TINFER_OK;
 }
 
-RULE linalg_solve(rule_call *call, tensor system, tensor sides, bool left, bool with_factors,
-                  bool with_info)
+COLD_RULE linalg_solve(rule_call *call, tensor system, tensor sides, bool left, bool with_factors,
+                       bool with_info)
 {
     bool vectors = holds_vectors(call, system, sides);
     shape sizes;
@@ -58,8 +61,8 @@ RULE linalg_solve(rule_call *call, tensor system, tensor sides, bool left, bool 
     return with_info ? output_contiguous(call, batch_of(system)) : TINFER_OK;
 }
 
-RULE factored_solution(rule_call *call, tensor factors, optional_tensor pivots, tensor sides,
-                       bool left)
+COLD_RULE factored_solution(rule_call *call, tensor factors, optional_tensor pivots, tensor sides,
+                            bool left)
 {
     shape sizes;
 
@@ -68,10 +71,12 @@ RULE factored_solution(rule_call *call, tensor factors, optional_tensor pivots, 
         TRY(require_dim(call, pivots, -1));
         TRY(require_sizes(call, pivots, sizes_between(factors, 0, factors->rank - 1)));
     }
+    if (pivots)
+        TRY(require_out_apart(call, 0, sides));
     return output_lu_solution(call, &sizes, sides, left);
 }
 
-RULE linalg_ldl_solve(rule_call *call, tensor factors, tensor pivots, tensor sides)
+COLD_RULE linalg_ldl_solve(rule_call *call, tensor factors, tensor pivots, tensor sides)
 {
     TRY(require_square(call, factors));
     TRY(require_dim(call, sides, -2));
@@ -79,19 +84,21 @@ RULE linalg_ldl_solve(rule_call *call, tensor factors, tensor pivots, tensor sid
     return factored_solution(call, factors, pivots, sides, true);
 }
 
-/* For the helper to which cholesky_solve passes operands that it has checked and broadcast. */
-RULE cholesky_solve_helper(rule_call *call, tensor factors, tensor sides)
+/* cholesky_solve passes it operands that it has checked and broadcast, so it compares no sizes. */
+COLD_RULE cholesky_solve_helper(rule_call *call, tensor factors, tensor sides)
 {
-    TRY(unchecked(factored_solution(call, factors, NULL, sides, true)));
-    return unchecked(require_sizes(call, sides, sizes_of(&last_output(call)->tensor)));
+    TRY(require_matrices(call, sides));
+    TRY(require_matrices(call, factors));
+    return output_column_major(call, sizes_of(sides));
 }
 
 /* The kernel solves the transposed system where that saves resolving a lazy conjugate. */
-RULE linalg_solve_triangular(rule_call *call, tensor system, tensor sides, bool left)
+COLD_RULE linalg_solve_triangular(rule_call *call, tensor system, tensor sides, bool left)
 {
     shape sizes, batch;
 
     TRY(solution_sizes(call, system, sides, left, &sizes));
+    TRY(require_out_apart(call, 0, sides));
     if (!(system->flags & TINFER_TENSOR_CONJUGATE))
         return output_solution(call, &sizes, true);
     TRY(joint_batch(call, system, sides, &batch));
@@ -101,14 +108,14 @@ RULE linalg_solve_triangular(rule_call *call, tensor system, tensor sides, bool 
     return output_solution(call, &sizes, !is_contiguous(call, columns));
 }
 
-RULE triangular_solve(rule_call *call, tensor system, tensor sides)
+COLD_RULE triangular_solve(rule_call *call, tensor system, tensor sides)
 {
     TRY(factored_solution(call, system, NULL, sides, true));
     return output_matrices(call, batch_of(&last_output(call)->tensor), rows_of(system),
                            rows_of(system));
 }
 
-RULE linalg_tensorsolve(rule_call *call, tensor self, tensor other, int_list dims)
+COLD_RULE linalg_tensorsolve(rule_call *call, tensor self, tensor other, int_list dims)
 {
     int_list unknowns;
     tinfer_dim count;
@@ -120,8 +127,8 @@ RULE linalg_tensorsolve(rule_call *call, tensor self, tensor other, int_list dim
     LET(system, movedim(call, self, dims, shape_sizes(&last)));
     unknowns = sizes_between(system, other->rank, system->rank);
     count = product_of(call, unknowns);
-    REQUIRE(element_count(call, self) == dim_mul(call, count, count) &&
-                element_count(call, other) == count,
+    REQUIRE(must_equal(call, element_count(call, self), dim_mul(call, count, count)) &&
+                must_equal(call, element_count(call, other), count),
             "expected as many equations as the {} unknowns, in both {a} and {a}", count, ARG(self),
             ARG(other));
     return output_contiguous(call, unknowns);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* `triangle` is None for matrices that need not be Hermitian. */
-RULE linalg_eigvals(rule_call *call, tensor self, string_value triangle)
+COLD_RULE linalg_eigvals(rule_call *call, tensor self, string_value triangle)
 {
     TRY(require_square(call, self));
     REQUIRE(is_none(triangle) || string_is(triangle, "L") || string_is(triangle, "U") ||
@@ -15,33 +15,34 @@ RULE linalg_eigvals(rule_call *call, tensor self, string_value triangle)
     return output_diagonals(call, self);
 }
 
-RULE linalg_eig(rule_call *call, tensor self)
+COLD_RULE linalg_eig(rule_call *call, tensor self)
 {
     TRY(require_square(call, self));
     TRY(output_diagonals(call, self));
     return output_lapack_matrices(call, self, 1, complex_dtype_of(self->dtype));
 }
 
-RULE linalg_eigh(rule_call *call, tensor self, string_value triangle, bool with_vectors)
+COLD_RULE linalg_eigh(rule_call *call, tensor self, string_value triangle, bool with_vectors)
 {
     TRY(linalg_eigvals(call, self, triangle));
     return with_vectors ? output_column_major(call, sizes_of(self)) : output_omitted(call);
 }
 
-RULE linalg_svdvals(rule_call *call, tensor self, string_value driver)
+COLD_RULE linalg_svdvals(rule_call *call, tensor self, string_value driver)
 {
     TRY(require_matrices(call, self));
     REQUIRE(is_none(driver), "expected driver to be None on the CPU");
     return output_diagonals(call, self);
 }
 
-RULE linalg_svd(rule_call *call, tensor self, bool full, bool with_vectors, string_value driver)
+COLD_RULE linalg_svd(rule_call *call, tensor self, bool full, bool with_vectors,
+                     string_value driver)
 {
     tinfer_dim rows, columns;
 
     TRY(require_matrices(call, self));
-    rows = full ? rows_of(self) : diagonal_length(self);
-    columns = full ? columns_of(self) : diagonal_length(self);
+    rows = full ? rows_of(self) : diagonal_length(call, self);
+    columns = full ? columns_of(self) : diagonal_length(call, self);
     TRY(with_vectors ? output_matrices(call, batch_of(self), rows_of(self), rows)
                      : output_omitted(call));
     TRY(linalg_svdvals(call, self, driver));
@@ -50,7 +51,7 @@ RULE linalg_svd(rule_call *call, tensor self, bool full, bool with_vectors, stri
 }
 
 /* Gives V as a lazy adjoint, and square zeros for vectors that are not wanted. */
-RULE svd(rule_call *call, tensor self, bool some, bool with_vectors)
+COLD_RULE svd(rule_call *call, tensor self, bool some, bool with_vectors)
 {
     const tinfer_value no_driver = {0};
     tensor adjoint;
@@ -79,7 +80,7 @@ static tinfer_status tolerant_batch(rule_call *call, tensor self, optional_tenso
 {
     TRY(require_matrices(call, self));
     shape_set(batch, batch_of(self));
-    if (is_empty(self))
+    if (absolute || relative ? is_empty(call, self) : is_surely_empty(self))
         return TINFER_OK;
     if (hermitian)
         TRY(require_square(call, self));
@@ -89,8 +90,8 @@ static tinfer_status tolerant_batch(rule_call *call, tensor self, optional_tenso
 }
 
 /* The kernel first resizes its result to the batch, and then to the broadcast one. */
-RULE linalg_matrix_rank(rule_call *call, tensor self, optional_tensor absolute,
-                        optional_tensor relative, bool hermitian)
+COLD_RULE linalg_matrix_rank(rule_call *call, tensor self, optional_tensor absolute,
+                             optional_tensor relative, bool hermitian)
 {
     optional_tensor out = out_argument(call);
     shape batch;
@@ -105,8 +106,8 @@ RULE linalg_matrix_rank(rule_call *call, tensor self, optional_tensor absolute,
                : output_argument_as(call, out, ranks);
 }
 
-RULE linalg_pinv(rule_call *call, tensor self, optional_tensor absolute, optional_tensor relative,
-                 bool hermitian)
+COLD_RULE linalg_pinv(rule_call *call, tensor self, optional_tensor absolute,
+                      optional_tensor relative, bool hermitian)
 {
     shape batch;
 
@@ -115,28 +116,28 @@ RULE linalg_pinv(rule_call *call, tensor self, optional_tensor absolute, optiona
 }
 
 /* Every order but 2 and -2 takes an inverse. */
-RULE linalg_cond(rule_call *call, tensor self, any_value order)
+COLD_RULE linalg_cond(rule_call *call, tensor self, any_value order)
 {
     TRY(require_matrices(call, self));
     if (!is_none(order))
         TRY(require_matrix_order(call, order));
     if (order->tag == TINFER_STRING ||
-        (!is_none(order) && fabs(scalar_real(order)) != 2 && !is_empty(self)))
+        (!is_none(order) && fabs(scalar_number(call, order)) != 2 && !is_surely_empty(self)))
         TRY(require_square(call, self));
     return output_contiguous(call, batch_of(self));
 }
 
-RULE linalg_polar(rule_call *call, tensor self)
+COLD_RULE linalg_polar(rule_call *call, tensor self)
 {
     TRY(require_matrices(call, self));
-    REQUIRE(rows_of(self) >= columns_of(self),
+    REQUIRE(must_be_at_most(call, columns_of(self), rows_of(self)),
             "expected {a} to have no fewer rows than columns, but got {} and {}", ARG(self),
             rows_of(self), columns_of(self));
     TRY(output_contiguous(call, sizes_of(self)));
     return output_batch(call, batch_of(self), DIMS(columns_of(self), columns_of(self)));
 }
 
-RULE linalg_matrix_sqrth(rule_call *call, tensor self)
+COLD_RULE linalg_matrix_sqrth(rule_call *call, tensor self)
 {
     TRY(require_square(call, self));
     return output_contiguous(call, sizes_of(self));

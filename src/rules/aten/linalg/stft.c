@@ -33,8 +33,8 @@ static tinfer_status output_padded(rule_call *call, tensor signals, tinfer_dim m
 
     REQUIRE(reflect || circular || constant || string_is(mode, "replicate"),
             "expected pad_mode to be constant, reflect, replicate or circular");
-    REQUIRE(length > 0 || constant, "cannot pad an empty signal with itself");
-    REQUIRE(!(reflect || circular) || margin <= length - reflect,
+    REQUIRE(constant || must_be_filled(call, length), "cannot pad an empty signal with itself");
+    REQUIRE(!(reflect || circular) || must_be_at_most(call, margin + reflect, length),
             "cannot pad a signal of {} points with {} of its own", length, margin);
     if (margin == 0 && constant)
         return output_like(call, signals, NO_FORMAT);
@@ -53,9 +53,10 @@ static tinfer_status output_as_pairs(rule_call *call, tensor self)
     return finish_strided(call, pairs);
 }
 
-RULE stft(rule_call *call, tensor self, int64_t points, optional_int hop,
-          optional_int window_length, optional_tensor window, any_value onesided,
-          any_value return_complex, any_value align_to_window, bool center, string_value pad_mode)
+COLD_RULE stft(rule_call *call, tensor self, int64_t points, optional_int hop,
+               optional_int window_length, optional_tensor window, any_value onesided,
+               any_value return_complex, any_value align_to_window, bool center,
+               string_value pad_mode)
 {
     bool complex_input = is_complex(self->dtype) || (window && is_complex(window->dtype));
     bool halved = flag_or(onesided, !complex_input);
@@ -69,11 +70,12 @@ RULE stft(rule_call *call, tensor self, int64_t points, optional_int hop,
     LET(rows, self->rank == 1 ? unsqueezed(call, self, 0) : output_same(call, self));
     LET(signals,
         center ? output_padded(call, rows, points / 2, pad_mode) : output_same(call, rows));
-    REQUIRE(points <= signals->sizes[1], "expected n_fft in [1, {}], but got {}", signals->sizes[1],
-            points);
+    REQUIRE(must_be_at_most(call, points, signals->sizes[1]),
+            "expected n_fft in [1, {}], but got {}", signals->sizes[1], points);
     if (as_bool(align_to_window)) {
         if ((points - frame.window_length) % 2)
-            return decline(call, "the last frame may lie outside of the padded signal");
+            return decline(call,
+                           "whether the last frame lies within the padded signal is not known");
         TRY(output_padded(call, rows, (points - frame.window_length) / 2, pad_mode));
         TRY(take_output(call, &signals));
     }
@@ -91,17 +93,18 @@ RULE stft(rule_call *call, tensor self, int64_t points, optional_int hop,
 }
 
 /* The windows must overlap in all that is kept, or the kernel would divide by zero. */
-static bool leaves_gap(int64_t points, framing frame, tinfer_dim whole, tinfer_dim start,
-                       tinfer_dim end)
+static bool must_cover(rule_call *call, int64_t points, framing frame, tinfer_dim whole,
+                       int64_t start, tinfer_dim end)
 {
     int64_t before = (points - frame.window_length) / 2;
 
-    return start < before || end > whole - (points - frame.window_length - before);
+    return start >= before &&
+           must_be_at_most(call, end, dim_sub(call, whole, points - frame.window_length - before));
 }
 
-RULE istft(rule_call *call, tensor self, int64_t points, optional_int hop,
-           optional_int window_length, optional_tensor window, bool center, any_value onesided,
-           optional_int length, bool return_complex)
+COLD_RULE istft(rule_call *call, tensor self, int64_t points, optional_int hop,
+                optional_int window_length, optional_tensor window, bool center, any_value onesided,
+                optional_int length, bool return_complex)
 {
     tinfer_dim whole, start = center ? points / 2 : 0, end, kept_end;
     framing frame;
@@ -111,18 +114,17 @@ RULE istft(rule_call *call, tensor self, int64_t points, optional_int hop,
     TRY(require_rank_between(call, self, 2, 3));
     TRY(require_filled_dims(call, self, EVERY_DIM));
     TRY(choose_framing(call, points, hop, window_length, window, &frame));
-    halved = flag_or(onesided, size_at(self, -2) != points);
+    halved = is_none(onesided) ? !dim_equal(call, size_at(self, -2), points) : as_bool(onesided);
     TRY(require_size(call, self, -2, halved ? half_spectrum(call, points) : points));
     REQUIRE(frame.hop <= frame.window_length, "expected hop_length in [1, {}], but got {}",
             frame.window_length, frame.hop);
     REQUIRE(!(return_complex && halved), "onesided input cannot give a complex result");
-    whole = dim_add(call, points, dim_mul(call, frame.hop, size_at(self, -1) - 1));
+    whole = dim_add(call, points, dim_mul(call, frame.hop, dim_sub(call, size_at(self, -1), 1)));
     end = length.given ? dim_add(call, start, length.value) : center ? -start : whole;
     kept_end = slice_bound(call, end, whole);
-    REQUIRE(kept_end > start, "no point of the signal is left");
-    REQUIRE(!leaves_gap(points, frame, whole, start, kept_end),
+    REQUIRE(must_be_less(call, start, kept_end), "no point of the signal is left");
+    REQUIRE(must_cover(call, points, frame, whole, start, kept_end),
             "the windows do not cover the whole signal");
-    end = dim_max(call, end, kept_end);
-    return output_contiguous(call, self->rank == 2 ? DIMS(end - start)
-                                                   : DIMS(self->sizes[0], end - start));
+    return output_batch(call, sizes_between(self, 0, self->rank - 2),
+                        DIMS(dim_sub(call, dim_max(call, end, kept_end), start)));
 }

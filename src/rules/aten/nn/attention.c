@@ -49,8 +49,8 @@ static tinfer_status check_flash(rule_call *call, tensor query, tensor key, tens
         DIMS(query->sizes[BATCH], query->sizes[HEADS], query->sizes[LENGTH], key->sizes[LENGTH]));
 }
 
-SYMBOLIC_RULE flash_attention(rule_call *call, tensor query, tensor key, tensor value,
-                              optional_tensor mask, double dropout)
+RULE flash_attention(rule_call *call, tensor query, tensor key, tensor value, optional_tensor mask,
+                     double dropout)
 {
     TRY(require_dim(call, query, LENGTH));
     REQUIRE(dropout == 0, "expected no dropout on CPU, but got {f}", REAL(dropout));
@@ -59,9 +59,8 @@ SYMBOLIC_RULE flash_attention(rule_call *call, tensor query, tensor key, tensor 
     return output_by_position(call, sizes_between(query, 0, FEATURES));
 }
 
-SYMBOLIC_RULE flash_attention_backward(rule_call *call, tensor grad, tensor query, tensor key,
-                                       tensor value, tensor result, tensor normalizers,
-                                       optional_tensor mask)
+RULE flash_attention_backward(rule_call *call, tensor grad, tensor query, tensor key, tensor value,
+                              tensor result, tensor normalizers, optional_tensor mask)
 {
     const tensor transposed_ones[] = {grad, query, key, value, result, normalizers};
 
@@ -82,7 +81,7 @@ static tinfer_status repeat_heads(rule_call *call, tensor query, tensor *shared)
     tinfer_dim heads = size_at(query, -3), own = size_at(*shared, -3);
     draft repeated;
 
-    REQUIRE(own != 0 && must_equal(call, dim_mod(call, heads, own), 0),
+    REQUIRE(must_be_filled(call, own) && must_be_multiple(call, heads, own),
             "expected the {} heads of {a} to divide the query's {}", own, ARG(*shared), heads);
     TRY(begin_draft_like(call, *shared, &repeated));
     repeated.sizes[repeated.rank - 3] = heads;
@@ -117,15 +116,15 @@ static tinfer_status attend_by_products(rule_call *call, tensor query, tensor ke
     return only_result ? TINFER_OK : output_same(call, weighing);
 }
 
-SYMBOLIC_RULE attention_math(rule_call *call, tensor query, tensor key, tensor value,
-                             optional_tensor mask, double dropout, bool causal, bool shares_heads)
+RULE attention_math(rule_call *call, tensor query, tensor key, tensor value, optional_tensor mask,
+                    double dropout, bool causal, bool shares_heads)
 {
     return attend_by_products(call, query, key, value, mask, dropout, causal, shares_heads, false);
 }
 
-SYMBOLIC_RULE scaled_dot_product_attention(rule_call *call, tensor query, tensor key, tensor value,
-                                           optional_tensor mask, double dropout, bool causal,
-                                           bool shares_heads)
+RULE scaled_dot_product_attention(rule_call *call, tensor query, tensor key, tensor value,
+                                  optional_tensor mask, double dropout, bool causal,
+                                  bool shares_heads)
 {
     draft zeros;
     attention_kernel kernel;
@@ -133,7 +132,7 @@ SYMBOLIC_RULE scaled_dot_product_attention(rule_call *call, tensor query, tensor
     TRY(require_rank_at_least(call, query, 2));
     TRY(require_rank_at_least(call, key, 2));
     TRY(require_rank_at_least(call, value, 2));
-    if (UNLIKELY(size_at(query, -2) == 0 || is_empty(value))) {
+    if (UNLIKELY(dim_equal(call, size_at(query, -2), 0) || is_empty(call, value))) {
         TRY(begin_resized_draft(call, query, DIMS(size_at(value, -1)), &zeros));
         return finish_contiguous(call, zeros);
     }
@@ -146,8 +145,8 @@ SYMBOLIC_RULE scaled_dot_product_attention(rule_call *call, tensor query, tensor
     return attend_by_products(call, query, key, value, mask, dropout, causal, shares_heads, true);
 }
 
-RULE fused_sdp_choice(rule_call *call, tensor query, tensor key, tensor value, optional_tensor mask,
-                      double dropout, bool shares_heads)
+COLD_RULE fused_sdp_choice(rule_call *call, tensor query, tensor key, tensor value,
+                           optional_tensor mask, double dropout, bool shares_heads)
 {
     attention_kernel kernel;
 

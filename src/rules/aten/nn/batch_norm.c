@@ -1,4 +1,5 @@
 /* Normalisation of each channel, over the batch or over one item of it. */
+#include "rules/kit/dtype_vocabulary.h"
 #include "rules/kit/images.h"
 
 static bool is_contiguous_in_some_format(rule_call *call, tensor self)
@@ -10,7 +11,7 @@ static bool is_contiguous_in_some_format(rule_call *call, tensor self)
 /* With a last size of 1, a tensor can be contiguous with its channels last and not look it. */
 static inline bool is_channels_first(tensor input)
 {
-    return input->rank < 4 || (is_surely_channels_first(input) && size_at(input, -1) != 1);
+    return input->rank < 4 || (is_surely_channels_first(input) && size_at(input, -1) > 1);
 }
 
 /* The fast kernel asks how the input is contiguous, and the other what it looks like. The two
@@ -29,12 +30,15 @@ static inline tinfer_status output_like_input(rule_call *call, tensor input, boo
 }
 
 static COLD bool takes_fast_kernel(rule_call *call, tensor input,
-                                   const optional_tensor parameters[4])
+                                   const optional_tensor parameters[4], optional_tensor out)
 {
     for (int i = 0; i < 4; i++)
         if (parameters[i] && !is_contiguous(call, parameters[i]))
             return false;
-    return is_contiguous_in_some_format(call, input);
+    /* An out= that is resized is contiguous. */
+    return is_contiguous_in_some_format(call, input) &&
+           (!out || !same_sizes(call, sizes_of(out), sizes_of(input)) ||
+            is_contiguous_in_some_format(call, out));
 }
 
 /* The kernels read one number for each channel, whatever the parameter holds. */
@@ -44,8 +48,7 @@ static inline tinfer_status check_parameter(rule_call *call, optional_tensor par
     if (!parameter)
         return TINFER_OK;
     TRY(require_rank(call, parameter, 1));
-    REQUIRE(call->symbols ? must_equal(call, channels, parameter->sizes[0])
-                          : channels <= parameter->sizes[0],
+    REQUIRE(must_be_at_most(call, channels, parameter->sizes[0]),
             "expected {a} to have {} elements, but got {}", ARG(parameter), channels,
             parameter->sizes[0]);
     return TINFER_OK;
@@ -59,22 +62,29 @@ COLD static tinfer_status check_odd_parameter(rule_call *call, tensor parameter,
 {
     if (fast_kernel && !is_running && parameter->rank != 1 &&
         must_be_at_most(call, channels, element_count(call, parameter)))
-        return out_argument(call) ? decline(call, "the layout of out chooses the kernel")
-                                  : TINFER_OK;
+        return TINFER_OK;
     if (fast_kernel || (is_running && training))
         return check_parameter(call, parameter, channels);
     TRY(require_rank(call, parameter, 1));
-    if (channels == 1)
-        return decline(call, "{a} would be broadcast over one channel", ARG(parameter));
+    if (dim_equal(call, channels, 1))
+        return decline(call,
+                       "what the kernel does when it broadcasts {a} over one channel is not known",
+                       ARG(parameter));
     return require_expandable(call, parameter, DIMS(channels));
 }
 
-/* The fast kernel reads every parameter as the first one's dtype. */
+/* Both kernels read every parameter as the first one's dtype. Outside training, the slow one first
+ * takes the root of the variances, which turns integers into the default dtype. */
 static COLD tinfer_status check_mixed_parameters(rule_call *call, tensor input,
                                                  const optional_tensor parameters[4], tensor first,
-                                                 tensor other)
+                                                 int index, bool training)
 {
-    if (is_empty(input) || out_argument(call) || !takes_fast_kernel(call, input, parameters))
+    tensor other = parameters[index];
+    bool becomes_alike = index == 3 && !training && first->dtype == input->dtype &&
+                         rule_float(other->dtype, call->default_dtype) == first->dtype;
+
+    if (is_surely_empty(input) ||
+        (becomes_alike && !takes_fast_kernel(call, input, parameters, out_argument(call))))
         return TINFER_OK;
     return require_same_dtype(call, first, other);
 }
@@ -98,17 +108,18 @@ ALWAYS_INLINE tinfer_status output_normalized(rule_call *call, tensor input,
             continue;
         first = first ? first : parameters[i];
         if (UNLIKELY(parameters[i]->dtype != first->dtype))
-            TRY(check_mixed_parameters(call, input, parameters, first, parameters[i]));
+            TRY(check_mixed_parameters(call, input, parameters, first, i, training));
         if (LIKELY(parameters[i]->rank == 1 && parameters[i]->sizes[0] == input->sizes[1]))
             continue;
         if (counted)
             TRY(require_element_count(call, parameters[i], input->sizes[1]));
         TRY(check_odd_parameter(call, parameters[i], input->sizes[1], i >= 2,
-                                takes_fast_kernel(call, input, parameters), training));
+                                takes_fast_kernel(call, input, parameters, out_argument(call)),
+                                training));
     }
     return output_like_input(call, input,
                              kernel_decides_layout(call, input) &&
-                                 takes_fast_kernel(call, input, parameters));
+                                 takes_fast_kernel(call, input, parameters, NULL));
 }
 
 static tinfer_status output_vector(rule_call *call, tinfer_dim length)
@@ -124,14 +135,14 @@ static tinfer_status output_vector(rule_call *call, tinfer_dim length)
 
 /* The statistics are empty outside training. `reserves` adds the buffer that only cuDNN fills, and
  * `returns_running` the updated copies of the running statistics. */
-SYMBOLIC_RULE native_batch_norm(rule_call *call, tensor input, optional_tensor weight,
-                                optional_tensor bias, optional_tensor mean,
-                                optional_tensor variance, bool training, bool reserves,
-                                bool returns_running)
+RULE native_batch_norm(rule_call *call, tensor input, optional_tensor weight, optional_tensor bias,
+                       optional_tensor mean, optional_tensor variance, bool training, bool reserves,
+                       bool returns_running)
 {
     TRY(output_normalized(call, input, (const optional_tensor[]){weight, bias, mean, variance},
                           training, false));
-    REQUIRE(!training || !is_empty(input), "expected {a} to have elements in training", ARG(input));
+    REQUIRE(!training || must_have_elements(call, input),
+            "expected {a} to have elements in training", ARG(input));
     TRY(output_vector(call, training ? input->sizes[1] : 0));
     TRY(output_vector(call, training ? input->sizes[1] : 0));
     if (reserves)
@@ -144,15 +155,18 @@ SYMBOLIC_RULE native_batch_norm(rule_call *call, tensor input, optional_tensor w
 }
 
 /* Outside training the out= form leaves the statistics as they are. */
-SYMBOLIC_RULE native_batch_norm_out(rule_call *call, tensor input, optional_tensor weight,
-                                    optional_tensor bias, optional_tensor mean,
-                                    optional_tensor variance, bool training, tensor saved_mean,
-                                    tensor saved_deviation)
+RULE native_batch_norm_out(rule_call *call, tensor input, optional_tensor weight,
+                           optional_tensor bias, optional_tensor mean, optional_tensor variance,
+                           bool training, tensor saved_mean, tensor saved_deviation)
 {
+    const optional_tensor parameters[] = {weight, bias, mean, variance};
+
     if (training)
         return native_batch_norm(call, input, weight, bias, mean, variance, true, false, false);
-    TRY(output_normalized(call, input, (const optional_tensor[]){weight, bias, mean, variance},
-                          false, false));
+    TRY(output_normalized(call, input, parameters, false, false));
+    if ((saved_mean->rank != 1 || saved_deviation->rank != 1) && !is_surely_empty(input) &&
+        takes_fast_kernel(call, input, parameters, out_argument(call)))
+        return require_rank(call, saved_mean->rank != 1 ? saved_mean : saved_deviation, 1);
     TRY(output_same(call, saved_mean));
     return output_same(call, saved_deviation);
 }
@@ -165,10 +179,11 @@ static tinfer_status output_empty_normalized(rule_call *call, tensor input,
         if (!affine[i])
             continue;
         TRY_AS(INDEX_ERROR, require_rank_at_least(call, affine[i], 1));
-        REQUIRE_AS(INDEX_ERROR, affine[i]->sizes[0] != 0, "expected {a} to have elements",
-                   ARG(affine[i]));
+        REQUIRE_AS(INDEX_ERROR, must_be_filled(call, affine[i]->sizes[0]),
+                   "expected {a} to have elements", ARG(affine[i]));
         if (affine[i]->rank > 1)
-            return decline(call, "{a} is broadcast against an empty input", ARG(affine[i]));
+            return decline(call, "how {a} is broadcast against an empty input is not known",
+                           ARG(affine[i]));
     }
     return output_like(call, input, NO_FORMAT);
 }
@@ -182,13 +197,13 @@ static inline tinfer_status require_one_per_channel(rule_call *call, tensor inpu
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE batch_norm(rule_call *call, tensor input, optional_tensor weight,
-                         optional_tensor bias, optional_tensor mean, optional_tensor variance,
-                         bool training)
+RULE batch_norm(rule_call *call, tensor input, optional_tensor weight, optional_tensor bias,
+                optional_tensor mean, optional_tensor variance, bool training)
 {
     const optional_tensor parameters[] = {weight, bias, mean, variance};
 
-    if (UNLIKELY(is_empty(input)))
+    if (UNLIKELY(is_surely_empty(input) ||
+                 (call->symbols && input->rank > 1 && dim_equal(call, input->sizes[1], 0))))
         return output_empty_normalized(call, input, parameters);
     if (UNLIKELY(input->rank < 2)) {
         /* Only a parameter makes the layer count the channels before the kernel does. */
@@ -200,22 +215,24 @@ SYMBOLIC_RULE batch_norm(rule_call *call, tensor input, optional_tensor weight,
 }
 
 /* The last return numbers the implementation, which is 0 on CPU. */
-SYMBOLIC_RULE batch_norm_impl_index(rule_call *call, tensor input, optional_tensor weight,
-                                    optional_tensor bias, optional_tensor mean,
-                                    optional_tensor variance, bool training)
+RULE batch_norm_impl_index(rule_call *call, tensor input, optional_tensor weight,
+                           optional_tensor bias, optional_tensor mean, optional_tensor variance,
+                           bool training)
 {
-    if (is_empty(input) && input->rank < 2)
-        return decline(call, "{a} has no channels to count", ARG(input));
+    if (input->rank < 2 && is_empty(call, input))
+        return decline(
+            call, "what the kernel takes for the channels of {a}, which has none, is not known",
+            ARG(input));
     TRY(batch_norm(call, input, weight, bias, mean, variance, training));
 
     for (int i = 0; i < 2; i++)
-        TRY(output_vector(call, training || is_empty(input) ? input->sizes[1] : 0));
+        TRY(output_vector(call, training || is_empty(call, input) ? input->sizes[1] : 0));
     TRY(output_vector(call, 0));
     return output_value(call, tinfer_int(0));
 }
 
-SYMBOLIC_RULE batch_norm_update_stats(rule_call *call, tensor input, optional_tensor mean,
-                                      optional_tensor variance)
+RULE batch_norm_update_stats(rule_call *call, tensor input, optional_tensor mean,
+                             optional_tensor variance)
 {
     TRY(require_dim(call, input, 1));
     TRY(require_filled_from(call, input, 0));
@@ -225,10 +242,9 @@ SYMBOLIC_RULE batch_norm_update_stats(rule_call *call, tensor input, optional_te
     return output_vector(call, input->sizes[1]);
 }
 
-SYMBOLIC_RULE batch_norm_backward(rule_call *call, tensor grad, tensor input,
-                                  optional_tensor weight, optional_tensor mean,
-                                  optional_tensor variance, optional_tensor saved_mean,
-                                  optional_tensor saved_deviation, any_value wanted)
+RULE batch_norm_backward(rule_call *call, tensor grad, tensor input, optional_tensor weight,
+                         optional_tensor mean, optional_tensor variance, optional_tensor saved_mean,
+                         optional_tensor saved_deviation, any_value wanted)
 {
     const optional_tensor statistics[] = {mean, variance, saved_mean, saved_deviation};
     bool fast_kernel;
@@ -251,14 +267,14 @@ SYMBOLIC_RULE batch_norm_backward(rule_call *call, tensor grad, tensor input,
     return TINFER_OK;
 }
 
-RULE batch_norm_impl_index_backward(rule_call *call, int64_t choice, tensor grad, tensor input,
-                                    optional_tensor weight, optional_tensor mean,
-                                    optional_tensor variance, optional_tensor saved_mean,
-                                    optional_tensor saved_deviation, bool training,
-                                    any_value wanted)
+COLD_RULE batch_norm_impl_index_backward(rule_call *call, int64_t choice, tensor grad, tensor input,
+                                         optional_tensor weight, optional_tensor mean,
+                                         optional_tensor variance, optional_tensor saved_mean,
+                                         optional_tensor saved_deviation, bool training,
+                                         any_value wanted)
 {
-    if (is_empty(input))
-        return decline(call, "the gradients of an empty input have no rule");
+    if (!must_have_elements(call, input))
+        return decline(call, "the gradients of an empty input are not known");
     REQUIRE(!training || (choice >= 0 && choice <= 2), "expected impl_index 0, 1 or 2, but got {}",
             choice);
     REQUIRE_AS(NOT_IMPLEMENTED_ERROR, choice == 0 || !training,
@@ -268,16 +284,15 @@ RULE batch_norm_impl_index_backward(rule_call *call, int64_t choice, tensor grad
 }
 
 /* Batch normalisation of a contiguous [1,N*C,...], with each parameter repeated N times. */
-SYMBOLIC_RULE instance_norm(rule_call *call, tensor input, optional_tensor weight,
-                            optional_tensor bias, optional_tensor mean, optional_tensor variance,
-                            bool uses_input)
+RULE instance_norm(rule_call *call, tensor input, optional_tensor weight, optional_tensor bias,
+                   optional_tensor mean, optional_tensor variance, bool uses_input)
 {
     const optional_tensor parameters[] = {weight, bias, mean, variance};
 
     REQUIRE(uses_input || (mean && variance),
             "expected running_mean and running_var without use_input_stats");
     TRY(require_dim(call, input, 1));
-    REQUIRE_AS(VALUE_ERROR, !mean == !variance || is_empty(input),
+    REQUIRE_AS(VALUE_ERROR, !mean == !variance || is_empty(call, input),
                "expected both running_mean and running_var, or neither");
     for (int i = 0; i < 4; i++)
         if (parameters[i])
@@ -285,24 +300,25 @@ SYMBOLIC_RULE instance_norm(rule_call *call, tensor input, optional_tensor weigh
     for (int i = 2; i < 4; i++)
         if (parameters[i])
             TRY(require_no_overlap(call, parameters[i]));
-    if (!is_empty(input)) {
+    if (!is_empty(call, input)) {
         TRY(require_one_per_channel(call, input, parameters));
         return output_contiguous(call, sizes_of(input));
     }
     for (int i = 0; i < 2; i++)
         REQUIRE_AS(INDEX_ERROR,
-                   !parameters[i] || (input->sizes[0] != 0 && !is_empty(parameters[i])),
+                   !parameters[i] || (must_be_filled(call, input->sizes[0]) &&
+                                      must_have_elements(call, parameters[i])),
                    "cannot apply {a} to an empty batch or to no channels", ARG(parameters[i]));
     TRY(require_one_per_channel(call, input,
                                 (const optional_tensor[]){NULL, NULL, mean, variance}));
     return output_contiguous(call, sizes_of(input));
 }
 
-RULE quantized_batch_norm(rule_call *call, tensor input, optional_tensor weight,
-                          optional_tensor bias, tensor mean, tensor variance)
+COLD_RULE quantized_batch_norm(rule_call *call, tensor input, optional_tensor weight,
+                               optional_tensor bias, tensor mean, tensor variance)
 {
     REQUIRE(weight && bias, "expected both weight and bias");
-    if (is_empty(input))
+    if (is_surely_empty(input))
         return output_like(call, input, NO_FORMAT);
     TRY(require_rank_between(call, input, 2, MAX_IMAGE_RANK));
     TRY(require_one_per_channel(call, input,

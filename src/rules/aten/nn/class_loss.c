@@ -75,8 +75,8 @@ static tinfer_status require_same_batch(rule_call *call, tensor self, tensor tar
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE nll_loss_nd(rule_call *call, tensor self, tensor target, optional_tensor weight,
-                          int64_t reduction)
+RULE nll_loss_nd(rule_call *call, tensor self, tensor target, optional_tensor weight,
+                 int64_t reduction)
 {
     TRY_AS(VALUE_ERROR, require_rank_at_least(call, self, 1));
     TRY(require_same_batch(call, self, target));
@@ -84,7 +84,7 @@ SYMBOLIC_RULE nll_loss_nd(rule_call *call, tensor self, tensor target, optional_
         return nll_loss(call, self, target, weight, reduction, false);
     TRY(check_spatial_scores(call, self, target, weight));
     /* Other ranks are viewed as images, and empty scores as images without pixels. */
-    REQUIRE(self->rank == 4 || self->sizes[1] != 0 || is_empty(target),
+    REQUIRE(self->rank == 4 || must_be_filled_for(call, self->sizes[1], target),
             "expected {a} to have at least one class", ARG(self));
     return output_likelihood(call, self, target, reduction, false);
 }
@@ -98,13 +98,15 @@ static tinfer_status check_loss_gradient(rule_call *call, tensor grad, tensor ta
     return require_one_element(call, grad);
 }
 
-SYMBOLIC_RULE nll_loss_backward(rule_call *call, tensor grad, tensor self, tensor target,
-                                optional_tensor weight, int64_t reduction, tensor total)
+RULE nll_loss_backward(rule_call *call, tensor grad, tensor self, tensor target,
+                       optional_tensor weight, int64_t reduction, tensor total)
 {
     if (self->rank == 1 && target->rank == 1) {
         TRY(require_same_size(call, self, 0, target, 0));
         if (!dim_equal(call, target->sizes[0], 1))
-            return decline(call, "the kernel reads only the first of {a}", ARG(target));
+            return decline(
+                call, "what the kernel does with more than one class number in {a} is not known",
+                ARG(target));
     }
     TRY(check_flat_scores(call, self, target, weight, MAX_RANK));
     TRY(require_one_element(call, total));
@@ -114,8 +116,8 @@ SYMBOLIC_RULE nll_loss_backward(rule_call *call, tensor grad, tensor self, tenso
     return output_contiguous(call, sizes_of(self));
 }
 
-SYMBOLIC_RULE nll_loss2d_backward(rule_call *call, tensor grad, tensor self, tensor target,
-                                  optional_tensor weight, int64_t reduction, tensor total)
+RULE nll_loss2d_backward(rule_call *call, tensor grad, tensor self, tensor target,
+                         optional_tensor weight, int64_t reduction, tensor total)
 {
     TRY(require_rank(call, self, 4));
     TRY(check_spatial_scores(call, self, target, weight));
@@ -144,9 +146,8 @@ static tinfer_status probability_loss(rule_call *call, tensor self, optional_ten
 }
 
 /* A target of the scores' own sizes holds probabilities, and any other class numbers. */
-SYMBOLIC_RULE cross_entropy_loss(rule_call *call, tensor self, tensor target,
-                                 optional_tensor weight, int64_t reduction, tinfer_dim ignored,
-                                 double smoothing)
+RULE cross_entropy_loss(rule_call *call, tensor self, tensor target, optional_tensor weight,
+                        int64_t reduction, tinfer_dim ignored, double smoothing)
 {
     TRY(require_dim(call, self, 0));
     REQUIRE(!(smoothing > 1), "expected label_smoothing to be at most 1, but got {f}",
@@ -155,7 +156,7 @@ SYMBOLIC_RULE cross_entropy_loss(rule_call *call, tensor self, tensor target,
         /* Of other sizes, it is taken for class numbers. */
         TRY(require_same_batch(call, self, target));
         TRY(require_sizes(call, target, sizes_of(self)));
-        REQUIRE(ignored < 0, "ignore_index does not apply to probabilities");
+        REQUIRE(must_be_less(call, ignored, 0), "ignore_index does not apply to probabilities");
         return probability_loss(call, self, weight, reduction);
     }
     REQUIRE(!same_sizes(call, sizes_of(self), sizes_of(target)),
@@ -179,26 +180,26 @@ static tinfer_status check_margin(rule_call *call, tensor self, tensor target, s
 {
     tinfer_dim items = self->rank == 2 ? self->sizes[0] : 1;
 
-    REQUIRE(scalar_real(power) >= 1 && scalar_real(power) < 3,
-            "expected p to be 1 or 2, but got {f}", REAL(scalar_real(power)));
+    REQUIRE(scalar_number(call, power) >= 1 && scalar_number(call, power) < 3,
+            "expected p to be 1 or 2, but got {f}", REAL(scalar_number(call, power)));
     TRY(check_margin_scores(call, self));
     TRY(require_rank_between(call, target, 0, 1));
     TRY(require_element_count(call, target, items));
     return check_class_weights(call, weight, self->rank ? size_at(self, -1) : 1, 1);
 }
 
-RULE multi_margin_loss(rule_call *call, tensor self, tensor target, scalar_value power,
-                       optional_tensor weight, int64_t reduction)
+COLD_RULE multi_margin_loss(rule_call *call, tensor self, tensor target, scalar_value power,
+                            optional_tensor weight, int64_t reduction)
 {
     TRY(check_margin(call, self, target, power, weight));
     return output_contiguous(call, reduction == REDUCE_NONE ? sizes_of(target) : NO_DIMS);
 }
 
-RULE multi_margin_loss_backward(rule_call *call, tensor grad, tensor self, tensor target,
-                                scalar_value power, optional_tensor weight, int64_t reduction)
+COLD_RULE multi_margin_loss_backward(rule_call *call, tensor grad, tensor self, tensor target,
+                                     scalar_value power, optional_tensor weight, int64_t reduction)
 {
     TRY(check_margin(call, self, target, power, weight));
-    if (!is_empty(self) && reduction == REDUCE_NONE && grad->rank)
+    if (!is_surely_empty(self) && reduction == REDUCE_NONE && grad->rank)
         TRY(require_rank(call, grad, 1));
     return output_contiguous(call, sizes_of(self));
 }
@@ -212,8 +213,8 @@ static tinfer_status check_labels(rule_call *call, tensor self, tensor target)
     return require_one_element(call, target);
 }
 
-RULE multilabel_margin_loss(rule_call *call, tensor self, tensor target, int64_t reduction,
-                            bool with_marks)
+COLD_RULE multilabel_margin_loss(rule_call *call, tensor self, tensor target, int64_t reduction,
+                                 bool with_marks)
 {
     TRY(check_labels(call, self, target));
     TRY(output_contiguous(call,
@@ -221,12 +222,12 @@ RULE multilabel_margin_loss(rule_call *call, tensor self, tensor target, int64_t
     return with_marks ? output_contiguous(call, sizes_of(target)) : TINFER_OK;
 }
 
-RULE multilabel_margin_loss_backward(rule_call *call, tensor grad, tensor self, tensor target,
-                                     int64_t reduction, tensor marks)
+COLD_RULE multilabel_margin_loss_backward(rule_call *call, tensor grad, tensor self, tensor target,
+                                          int64_t reduction, tensor marks)
 {
     TRY(check_labels(call, self, target));
     TRY(require_sizes(call, marks, sizes_of(target)));
-    if (!is_empty(self) && reduction == REDUCE_NONE && grad->rank)
+    if (!is_surely_empty(self) && reduction == REDUCE_NONE && grad->rank)
         TRY(require_sizes(call, grad, DIMS(self->rank == 2 ? self->sizes[0] : 1)));
     return output_contiguous(call, sizes_of(self));
 }

@@ -9,10 +9,10 @@ static tinfer_status channel_noise(rule_call *call, tensor input)
 }
 
 /* The input times noise, of which `by_channel` draws one number for each channel of each item. */
-SYMBOLIC_RULE dropout(rule_call *call, tensor input, double p, bool training, bool by_channel)
+RULE dropout(rule_call *call, tensor input, double p, bool training, bool by_channel)
 {
     TRY(require_probability(call, p, "p"));
-    if (p == 0 || !training || is_empty(input))
+    if (p == 0 || !training || is_empty(call, input))
         return output_same(call, input);
     if (call->op->form == FORM_IN_PLACE)
         TRY(require_no_overlap(call, input));
@@ -25,10 +25,10 @@ SYMBOLIC_RULE dropout(rule_call *call, tensor input, double p, bool training, bo
 }
 
 /* `training` is True unless it is False. */
-SYMBOLIC_RULE native_dropout(rule_call *call, tensor input, double p, any_value training)
+RULE native_dropout(rule_call *call, tensor input, double p, any_value training)
 {
 
-    if (is_empty(input)) {
+    if (is_empty(call, input)) {
 
         TRY(output_same(call, input));
         return output_like(call, input, NO_FORMAT);
@@ -43,7 +43,7 @@ SYMBOLIC_RULE native_dropout(rule_call *call, tensor input, double p, any_value 
     return output_same(call, mask);
 }
 
-SYMBOLIC_RULE native_dropout_backward(rule_call *call, tensor grad, tensor mask)
+RULE native_dropout_backward(rule_call *call, tensor grad, tensor mask)
 {
     LET(kept, binary(call, grad, mask));
     return binary_with_number(call, kept);

@@ -3,12 +3,12 @@
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/reduce/reduce.h"
 #include "rules/aten/view/view.h"
+#include "rules/kit/overlap.h"
 
 #include <math.h>
 
 /* mse_loss and smooth_l1_loss */
-SYMBOLIC_RULE mse_loss(rule_call *call, tensor self, tensor target, int64_t reduction,
-                       optional_double beta)
+RULE mse_loss(rule_call *call, tensor self, tensor target, int64_t reduction, optional_double beta)
 {
     TRY(require_not_negative(call, beta.value, "beta"));
     TRY(require_reduction(call, reduction));
@@ -16,14 +16,14 @@ SYMBOLIC_RULE mse_loss(rule_call *call, tensor self, tensor target, int64_t redu
     return reduce_loss(call, reduction);
 }
 
-SYMBOLIC_RULE l1_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
+RULE l1_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
 {
     LET(difference, binary(call, self, target));
     TRY(unary(call, difference));
     return reduce_loss(call, reduction);
 }
 
-RULE huber_loss(rule_call *call, tensor self, tensor target, int64_t reduction, double delta)
+COLD_RULE huber_loss(rule_call *call, tensor self, tensor target, int64_t reduction, double delta)
 {
     REQUIRE(delta > 0, "expected delta to be positive, but got {f}", REAL(delta));
     TRY(output_elementwise_like(call, self, (const tensor[]){self, target}, 2));
@@ -33,7 +33,7 @@ RULE huber_loss(rule_call *call, tensor self, tensor target, int64_t reduction, 
     return reduce_loss(call, reduction);
 }
 
-SYMBOLIC_RULE mse_loss_backward(rule_call *call, tensor grad, tensor self, tensor target)
+RULE mse_loss_backward(rule_call *call, tensor grad, tensor self, tensor target)
 {
     if (!grad->rank && identical_dims(sizes_of(self), sizes_of(target)))
         return output_contiguous(call, sizes_of(self));
@@ -41,18 +41,20 @@ SYMBOLIC_RULE mse_loss_backward(rule_call *call, tensor grad, tensor self, tenso
     return output_elementwise_like(call, zeros, (const tensor[]){self, target, grad}, 3);
 }
 
-RULE soft_margin_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
+COLD_RULE soft_margin_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
 {
     TRY(require_expandable(call, target, sizes_of(self)));
     return reduction == REDUCE_NONE ? unary(call, self) : output_one_number(call);
 }
 
-RULE soft_margin_loss_backward(rule_call *call, tensor grad, tensor self, tensor target)
+COLD_RULE soft_margin_loss_backward(rule_call *call, tensor grad, tensor self, tensor target)
 {
     LET(negated, unary(call, target));
     LET(product, binary_uncast(call, negated, self));
     LET(exponential, unary(call, product));
     TRY(binary_uncast(call, target, exponential));
+    TRY(require_out_apart(call, 0, target));
+    TRY(require_out_apart(call, 0, grad));
     return require_expandable(call, grad, sizes_of(&last_output(call)->tensor));
 }
 
@@ -75,9 +77,11 @@ HOT_RULE binary_cross_entropy(rule_call *call, optional_tensor grad, tensor self
                               optional_tensor weight, int64_t reduction, optional_tensor out)
 {
     if (out && (weight || reduction == REDUCE_NONE) &&
-        !same_sizes(call, sizes_of(out), sizes_of(self)))
-        return decline(call, "the kernel resizes a view of {a}, and not the tensor itself",
-                       ARG(out));
+        require_sizes(call, out, sizes_of(self)) != TINFER_OK)
+        return decline(
+            call,
+            "the kernel resizes a view of {a}, and what becomes of the tensor itself is not known",
+            ARG(out));
     if ((grad && grad->rank) || !identical_dims(sizes_of(self), sizes_of(target)))
         TRY(require_lined_up(call, grad, self, target));
     if (weight)
@@ -89,9 +93,9 @@ HOT_RULE binary_cross_entropy(rule_call *call, optional_tensor grad, tensor self
 }
 
 /* All is written into 1 - target. */
-SYMBOLIC_RULE binary_cross_entropy_with_logits(rule_call *call, tensor self, tensor target,
-                                               optional_tensor weight,
-                                               optional_tensor positive_weight, int64_t reduction)
+RULE binary_cross_entropy_with_logits(rule_call *call, tensor self, tensor target,
+                                      optional_tensor weight, optional_tensor positive_weight,
+                                      int64_t reduction)
 {
     TRY(require_expandable(call, self, sizes_of(target)));
     if (positive_weight) {
@@ -104,7 +108,7 @@ SYMBOLIC_RULE binary_cross_entropy_with_logits(rule_call *call, tensor self, ten
     return reduce_loss(call, reduction);
 }
 
-SYMBOLIC_RULE kl_div(rule_call *call, tensor self, tensor target, int64_t reduction)
+RULE kl_div(rule_call *call, tensor self, tensor target, int64_t reduction)
 {
     LET(own, unary(call, target));
     LET(mixed, binary(call, target, self));
@@ -112,8 +116,8 @@ SYMBOLIC_RULE kl_div(rule_call *call, tensor self, tensor target, int64_t reduct
     return reduce_loss(call, reduction);
 }
 
-RULE poisson_nll_loss(rule_call *call, tensor input, tensor target, bool log_input,
-                      int64_t reduction)
+COLD_RULE poisson_nll_loss(rule_call *call, tensor input, tensor target, bool log_input,
+                           int64_t reduction)
 {
     LET(changed, log_input ? unary(call, input) : binary_with_number(call, input));
     LET(product, binary(call, target, log_input ? input : changed));
@@ -121,8 +125,8 @@ RULE poisson_nll_loss(rule_call *call, tensor input, tensor target, bool log_inp
     return reduce_loss(call, reduction);
 }
 
-RULE margin_ranking_loss(rule_call *call, tensor first, tensor second, tensor target,
-                         int64_t reduction)
+COLD_RULE margin_ranking_loss(rule_call *call, tensor first, tensor second, tensor target,
+                              int64_t reduction)
 {
     LET(negated, unary(call, target));
     LET(difference, binary(call, first, second));
@@ -131,7 +135,7 @@ RULE margin_ranking_loss(rule_call *call, tensor first, tensor second, tensor ta
     return reduce_loss(call, reduction);
 }
 
-RULE hinge_embedding_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
+COLD_RULE hinge_embedding_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
 {
     LET(zeros, output_like(call, self, NO_FORMAT));
     LET(clamped, binary_with_number(call, self));
@@ -153,8 +157,8 @@ static tinfer_status compared_vectors(rule_call *call, tensor left, tensor right
     return output_reduced(call, pairs, last, false);
 }
 
-RULE cosine_embedding_loss(rule_call *call, tensor first, tensor second, tensor target,
-                           int64_t reduction)
+COLD_RULE cosine_embedding_loss(rule_call *call, tensor first, tensor second, tensor target,
+                                int64_t reduction)
 {
     TRY(require_rank_between(call, target, 0, 1));
     TRY(require_rank(call, first, target->rank + 1));
@@ -164,8 +168,8 @@ RULE cosine_embedding_loss(rule_call *call, tensor first, tensor second, tensor 
     return reduce_loss(call, reduction);
 }
 
-RULE triplet_margin_loss(rule_call *call, tensor anchor, tensor positive, tensor negative,
-                         double norm, bool swaps, int64_t reduction)
+COLD_RULE triplet_margin_loss(rule_call *call, tensor anchor, tensor positive, tensor negative,
+                              double norm, bool swaps, int64_t reduction)
 {
     TRY(require_rank(call, positive, anchor->rank));
     TRY(require_rank(call, negative, anchor->rank));

@@ -1,25 +1,26 @@
 /* Activations whose slope is a tensor: a gate, a learnt weight or random noise. */
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/view/view.h"
+#include "rules/kit/overlap.h"
 
 static tinfer_status half_along(rule_call *call, tensor self, int64_t dim)
 {
     int wrapped;
 
     TRY(wrap_dim_of_nonscalar(call, self, dim, &wrapped));
-    REQUIRE(must_equal(call, dim_mod(call, self->sizes[wrapped], 2), 0),
+    REQUIRE(must_be_multiple(call, self->sizes[wrapped], 2),
             "expected {a} to have an even size at dim {}, but got {}", ARG(self), wrapped,
             self->sizes[wrapped]);
     return narrowed(call, self, wrapped, 0, dim_div(call, self->sizes[wrapped], 2));
 }
 
-SYMBOLIC_RULE glu(rule_call *call, tensor self, int64_t dim)
+RULE glu(rule_call *call, tensor self, int64_t dim)
 {
     LET(half, half_along(call, self, dim));
     return binary(call, half, half);
 }
 
-SYMBOLIC_RULE glu_backward(rule_call *call, tensor grad, tensor self, int64_t dim)
+RULE glu_backward(rule_call *call, tensor grad, tensor self, int64_t dim)
 {
     LET(half, half_along(call, self, dim));
     TRY(require_expandable(call, grad, sizes_of(half)));
@@ -35,7 +36,7 @@ static bool is_half_along(tensor half, tensor whole, int dim)
     return fits;
 }
 
-SYMBOLIC_RULE glu_jvp(rule_call *call, tensor result, tensor self, tensor tangent, int64_t dim)
+RULE glu_jvp(rule_call *call, tensor result, tensor self, tensor tangent, int64_t dim)
 {
     int wrapped;
 
@@ -50,8 +51,8 @@ SYMBOLIC_RULE glu_jvp(rule_call *call, tensor result, tensor self, tensor tangen
 }
 
 /* The tangents of the two halves, joined. */
-RULE glu_backward_jvp(rule_call *call, tensor grad_self, tensor grad, tensor self,
-                      tensor grad_tangent, tensor tangent, int64_t dim)
+COLD_RULE glu_backward_jvp(rule_call *call, tensor grad_self, tensor grad, tensor self,
+                           tensor grad_tangent, tensor tangent, int64_t dim)
 {
     const tensor wholes[] = {grad_self, self, tangent};
     int wrapped;
@@ -66,40 +67,39 @@ RULE glu_backward_jvp(rule_call *call, tensor grad_self, tensor grad, tensor sel
         TRY(broadcast_into(call, &sizes, sizes_of(half), wholes[i]));
         if (sizes.rank > 3 &&
             !(is_contiguous(call, wholes[i]) && is_contiguous(call, grad_tangent)))
-            return decline(call, "the result might be channels-last");
+            return decline(call,
+                           "whether the result of strided operands is channels-last is not known");
     }
     sizes.sizes[wrapped] = dim_mul(call, sizes.sizes[wrapped], 2);
     return output_contiguous(call, shape_sizes(&sizes));
 }
 
-SYMBOLIC_RULE prelu_kernel(rule_call *call, tensor self, tensor weight)
+RULE prelu_kernel(rule_call *call, tensor self, tensor weight)
 {
     return output_elementwise_like(call, self, (const tensor[]){self, weight}, 2);
 }
 
-SYMBOLIC_RULE prelu(rule_call *call, tensor self, tensor weight)
+RULE prelu(rule_call *call, tensor self, tensor weight)
 {
     TRY(require_rank_between(call, weight, 0, 1));
-    if (weight->rank && !dim_equal(call, weight->sizes[0], 1)) {
-        TRY(require_rank_at_least(call, self, 2));
-        TRY(require_same_size(call, self, 1, weight, 0));
-    }
+    if (weight->rank)
+        TRY(require_expandable_size(call, weight, 0, self->rank > 1 ? self->sizes[1] : 1));
     return output_like(call, self, NO_FORMAT);
 }
 
-SYMBOLIC_RULE prelu_kernel_backward(rule_call *call, tensor grad, tensor self, tensor weight)
+RULE prelu_kernel_backward(rule_call *call, tensor grad, tensor self, tensor weight)
 {
     TRY(ternary_uncast(call, self, weight, grad));
     return ternary_uncast(call, self, weight, grad);
 }
 
 /* Without `noise`, the operator makes its own. */
-RULE rrelu(rule_call *call, tensor self, optional_tensor noise, scalar_value lower,
-           scalar_value upper, bool returns_noise)
+COLD_RULE rrelu(rule_call *call, tensor self, optional_tensor noise, scalar_value lower,
+                scalar_value upper, bool returns_noise)
 {
-    REQUIRE(noise || scalar_real(lower) <= scalar_real(upper),
-            "expected lower to be at most upper, but got {f} and {f}", REAL(scalar_real(lower)),
-            REAL(scalar_real(upper)));
+    REQUIRE(noise || scalar_number(call, lower) <= scalar_number(call, upper),
+            "expected lower to be at most upper, but got {f} and {f}",
+            REAL(scalar_number(call, lower)), REAL(scalar_number(call, upper)));
     if (noise)
         TRY(require_sizes(call, noise, sizes_of(self)));
     if (!returns_noise || !noise)
@@ -109,21 +109,25 @@ RULE rrelu(rule_call *call, tensor self, optional_tensor noise, scalar_value low
 }
 
 /* In training the out= form is written to as it is, and otherwise it is leaky_relu's. */
-RULE rrelu_with_noise_out(rule_call *call, tensor self, tensor noise, bool training, tensor out)
+COLD_RULE rrelu_with_noise_out(rule_call *call, tensor self, tensor noise, bool training,
+                               tensor out)
 {
     TRY(require_sizes(call, noise, sizes_of(self)));
-    if (training && !same_sizes(call, sizes_of(out), sizes_of(self)))
-        return decline(call, "the kernel does not resize {a}", ARG(out));
+    if (!training)
+        TRY(require_apart(call, out, self));
+    else if (require_sizes(call, out, sizes_of(self)) != TINFER_OK)
+        return decline(call, "the kernel does not resize {a}, and what it writes then is not known",
+                       ARG(out));
     return unary(call, self);
 }
 
-RULE rrelu_with_noise_backward(rule_call *call, tensor grad, tensor self, tensor noise,
-                               scalar_value lower, scalar_value upper, bool training,
-                               bool self_is_result)
+COLD_RULE rrelu_with_noise_backward(rule_call *call, tensor grad, tensor self, tensor noise,
+                                    scalar_value lower, scalar_value upper, bool training,
+                                    bool self_is_result)
 {
     if (training)
         return binary(call, noise, grad);
-    REQUIRE(!self_is_result || !(scalar_real(lower) + scalar_real(upper) < 0),
+    REQUIRE(!self_is_result || !(scalar_number(call, lower) + scalar_number(call, upper) < 0),
             "the result does not tell the gradient of a negative slope");
     return binary(call, self, grad);
 }

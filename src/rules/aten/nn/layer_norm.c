@@ -33,8 +33,8 @@ static inline dim_set last_dims(tensor self, int_list sizes)
     return EVERY_DIM << (self->rank - sizes.count);
 }
 
-SYMBOLIC_RULE layer_norm(rule_call *call, tensor input, int_list normalized, optional_tensor weight,
-                         optional_tensor bias, bool with_statistics)
+RULE layer_norm(rule_call *call, tensor input, int_list normalized, optional_tensor weight,
+                optional_tensor bias, bool with_statistics)
 {
     TRY(check_layer(call, input, normalized, weight, bias));
     TRY(output_contiguous(call, sizes_of(input)));
@@ -53,9 +53,8 @@ static tinfer_status output_parameter_gradient(rule_call *call, optional_tensor 
     return output_contiguous(call, sizes_of(parameter));
 }
 
-SYMBOLIC_RULE native_layer_norm_backward(rule_call *call, tensor input, int_list normalized,
-                                         optional_tensor weight, optional_tensor bias,
-                                         any_value wanted)
+RULE native_layer_norm_backward(rule_call *call, tensor input, int_list normalized,
+                                optional_tensor weight, optional_tensor bias, any_value wanted)
 {
     TRY(check_layer(call, input, normalized, weight, bias));
     TRY(flag_at(wanted, 0) ? output_contiguous(call, sizes_of(input)) : output_undefined(call));
@@ -63,7 +62,7 @@ SYMBOLIC_RULE native_layer_norm_backward(rule_call *call, tensor input, int_list
     return output_parameter_gradient(call, bias, flag_at(wanted, 2), "bias");
 }
 
-SYMBOLIC_RULE rms_norm(rule_call *call, tensor input, int_list normalized, optional_tensor weight)
+RULE rms_norm(rule_call *call, tensor input, int_list normalized, optional_tensor weight)
 {
     TRY(check_affine(call, weight, normalized));
     TRY_AS(VALUE_ERROR, require_rank_at_least(call, input, normalized.count));
@@ -72,43 +71,44 @@ SYMBOLIC_RULE rms_norm(rule_call *call, tensor input, int_list normalized, optio
 }
 
 /* This one only counts `normalized`, and broadcasts its weight. */
-SYMBOLIC_RULE fused_rms_norm(rule_call *call, tensor input, int_list normalized,
-                             optional_tensor weight)
+RULE fused_rms_norm(rule_call *call, tensor input, int_list normalized, optional_tensor weight)
 {
     bool channels_last = suggests_channels_last(call, input);
     shape sizes;
 
-    if (normalized.count > input->rank || (channels_last && weight && weight->rank > input->rank))
-        return decline(call, "{a} has too few dims", ARG(input));
+    if (normalized.count > 1)
+        TRY(require_dim(call, input, -normalized.count));
+    if (channels_last && weight)
+        TRY(unchecked(require_rank_between(call, weight, 0, input->rank)));
     shape_set(&sizes, sizes_of(input));
     if (weight)
         TRY(broadcast_into(call, &sizes, sizes_of(weight), weight));
     TRY(output_in_format(call, shape_sizes(&sizes), suggested_format(call, input)));
-    return output_reduced(call, input, normalized.count ? last_dims(input, normalized) : EVERY_DIM,
-                          true);
+    return output_reduced(
+        call, input, normalized.count && input->rank ? last_dims(input, normalized) : EVERY_DIM,
+        true);
 }
 
 ALWAYS_INLINE tinfer_status check_groups(rule_call *call, tinfer_dim channels, int64_t groups,
                                          optional_tensor weight, optional_tensor bias)
 {
     TRY(require_at_least(call, groups, 1, "the number of groups"));
-    REQUIRE(must_equal(call, dim_mod(call, channels, groups), 0),
+    REQUIRE(must_be_multiple(call, channels, groups),
             "expected the {} channels to be a multiple of the {} groups", channels, groups);
     TRY(check_affine(call, weight, INTS(&channels, 1)));
     return check_affine(call, bias, INTS(&channels, 1));
 }
 
-SYMBOLIC_RULE group_norm(rule_call *call, tensor input, int64_t groups, optional_tensor weight,
-                         optional_tensor bias)
+RULE group_norm(rule_call *call, tensor input, int64_t groups, optional_tensor weight,
+                optional_tensor bias)
 {
     TRY(require_dim(call, input, 1));
     TRY(check_groups(call, input->sizes[1], groups, weight, bias));
     return output_images_like(call, input, suggests_channels_last(call, input));
 }
 
-SYMBOLIC_RULE native_group_norm(rule_call *call, tensor input, optional_tensor weight,
-                                optional_tensor bias, tinfer_dim batch, tinfer_dim channels,
-                                tinfer_dim area, int64_t groups)
+RULE native_group_norm(rule_call *call, tensor input, optional_tensor weight, optional_tensor bias,
+                       tinfer_dim batch, tinfer_dim channels, tinfer_dim area, int64_t groups)
 {
     TRY(check_groups(call, channels, groups, weight, bias));
     TRY(require_element_count(call, input, product_of(call, DIMS(batch, channels, area))));
@@ -120,10 +120,10 @@ SYMBOLIC_RULE native_group_norm(rule_call *call, tensor input, optional_tensor w
     return output_twin(call);
 }
 
-SYMBOLIC_RULE native_group_norm_backward(rule_call *call, tensor grad, tensor input, tensor mean,
-                                         tensor deviation, optional_tensor weight, tinfer_dim batch,
-                                         tinfer_dim channels, tinfer_dim area, int64_t groups,
-                                         any_value wanted)
+RULE native_group_norm_backward(rule_call *call, tensor grad, tensor input, tensor mean,
+                                tensor deviation, optional_tensor weight, tinfer_dim batch,
+                                tinfer_dim channels, tinfer_dim area, int64_t groups,
+                                any_value wanted)
 {
     tinfer_dim elements = product_of(call, DIMS(batch, channels, area));
     tinfer_dim statistics = dim_mul(call, batch, groups);

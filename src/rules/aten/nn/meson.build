@@ -1,4 +1,5 @@
-hot_sources += files('elementwise_loss.c', 'class_loss.c', 'softmax.c')
+hot_sources += files('elementwise_loss.c', 'cell_gradients.c',
+  'class_loss.c', 'softmax.c')
 family_sources += files(
   'attention.c',
   'batch_norm.c',

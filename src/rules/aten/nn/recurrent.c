@@ -1,4 +1,5 @@
 /* Recurrent cells and layers. `gates` is 1 for a plain RNN, 3 for a GRU and 4 for an LSTM. */
+#include "rules/aten/linalg/matmul.h"
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/view/contents.h"
 #include "rules/aten/view/view.h"
@@ -14,15 +15,26 @@ static tinfer_status require_exactly(rule_call *call, optional_tensor self, int_
 {
     bool may_broadcast;
 
-    if (!self)
+    if (!self || require_sizes(call, self, sizes) == TINFER_OK)
         return TINFER_OK;
     may_broadcast = self->rank != sizes.count;
     for (int i = 0; !may_broadcast && i < sizes.count; i++)
-        may_broadcast =
-            self->sizes[i] != sizes.items[i] && (self->sizes[i] == 1 || sizes.items[i] == 1);
+        may_broadcast = !dim_equal(call, self->sizes[i], sizes.items[i]) &&
+                        (dim_equal(call, self->sizes[i], 1) || dim_equal(call, sizes.items[i], 1));
     if (may_broadcast)
-        return decline(call, "{a} would be broadcast", ARG(self));
-    return require_sizes(call, self, sizes);
+        return decline(call,
+                       "whether the kernel broadcasts {a}, whose sizes do not fit, is not known",
+                       ARG(self));
+    return TINFER_INVALID;
+}
+
+/* Only PyTorch's own cells broadcast a bias, and oneDNN runs none but an LSTM's. */
+static tinfer_status require_bias(rule_call *call, optional_tensor bias, int64_t gates,
+                                  tinfer_dim rows)
+{
+    if (bias && gates != LSTM_GATES && (bias->rank < 2 || (bias->rank == 2 && bias->sizes[0] == 1)))
+        return require_expandable(call, bias, DIMS(1, rows));
+    return require_exactly(call, bias, DIMS(rows));
 }
 
 /* `width` is the size of one gate, and `hidden` that of the state, which a projection changes. */
@@ -35,13 +47,15 @@ static tinfer_status check_cell(rule_call *call, recurrent_weights weights, int6
     TRY(require_rank(call, weights.hidden_weight, 2));
     TRY(require_size(call, weights.input_weight, 1, features));
     TRY(require_size(call, weights.hidden_weight, 1, hidden));
-    if (width != 1 &&
-        (weights.input_weight->sizes[0] == gates || weights.hidden_weight->sizes[0] == gates))
-        return decline(call, "gates of one row would be broadcast");
+    if ((!must_equal(call, weights.input_weight->sizes[0], rows) ||
+         !must_equal(call, weights.hidden_weight->sizes[0], rows)) &&
+        (dim_equal(call, weights.input_weight->sizes[0], gates) ||
+         dim_equal(call, weights.hidden_weight->sizes[0], gates)))
+        return decline(call, "whether the kernel broadcasts gates of one row is not known");
     TRY(require_exactly(call, weights.input_weight, DIMS(rows, features)));
     TRY(require_exactly(call, weights.hidden_weight, DIMS(rows, hidden)));
-    TRY(require_exactly(call, weights.input_bias, DIMS(rows)));
-    TRY(require_exactly(call, weights.hidden_bias, DIMS(rows)));
+    TRY(require_bias(call, weights.input_bias, gates, rows));
+    TRY(require_bias(call, weights.hidden_bias, gates, rows));
     return require_exactly(call, weights.projection, DIMS(hidden, width));
 }
 
@@ -62,9 +76,9 @@ static tinfer_status read_states(rule_call *call, any_value given, int64_t gates
     return TINFER_OK;
 }
 
-RULE recurrent_cell(rule_call *call, int64_t gates, tensor input, any_value state,
-                    tensor input_weight, tensor hidden_weight, optional_tensor input_bias,
-                    optional_tensor hidden_bias)
+COLD_RULE recurrent_cell(rule_call *call, int64_t gates, tensor input, any_value state,
+                         tensor input_weight, tensor hidden_weight, optional_tensor input_bias,
+                         optional_tensor hidden_bias)
 {
     const tensor weights[] = {input_weight, hidden_weight}, biases[] = {input_bias, hidden_bias};
     tensor states[2];
@@ -83,12 +97,13 @@ RULE recurrent_cell(rule_call *call, int64_t gates, tensor input, any_value stat
         TRY(require_same_size(call, hidden_weight, 1, states[i], 1));
 
         if (!is_since(call, RELEASE(2, 12)) &&
-            weights[i]->sizes[0] != dim_mul(call, gates, hidden_weight->sizes[1]))
-            return decline(call, "the rows of {a} are not checked, and may be broadcast",
+            !must_equal(call, weights[i]->sizes[0], dim_mul(call, gates, hidden_weight->sizes[1])))
+            return decline(call, "whether the kernel broadcasts the rows of {a} is not known",
                            ARG(weights[i]));
         TRY(require_size(call, weights[i], 0, dim_mul(call, gates, hidden_weight->sizes[1])));
         if (input->rank > 2 || states[i]->rank > 2)
-            return decline(call, "a cell is meant for one step of a batch");
+            return decline(call,
+                           "what a cell does with more than one step of a batch is not known");
         if (biases[i])
             TRY(require_expandable(call, biases[i], DIMS(input->sizes[0], weights[i]->sizes[0])));
     }
@@ -97,43 +112,6 @@ RULE recurrent_cell(rule_call *call, int64_t gates, tensor input, any_value stat
         return binary(call, states[0], gate);
     TRY(output_same(call, gate));
     return gates == LSTM_GATES ? output_contiguous(call, sizes_of(gate)) : TINFER_OK;
-}
-
-/* The gradients of both sets of gates, of the previous state and of both biases. All of them follow
- * `grad`, the gradient of the new state. */
-RULE recurrent_cell_backward(rule_call *call, int64_t gates, optional_tensor grad,
-                             optional_tensor cell_grad, tensor input_gates, tensor hidden_gates,
-                             tensor state, optional_tensor new_state, optional_tensor input_bias,
-                             optional_tensor hidden_bias)
-{
-    const optional_tensor states[] = {grad, cell_grad, state, new_state};
-
-    if (!grad && !cell_grad) {
-        for (int i = 0; i < 5; i++)
-            TRY(output_undefined(call));
-        return TINFER_OK;
-    }
-    if (state->rank != 2)
-        return decline(call, "a cell is meant for one step of a batch");
-    for (int i = 0; i < 4; i++) {
-        TRY(require_exactly(call, states[i], sizes_of(state)));
-        if (states[i] && !is_contiguous(call, states[i]))
-            return decline(call, "{a} is not contiguous", ARG(states[i]));
-    }
-    /* A gate or a state of width 1 would be broadcast too. */
-    TRY(unchecked(require_exactly(call, input_gates,
-                                  DIMS(state->sizes[0], dim_mul(call, gates, state->sizes[1])))));
-    TRY(require_exactly(call, hidden_gates, sizes_of(input_gates)));
-    TRY(require_exactly(call, input_bias, DIMS(input_gates->sizes[1])));
-    TRY(require_exactly(call, hidden_bias, DIMS(input_gates->sizes[1])));
-    if (!is_contiguous(call, input_gates) || !is_contiguous(call, hidden_gates))
-        return decline(call, "the gates are not contiguous");
-    TRY(output_contiguous(call, sizes_of(input_gates)));
-    TRY(output_contiguous(call, sizes_of(input_gates)));
-    TRY(output_contiguous(call, sizes_of(state)));
-    for (int i = 0; i < 2; i++)
-        TRY(input_bias ? output_contiguous(call, sizes_of(input_bias)) : output_undefined(call));
-    return TINFER_OK;
 }
 
 static bool mixes_dtypes(tensor input, const tensor states[2], tensor_list parameters)
@@ -151,7 +129,9 @@ static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
     tinfer_dim hidden = states[0]->sizes[2], width = states[1]->sizes[2];
     tinfer_dim cells = dim_mul(call, layers, directions);
     bool mixed = mixes_dtypes(input, states, parameters);
-    bool projects = !dim_equal(call, hidden, width);
+    bool projects = parameters.count == dim_mul(call, cells, 2 + 2 * has_biases)
+                        ? !usually_equal(call, hidden, width)
+                        : !dim_equal(call, hidden, width);
     int per_cell = 2 + 2 * has_biases + projects;
 
     TRY(require_at_least(call, layers, 1, "num_layers"));
@@ -187,19 +167,29 @@ static tinfer_status check_packing(rule_call *call, tensor input, tensor batch_s
     tinfer_dim steps = 0;
     int_list counts;
 
-    TRY(require_rank(call, batch_sizes, 1));
     TRY(known_integers(call, batch_sizes, &counts));
     for (int i = 0; i < counts.count; i++)
         steps = dim_add(call, steps, counts.items[i]);
+    TRY(require_at_least(call, input->sizes[0], steps, "the number of packed steps"));
     return counts.given ? unchecked(require_size(call, input, 0, steps)) : TINFER_OK;
+}
+
+/* An input of another rank may pass the first product, and be broadcast after it. */
+static COLD tinfer_status refuse_odd_input(rule_call *call, int64_t gates, tensor input,
+                                           tensor_list parameters, int rank)
+{
+    TRY(require_dim(call, input, gates == LSTM_GATES && rank == 3 ? 2 : 0));
+    if (gates != LSTM_GATES && parameters.count) {
+        LET(gate_inputs, linear(call, input, tensor_at(parameters, 0), NULL));
+    }
+    return unchecked(require_rank(call, input, rank));
 }
 
 /* The input is [time,batch,features], with `batch_first` a transposed one, or with `batch_sizes`
  * the [steps,features] of packed sequences. */
-SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
-                               optional_tensor batch_sizes, any_value state, tensor_list parameters,
-                               bool has_biases, int64_t layers, double dropout, bool training,
-                               bool bidirectional, bool batch_first)
+RULE recurrent_layers(rule_call *call, int64_t gates, tensor input, optional_tensor batch_sizes,
+                      any_value state, tensor_list parameters, bool has_biases, int64_t layers,
+                      double dropout, bool training, bool bidirectional, bool batch_first)
 {
     static const dim_order time_outermost = {2, 0, 1};
     int directions = 1 + bidirectional;
@@ -207,9 +197,14 @@ SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
     draft result;
 
     TRY(read_states(call, state, gates, states));
-    TRY(unchecked(require_rank(call, input, batch_sizes ? 2 : 3)));
     for (int i = 0; i < 2; i++)
         TRY(require_dim(call, states[i], gates == LSTM_GATES ? 2 : 0));
+    if (batch_sizes) {
+        TRY(require_dim(call, batch_sizes, 0));
+        TRY(require_rank(call, batch_sizes, 1));
+    }
+    if (input->rank != (batch_sizes ? 2 : 3))
+        return refuse_odd_input(call, gates, input, parameters, batch_sizes ? 2 : 3);
     TRY(require_rank(call, states[0], 3));
     TRY(require_rank(call, states[1], 3));
     TRY(require_at_least(call, input->sizes[batch_first], 1, "the sequence length"));
@@ -225,7 +220,7 @@ SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
     REQUIRE(!training || layers == 1 || (dropout >= 0 && dropout <= 1),
             "expected dropout to be in [0, 1], but got {f}", REAL(dropout));
     if (training && layers > 1 && dropout > 0 && dropout < 1 && is_complex(input->dtype) &&
-        !is_empty(states[0]))
+        !is_empty(call, states[0]))
         return no_kernel(call, "no kernel drops out elements of {t}", input->dtype);
     TRY(begin_resized_draft(call, input, DIMS(dim_mul(call, states[0]->sizes[2], directions)),
                             &result));
@@ -238,9 +233,8 @@ SYMBOLIC_RULE recurrent_layers(rule_call *call, int64_t gates, tensor input,
 static tinfer_status check_lstm_layer(rule_call *call, tensor input, recurrent_weights weights,
                                       tensor hidden, tensor memory, tinfer_dim width, int64_t mode)
 {
-    if (mode != ONEDNN_LSTM)
-        return decline(call, "only the LSTM mode has a rule, not {}", mode);
     TRY(require_dim(call, input, 2));
+    REQUIRE(mode == ONEDNN_LSTM, "expected mode 2, an LSTM's, but got {}", mode);
     TRY(require_rank(call, input, 3));
     TRY(require_onednn_dtype(call, input));
     TRY(require_filled_from(call, input, 0));
@@ -251,15 +245,16 @@ static tinfer_status check_lstm_layer(rule_call *call, tensor input, recurrent_w
 
 /* One direction of one layer. oneDNN alone knows the size of the workspace, which is undefined
  * while gradients are off. */
-RULE mkldnn_rnn_layer(rule_call *call, tensor input, tensor input_weight, tensor hidden_weight,
-                      tensor hidden, tensor memory, int64_t width, int64_t mode, bool has_biases,
-                      tensor input_bias, tensor hidden_bias)
+COLD_RULE mkldnn_rnn_layer(rule_call *call, tensor input, tensor input_weight, tensor hidden_weight,
+                           tensor hidden, tensor memory, int64_t width, int64_t mode,
+                           bool has_biases, tensor input_bias, tensor hidden_bias)
 {
     TRY(check_lstm_layer(call, input,
                          (recurrent_weights){input_weight, hidden_weight, NULL, NULL, NULL}, hidden,
                          memory, width, mode));
-    if (has_biases)
-        TRY(unchecked(require_sizes(call, input_bias, sizes_of(hidden_bias))));
+    if (has_biases) {
+        LET(bias, binary(call, input_bias, hidden_bias));
+    }
     TRY(output_contiguous(call, DIMS(input->sizes[0], input->sizes[1], width)));
     TRY(output_contiguous(call, sizes_of(hidden)));
     TRY(output_contiguous(call, sizes_of(memory)));
@@ -268,11 +263,11 @@ RULE mkldnn_rnn_layer(rule_call *call, tensor input, tensor input_weight, tensor
                : output_undefined(call);
 }
 
-RULE mkldnn_rnn_layer_backward(rule_call *call, tensor input, tensor input_weight,
-                               tensor hidden_weight, tensor hidden, tensor memory, int64_t width,
-                               int64_t mode, optional_tensor grad, optional_tensor hidden_grad,
-                               optional_tensor memory_grad, bool has_biases, tensor input_bias,
-                               tensor hidden_bias)
+COLD_RULE mkldnn_rnn_layer_backward(rule_call *call, tensor input, tensor input_weight,
+                                    tensor hidden_weight, tensor hidden, tensor memory,
+                                    int64_t width, int64_t mode, optional_tensor grad,
+                                    optional_tensor hidden_grad, optional_tensor memory_grad,
+                                    bool has_biases, tensor input_bias, tensor hidden_bias)
 {
     const int_list bias =
         has_biases ? sizes_of(input_bias) : sizes_between(input_weight, 0, input_weight->rank > 0);
@@ -287,6 +282,10 @@ RULE mkldnn_rnn_layer_backward(rule_call *call, tensor input, tensor input_weigh
                              hidden, memory, width, mode));
     if (any_grad && has_biases)
         TRY(unchecked(require_sizes(call, input_bias, sizes_of(hidden_bias))));
+    if (grad)
+        TRY(unchecked(require_sizes(call, grad, DIMS(input->sizes[0], input->sizes[1], width))));
+    for (int i = 0; i < 2; i++)
+        TRY(require_exactly(call, i ? memory_grad : hidden_grad, sizes_of(hidden)));
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
         TRY(any_grad ? output_contiguous(call, sizes[i]) : output_undefined(call));
     return TINFER_OK;

@@ -15,8 +15,7 @@ HOT_RULE softmax(rule_call *call, tensor self, int64_t dim, bool half_to_float)
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE softmax_backward(rule_call *call, tensor grad, tensor output, int64_t dim,
-                               bool checks_sizes)
+RULE softmax_backward(rule_call *call, tensor grad, tensor output, int64_t dim, bool checks_sizes)
 {
     if (checks_sizes)
         TRY(require_sizes(call, output, sizes_of(grad)));
@@ -26,7 +25,8 @@ SYMBOLIC_RULE softmax_backward(rule_call *call, tensor grad, tensor output, int6
     return softmax(call, grad, dim, false);
 }
 
-RULE masked_softmax(rule_call *call, tensor self, tensor mask, optional_int dim, optional_int kind)
+COLD_RULE masked_softmax(rule_call *call, tensor self, tensor mask, optional_int dim,
+                         optional_int kind)
 {
     int wrapped;
 
@@ -41,15 +41,15 @@ RULE masked_softmax(rule_call *call, tensor self, tensor mask, optional_int dim,
         TRY(require_sizes(
             call, mask, DIMS(self->sizes[kind.value == MASK_KEY_PADDING ? 0 : 2], self->sizes[2])));
         /* A mask of padding is expanded only for a dim that is not the last. */
-        if ((kind.value == MASK_POSITIONS || wrapped != 3) && mask->sizes[1] != 1)
-            TRY(require_same_size(call, mask, 1, self, 3));
+        if (kind.value == MASK_POSITIONS || wrapped != 3)
+            TRY(require_expandable_size(call, mask, 1, self->sizes[3]));
     }
 
     return output_like(call, self, NO_FORMAT);
 }
 
-RULE masked_softmax_backward(rule_call *call, tensor grad, tensor output, tensor mask,
-                             optional_int dim)
+COLD_RULE masked_softmax_backward(rule_call *call, tensor grad, tensor output, tensor mask,
+                                  optional_int dim)
 {
     int wrapped;
 

@@ -4,6 +4,7 @@
 
 #include "rules/kit/rule.h"
 
-RULE masked_softmax(rule_call *call, tensor self, tensor mask, optional_int dim, optional_int kind);
+COLD_RULE masked_softmax(rule_call *call, tensor self, tensor mask, optional_int dim,
+                         optional_int kind);
 
 #endif

@@ -6,27 +6,27 @@
 static tinfer_status require_whole_heads(rule_call *call, tinfer_dim features, int64_t heads)
 {
     TRY(require_at_least(call, heads, 1, "the number of heads"));
-    REQUIRE(features % heads == 0, "expected the {} features to be a multiple of the {} heads",
-            features, heads);
+    REQUIRE(must_be_multiple(call, features, heads),
+            "expected the {} features to be a multiple of the {} heads", features, heads);
     return TINFER_OK;
 }
 
 /* The three results are parts of one new storage. */
-RULE transform_bias_rescale_qkv(rule_call *call, tensor joined, tensor bias, int64_t heads)
+COLD_RULE transform_bias_rescale_qkv(rule_call *call, tensor joined, tensor bias, int64_t heads)
 {
     tinfer_dim features;
 
     TRY(require_dim(call, joined, 2));
     TRY(require_rank(call, joined, 3));
     TRY(require_filled_from(call, joined, 0));
-    REQUIRE(joined->sizes[2] % 3 == 0, "expected size {} of {a} to be a multiple of 3",
-            joined->sizes[2], ARG(joined));
-    features = joined->sizes[2] / 3;
+    REQUIRE(must_be_multiple(call, joined->sizes[2], 3),
+            "expected size {} of {a} to be a multiple of 3", joined->sizes[2], ARG(joined));
+    features = dim_div(call, joined->sizes[2], 3);
     TRY(require_whole_heads(call, features, heads));
     TRY(require_at_least(call, element_count(call, bias), joined->sizes[2],
                          "the size of qkv_bias"));
-    LET(all, output_contiguous(
-                 call, DIMS(3, joined->sizes[0], heads, joined->sizes[1], features / heads)));
+    LET(all, output_contiguous(call, DIMS(3, joined->sizes[0], heads, joined->sizes[1],
+                                          dim_div(call, features, heads))));
     for (int i = 0; i < 3; i++)
         TRY(selected(call, all, 0, i));
     return TINFER_OK;
@@ -53,15 +53,16 @@ static tinfer_status check_attention_mask(rule_call *call, tensor query, int64_t
     return take_output(call, &weights);
 }
 
-RULE native_multi_head_attention(rule_call *call, tensor query, tensor key, tensor value,
-                                 int64_t features, int64_t heads, tensor weight, tensor bias,
-                                 tensor projection, tensor projection_bias, optional_tensor mask,
-                                 optional_int mask_kind, bool with_weights, bool averages)
+COLD_RULE native_multi_head_attention(rule_call *call, tensor query, tensor key, tensor value,
+                                      int64_t features, int64_t heads, tensor weight, tensor bias,
+                                      tensor projection, tensor projection_bias,
+                                      optional_tensor mask, optional_int mask_kind,
+                                      bool with_weights, bool averages)
 {
     TRY(check_self_attention(call, query, features, heads, weight, bias));
     TRY(require_sizes(call, key, sizes_of(query)));
     TRY(require_sizes(call, value, sizes_of(query)));
-    if (is_empty(query)) {
+    if (is_empty(call, query)) {
         TRY(output_like(call, query, NO_FORMAT));
         return output_undefined(call);
     }
@@ -76,17 +77,18 @@ RULE native_multi_head_attention(rule_call *call, tensor query, tensor key, tens
                        : DIMS(query->sizes[0], heads, query->sizes[1], query->sizes[1]));
 }
 
-RULE transformer_encoder_layer_fwd(rule_call *call, tensor source, int64_t features, int64_t heads,
-                                   tensor weight, tensor bias, tensor projection,
-                                   tensor projection_bias, tensor first_scale, tensor first_shift,
-                                   tensor second_scale, tensor second_shift, tensor widening,
-                                   tensor widening_bias, tensor narrowing, tensor narrowing_bias,
-                                   optional_tensor mask, optional_int mask_kind)
+COLD_RULE transformer_encoder_layer_fwd(rule_call *call, tensor source, int64_t features,
+                                        int64_t heads, tensor weight, tensor bias,
+                                        tensor projection, tensor projection_bias,
+                                        tensor first_scale, tensor first_shift, tensor second_scale,
+                                        tensor second_shift, tensor widening, tensor widening_bias,
+                                        tensor narrowing, tensor narrowing_bias,
+                                        optional_tensor mask, optional_int mask_kind)
 {
     const tensor vectors[] = {first_scale, first_shift, second_scale, second_shift};
     tensor attended, attention_weights;
 
-    if (is_empty(source))
+    if (is_surely_empty(source))
         return output_like(call, source, NO_FORMAT);
     TRY(native_multi_head_attention(call, source, source, source, features, heads, weight, bias,
                                     projection, projection_bias, mask, mask_kind, true, true));
@@ -97,9 +99,8 @@ RULE transformer_encoder_layer_fwd(rule_call *call, tensor source, int64_t featu
         TRY(require_sizes(call, vectors[i], DIMS(features)));
     TRY(require_rank(call, widening, 2));
     TRY(require_sizes(call, narrowing, DIMS(features, widening->sizes[0])));
-    /* Other biases are broadcast over the batch folded into a matrix. */
-    TRY(unchecked(require_rank(call, widening_bias, 1)));
-    TRY(unchecked(require_rank(call, narrowing_bias, 1)));
-    LET(widened, linear(call, attended, widening, widening_bias));
-    return linear(call, widened, narrowing, narrowing_bias);
+    LET(rows, flattened(call, attended, 0, 1));
+    LET(widened, linear(call, rows, widening, widening_bias));
+    LET(result, linear(call, widened, narrowing, narrowing_bias));
+    return output_contiguous(call, sizes_of(source));
 }

@@ -1,6 +1,7 @@
 /* A weight given as a direction `v` and a length `g` for each slice along one dim. */
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/reduce/norms.h"
+#include "rules/targets/target.h"
 
 static bool is_outer_dim(tensor v, int64_t dim)
 {
@@ -17,8 +18,9 @@ static tinfer_status require_outer_dim(rule_call *call, tensor v, int64_t dim)
 static tinfer_status require_lengths(rule_call *call, tensor v, tensor g, int64_t dim)
 {
     TRY(require_outer_dim(call, v, dim));
-    REQUIRE(element_count(call, g) >= v->sizes[dim], "expected {a} to have {} elements, but got {}",
-            ARG(g), v->sizes[dim], element_count(call, g));
+    REQUIRE(must_be_at_most(call, v->sizes[dim], element_count(call, g)),
+            "expected {a} to have {} elements, but got {}", ARG(g), v->sizes[dim],
+            element_count(call, g));
     return TINFER_OK;
 }
 
@@ -30,17 +32,21 @@ static tinfer_status require_all_contiguous(rule_call *call, const tensor *opera
 }
 
 /* The norms take the very strides of `g`. */
-RULE weight_norm_interface(rule_call *call, tensor v, tensor g, int64_t dim)
+COLD_RULE weight_norm_interface(rule_call *call, tensor v, tensor g, int64_t dim)
 {
     TRY(require_lengths(call, v, g, dim));
     TRY(output_contiguous(call, sizes_of(v)));
     return output_strided(call, sizes_of(g), g->strides);
 }
 
-RULE weight_norm(rule_call *call, tensor v, tensor g, int64_t dim)
+COLD_RULE weight_norm(rule_call *call, tensor v, tensor g, int64_t dim)
 {
     if (is_outer_dim(v, dim)) {
         TRY(require_lengths(call, v, g, dim));
+        if (is_complex(v->dtype) && !call->target->assumes_kernels)
+            return no_kernel(call, "the kernel for the first or the last dim takes no {t}",
+                             v->dtype);
+        TRY(require_same_dtype(call, v, g));
         return output_contiguous(call, sizes_of(v));
     }
     LET(direction, output_contiguous(call, sizes_of(v)));
@@ -50,7 +56,8 @@ RULE weight_norm(rule_call *call, tensor v, tensor g, int64_t dim)
     return binary(call, direction, scale);
 }
 
-RULE weight_norm_interface_backward(rule_call *call, tensor v, tensor g, tensor norms, int64_t dim)
+COLD_RULE weight_norm_interface_backward(rule_call *call, tensor v, tensor g, tensor norms,
+                                         int64_t dim)
 {
     TRY(require_all_contiguous(call, (const tensor[]){v, g, norms}, 3));
     TRY(require_lengths(call, v, g, dim));
@@ -59,16 +66,19 @@ RULE weight_norm_interface_backward(rule_call *call, tensor v, tensor g, tensor 
 }
 
 /* (g / norms) * (grad - v * sums / norms ** 2), and sums / norms. */
-RULE weight_norm_differentiable_backward(rule_call *call, tensor grad, tensor v, tensor g,
-                                         tensor norms, int64_t dim)
+COLD_RULE weight_norm_differentiable_backward(rule_call *call, tensor grad, tensor v, tensor g,
+                                              tensor norms, int64_t dim)
 {
     TRY(require_all_contiguous(call, (const tensor[]){grad, v, g, norms}, 4));
     TRY(require_outer_dim(call, v, dim));
     LET(products, binary(call, grad, v));
-    if (is_empty(products) || !same_sizes(call, sizes_of(products), sizes_of(v)))
-        return decline(call, "{a} is empty or broadcast", ARG(v));
+    if (!must_have_elements(call, products) ||
+        require_sizes(call, products, sizes_of(v)) != TINFER_OK)
+        return decline(call, "the gradients are not known where {a} is empty or broadcast", ARG(v));
     if (!g->rank && g->dtype != v->dtype)
-        return decline(call, "the norms take the dtype of {a}, which has no dims", ARG(g));
+        return decline(
+            call, "the results' dtypes are not known where {a} has no dims and a dtype of its own",
+            ARG(g));
     LET(sums, output_reduced(call, v, ~DIM_BIT(dim), true));
     TRY(ternary_uncast(call, g, norms, products));
     return binary(call, sums, norms);

@@ -16,7 +16,7 @@ HOT_RULE gelu(rule_call *call, tensor self, string_value approximate)
     return unary(call, self);
 }
 
-SYMBOLIC_RULE gelu_backward(rule_call *call, tensor grad, tensor self, string_value approximate)
+RULE gelu_backward(rule_call *call, tensor grad, tensor self, string_value approximate)
 {
     TRY(require_approximation(call, approximate));
     TRY(binary(call, grad, self));
@@ -26,43 +26,44 @@ SYMBOLIC_RULE gelu_backward(rule_call *call, tensor grad, tensor self, string_va
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE hardtanh(rule_call *call, tensor self, scalar_value min, scalar_value max)
+RULE hardtanh(rule_call *call, tensor self, scalar_value min, scalar_value max)
 {
     /* The limits of an integer tensor are cut to integers first. */
-    REQUIRE(self->dtype != TINFER_U8 || (scalar_real(min) > -1 && scalar_real(max) > -1),
+    REQUIRE(self->dtype != TINFER_U8 ||
+                (scalar_number(call, min) > -1 && scalar_number(call, max) > -1),
             "an unsigned tensor cannot have negative limits");
     return tensor_like(call, self, NO_FORMAT);
 }
 
-RULE celu(rule_call *call, tensor self, scalar_value alpha)
+COLD_RULE celu(rule_call *call, tensor self, scalar_value alpha)
 {
-    REQUIRE(scalar_real(alpha) != 0, "alpha cannot be 0");
+    REQUIRE(scalar_number(call, alpha) != 0, "alpha cannot be 0");
     return unary(call, self);
 }
 
-RULE softshrink(rule_call *call, tensor self, scalar_value lambda)
+COLD_RULE softshrink(rule_call *call, tensor self, scalar_value lambda)
 {
-    TRY(require_not_negative(call, scalar_real(lambda), "lambd"));
+    TRY(require_not_negative(call, scalar_number(call, lambda), "lambd"));
     return unary(call, self);
 }
 
 /* The sign of the input cannot be told from the result of a negative slope. */
-SYMBOLIC_RULE sloped_backward(rule_call *call, tensor first, tensor second, scalar_value slope,
-                              bool from_result)
+RULE sloped_backward(rule_call *call, tensor first, tensor second, scalar_value slope,
+                     bool from_result)
 {
-    REQUIRE(!from_result || scalar_real(slope) >= 0,
+    REQUIRE(!from_result || scalar_number(call, slope) >= 0,
             "the gradient of an in-place activation needs a slope of 0 or more, but got {f}",
-            REAL(scalar_real(slope)));
+            REAL(scalar_number(call, slope)));
     return binary(call, first, second);
 }
 
-RULE log_sigmoid_forward(rule_call *call, tensor self)
+COLD_RULE log_sigmoid_forward(rule_call *call, tensor self)
 {
     TRY(contiguous_like(call, self));
     return contiguous_like(call, self);
 }
 
-SYMBOLIC_RULE log_sigmoid_backward(rule_call *call, tensor grad, tensor self, tensor buffer)
+RULE log_sigmoid_backward(rule_call *call, tensor grad, tensor self, tensor buffer)
 {
     const tensor operands[] = {self, buffer, grad};
 

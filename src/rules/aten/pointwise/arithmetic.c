@@ -10,8 +10,9 @@ static bool is_exact(tinfer_dtype dtype)
 /* The kernel raises at the first element that it divides by an integer zero. */
 static tinfer_status require_divisor(rule_call *call, tensor self, scalar_value divisor)
 {
-    REQUIRE(!divisor || !is_exact(self->dtype) || is_empty(self) || divisor->as.integer != 0 ||
-                (divisor->tag != TINFER_INT && divisor->tag != TINFER_BOOL),
+    REQUIRE(!divisor || !is_exact(self->dtype) ||
+                (divisor->tag != TINFER_INT && divisor->tag != TINFER_BOOL) ||
+                !dim_equal(call, divisor->as.integer, 0) || is_empty(call, self),
             "integer division by zero");
     return TINFER_OK;
 }
@@ -23,7 +24,7 @@ static tinfer_status require_rounding_mode(rule_call *call, string_value mode)
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE division(rule_call *call, tensor self, tensor other, string_value rounding_mode)
+RULE division(rule_call *call, tensor self, tensor other, string_value rounding_mode)
 {
     TRY(require_rounding_mode(call, rounding_mode));
     if (is_none(rounding_mode))
@@ -32,8 +33,8 @@ SYMBOLIC_RULE division(rule_call *call, tensor self, tensor other, string_value 
     return binary(call, self, other);
 }
 
-SYMBOLIC_RULE division_by_number(rule_call *call, tensor self, scalar_value other,
-                                 string_value rounding_mode)
+RULE division_by_number(rule_call *call, tensor self, scalar_value other,
+                        string_value rounding_mode)
 {
     TRY(require_rounding_mode(call, rounding_mode));
     if (!is_none(rounding_mode))
@@ -42,22 +43,25 @@ SYMBOLIC_RULE division_by_number(rule_call *call, tensor self, scalar_value othe
 }
 
 /* Given a destination of another dtype, the kernel returns the temporary that it computed in. */
-SYMBOLIC_RULE add_relu(rule_call *call, tensor self, tensor other)
+RULE add_relu(rule_call *call, tensor self, tensor other)
 {
     optional_tensor destination = call->op->form == FORM_IN_PLACE ? self : out_argument(call);
 
+    TRY(binary(call, self, other));
     if (destination && destination->dtype != call->dtypes[0])
-        return decline(call, "the kernel would not return {a}", ARG(destination));
-    return binary(call, self, other);
+        return decline(
+            call, "the kernel returns a tensor of its own in place of {a}, which has another dtype",
+            ARG(destination));
+    return TINFER_OK;
 }
 
-SYMBOLIC_RULE pow_of_number(rule_call *call, tensor exponent)
+RULE pow_of_number(rule_call *call, tensor exponent)
 {
     TRY(decline_expanded_destinations(call));
     return contiguous_like(call, exponent);
 }
 
-SYMBOLIC_RULE pow_to_number(rule_call *call, tensor self, scalar_value exponent)
+RULE pow_to_number(rule_call *call, tensor self, scalar_value exponent)
 {
     REQUIRE(!is_exact(self->dtype) || exponent->tag != TINFER_INT ||
                 must_be_at_most(call, 0, exponent->as.integer),
@@ -65,14 +69,14 @@ SYMBOLIC_RULE pow_to_number(rule_call *call, tensor self, scalar_value exponent)
     return unary(call, self);
 }
 
-RULE float_power(rule_call *call, tensor self, tensor other)
+COLD_RULE float_power(rule_call *call, tensor self, tensor other)
 {
     return output_elementwise(call, (const tensor[]){self, other}, 2, CAST_TO_RESULT);
 }
 
 /* self * 2 ** other. Integer exponents of floats have a kernel of their own. The 2 is a number
  * beside integers and f32, and a tensor beside other dtypes. */
-RULE ldexp_tensor(rule_call *call, tensor self, tensor other)
+COLD_RULE ldexp_tensor(rule_call *call, tensor self, tensor other)
 {
     if (is_floating(self->dtype) && is_exact(other->dtype))
         return output_elementwise_like(call, self, (const tensor[]){self, other}, 2);
@@ -85,19 +89,19 @@ RULE ldexp_tensor(rule_call *call, tensor self, tensor other)
     return float_power(call, self, powers);
 }
 
-RULE polygamma(rule_call *call, tensor self, int64_t n)
+COLD_RULE polygamma(rule_call *call, tensor self, int64_t n)
 {
     TRY(require_at_least(call, n, 0, "n"));
     return unary(call, self);
 }
 
-RULE mvlgamma(rule_call *call, tensor self, int64_t p)
+COLD_RULE mvlgamma(rule_call *call, tensor self, int64_t p)
 {
     TRY(require_at_least(call, p, 1, "p"));
     return contiguous_like(call, self);
 }
 
-RULE frexp_tensor(rule_call *call, tensor self)
+COLD_RULE frexp_tensor(rule_call *call, tensor self)
 {
     TRY(tensor_like(call, self, NO_FORMAT));
     return tensor_like(call, self, NO_FORMAT);
@@ -110,24 +114,25 @@ static tinfer_status require_tolerances(rule_call *call, double rtol, double ato
     return TINFER_OK;
 }
 
-RULE isclose(rule_call *call, tensor self, tensor other, double rtol, double atol)
+COLD_RULE isclose(rule_call *call, tensor self, tensor other, double rtol, double atol)
 {
     TRY(require_tolerances(call, rtol, atol));
     return binary(call, self, other);
 }
 
-RULE allclose(rule_call *call, tensor self, tensor other, double rtol, double atol)
+COLD_RULE allclose(rule_call *call, tensor self, tensor other, double rtol, double atol)
 {
     LET(close, isclose(call, self, other, rtol, atol));
-    return is_empty(close) ? output_value(call, tinfer_bool(true)) : output_unknown_value(call);
+    return is_surely_empty(close) ? output_value(call, tinfer_bool(true))
+                                  : output_unknown_value(call);
 }
 
-RULE conj_physical(rule_call *call, tensor self)
+COLD_RULE conj_physical(rule_call *call, tensor self)
 {
     return is_complex(self->dtype) ? tensor_like(call, self, NO_FORMAT) : output_same(call, self);
 }
 
-RULE conj_physical_in_place(rule_call *call, tensor self)
+COLD_RULE conj_physical_in_place(rule_call *call, tensor self)
 {
     if (is_complex(self->dtype))
         TRY(require_no_overlap(call, self));
@@ -135,14 +140,14 @@ RULE conj_physical_in_place(rule_call *call, tensor self)
 }
 
 /* Real results of complex numbers are computed apart, and copied into a resized tensor. */
-SYMBOLIC_RULE polar_coordinate(rule_call *call, tensor self)
+RULE polar_coordinate(rule_call *call, tensor self)
 {
     return is_complex(self->dtype) && !is_complex(call->dtypes[0]) ? contiguous_like(call, self)
                                                                    : unary(call, self);
 }
 
 /* Integers are all finite, so they are only copied. */
-RULE nan_to_num_out(rule_call *call, tensor self)
+COLD_RULE nan_to_num_out(rule_call *call, tensor self)
 {
     if (!is_exact(self->dtype))
         return unary(call, self);

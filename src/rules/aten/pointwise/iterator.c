@@ -21,7 +21,7 @@ static tinfer_dtype computed_dtype(const rule_call *call, const tensor *operands
 
 static COLD tinfer_status densify(rule_call *call, tensor *operand)
 {
-    if (is_dense(call, *operand))
+    if (is_surely_dense(call, *operand))
         return TINFER_OK;
     TRY(output_like(call, *operand, NO_FORMAT));
     return take_output(call, operand);
@@ -36,7 +36,15 @@ static bool all_contiguous_in(rule_call *call, const tensor *operands, int count
                               memory_format format)
 {
     for (int i = 0; i < count; i++)
-        if (!is_contiguous_in(call, operands[i], format))
+        if (!is_surely_contiguous_in(call, operands[i], format))
+            return false;
+    return true;
+}
+
+static COLD bool all_packed(rule_call *call, const tensor *operands, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (!is_packed(call, operands[i]))
             return false;
     return true;
 }
@@ -58,9 +66,11 @@ static tinfer_status output_in_iterator_layout(rule_call *call, int_list sizes,
             return output_contiguous(call, sizes);
         if (all_contiguous_in(call, operands, count, TINFER_CHANNELS_LAST))
             return output_in_format(call, sizes, TINFER_CHANNELS_LAST);
-        if (same_strides && is_dense(call, operands[0]))
+        if (same_strides && is_surely_dense(call, operands[0]))
             return output_strided(call, sizes, operands[0]->strides);
     }
+    if (call->symbols && all_packed(call, operands, count))
+        return output_contiguous(call, sizes);
     iteration_order(call, sizes, operands, count, order);
     return output_in_order(call, sizes, order);
 }
@@ -179,7 +189,7 @@ HOT_RULE ternary(rule_call *call, tensor self, tensor second, tensor third)
     return elementwise(call, 3, self, second, third, CAST_TO_COMMON);
 }
 
-SYMBOLIC_RULE ternary_uncast(rule_call *call, tensor self, tensor second, tensor third)
+RULE ternary_uncast(rule_call *call, tensor self, tensor second, tensor third)
 {
     return elementwise(call, 3, self, second, third, CAST_NONE);
 }

@@ -34,7 +34,7 @@ HOT_RULE binary_with_number(rule_call *call, tensor self);
 HOT_RULE binary(rule_call *call, tensor self, tensor other);
 HOT_RULE binary_to_float(rule_call *call, tensor self, tensor other);
 HOT_RULE ternary(rule_call *call, tensor self, tensor second, tensor third);
-SYMBOLIC_RULE ternary_uncast(rule_call *call, tensor self, tensor second, tensor third);
+RULE ternary_uncast(rule_call *call, tensor self, tensor second, tensor third);
 
 static inline tinfer_status binary_uncast(rule_call *call, tensor self, tensor other)
 {

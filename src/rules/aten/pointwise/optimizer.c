@@ -34,9 +34,9 @@ static tinfer_status output_updated(rule_call *call, const tensor_list *lists, i
     return TINFER_OK;
 }
 
-RULE fused_adam_step(rule_call *call, tensor_list params, tensor_list grads, tensor_list averages,
-                     tensor_list squares, tensor_list max_squares, tensor_list steps,
-                     any_value rate, bool amsgrad)
+COLD_RULE fused_adam_step(rule_call *call, tensor_list params, tensor_list grads,
+                          tensor_list averages, tensor_list squares, tensor_list max_squares,
+                          tensor_list steps, any_value rate, bool amsgrad)
 {
     TRY(require_numbers(call, steps, rate));
     TRY(require_companions(call, params, grads));
@@ -48,8 +48,9 @@ RULE fused_adam_step(rule_call *call, tensor_list params, tensor_list grads, ten
                           (const tensor_list[]){params, grads, averages, squares, max_squares}, 5);
 }
 
-RULE fused_adagrad_step(rule_call *call, tensor_list params, tensor_list grads, tensor_list sums,
-                        tensor_list steps, any_value rate, bool returns_steps)
+COLD_RULE fused_adagrad_step(rule_call *call, tensor_list params, tensor_list grads,
+                             tensor_list sums, tensor_list steps, any_value rate,
+                             bool returns_steps)
 {
     TRY(require_numbers(call, steps, rate));
     TRY(require_companions(call, params, grads));
@@ -59,8 +60,8 @@ RULE fused_adagrad_step(rule_call *call, tensor_list params, tensor_list grads, 
                           3 + returns_steps);
 }
 
-RULE fused_sgd_step(rule_call *call, tensor_list params, tensor_list grads, tensor_list buffers,
-                    any_value rate, double momentum)
+COLD_RULE fused_sgd_step(rule_call *call, tensor_list params, tensor_list grads,
+                         tensor_list buffers, any_value rate, double momentum)
 {
     TRY(require_numbers(call, (tensor_list){0}, rate));
     TRY(require_companions(call, params, grads));
@@ -68,8 +69,8 @@ RULE fused_sgd_step(rule_call *call, tensor_list params, tensor_list grads, tens
     return output_updated(call, (const tensor_list[]){params, grads, buffers}, 3);
 }
 
-RULE amp_check_and_unscale(rule_call *call, tensor_list grads, tensor found_inf,
-                           tensor inverse_scale)
+COLD_RULE amp_check_and_unscale(rule_call *call, tensor_list grads, tensor found_inf,
+                                tensor inverse_scale)
 {
     if (grads.count) {
         TRY(require_one_element(call, found_inf));
@@ -85,8 +86,8 @@ RULE amp_check_and_unscale(rule_call *call, tensor_list grads, tensor found_inf,
     return TINFER_OK;
 }
 
-RULE amp_update_scale(rule_call *call, tensor scale, tensor growth_tracker, tensor found_inf,
-                      bool returns_tracker)
+COLD_RULE amp_update_scale(rule_call *call, tensor scale, tensor growth_tracker, tensor found_inf,
+                           bool returns_tracker)
 {
     TRY(require_one_element(call, scale));
     TRY(require_one_element(call, growth_tracker));

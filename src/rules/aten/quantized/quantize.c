@@ -1,6 +1,7 @@
 /* To and from quantized tensors, and the fake quantization of training. */
 #include "rules/aten/factory/factory.h"
 #include "rules/aten/pointwise/iterator.h"
+#include "rules/aten/view/contents.h"
 #include "rules/aten/view/view.h"
 
 static int elements_per_byte(tinfer_dtype dtype)
@@ -8,47 +9,48 @@ static int elements_per_byte(tinfer_dtype dtype)
     return dtype == TINFER_QUINT4X2 ? 2 : dtype == TINFER_QUINT2X4 ? 4 : 1;
 }
 
-RULE new_quantized(rule_call *call, int_list sizes, memory_format format)
+COLD_RULE new_quantized(rule_call *call, int_list sizes, memory_format format)
 {
     int per_byte = elements_per_byte(call->dtypes[0]);
     tinfer_tensor *made;
 
     TRY(output_in_format(call, sizes, format));
     made = &last_output(call)->tensor;
-    if (per_byte > 1 && made->rank && !is_empty(made))
-        made->storage_bytes = made->storage_bytes / size_at(made, -1) *
-                              dim_ceil_div(call, size_at(made, -1), per_byte);
+    if (per_byte > 1 && made->rank)
+        made->storage_bytes =
+            dim_mul(call, product_of(call, sizes_between(made, 0, made->rank - 1)),
+                    dim_ceil_div(call, size_at(made, -1), per_byte));
     return TINFER_OK;
 }
 
 /* The kernel passes the format on twice, and then objects to that. */
-RULE empty_quantized(rule_call *call, int_list sizes, memory_format format)
+COLD_RULE empty_quantized(rule_call *call, int_list sizes, memory_format format)
 {
     REQUIRE(format == NO_FORMAT, "memory_format cannot be given");
     return new_quantized(call, sizes, format);
 }
 
 /* Quantizing and dequantizing both keep channels-last, and nothing else of a layout. */
-RULE requantized(rule_call *call, tensor self)
+COLD_RULE requantized(rule_call *call, tensor self)
 {
     return new_quantized(call, sizes_of(self), suggested_format(call, self));
 }
 
-RULE quantize_per_tensor_dynamic(rule_call *call, tensor self, tinfer_dtype dtype)
+COLD_RULE quantize_per_tensor_dynamic(rule_call *call, tensor self, tinfer_dtype dtype)
 {
     if (dtype == TINFER_F16)
         return self->dtype == dtype ? made_contiguous(call, self, TINFER_CONTIGUOUS_FORMAT)
                                     : contiguous_like(call, self);
-    REQUIRE(!is_empty(self), "expected {a} to have an element", ARG(self));
+    REQUIRE(must_have_elements(call, self), "expected {a} to have an element", ARG(self));
     return requantized(call, self);
 }
 
-RULE dequantized(rule_call *call, tensor self)
+COLD_RULE dequantized(rule_call *call, tensor self)
 {
     return is_quantized(self->dtype) ? requantized(call, self) : converted(call, self, TINFER_F32);
 }
 
-RULE quantize_per_tensor(rule_call *call, tensor self, int64_t zero_point)
+COLD_RULE quantize_per_tensor(rule_call *call, tensor self, int64_t zero_point)
 {
     tinfer_dtype dtype = call->dtypes[0];
     int64_t least = dtype == TINFER_QINT32 ? INT32_MIN : dtype == TINFER_QINT8 ? INT8_MIN : 0;
@@ -59,7 +61,8 @@ RULE quantize_per_tensor(rule_call *call, tensor self, int64_t zero_point)
     return requantized(call, self);
 }
 
-RULE quantize_per_tensor_by_tensors(rule_call *call, tensor self, tensor scale, tensor zero_point)
+COLD_RULE quantize_per_tensor_by_tensors(rule_call *call, tensor self, tensor scale,
+                                         tensor zero_point)
 {
     TRY(require_one_element(call, scale));
     TRY(require_one_element(call, zero_point));
@@ -72,15 +75,15 @@ static tinfer_status require_parameter_pairs(rule_call *call, tensor scales, ten
     return require_sizes(call, zero_points, sizes_of(scales));
 }
 
-RULE empty_per_channel_affine_quantized(rule_call *call, int_list sizes, tensor scales,
-                                        tensor zero_points, memory_format format)
+COLD_RULE empty_per_channel_affine_quantized(rule_call *call, int_list sizes, tensor scales,
+                                             tensor zero_points, memory_format format)
 {
     TRY(require_parameter_pairs(call, scales, zero_points));
     return new_quantized(call, sizes, format);
 }
 
-RULE make_per_channel_quantized_tensor(rule_call *call, tensor self, tensor scales,
-                                       tensor zero_points)
+COLD_RULE make_per_channel_quantized_tensor(rule_call *call, tensor self, tensor scales,
+                                            tensor zero_points)
 {
     return empty_per_channel_affine_quantized(call, sizes_of(self), scales, zero_points, NO_FORMAT);
 }
@@ -94,8 +97,8 @@ static tinfer_status require_channel_parameters(rule_call *call, tensor self, te
     return require_same_size(call, self, (int)axis, scales, 0);
 }
 
-RULE quantize_per_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
-                          int64_t axis)
+COLD_RULE quantize_per_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
+                               int64_t axis)
 {
     TRY(require_channel_parameters(call, self, scales, zero_points, axis));
     return requantized(call, self);
@@ -105,16 +108,17 @@ RULE quantize_per_channel(rule_call *call, tensor self, tensor scales, tensor ze
 static tinfer_status require_numbers_in_rows(rule_call *call, tensor parameters, int count)
 {
     TRY(require_dim(call, parameters, 0));
-    REQUIRE(!parameters->sizes[0] ||
-                product_of(call, sizes_between(parameters, 1, parameters->rank)) == 1,
-            "expected {a} to have rows of one number", ARG(parameters));
-    REQUIRE_AS(INDEX_ERROR, parameters->sizes[0] >= count, "expected {a} to have {} or more rows",
-               ARG(parameters), count);
+    REQUIRE(
+        !parameters->sizes[0] ||
+            must_equal(call, product_of(call, sizes_between(parameters, 1, parameters->rank)), 1),
+        "expected {a} to have rows of one number", ARG(parameters));
+    REQUIRE_AS(INDEX_ERROR, must_be_at_most(call, count, parameters->sizes[0]),
+               "expected {a} to have {} or more rows", ARG(parameters), count);
     return TINFER_OK;
 }
 
-RULE each_requantized(rule_call *call, tensor_list tensors, optional_tensor scales,
-                      optional_tensor zero_points)
+COLD_RULE each_requantized(rule_call *call, tensor_list tensors, optional_tensor scales,
+                           optional_tensor zero_points)
 {
     REQUIRE_AS(NOT_IMPLEMENTED_ERROR, tensors.count || scales, "expected at least one tensor");
     REQUIRE(tensors.count, "expected at least one tensor");
@@ -128,7 +132,7 @@ RULE each_requantized(rule_call *call, tensor_list tensors, optional_tensor scal
     return TINFER_OK;
 }
 
-RULE int_repr(rule_call *call, tensor self)
+COLD_RULE int_repr(rule_call *call, tensor self)
 {
     int per_byte = elements_per_byte(self->dtype);
 
@@ -138,14 +142,14 @@ RULE int_repr(rule_call *call, tensor self)
 }
 
 /* The quantizer is no part of a tensor's description. */
-RULE channel_parameters(rule_call *call)
+COLD_RULE channel_parameters(rule_call *call)
 {
     return output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN));
 }
 
 /* The values, then their mask where the schema returns one. */
-RULE fake_quantize_per_tensor(rule_call *call, tensor self, int64_t least, int64_t most,
-                              optional_int zero_point)
+COLD_RULE fake_quantize_per_tensor(rule_call *call, tensor self, int64_t least, int64_t most,
+                                   optional_int zero_point)
 {
     REQUIRE(least <= most, "expected quant_min to be at most quant_max, but got {} and {}", least,
             most);
@@ -156,9 +160,9 @@ RULE fake_quantize_per_tensor(rule_call *call, tensor self, int64_t least, int64
     return TINFER_OK;
 }
 
-RULE fake_quantize_per_tensor_by_tensors(rule_call *call, tensor self, tensor scale,
-                                         tensor zero_point, int64_t least, int64_t most,
-                                         optional_tensor enabled)
+COLD_RULE fake_quantize_per_tensor_by_tensors(rule_call *call, tensor self, tensor scale,
+                                              tensor zero_point, int64_t least, int64_t most,
+                                              optional_tensor enabled)
 {
     if (enabled)
         TRY(require_one_element(call, enabled));
@@ -167,55 +171,62 @@ RULE fake_quantize_per_tensor_by_tensors(rule_call *call, tensor self, tensor sc
     return fake_quantize_per_tensor(call, self, least, most, NO_INT);
 }
 
-RULE fake_quantize_learnable_per_tensor_affine(rule_call *call, tensor self, tensor scale,
-                                               tensor zero_point, int64_t least, int64_t most)
+COLD_RULE fake_quantize_learnable_per_tensor_affine(rule_call *call, tensor self, tensor scale,
+                                                    tensor zero_point, int64_t least, int64_t most)
 {
     TRY(require_numbers_in_rows(call, scale, 1));
     TRY(require_numbers_in_rows(call, zero_point, 1));
     return fake_quantize_per_tensor(call, self, least, most, NO_INT);
 }
 
-RULE fake_quantize_per_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
-                               int64_t axis, int64_t least, int64_t most)
+COLD_RULE fake_quantize_per_channel(rule_call *call, tensor self, tensor scales, tensor zero_points,
+                                    int64_t axis, int64_t least, int64_t most)
 {
     int wrapped;
 
     TRY(require_parameter_pairs(call, scales, zero_points));
     TRY(wrap_real_dim(call, self, axis, &wrapped));
     TRY(require_channel_parameters(call, self, scales, zero_points, axis));
-    REQUIRE(!is_empty(scales), "expected at least one channel");
+    REQUIRE(must_have_elements(call, scales), "expected at least one channel");
     return fake_quantize_per_tensor(call, self, least, most, NO_INT);
 }
 
-RULE fused_moving_avg_obs_fake_quant(rule_call *call, tensor self, tensor observer_on,
-                                     tensor fake_quant_on, tensor running_min, tensor running_max,
-                                     tensor scale, tensor zero_point, int64_t axis, bool per_row)
+COLD_RULE fused_moving_avg_obs_fake_quant(rule_call *call, tensor self, tensor observer_on,
+                                          tensor fake_quant_on, tensor running_min,
+                                          tensor running_max, tensor scale, tensor zero_point,
+                                          int64_t axis, bool per_row)
 {
     const tensor state[] = {running_min, running_max, scale, zero_point};
 
+    /* The operator that gives no mask passes an empty input through. */
+    if (call->op->return_count == 1 && is_surely_empty(self))
+        return tensor_like(call, self, NO_FORMAT);
     REQUIRE(axis < self->rank, "expected an axis below {}, but got {}", self->rank, axis);
-    for (int i = 0; i < 4; i++)
-        if ((per_row && axis < 0) || is_empty(self) ||
-            element_count(call, state[i]) != (per_row ? self->sizes[axis] : 1))
-            return decline(call, "{a} does not suit the input, and may be resized", ARG(state[i]));
     TRY(require_one_element(call, observer_on));
     TRY(require_one_element(call, fake_quant_on));
+    for (int i = 0; i < 4; i++)
+        if ((per_row && axis < 0) || !must_have_elements(call, self) ||
+            !must_equal(call, element_count(call, state[i]), per_row ? self->sizes[axis] : 1))
+            return decline(call,
+                           "{a} does not suit the input, and whether the observer is on to notice "
+                           "is not known",
+                           ARG(state[i]));
     TRY(fake_quantize_per_tensor(call, self, 0, 0, NO_INT));
     for (int i = 2; i < call->op->return_count; i++)
         TRY(tensor_like(call, state[(i - 2) % 4], NO_FORMAT));
     return TINFER_OK;
 }
 
-RULE fake_quantize_cachemask_backward(rule_call *call, tensor grad, tensor mask)
+COLD_RULE fake_quantize_cachemask_backward(rule_call *call, tensor grad, tensor mask)
 {
     TRY(require_element_count(call, mask, element_count(call, grad)));
-    return is_empty(grad) ? output_same(call, grad) : binary(call, grad, mask);
+    return is_empty(call, grad) ? output_same(call, grad) : binary(call, grad, mask);
 }
 
 /* The gradients of the input, the scales and the zero points. */
-RULE fake_quantize_learnable_backward(rule_call *call, tensor grad, tensor self, tensor scales,
-                                      tensor zero_points, int64_t least, int64_t most,
-                                      optional_int axis)
+COLD_RULE fake_quantize_learnable_backward(rule_call *call, tensor grad, tensor self, tensor scales,
+                                           tensor zero_points, int64_t least, int64_t most,
+                                           optional_int axis)
 {
     REQUIRE(least <= 0 && most >= 0, "expected [{}, {}] to include 0", least, most);
     TRY(require_element_count(call, grad, element_count(call, self)));
@@ -225,33 +236,38 @@ RULE fake_quantize_learnable_backward(rule_call *call, tensor grad, tensor self,
         TRY(require_numbers_in_rows(call, scales, 1));
         TRY(require_numbers_in_rows(call, zero_points, 1));
     }
-    if (!same_sizes(call, sizes_of(grad), sizes_of(self)) || is_empty(self) ||
+    if (axis.given)
+        TRY(require_sizes(call, grad, sizes_of(self)));
+    if (require_sizes(call, grad, sizes_of(self)) != TINFER_OK || !must_have_elements(call, self) ||
         (axis.given && self->rank < 2))
-        return decline(call, "only a gradient of the input's own, non-empty sizes has a rule");
+        return decline(
+            call,
+            "the results are known only for a gradient with elements and the input's own sizes");
     TRY(tensor_like(call, self, NO_FORMAT));
     TRY(output_contiguous(call, DIMS(axis.given ? scales->sizes[0] : 1)));
     return output_contiguous(call, DIMS(axis.given ? scales->sizes[0] : 1));
 }
 
-RULE choose_qparams_optimized(rule_call *call, tensor input, int64_t count)
+COLD_RULE choose_qparams_optimized(rule_call *call, tensor input, int64_t count)
 {
-    REQUIRE_AS(VALUE_ERROR, !is_empty(input), "expected {a} to have an element", ARG(input));
-    REQUIRE(count >= 0 && count <= element_count(call, input),
+    REQUIRE_AS(VALUE_ERROR, must_have_elements(call, input), "expected {a} to have an element",
+               ARG(input));
+    REQUIRE(count >= 0 && must_be_at_most(call, count, element_count(call, input)),
             "expected numel in [0, {}], but got {}", element_count(call, input), count);
     TRY(output_contiguous(call, DIMS(1)));
     return output_contiguous(call, DIMS(1));
 }
 
-RULE saturate_weight_to_fp16(rule_call *call, tensor weight)
+COLD_RULE saturate_weight_to_fp16(rule_call *call, tensor weight)
 {
     TRY(require_dim(call, weight, 1));
     return output_same(call, weight);
 }
 
-RULE rowwise_prune(rule_call *call, tensor weight, tensor mask)
+COLD_RULE rowwise_prune(rule_call *call, tensor weight, tensor mask)
 {
     TRY(require_rank(call, weight, 2));
     TRY(require_element_count(call, mask, weight->sizes[0]));
-    TRY(output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN, weight->sizes[1])));
+    TRY(output_partly_known(call, DIMS(count_among(call, mask), weight->sizes[1])));
     return output_contiguous(call, DIMS(weight->sizes[0]));
 }

@@ -37,8 +37,8 @@ static tinfer_status output_extended(rule_call *call, tensor self, int dim, opti
                       : concatenated(call, (tensor_list){pieces, count}, dim);
 }
 
-RULE diff(rule_call *call, tensor self, int64_t order, int64_t dim, optional_tensor prepend,
-          optional_tensor append)
+COLD_RULE diff(rule_call *call, tensor self, int64_t order, int64_t dim, optional_tensor prepend,
+               optional_tensor append)
 {
     bool has_out = call->op->form == FORM_OUT;
     int along;
@@ -51,15 +51,16 @@ RULE diff(rule_call *call, tensor self, int64_t order, int64_t dim, optional_ten
     if (order == 0)
         return output_like(call, self, has_out ? TINFER_CONTIGUOUS_FORMAT : NO_FORMAT);
     LET(whole, output_extended(call, self, along, prepend, append));
-    if (whole->sizes[along] == 0) {
+    if (dim_equal(call, whole->sizes[along], 0)) {
         REQUIRE(!has_out, "expected elements along dim {} to take differences of", along);
         return output_same(call, whole);
     }
-    LET(first, output_difference(call, whole, along, whole->sizes[along] - 1));
+    LET(first, output_difference(call, whole, along, dim_sub(call, whole->sizes[along], 1)));
     if (order == 1)
         return output_same(call, first);
     /* Later steps all keep the layout of the second. */
-    return output_difference(call, first, along, dim_max(call, whole->sizes[along] - order, 0));
+    return output_difference(call, first, along,
+                             dim_max(call, dim_sub(call, whole->sizes[along], order), 0));
 }
 
 /* A sum of stretches of `self`, each times a number or times `weights`. */
@@ -79,16 +80,16 @@ static tinfer_status output_inner_gradient(rule_call *call, tensor self, int dim
     shape sizes;
 
     if (!coordinates)
-        return output_difference(call, self, dim, self->sizes[dim] - 2);
+        return output_difference(call, self, dim, dim_sub(call, self->sizes[dim], 2));
     for (sizes.rank = 0; sizes.rank < self->rank;)
-        shape_push(&sizes, sizes.rank == dim ? coordinates->sizes[0] - 2 : 1);
+        shape_push(&sizes, sizes.rank == dim ? dim_sub(call, coordinates->sizes[0], 2) : 1);
     LET(weights, output_contiguous(call, shape_sizes(&sizes)));
-    return output_weighted_sum(call, self, dim, self->sizes[dim] - 2, weights);
+    return output_weighted_sum(call, self, dim, dim_sub(call, self->sizes[dim], 2), weights);
 }
 
 static tinfer_status require_samples(rule_call *call, tensor self, int dim, int64_t edge_order)
 {
-    REQUIRE(self->sizes[dim] > edge_order,
+    REQUIRE(must_be_less(call, edge_order, self->sizes[dim]),
             "expected {a} to have size {} or more at dim {}, but got {}", ARG(self), edge_order + 1,
             dim, self->sizes[dim]);
     return TINFER_OK;
@@ -126,8 +127,8 @@ static tinfer_status promote_gradient(rule_call *call, tensor self, any_value sp
 }
 
 /* `spacing` is None, a number, or a list of numbers or of coordinates with an item for each dim. */
-RULE gradient_of_samples(rule_call *call, tensor self, any_value spacing, int_list dims,
-                         int64_t edge_order)
+COLD_RULE gradient_of_samples(rule_call *call, tensor self, any_value spacing, int_list dims,
+                              int64_t edge_order)
 {
     int count = dims.given ? dims.count : self->rank;
     bool listed = spacing->tag == TINFER_LIST;
@@ -153,7 +154,7 @@ RULE gradient_of_samples(rule_call *call, tensor self, any_value spacing, int_li
 
 static void count_intervals(rule_call *call, shape *points, int dim)
 {
-    points->sizes[dim] = dim_max(call, points->sizes[dim] - 1, 0);
+    points->sizes[dim] = dim_max(call, dim_sub(call, points->sizes[dim], 1), 0);
 }
 
 /* The sizes of the trapezoids' areas. An `x` of a higher rank shifts the dims of `y`. */
@@ -175,13 +176,13 @@ static tinfer_status trapezoid_sizes(rule_call *call, tensor y, optional_tensor 
     return broadcast_into(call, areas, shape_sizes(&widths), x);
 }
 
-RULE trapezoid(rule_call *call, tensor y, optional_tensor x, int64_t dim, bool cumulative)
+COLD_RULE trapezoid(rule_call *call, tensor y, optional_tensor x, int64_t dim, bool cumulative)
 {
     shape sizes;
     int along;
 
     TRY(wrap_real_dim(call, y, dim, &along));
-    if (!cumulative && y->sizes[along] == 0) {
+    if (!cumulative && dim_equal(call, y->sizes[along], 0)) {
         TRY(decline_other_dtype(call, 0, y->dtype));
         return output_reduced(call, y, DIM_BIT(along), false);
     }

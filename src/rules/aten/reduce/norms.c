@@ -21,16 +21,15 @@ tinfer_status output_norm(rule_call *call, tensor self, double order, int_list d
 }
 
 /* None stands for the 2-norm, and reads as 0, which has the same shape rule. */
-SYMBOLIC_RULE vector_norm(rule_call *call, tensor self, scalar_value order, int_list dims,
-                          bool keepdim)
+RULE vector_norm(rule_call *call, tensor self, scalar_value order, int_list dims, bool keepdim)
 {
     TRY(decline_expanded_destinations(call));
-    return output_norm(call, self, scalar_real(order), dims, keepdim);
+    return output_norm(call, self, scalar_number(call, order), dims, keepdim);
 }
 
 tinfer_status require_matrix_order(rule_call *call, any_value order)
 {
-    double size = fabs(scalar_real(order));
+    double size = fabs(scalar_number(call, order));
 
     if (order->tag == TINFER_STRING) {
         REQUIRE(string_is(order, "fro") || string_is(order, "nuc"),
@@ -40,7 +39,7 @@ tinfer_status require_matrix_order(rule_call *call, any_value order)
     TRY(require_real_order(call, order));
     REQUIRE(size == 1 || size == 2 || size == INFINITY,
             "expected the order of the norm to be 1, 2, inf or their negatives, but got {f}",
-            REAL(scalar_real(order)));
+            REAL(scalar_number(call, order)));
     return TINFER_OK;
 }
 
@@ -56,7 +55,7 @@ static tinfer_status require_candidates(rule_call *call, tensor self, double ord
     return TINFER_OK;
 }
 
-RULE matrix_norm(rule_call *call, tensor self, any_value order, int_list dims, bool keepdim)
+COLD_RULE matrix_norm(rule_call *call, tensor self, any_value order, int_list dims, bool keepdim)
 {
     int rows, columns;
 
@@ -65,9 +64,9 @@ RULE matrix_norm(rule_call *call, tensor self, any_value order, int_list dims, b
     TRY(wrap_dim(call, dims.items[0], self->rank, &rows));
     TRY(wrap_dim(call, dims.items[1], self->rank, &columns));
     TRY(require_matrix_order(call, order));
-    TRY(require_candidates(call, self, scalar_real(order), rows, columns));
+    TRY(require_candidates(call, self, scalar_number(call, order), rows, columns));
     if (!keepdim || out_argument(call) ||
-        !(string_is(order, "nuc") || fabs(scalar_real(order)) == 2))
+        !(string_is(order, "nuc") || fabs(scalar_number(call, order)) == 2))
         return reduce_dims(call, self, dims, keepdim);
     /* Singular values are taken with the two dims moved to the end. */
     LET(matrices, movedim(call, self, dims, DIMS(-2, -1)));
@@ -75,7 +74,7 @@ RULE matrix_norm(rule_call *call, tensor self, any_value order, int_list dims, b
     return movedim(call, norms, DIMS(-2, -1), dims);
 }
 
-RULE linalg_norm(rule_call *call, tensor self, any_value order, int_list dims, bool keepdim)
+COLD_RULE linalg_norm(rule_call *call, tensor self, any_value order, int_list dims, bool keepdim)
 {
     if (dims.given)
         REQUIRE(dims.count == 1 || dims.count == 2, "expected 1 or 2 dims, but got {}", dims.count);
@@ -87,13 +86,13 @@ RULE linalg_norm(rule_call *call, tensor self, any_value order, int_list dims, b
     return vector_norm(call, self, order, dims, keepdim);
 }
 
-RULE frobenius_norm(rule_call *call, tensor self, int_list dims, bool keepdim)
+COLD_RULE frobenius_norm(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
     REQUIRE(dims.count <= 2, "expected at most 2 dims, but got {}", dims.count);
     return reduce_dims(call, self, dims, keepdim);
 }
 
-RULE norm_except_dim(rule_call *call, tensor v, int64_t dim)
+COLD_RULE norm_except_dim(rule_call *call, tensor v, int64_t dim)
 {
     int kept;
 
@@ -108,18 +107,19 @@ RULE norm_except_dim(rule_call *call, tensor v, int64_t dim)
     return transposed(call, norms, 0, kept);
 }
 
-RULE renorm(rule_call *call, tensor self, scalar_value order, int64_t dim, scalar_value maxnorm)
+COLD_RULE renorm(rule_call *call, tensor self, scalar_value order, int64_t dim,
+                 scalar_value maxnorm)
 {
     int kept;
 
     TRY(require_real_order(call, order));
-    REQUIRE(scalar_real(order) > 0, "expected p to be positive, but got {f}",
-            REAL(scalar_real(order)));
-    REQUIRE(maxnorm->tag != TINFER_COMPLEX && scalar_real(maxnorm) >= 0,
+    REQUIRE(scalar_number(call, order) > 0, "expected p to be positive, but got {f}",
+            REAL(scalar_number(call, order)));
+    REQUIRE(maxnorm->tag != TINFER_COMPLEX && scalar_number(call, maxnorm) >= 0,
             "expected maxnorm to be a real number, 0 or more");
     TRY(require_rank_at_least(call, self, 2));
     TRY(wrap_dim(call, dim, self->rank, &kept));
-    if (scalar_real(order) == INFINITY)
+    if (scalar_number(call, order) == INFINITY)
         TRY(require_filled_dims(call, self, ~DIM_BIT(kept)));
     return output_contiguous(call, sizes_of(self));
 }

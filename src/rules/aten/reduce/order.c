@@ -5,7 +5,7 @@
 
 enum { MAX_QUANTILE_ELEMENTS = 1 << 24 };
 
-SYMBOLIC_RULE sorted_once(rule_call *call, tensor self, int64_t dim)
+RULE sorted_once(rule_call *call, tensor self, int64_t dim)
 {
     int along;
 
@@ -13,22 +13,22 @@ SYMBOLIC_RULE sorted_once(rule_call *call, tensor self, int64_t dim)
     return output_like(call, self, NO_FORMAT);
 }
 
-SYMBOLIC_RULE sort(rule_call *call, tensor self, int64_t dim)
+RULE sort(rule_call *call, tensor self, int64_t dim)
 {
     TRY(sorted_once(call, self, dim));
+    TRY(require_out_apart(call, 0, self));
     return output_twin(call);
 }
 
-RULE kthvalue(rule_call *call, tensor self, int64_t k, int64_t dim, bool keepdim)
+COLD_RULE kthvalue(rule_call *call, tensor self, tinfer_dim k, int64_t dim, bool keepdim)
 {
     int along;
 
     TRY(wrap_dim(call, dim, self->rank, &along));
     TRY_AS(INDEX_ERROR, require_filled_dims(call, self, DIM_BIT(along)));
-    REQUIRE(k >= 1 && k <= size_along(self, along), "expected k in [1, {}], but got {}",
-            size_along(self, along), k);
-    if (out_argument(call))
-        TRY(require_apart(call, out_argument(call), self));
+    REQUIRE(must_be_at_most(call, 1, k) && must_be_at_most(call, k, size_along(self, along)),
+            "expected k in [1, {}], but got {}", size_along(self, along), k);
+    TRY(require_out_apart(call, 0, self));
     return reduce_filled_dims_twice(call, self, DIMS(dim), keepdim);
 }
 
@@ -49,22 +49,22 @@ static tinfer_status output_one_quantile(rule_call *call, tensor self, int_list 
     TRY(require_filled_dims(call, self, EVERY_DIM));
     TRY(reduced_dims(call, self, dim, &reduced));
     for (int i = 0; i < self->rank; i++)
-        sorted *= reduced & DIM_BIT(i) ? self->sizes[i] : 1;
-    REQUIRE(sorted <= MAX_QUANTILE_ELEMENTS, "expected at most {} elements to sort, but got {}",
-            MAX_QUANTILE_ELEMENTS, sorted);
+        sorted = dim_mul(call, sorted, reduced & DIM_BIT(i) ? self->sizes[i] : 1);
+    REQUIRE(must_be_at_most(call, sorted, MAX_QUANTILE_ELEMENTS),
+            "expected at most {} elements to sort, but got {}", MAX_QUANTILE_ELEMENTS, sorted);
     return output_reduced(call, self, reduced, keepdim);
 }
 
-RULE quantile_at(rule_call *call, tensor self, double q, int_list dim, bool keepdim,
-                 string_value interpolation)
+COLD_RULE quantile_at(rule_call *call, tensor self, double q, int_list dim, bool keepdim,
+                      string_value interpolation)
 {
     TRY(require_probability(call, q, "q"));
     return output_one_quantile(call, self, dim, keepdim, interpolation);
 }
 
 /* The quantiles are gathered along a last dim, which is then moved to the front. */
-RULE quantiles_at(rule_call *call, tensor self, tensor q, int_list dim, bool keepdim,
-                  string_value interpolation)
+COLD_RULE quantiles_at(rule_call *call, tensor self, tensor q, int_list dim, bool keepdim,
+                       string_value interpolation)
 {
     TRY(require_rank_between(call, q, 0, 1));
     LET(one, output_one_quantile(call, self, dim, keepdim, interpolation));

@@ -113,41 +113,41 @@ HOT_RULE topk(rule_call *call, tensor self, tinfer_dim k, int64_t dim)
     return output_twin(call);
 }
 
-SYMBOLIC_RULE reduce_listed_dims(rule_call *call, tensor self, int_list dims, bool keepdim)
+RULE reduce_listed_dims(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
     if (dims.given && !dims.count)
         return output_contiguous(call, sizes_of(self));
     return reduce_dims(call, self, dims, keepdim);
 }
 
-SYMBOLIC_RULE reduce_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim)
+RULE reduce_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
     TRY(reduce_dims(call, self, dims, keepdim));
     return output_twin(call);
 }
 
 /* The kernel adds back the maxima, which an empty list of dims fails to squeeze. */
-SYMBOLIC_RULE logsumexp(rule_call *call, tensor self, int_list dims, bool keepdim)
+RULE logsumexp(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
-    REQUIRE(dims.count || keepdim || !self->rank || is_empty(self),
+    REQUIRE(dims.count || keepdim || !self->rank || is_empty(call, self),
             "expected at least one dim to reduce");
     return reduce_dims(call, self, dims, keepdim);
 }
 
-RULE hash_tensor(rule_call *call, tensor self, int_list dims, bool keepdim, int64_t mode)
+COLD_RULE hash_tensor(rule_call *call, tensor self, int_list dims, bool keepdim, int64_t mode)
 {
     TRY(reduce_filled_dims(call, self, dims, keepdim));
     REQUIRE(mode == 0, "expected mode 0, but got {}", mode);
     return TINFER_OK;
 }
 
-RULE trace(rule_call *call, tensor self)
+COLD_RULE trace(rule_call *call, tensor self)
 {
     TRY(require_rank(call, self, 2));
     return output_contiguous(call, NO_DIMS);
 }
 
-RULE trace_backward(rule_call *call, tensor grad, int_list sizes)
+COLD_RULE trace_backward(rule_call *call, tensor grad, int_list sizes)
 {
     REQUIRE(sizes.count == 2, "expected the 2 sizes of a matrix, but got {}", sizes.count);
     TRY(require_rank(call, grad, 0));

@@ -36,7 +36,7 @@ static inline tinfer_status require_reduction_name(rule_call *call, string_value
 HOT_RULE reduce_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
 
 /* all, any: None reduces every dim, and [] none. */
-SYMBOLIC_RULE reduce_listed_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
+RULE reduce_listed_dims(rule_call *call, tensor self, int_list dims, bool keepdim);
 
 /* amax, argmax: as reduce_dims, but no reduced dim may be empty. */
 HOT_RULE reduce_filled_dims(rule_call *call, tensor self, int_list dims, bool keepdim);

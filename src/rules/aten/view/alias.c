@@ -9,13 +9,13 @@ HOT_RULE aliased(rule_call *call, tensor self)
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE unpack_dual(rule_call *call, tensor dual)
+RULE unpack_dual(rule_call *call, tensor dual)
 {
     TRY(aliased(call, dual));
     return output_undefined(call);
 }
 
-SYMBOLIC_RULE conjugated(rule_call *call, tensor self)
+RULE conjugated(rule_call *call, tensor self)
 {
     if (!is_complex(self->dtype))
         return output_same(call, self);
@@ -24,7 +24,7 @@ SYMBOLIC_RULE conjugated(rule_call *call, tensor self)
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE neg_view(rule_call *call, tensor self)
+RULE neg_view(rule_call *call, tensor self)
 {
     TRY(aliased(call, self));
     last_output(call)->tensor.flags ^= TINFER_TENSOR_NEGATIVE;
@@ -66,7 +66,7 @@ static tinfer_status require_unit_last_stride(rule_call *call, tensor self)
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE viewed_as_dtype(rule_call *call, tensor self, tinfer_dtype dtype)
+RULE viewed_as_dtype(rule_call *call, tensor self, tinfer_dtype dtype)
 {
     int64_t old_size = item_size(self->dtype), new_size = item_size(dtype), ratio;
     int last = self->rank - 1;
@@ -92,7 +92,7 @@ SYMBOLIC_RULE viewed_as_dtype(rule_call *call, tensor self, tinfer_dtype dtype)
     return finish_coarser(call, result, self, ratio, false);
 }
 
-SYMBOLIC_RULE view_as_real(rule_call *call, tensor self)
+RULE view_as_real(rule_call *call, tensor self)
 {
     draft result;
 
@@ -104,7 +104,7 @@ SYMBOLIC_RULE view_as_real(rule_call *call, tensor self)
     return finish_finer(call, result, self, self->rank, 2);
 }
 
-SYMBOLIC_RULE view_as_complex(rule_call *call, tensor self)
+RULE view_as_complex(rule_call *call, tensor self)
 {
     draft result;
 
@@ -115,7 +115,7 @@ SYMBOLIC_RULE view_as_complex(rule_call *call, tensor self)
     return finish_coarser(call, result, self, 2, true);
 }
 
-SYMBOLIC_RULE complex_part(rule_call *call, tensor self, bool imaginary)
+RULE complex_part(rule_call *call, tensor self, bool imaginary)
 {
     tinfer_tensor *part;
     draft result;

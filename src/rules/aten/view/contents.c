@@ -23,10 +23,21 @@ tinfer_status known_integers(rule_call *call, tensor self, int_list *elements)
     return TINFER_OK;
 }
 
-tinfer_status output_partly_known(rule_call *call, int_list sizes)
+tinfer_status output_partly_known_along(rule_call *call, int_list sizes, int dim)
 {
-    for (int i = 0; i < sizes.count && i < MAX_RANK; i++)
+    dim_order order;
+
+    if (sizes.count > MAX_RANK)
+        return refuse_draft(call, sizes.count);
+    for (int i = 0; i < sizes.count; i++) {
         if (sizes.items[i] == TINFER_DIM_UNKNOWN)
             return output_data_dependent(call, sizes);
-    return output_contiguous(call, sizes);
+        order[sizes.count - 1 - (i == dim ? 0 : i + (i < dim))] = (uint8_t)i;
+    }
+    return output_in_order(call, sizes, order);
+}
+
+tinfer_status output_partly_known(rule_call *call, int_list sizes)
+{
+    return output_partly_known_along(call, sizes, 0);
 }

@@ -6,24 +6,23 @@ static bool has_packed_batch(rule_call *call, tensor self)
     tinfer_dim step = dim_mul(call, size_at(self, -2), size_at(self, -1));
 
     for (int i = self->rank - 3; i > 0; i--) {
-        if (self->strides[i] != step)
+        if (!dim_equal(call, self->strides[i], step))
             return false;
         step = dim_mul(call, step, self->sizes[i]);
     }
-    return self->rank <= 3 || self->strides[0] == step || self->strides[0] == 0 ||
-           self->sizes[0] == 1;
+    return self->rank <= 3 || self->strides[0] == 0 || !breaks_run(call, self, 0, step);
 }
 
-SYMBOLIC_RULE triangle_kept(rule_call *call, tensor self)
+RULE triangle_kept(rule_call *call, tensor self)
 {
     TRY(require_rank_at_least(call, self, 2));
     /* In place, the kernel minds overlap only where it goes through a copy. */
-    if (call->op->form == FORM_IN_PLACE && !has_packed_batch(call, self))
+    if (call->op->form == FORM_IN_PLACE && is_expanded(call, self) && !has_packed_batch(call, self))
         TRY(require_no_overlap(call, self));
     return output_contiguous(call, sizes_of(self));
 }
 
-SYMBOLIC_RULE diag_embed(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2)
+RULE diag_embed(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2)
 {
     tinfer_dim side;
     dim_set square;
@@ -39,7 +38,7 @@ SYMBOLIC_RULE diag_embed(rule_call *call, tensor self, int64_t offset, int64_t d
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE diagonal_embedded_or_taken(rule_call *call, tensor self, int64_t offset)
+RULE diagonal_embedded_or_taken(rule_call *call, tensor self, int64_t offset)
 {
     TRY(require_rank_between(call, self, 1, 2));
     if (self->rank == 1)
@@ -48,13 +47,13 @@ SYMBOLIC_RULE diagonal_embedded_or_taken(rule_call *call, tensor self, int64_t o
     return output_contiguous(call, sizes_of(diagonal));
 }
 
-SYMBOLIC_RULE diagflat(rule_call *call, tensor self, int64_t offset)
+RULE diagflat(rule_call *call, tensor self, int64_t offset)
 {
-    LET(flat, raveled(call, self));
+    LET(flat, output_contiguous(call, DIMS(element_count(call, self))));
     return diag_embed(call, flat, offset, 0, 1);
 }
 
-SYMBOLIC_RULE fill_diagonal(rule_call *call, tensor self)
+RULE fill_diagonal(rule_call *call, tensor self)
 {
     TRY(require_rank_at_least(call, self, 2));
     for (int i = 1; self->rank > 2 && i < self->rank; i++)
@@ -62,7 +61,7 @@ SYMBOLIC_RULE fill_diagonal(rule_call *call, tensor self)
     return output_same(call, self);
 }
 
-SYMBOLIC_RULE block_diag(rule_call *call, tensor_list blocks)
+RULE block_diag(rule_call *call, tensor_list blocks)
 {
     tinfer_dim rows = blocks.count ? 0 : 1, columns = 0;
 

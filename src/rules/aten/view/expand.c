@@ -12,10 +12,13 @@ static __attribute__((noinline)) tinfer_status expand_generally(rule_call *call,
         if (own >= 0 && (size == -1 || size == self->sizes[own])) {
             copy_dim(result, i, self, own);
         } else if (own >= 0 && self->sizes[own] != 1) {
-            REQUIRE(must_equal(call, self->sizes[own], size),
+            REQUIRE(must_be_at_most(call, 0, size) && must_stretch_to(call, self->sizes[own], size),
                     "cannot expand size {} of {a} at dim {} to {}", self->sizes[own], ARG(self),
                     own, size);
-            set_dim(result, i, is_number(size) ? size : self->sizes[own], self->strides[own]);
+            if (known_one(call, self->sizes[own]) && !known_one(call, size))
+                set_dim(result, i, size, 0);
+            else
+                set_dim(result, i, is_number(size) ? size : self->sizes[own], self->strides[own]);
         } else if (size == 1 && self->rank) {
             set_dim(result, i, 1, dim_mul(call, result.sizes[i + 1], result.strides[i + 1]));
         } else {
@@ -65,7 +68,7 @@ HOT_RULE expanded(rule_call *call, tensor self, int_list sizes)
     return expand_generally(call, self, sizes, result.sizes);
 }
 
-SYMBOLIC_RULE expand_as(rule_call *call, tensor self, tensor other)
+RULE expand_as(rule_call *call, tensor self, tensor other)
 {
     return expanded(call, self, sizes_of(other));
 }
@@ -99,7 +102,7 @@ HOT_RULE unsqueezed(rule_call *call, tensor self, int64_t dim)
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE broadcast_tensors(rule_call *call, tensor_list tensors)
+RULE broadcast_tensors(rule_call *call, tensor_list tensors)
 {
     shape sizes;
 
@@ -113,14 +116,15 @@ SYMBOLIC_RULE broadcast_tensors(rule_call *call, tensor_list tensors)
 }
 
 /* The inverse of expand. */
-SYMBOLIC_RULE sum_to_size(rule_call *call, tensor self, int_list sizes)
+RULE sum_to_size(rule_call *call, tensor self, int_list sizes)
 {
     int dropped = self->rank - sizes.count;
 
     TRY(require_rank_at_least(call, self, sizes.count));
     for (int i = 0; i < sizes.count; i++)
-        if (sizes.items[i] != 1)
-            TRY(require_size(call, self, dropped + i, sizes.items[i]));
+        REQUIRE(must_stretch_to(call, sizes.items[i], self->sizes[dropped + i]),
+                "expected {a} to have size {} at dim {}, but got {}", ARG(self), sizes.items[i],
+                dropped + i, self->sizes[dropped + i]);
     if (self->rank && same_sizes(call, sizes_of(self), sizes)) {
         TRY(decline_other_dtype(call, 0, self->dtype));
         return output_same(call, self);
@@ -129,7 +133,7 @@ SYMBOLIC_RULE sum_to_size(rule_call *call, tensor self, int_list sizes)
 }
 
 /* As NumPy, which adds the first dim in front and the third one behind. */
-SYMBOLIC_RULE atleast_nd(rule_call *call, tensor self, int64_t rank)
+RULE atleast_nd(rule_call *call, tensor self, int64_t rank)
 {
     if (self->rank >= rank)
         return output_same(call, self);
@@ -140,7 +144,7 @@ SYMBOLIC_RULE atleast_nd(rule_call *call, tensor self, int64_t rank)
     return unsqueezed(call, self, self->rank == 2 ? -1 : 0);
 }
 
-SYMBOLIC_RULE atleast_nd_each(rule_call *call, tensor_list tensors, int64_t rank)
+RULE atleast_nd_each(rule_call *call, tensor_list tensors, int64_t rank)
 {
     TRY(require_output_count(call, tensors.count));
     for (int i = 0; i < tensors.count; i++)

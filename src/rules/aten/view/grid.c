@@ -26,7 +26,7 @@ static tinfer_status spread_along(rule_call *call, tensor vector, int_list sizes
     return expanded(call, placed, sizes);
 }
 
-SYMBOLIC_RULE meshgrid(rule_call *call, tensor_list vectors, string_value indexing)
+RULE meshgrid(rule_call *call, tensor_list vectors, string_value indexing)
 {
     bool swapped = string_is(indexing, "xy") && vectors.count > 1;
     shape sizes;
@@ -44,7 +44,7 @@ SYMBOLIC_RULE meshgrid(rule_call *call, tensor_list vectors, string_value indexi
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE cartesian_prod(rule_call *call, tensor_list vectors)
+RULE cartesian_prod(rule_call *call, tensor_list vectors)
 {
     shape sizes;
 
@@ -54,7 +54,7 @@ SYMBOLIC_RULE cartesian_prod(rule_call *call, tensor_list vectors)
     return output_contiguous(call, DIMS(product_of(call, shape_sizes(&sizes)), vectors.count));
 }
 
-RULE combinations(rule_call *call, tensor self, int64_t length, bool with_replacement)
+COLD_RULE combinations(rule_call *call, tensor self, int64_t length, bool with_replacement)
 {
     tinfer_dim count = 1;
 
@@ -67,7 +67,7 @@ RULE combinations(rule_call *call, tensor self, int64_t length, bool with_replac
     for (int64_t i = 0; i < length; i++) {
         tinfer_dim choices = dim_add(call, self->sizes[0], with_replacement ? i : -i);
 
-        count = dim_mul(call, count, choices) / (i + 1);
+        count = dim_div(call, dim_mul(call, count, choices), i + 1);
     }
     return output_contiguous(call, DIMS(count, length));
 }

@@ -97,7 +97,7 @@ HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim)
     return concatenate_generally(call, tensors, dim);
 }
 
-SYMBOLIC_RULE cat_out(rule_call *call, tensor_list tensors, int64_t dim)
+RULE cat_out(rule_call *call, tensor_list tensors, int64_t dim)
 {
     TRY(concatenated(call, tensors, dim));
     return require_each_disjoint(call, tensors);
@@ -120,7 +120,7 @@ static tinfer_status stack_sizes(rule_call *call, tensor_list tensors, int64_t d
 }
 
 /* The tensors may look channels-last once they have the new dim. */
-SYMBOLIC_RULE stack_unsqueezed(rule_call *call, tensor_list tensors, int64_t dim)
+RULE stack_unsqueezed(rule_call *call, tensor_list tensors, int64_t dim)
 {
     memory_format format;
     shape sizes;
@@ -138,7 +138,7 @@ SYMBOLIC_RULE stack_unsqueezed(rule_call *call, tensor_list tensors, int64_t dim
 
 /* Unless the new dim is the last, the kernel joins the tensors as they are, and views the result.
  * It resizes an out= tensor first, which makes that contiguous. */
-SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
+RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
 {
     shape sizes;
     int axis;
@@ -156,7 +156,7 @@ SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim)
 }
 
 /* vstack and dstack */
-SYMBOLIC_RULE joined_at_rank(rule_call *call, tensor_list tensors, int64_t rank, int64_t dim)
+RULE joined_at_rank(rule_call *call, tensor_list tensors, int64_t rank, int64_t dim)
 {
     tinfer_value *items;
 
@@ -170,7 +170,7 @@ SYMBOLIC_RULE joined_at_rank(rule_call *call, tensor_list tensors, int64_t rank,
     return require_each_disjoint(call, tensors);
 }
 
-SYMBOLIC_RULE hstack(rule_call *call, tensor_list tensors)
+RULE hstack(rule_call *call, tensor_list tensors)
 {
     return joined_at_rank(call, tensors, 1, tensors.count && tensor_at(tensors, 0)->rank > 1);
 }
@@ -181,7 +181,7 @@ static tinfer_status as_columns(rule_call *call, tensor self)
                           : reshaped(call, self, DIMS(element_count(call, self), 1));
 }
 
-SYMBOLIC_RULE column_stack(rule_call *call, tensor_list tensors)
+RULE column_stack(rule_call *call, tensor_list tensors)
 {
     REQUIRE(tensors.count > 0, "expected at least one tensor");
     TRY(map_tensors(call, &tensors, as_columns));
@@ -189,7 +189,7 @@ SYMBOLIC_RULE column_stack(rule_call *call, tensor_list tensors)
     return require_each_disjoint(call, tensors);
 }
 
-SYMBOLIC_RULE flatten_dense_tensors(rule_call *call, tensor_list tensors)
+RULE flatten_dense_tensors(rule_call *call, tensor_list tensors)
 {
     if (tensors.count == 1)
         return raveled(call, tensor_at(tensors, 0));
@@ -202,10 +202,10 @@ static tinfer_status as_chunks(rule_call *call, tensor self, int axis, int64_t c
 {
     shape sizes;
 
-    REQUIRE(!is_empty(self), "expected no empty tensor");
+    REQUIRE(must_have_elements(call, self), "expected no empty tensor");
     shape_set(&sizes, sizes_of(self));
     sizes.sizes[axis] = dim_mul(call, dim_ceil_div(call, self->sizes[axis], chunks), chunks);
-    if (sizes.sizes[axis] != self->sizes[axis]) {
+    if (is_packed(call, self) || !dim_equal(call, sizes.sizes[axis], self->sizes[axis])) {
         TRY(output_contiguous(call, shape_sizes(&sizes)));
         TRY(take_output(call, &self));
     }
@@ -214,7 +214,7 @@ static tinfer_status as_chunks(rule_call *call, tensor self, int axis, int64_t c
     return reshaped(call, self, shape_sizes(&sizes));
 }
 
-RULE chunk_cat(rule_call *call, tensor_list tensors, int64_t dim, int64_t chunks)
+COLD_RULE chunk_cat(rule_call *call, tensor_list tensors, int64_t dim, int64_t chunks)
 {
     tinfer_value *items;
     bool one_rank = true;

@@ -47,7 +47,7 @@ HOT_RULE permuted(rule_call *call, tensor self, int_list dims)
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE movedim(rule_call *call, tensor self, int_list source, int_list destination)
+RULE movedim(rule_call *call, tensor self, int_list source, int_list destination)
 {
     dim_set moved, filled;
     draft result;
@@ -74,7 +74,7 @@ SYMBOLIC_RULE movedim(rule_call *call, tensor self, int_list source, int_list de
     return finish_view(call, result, self, self->offset);
 }
 
-SYMBOLIC_RULE numpy_t(rule_call *call, tensor self)
+RULE numpy_t(rule_call *call, tensor self)
 {
     draft result;
 
@@ -85,7 +85,7 @@ SYMBOLIC_RULE numpy_t(rule_call *call, tensor self)
 }
 
 /* mT, mH and H, which still take a scalar. */
-SYMBOLIC_RULE matrices_transposed(rule_call *call, tensor self, bool conjugate, bool batched)
+RULE matrices_transposed(rule_call *call, tensor self, bool conjugate, bool batched)
 {
     if (self->rank == 0)
         return conjugate ? conjugated(call, self) : output_same(call, self);

@@ -1,40 +1,65 @@
 /* Copies whose elements are moved or repeated. */
 #include "rules/aten/view/view.h"
-#include "rules/targets/target.h"
+#include "rules/targets/kernels.h"
 
-SYMBOLIC_RULE flipped(rule_call *call, tensor self, int_list dims, int64_t least_rank)
+/* Runs of adjacent elements are moved as bytes, whatever their dtype. */
+static COLD bool flips_single_elements(rule_call *call, tensor self, tensor result, dim_set dims)
+{
+    bool moves = false;
+
+    for (int i = 0; i < self->rank; i++) {
+        if (!dim_less(call, 1, self->sizes[i]))
+            continue;
+        if (dims & DIM_BIT(i))
+            moves |= self->strides[i] != 0;
+        else if (dim_equal(call, self->strides[i], 1) && dim_equal(call, result->strides[i], 1))
+            return false;
+    }
+    return moves && !is_empty(call, self);
+}
+
+RULE flipped(rule_call *call, tensor self, int_list dims, int64_t least_rank)
 {
     dim_set wrapped;
 
     TRY(require_rank_at_least(call, self, (int)least_rank));
     TRY(wrap_dims(call, dims, self->rank, &wrapped));
-    return output_like(call, self, NO_FORMAT);
+    TRY(output_like(call, self, NO_FORMAT));
+    if (suits_every_kernel(self->dtype) || self->dtype == TINFER_B8 ||
+        !flips_single_elements(call, self, &last_output(call)->tensor, wrapped))
+        return TINFER_OK;
+    return require_kernel(call, FLIP_KERNEL, self->dtype);
 }
 
-SYMBOLIC_RULE rot90(rule_call *call, tensor self, int64_t turns, int_list dims)
+RULE rot90(rule_call *call, tensor self, int64_t turns, int_list dims)
 {
+    dim_set distinct;
+
     REQUIRE(dims.count == 2, "expected 2 dims to rotate, but got {}", dims.count);
     for (int i = 0; i < 2 && !is_since(call, RELEASE(2, 13)); i++)
         REQUIRE(dims.items[i] >= -self->rank && dims.items[i] < self->rank,
                 "expected a dim in [{}, {}], but got {}", -self->rank, self->rank - 1,
                 dims.items[i]);
-    LET(mirrored, flipped(call, self, dims, 2));
+    TRY(require_rank_at_least(call, self, 2));
+    TRY(wrap_dims(call, dims, self->rank, &distinct));
     if (turns % 4 == 0)
         return output_contiguous(call, sizes_of(self));
+    LET(mirrored, flipped(call, self, turns % 2 ? DIMS(dims.items[(turns & 3) == 1]) : dims, 2));
     return turns % 2 ? transposed(call, mirrored, dims.items[0], dims.items[1])
                      : output_same(call, mirrored);
 }
 
 /* The kernel joins the two parts, and their sizes have a say in the memory format. */
-static tinfer_status rolled_once(rule_call *call, tensor self, int64_t shift, int64_t dim)
+static tinfer_status rolled_once(rule_call *call, tensor self, tinfer_dim shift, int64_t dim)
 {
     tinfer_dim size, start;
     int axis;
 
-    if (is_empty(self))
+    if (is_surely_empty(self))
         return output_like(call, self, NO_FORMAT);
     TRY(wrap_real_dim(call, self, dim, &axis));
-    if (channels_last_format(self->rank) == TINFER_CONTIGUOUS_FORMAT)
+    if (channels_last_format(self->rank) == TINFER_CONTIGUOUS_FORMAT || is_packed(call, self) ||
+        is_empty(call, self))
         return output_contiguous(call, sizes_of(self));
     size = self->sizes[axis];
     start = dim_mod(call, dim_sub(call, size, dim_mod(call, shift, size)), size);
@@ -44,7 +69,7 @@ static tinfer_status rolled_once(rule_call *call, tensor self, int64_t shift, in
     return concatenated(call, (tensor_list){parts, 2}, axis);
 }
 
-SYMBOLIC_RULE rolled(rule_call *call, tensor self, int_list shifts, int_list dims)
+RULE rolled(rule_call *call, tensor self, int_list shifts, int_list dims)
 {
     REQUIRE(shifts.count > 0, "expected at least one shift");
     if (dims.count == 0 && shifts.count == 1)
@@ -58,7 +83,7 @@ SYMBOLIC_RULE rolled(rule_call *call, tensor self, int_list shifts, int_list dim
     return output_same(call, self);
 }
 
-SYMBOLIC_RULE tiled(rule_call *call, tensor self, int_list repeats)
+RULE tiled(rule_call *call, tensor self, int_list repeats)
 {
     draft result;
 
@@ -70,7 +95,7 @@ SYMBOLIC_RULE tiled(rule_call *call, tensor self, int_list repeats)
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE repeat(rule_call *call, tensor self, int_list repeats)
+RULE repeat(rule_call *call, tensor self, int_list repeats)
 {
     REQUIRE(repeats.count >= self->rank,
             "expected at least {} repeats, the rank of {a}, but got {}", self->rank, ARG(self),
@@ -80,16 +105,16 @@ SYMBOLIC_RULE repeat(rule_call *call, tensor self, int_list repeats)
 
 static tinfer_status require_multiple(rule_call *call, tensor self, int dim, tinfer_dim factor)
 {
-    REQUIRE(must_equal(call, dim_mod(call, self->sizes[dim], factor), 0),
+    REQUIRE(must_be_multiple(call, self->sizes[dim], factor),
             "expected size {} of {a} at dim {} to be a multiple of {}", self->sizes[dim], ARG(self),
             dim, factor);
     return TINFER_OK;
 }
 
-static tinfer_status require_shuffle(rule_call *call, tensor self, int64_t factor)
+static tinfer_status require_shuffle(rule_call *call, tensor self, tinfer_dim factor)
 {
     TRY(require_rank_at_least(call, self, 3));
-    REQUIRE(factor > 0, "expected a positive factor, but got {}", factor);
+    REQUIRE(must_be_filled(call, factor), "expected a positive factor, but got {}", factor);
     return TINFER_OK;
 }
 
@@ -104,7 +129,7 @@ static tinfer_status output_pixels(rule_call *call, tensor self, int_list image)
     return output_in_format(call, shape_sizes(&sizes), format);
 }
 
-SYMBOLIC_RULE pixel_shuffle(rule_call *call, tensor self, int64_t factor)
+RULE pixel_shuffle(rule_call *call, tensor self, int64_t factor)
 {
     tinfer_dim area;
 
@@ -117,13 +142,13 @@ SYMBOLIC_RULE pixel_shuffle(rule_call *call, tensor self, int64_t factor)
                               dim_mul(call, size_at(self, -1), factor)));
 }
 
-SYMBOLIC_RULE pixel_unshuffle(rule_call *call, tensor self, int64_t factor)
+RULE pixel_unshuffle(rule_call *call, tensor self, int64_t factor)
 {
     TRY(require_shuffle(call, self, factor));
     TRY(require_multiple(call, self, self->rank - 2, factor));
     TRY(require_multiple(call, self, self->rank - 1, factor));
     /* The kernel gives an empty input back with its sizes unchanged. */
-    if (is_empty(self))
+    if (is_empty(call, self))
         return output_like(call, self, NO_FORMAT);
     return output_pixels(call, self,
                          DIMS(dim_mul(call, size_at(self, -3), dim_mul(call, factor, factor)),
@@ -131,11 +156,11 @@ SYMBOLIC_RULE pixel_unshuffle(rule_call *call, tensor self, int64_t factor)
                               dim_div(call, size_at(self, -1), factor)));
 }
 
-SYMBOLIC_RULE channel_shuffle(rule_call *call, tensor self, int64_t groups)
+RULE channel_shuffle(rule_call *call, tensor self, tinfer_dim groups)
 {
     TRY(require_shuffle(call, self, groups));
     TRY(require_multiple(call, self, 1, groups));
-    if (is_empty(self))
+    if (is_empty(call, self))
         return aliased(call, self);
     return output_in_format(call, sizes_of(self), suggested_format(call, self));
 }

@@ -23,8 +23,8 @@ tinfer_status infer_sizes(rule_call *call, int_list wanted, tinfer_dim elements,
                 "expected a shape of {} elements, but got one of {}", elements, known);
         return TINFER_OK;
     }
-    REQUIRE(known != 0, "the size -1 is ambiguous beside a size of 0");
-    REQUIRE(must_equal(call, dim_mod(call, elements, known), 0),
+    REQUIRE(must_be_filled(call, known), "the size -1 is ambiguous beside a size of 0");
+    REQUIRE(must_be_multiple(call, elements, known),
             "cannot infer the size -1: {} elements are no multiple of {}", elements, known);
     sizes[inferred] = dim_div(call, elements, known);
     return TINFER_OK;
@@ -32,7 +32,7 @@ tinfer_status infer_sizes(rule_call *call, int_list wanted, tinfer_dim elements,
 
 static void set_strides_of_empty(rule_call *call, tensor self, draft result)
 {
-    bool unchanged = same_sizes(call, sizes_of(self), INTS(result.sizes, result.rank));
+    bool unchanged = identical_dims(sizes_of(self), INTS(result.sizes, result.rank));
     tinfer_dim step = 1;
 
     for (int i = result.rank - 1; i >= 0; i--) {
@@ -42,9 +42,14 @@ static void set_strides_of_empty(rule_call *call, tensor self, draft result)
     }
 }
 
+static bool are_equal(rule_call *call, tinfer_dim a, tinfer_dim b, bool asks)
+{
+    return a == b || (asks && dim_equal(call, a, b));
+}
+
 /* A run is a range of dims that memory holds as one. The new dims must divide each run among
  * themselves; false when one of them would span two. */
-static bool set_strides_by_runs(rule_call *call, tensor self, draft result)
+static bool set_strides_by_runs(rule_call *call, tensor self, draft result, bool asks)
 {
     tinfer_dim unit = self->rank ? self->strides[self->rank - 1] : 1, run = 1, taken = 1;
     int next = result.rank - 1;
@@ -52,14 +57,15 @@ static bool set_strides_by_runs(rule_call *call, tensor self, draft result)
     for (int i = self->rank - 1; i > 0; i--) {
         run = dim_mul(call, run, self->sizes[i]);
         if (self->sizes[i - 1] == 1 ||
-            dim_equal(call, self->strides[i - 1], dim_mul(call, run, unit)) ||
-            dim_equal(call, self->sizes[i - 1], 1))
+            are_equal(call, self->strides[i - 1], dim_mul(call, run, unit), asks) ||
+            are_equal(call, self->sizes[i - 1], 1, asks))
             continue;
-        for (; next >= 0 && (result.sizes[next] == 1 || !dim_equal(call, taken, run)); next--) {
+        for (; next >= 0 && (result.sizes[next] == 1 || !are_equal(call, taken, run, asks));
+             next--) {
             result.strides[next] = dim_mul(call, taken, unit);
             taken = dim_mul(call, taken, result.sizes[next]);
         }
-        if (!dim_equal(call, taken, run))
+        if (!are_equal(call, taken, run, asks))
             return false;
         unit = self->strides[i - 1];
         run = taken = 1;
@@ -72,15 +78,26 @@ static bool set_strides_by_runs(rule_call *call, tensor self, draft result)
     return true;
 }
 
+/* A view that fits whatever the symbols stand for needs no guard. */
+static bool set_strides_of_view(rule_call *call, tensor self, draft result)
+{
+    if (!is_surely_empty(self) &&
+        (set_strides_by_runs(call, self, result, false) ||
+         (call->symbols && set_strides_by_runs(call, self, result, true))))
+        return true;
+    if (!is_empty(call, self))
+        return false;
+    set_strides_of_empty(call, self, result);
+    return true;
+}
+
 static __attribute__((noinline)) tinfer_status
 reshape_generally(rule_call *call, tensor self, int_list sizes, tinfer_dim *filled, bool may_copy)
 {
     draft result = {filled, filled + sizes.count, sizes.count};
 
     TRY(infer_sizes(call, sizes, element_count(call, self), result.sizes));
-    if (is_empty(self)) {
-        set_strides_of_empty(call, self, result);
-    } else if (!set_strides_by_runs(call, self, result)) {
+    if (!set_strides_of_view(call, self, result)) {
         REQUIRE(may_copy, "the strides of {a} allow no view of these sizes; reshape would copy",
                 ARG(self));
         TRY(finish_contiguous(call, result));
@@ -142,17 +159,17 @@ HOT_RULE reshaped(rule_call *call, tensor self, int_list sizes)
     return reshape(call, self, sizes, true);
 }
 
-SYMBOLIC_RULE view_as(rule_call *call, tensor self, tensor other)
+RULE view_as(rule_call *call, tensor self, tensor other)
 {
     return viewed(call, self, sizes_of(other));
 }
 
-SYMBOLIC_RULE reshape_as(rule_call *call, tensor self, tensor other)
+RULE reshape_as(rule_call *call, tensor self, tensor other)
 {
     return reshaped(call, self, sizes_of(other));
 }
 
-SYMBOLIC_RULE flattened(rule_call *call, tensor self, int64_t start_dim, int64_t end_dim)
+RULE flattened(rule_call *call, tensor self, int64_t start_dim, int64_t end_dim)
 {
     int first, last;
     shape sizes;
@@ -170,7 +187,7 @@ SYMBOLIC_RULE flattened(rule_call *call, tensor self, int64_t start_dim, int64_t
     return reshaped(call, self, shape_sizes(&sizes));
 }
 
-SYMBOLIC_RULE unflattened(rule_call *call, tensor self, int64_t dim, int_list sizes)
+RULE unflattened(rule_call *call, tensor self, int64_t dim, int_list sizes)
 {
     shape whole;
     int axis;
@@ -186,7 +203,7 @@ SYMBOLIC_RULE unflattened(rule_call *call, tensor self, int64_t dim, int_list si
     return viewed(call, self, shape_sizes(&whole));
 }
 
-SYMBOLIC_RULE made_contiguous(rule_call *call, tensor self, memory_format format)
+RULE made_contiguous(rule_call *call, tensor self, memory_format format)
 {
     if (is_contiguous_in(call, self, format))
         return output_same(call, self);
@@ -195,13 +212,13 @@ SYMBOLIC_RULE made_contiguous(rule_call *call, tensor self, memory_format format
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE raveled(rule_call *call, tensor self)
+RULE raveled(rule_call *call, tensor self)
 {
     LET(packed, made_contiguous(call, self, TINFER_CONTIGUOUS_FORMAT));
     return viewed(call, packed, DIMS(element_count(call, self)));
 }
 
-SYMBOLIC_RULE reshaped_copy(rule_call *call, tensor self, int_list sizes)
+RULE reshaped_copy(rule_call *call, tensor self, int_list sizes)
 {
     draft result;
 
@@ -210,13 +227,15 @@ SYMBOLIC_RULE reshaped_copy(rule_call *call, tensor self, int_list sizes)
     return finish_contiguous(call, result);
 }
 
-RULE reshape_from_tensor(rule_call *call, tensor self, tensor sizes)
+COLD_RULE reshape_from_tensor(rule_call *call, tensor self, tensor sizes)
 {
     int_list known;
 
     TRY(require_rank(call, sizes, 1));
     TRY(known_integers(call, sizes, &known));
     if (!known.given)
-        return decline(call, "sizes and aliasing depend on the contents of {a}", ARG(sizes));
+        return decline(
+            call, "the contents of {a} are not known, and they decide the sizes and the aliasing",
+            ARG(sizes));
     return reshaped(call, self, known);
 }

@@ -3,16 +3,17 @@
 #include "rules/aten/view/view.h"
 
 /* `leading`, and then the sizes of `self` from `first` on. */
-static tinfer_status output_with_features(rule_call *call, int_list leading, tensor self, int first)
+static tinfer_status output_with_features(rule_call *call, int_list leading, tensor self, int first,
+                                          int outermost)
 {
     shape sizes;
 
     shape_set(&sizes, leading);
     shape_append(&sizes, sizes_between(self, first, self->rank));
-    return output_partly_known(call, shape_sizes(&sizes));
+    return output_partly_known_along(call, shape_sizes(&sizes), outermost);
 }
 
-RULE pad_sequence(rule_call *call, tensor_list sequences, bool batch_first, string_value side)
+COLD_RULE pad_sequence(rule_call *call, tensor_list sequences, bool batch_first, string_value side)
 {
     tinfer_dim longest = 0;
     shape slot;
@@ -32,30 +33,36 @@ RULE pad_sequence(rule_call *call, tensor_list sequences, bool batch_first, stri
     }
     return output_with_features(
         call, batch_first ? DIMS(sequences.count, longest) : DIMS(longest, sequences.count),
-        tensor_at(sequences, 0), 1);
+        tensor_at(sequences, 0), 1, 0);
 }
 
-RULE pack_padded_sequence(rule_call *call, tensor padded, tensor lengths, bool batch_first)
+COLD_RULE pack_padded_sequence(rule_call *call, tensor padded, tensor lengths, bool batch_first)
 {
-    REQUIRE(!is_empty(padded), "cannot pack the empty {a}", ARG(padded));
+    tinfer_dim batch, time;
+
+    REQUIRE(must_have_elements(call, padded), "cannot pack the empty {a}", ARG(padded));
     TRY(require_dim(call, padded, 1));
-    TRY(require_sizes(call, lengths, DIMS(padded->sizes[batch_first ? 0 : 1])));
-    TRY(output_with_features(call, DIMS(TINFER_DIM_UNKNOWN), padded, 2));
-    return output_data_dependent(call, DIMS(TINFER_DIM_UNKNOWN));
+    batch = padded->sizes[!batch_first];
+    time = padded->sizes[batch_first];
+    TRY(require_sizes(call, lengths, DIMS(batch)));
+    TRY(output_with_features(call, DIMS(dim_from_contents(call, batch, dim_mul(call, batch, time))),
+                             padded, 2, 0));
+    /* The kernel does not compare the longest length with the time steps. */
+    return output_partly_known(call, DIMS(dim_from_contents(call, 1, INT64_MAX)));
 }
 
-RULE pack_padded_sequence_backward(rule_call *call, tensor gradient, int_list sizes,
-                                   tensor batch_sizes, bool batch_first)
+COLD_RULE pack_padded_sequence_backward(rule_call *call, tensor gradient, int_list sizes,
+                                        tensor batch_sizes, bool batch_first)
 {
     REQUIRE(sizes.count >= 2, "expected at least 2 input sizes, but got {}", sizes.count);
     TRY(require_rank(call, batch_sizes, 1));
-    REQUIRE_AS(INDEX_ERROR, batch_sizes->sizes[0] <= sizes.items[batch_first],
+    REQUIRE_AS(INDEX_ERROR, must_be_at_most(call, batch_sizes->sizes[0], sizes.items[batch_first]),
                "expected at most {} batch sizes, but got {}", sizes.items[batch_first],
                batch_sizes->sizes[0]);
     LET(padded, output_contiguous(call, sizes));
     LET(time_first, transposed(call, padded, 0, batch_first));
     LET(zeros, output_contiguous(call, sizes_of(time_first)));
-    if (!is_empty(batch_sizes)) {
+    if (!is_empty(call, batch_sizes)) {
         LET(rows, sliced(call, gradient, 0, NO_INT, SOME_INT(1), 1));
         LET(step, selected(call, zeros, 0, 0));
         LET(part, sliced(call, step, 0, NO_INT, SOME_INT(rows->sizes[0]), 1));
@@ -64,22 +71,23 @@ RULE pack_padded_sequence_backward(rule_call *call, tensor gradient, int_list si
     return transposed(call, zeros, 0, batch_first);
 }
 
-RULE pad_packed_sequence(rule_call *call, tensor packed, tensor batch_sizes, bool batch_first,
-                         int64_t total_length)
+COLD_RULE pad_packed_sequence(rule_call *call, tensor packed, tensor batch_sizes, bool batch_first,
+                              int64_t total_length)
 {
-    const tinfer_dim batch = TINFER_DIM_UNKNOWN;
-    tinfer_dim length;
+    tinfer_dim batch, length;
 
     TRY(require_rank_at_least(call, packed, 1));
     TRY(require_rank(call, batch_sizes, 1));
-    REQUIRE(!is_empty(batch_sizes), "expected {a} not to be empty", ARG(batch_sizes));
+    REQUIRE(must_have_elements(call, batch_sizes), "expected {a} not to be empty",
+            ARG(batch_sizes));
     length = total_length > 0 ? total_length : batch_sizes->sizes[0];
-    REQUIRE(length >= batch_sizes->sizes[0],
+    REQUIRE(must_be_at_most(call, batch_sizes->sizes[0], length),
             "expected total_length to be at least {}, the longest length, but got {}",
             batch_sizes->sizes[0], length);
+    batch = dim_from_contents(call, 0, INT64_MAX);
     TRY(output_with_features(call, batch_first ? DIMS(batch, length) : DIMS(length, batch), packed,
-                             1));
-    return output_data_dependent(call, DIMS(batch));
+                             1, batch_first));
+    return output_partly_known(call, DIMS(batch));
 }
 
 static tinfer_status require_one_jagged_dim(rule_call *call, tensor_list offsets)
@@ -88,27 +96,31 @@ static tinfer_status require_one_jagged_dim(rule_call *call, tensor_list offsets
     return require_rank(call, tensor_at(offsets, 0), 1);
 }
 
-RULE jagged_to_padded_dense_forward(rule_call *call, tensor values, tensor_list offsets,
-                                    int_list max_lengths)
+COLD_RULE jagged_to_padded_dense_forward(rule_call *call, tensor values, tensor_list offsets,
+                                         int_list max_lengths)
 {
     TRY(require_one_jagged_dim(call, offsets));
     TRY(require_filled_from(call, tensor_at(offsets, 0), 0));
     TRY(require_rank_at_least(call, values, 1));
-    REQUIRE(max_lengths.count == 1 && max_lengths.items[0] >= 0,
+    REQUIRE(max_lengths.count == 1 && must_be_at_most(call, 0, max_lengths.items[0]),
             "expected one maximum length of 0 or more");
     return output_with_features(
-        call, DIMS(tensor_at(offsets, 0)->sizes[0] - 1, max_lengths.items[0]), values, 1);
+        call, DIMS(dim_sub(call, tensor_at(offsets, 0)->sizes[0], 1), max_lengths.items[0]), values,
+        1, 0);
 }
 
-RULE padded_dense_to_jagged_forward(rule_call *call, tensor padded, tensor_list offsets,
-                                    optional_int total)
+COLD_RULE padded_dense_to_jagged_forward(rule_call *call, tensor padded, tensor_list offsets,
+                                         optional_int total)
 {
     TRY(require_one_jagged_dim(call, offsets));
     TRY_AS(INDEX_ERROR, require_filled_from(call, tensor_at(offsets, 0), 0));
     TRY(require_rank_at_least(call, padded, 2));
     TRY(require_at_least(call, total.value, 0, "total_L"));
-    REQUIRE_AS(INDEX_ERROR, element_count(call, tensor_at(offsets, 0)) - 1 <= padded->sizes[0],
-               "expected no more sequences than the {} rows of {a}", padded->sizes[0], ARG(padded));
-    return output_with_features(call, DIMS(total.given ? total.value : TINFER_DIM_UNKNOWN), padded,
-                                2);
+    REQUIRE_AS(
+        INDEX_ERROR,
+        must_be_at_most(call, dim_sub(call, tensor_at(offsets, 0)->sizes[0], 1), padded->sizes[0]),
+        "expected no more sequences than the {} rows of {a}", padded->sizes[0], ARG(padded));
+    return output_with_features(
+        call, DIMS(total.given ? total.value : dim_from_contents(call, 0, INT64_MAX)), padded, 2,
+        0);
 }

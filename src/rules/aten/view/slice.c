@@ -39,8 +39,7 @@ HOT_RULE sliced(rule_call *call, tensor self, int64_t dim, optional_int start, o
     return finish_view(call, result, self, offset_at(call, self, axis, first));
 }
 
-SYMBOLIC_RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim start,
-                       tinfer_dim length)
+RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim start, tinfer_dim length)
 {
     tinfer_dim size, first;
     draft result;
@@ -62,8 +61,7 @@ SYMBOLIC_RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim sta
     return finish_view(call, result, self, offset_at(call, self, axis, first));
 }
 
-SYMBOLIC_RULE narrow_copy(rule_call *call, tensor self, int64_t dim, tinfer_dim start,
-                          tinfer_dim length)
+RULE narrow_copy(rule_call *call, tensor self, int64_t dim, tinfer_dim start, tinfer_dim length)
 {
     /* Unlike in narrow, this is no IndexError. */
     REQUIRE(dim < self->rank, "expected a dim below {}, but got {}", self->rank, dim);
@@ -71,7 +69,7 @@ SYMBOLIC_RULE narrow_copy(rule_call *call, tensor self, int64_t dim, tinfer_dim 
     return output_contiguous(call, sizes_of(part));
 }
 
-SYMBOLIC_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2)
+RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2)
 {
     tinfer_dim skipped, length;
     int rows, columns, shifted, other;
@@ -91,12 +89,11 @@ SYMBOLIC_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t 
             copy_dim(result, kept++, self, i);
     set_dim(result, result.rank - 1, length,
             dim_add(call, self->strides[rows], self->strides[columns]));
-    return finish_view(
-        call, result, self,
-        offset_at(call, self, shifted, skipped && dim_equal(call, length, 0) ? 0 : skipped));
+    return finish_view(call, result, self,
+                       offset_at(call, self, shifted, length == 0 ? 0 : skipped));
 }
 
-SYMBOLIC_RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, int64_t step)
+RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, int64_t step)
 {
     tinfer_dim whole, stride;
     draft result;
@@ -117,14 +114,21 @@ SYMBOLIC_RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, 
     return finish_view(call, result, self, self->offset);
 }
 
-RULE narrowed_from_tensor(rule_call *call, tensor self, int64_t dim, tensor start, int64_t length)
+COLD_RULE narrowed_from_tensor(rule_call *call, tensor self, int64_t dim, tensor start,
+                               tinfer_dim length)
 {
+    tinfer_dim first;
     int_list known;
 
     TRY(require_rank(call, start, 0));
     TRY(known_integers(call, start, &known));
-    TRY(narrowed(call, self, dim, known.given ? known.items[0] : 0, length));
-    if (!known.given)
-        forget_offset(call);
+    if (known.given)
+        return narrowed(call, self, dim, known.items[0], length);
+    LET(leading, narrowed(call, self, dim, 0, length));
+    first = dim_from_contents(call, 0, dim_sub(call, size_at(self, (int)dim), length));
+    if (first != TINFER_DIM_UNKNOWN)
+        return narrowed(call, self, dim, first, length);
+    TRY(output_same(call, leading));
+    forget_offset(call);
     return TINFER_OK;
 }

@@ -10,11 +10,13 @@ static tinfer_status laid_over(rule_call *call, tensor base, int_list sizes, int
             sizes.count, strides.count);
     REQUIRE(must_be_at_most(call, 0, offset), "expected an offset of 0 or more, but got {}",
             offset);
+    for (int i = 0; i < strides.count; i++)
+        REQUIRE(must_be_at_most(call, 0, strides.items[i]),
+                "the view would have the negative stride {} at dim {}", strides.items[i], i);
     return output_view(call, base, sizes, strides.items, offset);
 }
 
-SYMBOLIC_RULE restrided(rule_call *call, tensor self, int_list sizes, int_list strides,
-                        optional_int offset)
+RULE restrided(rule_call *call, tensor self, int_list sizes, int_list strides, optional_int offset)
 {
     tinfer_dim needed, held;
 
@@ -28,17 +30,19 @@ SYMBOLIC_RULE restrided(rule_call *call, tensor self, int_list sizes, int_list s
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE slice_inverse(rule_call *call, tensor self, tensor other)
+RULE slice_inverse(rule_call *call, tensor self, tensor other)
 {
     return restrided(call, self, sizes_of(other), strides_of(other), SOME_INT(other->offset));
 }
 
 /* _reshape_alias trusts its caller to stay within the storage. */
-SYMBOLIC_RULE reshape_alias(rule_call *call, tensor self, int_list sizes, int_list strides)
+RULE reshape_alias(rule_call *call, tensor self, int_list sizes, int_list strides)
 {
     for (int i = 0; i < strides.count; i++)
         if (dim_less(call, strides.items[i], 0))
-            return decline(call, "the kernel lets the negative stride {} pass", strides.items[i]);
+            return decline(
+                call, "the kernel lets the negative stride {} pass, but no descriptor can hold it",
+                strides.items[i]);
     return laid_over(call, self, sizes, strides, self->offset);
 }
 
@@ -62,8 +66,7 @@ static tinfer_status clone_if(rule_call *call, bool copies, tensor *self)
     return take_output(call, self);
 }
 
-SYMBOLIC_RULE resized(rule_call *call, tensor self, int_list sizes, memory_format format,
-                      bool copies)
+RULE resized(rule_call *call, tensor self, int_list sizes, memory_format format, bool copies)
 {
     TRY(clone_if(call, copies, &self));
     if (format == NO_FORMAT && same_sizes(call, sizes_of(self), sizes))
@@ -72,8 +75,7 @@ SYMBOLIC_RULE resized(rule_call *call, tensor self, int_list sizes, memory_forma
     return grown_over(call, self, sizes, strides_of(layout), self->offset);
 }
 
-SYMBOLIC_RULE resize_as(rule_call *call, tensor self, tensor other, memory_format format,
-                        bool copies)
+RULE resize_as(rule_call *call, tensor self, tensor other, memory_format format, bool copies)
 {
     return resized(call, self, sizes_of(other),
                    format == TINFER_PRESERVE_FORMAT ? suggested_format(call, other) : format,
@@ -81,7 +83,7 @@ SYMBOLIC_RULE resize_as(rule_call *call, tensor self, tensor other, memory_forma
 }
 
 /* Given a dim, the dispatcher takes this for no view: it resizes a lazy `self` and copies to it. */
-SYMBOLIC_RULE squeeze_in_place(rule_call *call, tensor self, int_list dims)
+RULE squeeze_in_place(rule_call *call, tensor self, int_list dims)
 {
     LET(result, squeezed(call, self, dims));
     return self->flags & LAZY_FLAGS ? resized(call, self, sizes_of(result), NO_FORMAT, false)
@@ -97,12 +99,12 @@ static tinfer_status keep_flags(rule_call *call, tensor self, tinfer_status sett
     return TINFER_OK;
 }
 
-RULE set_to_nothing(rule_call *call, tensor self)
+COLD_RULE set_to_nothing(rule_call *call, tensor self)
 {
     return keep_flags(call, self, output_contiguous(call, DIMS(0)));
 }
 
-SYMBOLIC_RULE set_to_tensor(rule_call *call, tensor self, tensor source)
+RULE set_to_tensor(rule_call *call, tensor self, tensor source)
 {
     if (call->op->form != FORM_IN_PLACE_VIEW)
         TRY(resolve_lazy(call, &source));
@@ -128,22 +130,22 @@ static tinfer_status set_over(rule_call *call, tensor self, tensor source, tinfe
                       grown_over(call, source, sizes, kept ? strides_of(self) : strides, offset));
 }
 
-RULE set_to_part_of_tensor(rule_call *call, tensor self, tensor source, int64_t offset,
-                           int_list sizes, int_list strides)
+COLD_RULE set_to_part_of_tensor(rule_call *call, tensor self, tensor source, tinfer_dim offset,
+                                int_list sizes, int_list strides)
 {
     TRY(require_contiguous(call, source));
     return set_over(call, self, source, dim_add(call, offset, source->offset), sizes, strides);
 }
 
 /* A storage is described as a tensor on it. No list of sizes means all of it. */
-RULE set_to_storage(rule_call *call, tensor self, any_value source, int64_t offset, int_list sizes,
-                    int_list strides, bool copies)
+COLD_RULE set_to_storage(rule_call *call, tensor self, any_value source, tinfer_dim offset,
+                         int_list sizes, int_list strides, bool copies)
 {
     tinfer_tensor bytes;
     tinfer_dim elements;
 
     if (source->tag != TINFER_TENSOR)
-        return decline(call, "the storage is not described");
+        return decline(call, "the size of the storage is not known");
     if (self->flags & LAZY_FLAGS && !sizes.given && !copies)
         return decline(call, "the dispatcher would set a clone of the lazy {a}", ARG(self));
     TRY(clone_if(call, copies, &self));

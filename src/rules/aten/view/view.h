@@ -7,30 +7,29 @@
 
 /* alias, conj, as_strided */
 HOT_RULE aliased(rule_call *call, tensor self);
-SYMBOLIC_RULE conjugated(rule_call *call, tensor self);
-SYMBOLIC_RULE restrided(rule_call *call, tensor self, int_list sizes, int_list strides,
-                        optional_int offset);
+RULE conjugated(rule_call *call, tensor self);
+RULE restrided(rule_call *call, tensor self, int_list sizes, int_list strides, optional_int offset);
 
 /* view, reshape, flatten, unflatten, contiguous, ravel */
 HOT_RULE viewed(rule_call *call, tensor self, int_list sizes);
 HOT_RULE reshaped(rule_call *call, tensor self, int_list sizes);
-SYMBOLIC_RULE flattened(rule_call *call, tensor self, int64_t start_dim, int64_t end_dim);
-SYMBOLIC_RULE unflattened(rule_call *call, tensor self, int64_t dim, int_list sizes);
-SYMBOLIC_RULE made_contiguous(rule_call *call, tensor self, memory_format format);
-SYMBOLIC_RULE raveled(rule_call *call, tensor self);
+RULE flattened(rule_call *call, tensor self, int64_t start_dim, int64_t end_dim);
+RULE unflattened(rule_call *call, tensor self, int64_t dim, int_list sizes);
+RULE made_contiguous(rule_call *call, tensor self, memory_format format);
+RULE raveled(rule_call *call, tensor self);
 
 /* transpose, t, permute, movedim, diagonal */
 HOT_RULE transposed(rule_call *call, tensor self, int64_t dim0, int64_t dim1);
 HOT_RULE matrix_transposed(rule_call *call, tensor self);
 HOT_RULE permuted(rule_call *call, tensor self, int_list dims);
-SYMBOLIC_RULE movedim(rule_call *call, tensor self, int_list source, int_list destination);
-SYMBOLIC_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2);
+RULE movedim(rule_call *call, tensor self, int_list source, int_list destination);
+RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2);
 
 /* expand, squeeze (NO_LIST for every dim), unsqueeze, atleast_1d and its like */
 HOT_RULE expanded(rule_call *call, tensor self, int_list sizes);
 HOT_RULE squeezed(rule_call *call, tensor self, int_list dims);
 HOT_RULE unsqueezed(rule_call *call, tensor self, int64_t dim);
-SYMBOLIC_RULE atleast_nd(rule_call *call, tensor self, int64_t rank);
+RULE atleast_nd(rule_call *call, tensor self, int64_t rank);
 
 /* As operators broadcast their operands: one that has these sizes stays itself. */
 static inline tinfer_status broadcast_to_sizes(rule_call *call, tensor self, int_list sizes)
@@ -43,14 +42,16 @@ static inline tinfer_status broadcast_to_sizes(rule_call *call, tensor self, int
 HOT_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim index);
 HOT_RULE sliced(rule_call *call, tensor self, int64_t dim, optional_int start, optional_int end,
                 tinfer_dim step);
-SYMBOLIC_RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim start,
-                       tinfer_dim length);
-SYMBOLIC_RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, int64_t step);
+RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim start, tinfer_dim length);
+RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, int64_t step);
+
+/* chunk */
+RULE split_in_chunks(rule_call *call, tensor self, int64_t chunks, int64_t dim);
 
 /* cat, stack, roll */
 HOT_RULE concatenated(rule_call *call, tensor_list tensors, int64_t dim);
-SYMBOLIC_RULE stacked(rule_call *call, tensor_list tensors, int64_t dim);
-SYMBOLIC_RULE rolled(rule_call *call, tensor self, int_list shifts, int_list dims);
+RULE stacked(rule_call *call, tensor_list tensors, int64_t dim);
+RULE rolled(rule_call *call, tensor self, int_list shifts, int_list dims);
 
 /* Copies `wanted` to `sizes`, with its one -1 replaced so that they hold `elements`. */
 tinfer_status infer_sizes(rule_call *call, int_list wanted, tinfer_dim elements, tinfer_dim *sizes);

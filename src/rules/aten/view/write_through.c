@@ -13,29 +13,28 @@ static tinfer_status scatter_through(rule_call *call, tensor base, tensor source
     return output_same(call, base);
 }
 
-SYMBOLIC_RULE select_scattered(rule_call *call, tensor self, tensor source, int64_t dim,
-                               tinfer_dim index)
+RULE select_scattered(rule_call *call, tensor self, tensor source, int64_t dim, tinfer_dim index)
 {
     LET(base, output_clone_with_gaps(call, self));
     return scatter_through(call, base, source, selected(call, base, dim, index));
 }
 
-SYMBOLIC_RULE slice_scattered(rule_call *call, tensor self, tensor source, int64_t dim,
-                              optional_int start, optional_int end, tinfer_dim step)
+RULE slice_scattered(rule_call *call, tensor self, tensor source, int64_t dim, optional_int start,
+                     optional_int end, tinfer_dim step)
 {
     LET(base, output_clone_with_gaps(call, self));
     return scatter_through(call, base, source, sliced(call, base, dim, start, end, step));
 }
 
-SYMBOLIC_RULE diagonal_scattered(rule_call *call, tensor self, tensor source, int64_t offset,
-                                 int64_t dim1, int64_t dim2)
+RULE diagonal_scattered(rule_call *call, tensor self, tensor source, int64_t offset, int64_t dim1,
+                        int64_t dim2)
 {
     LET(base, output_clone_with_gaps(call, self));
     return scatter_through(call, base, source, diagonal_of(call, base, offset, dim1, dim2));
 }
 
-SYMBOLIC_RULE as_strided_scatter(rule_call *call, tensor self, tensor source, int_list sizes,
-                                 int_list strides, optional_int offset)
+RULE as_strided_scatter(rule_call *call, tensor self, tensor source, int_list sizes,
+                        int_list strides, optional_int offset)
 {
     LET(base, output_clone_with_gaps(call, self));
     return scatter_through(call, base, source, restrided(call, base, sizes, strides, offset));
@@ -49,30 +48,33 @@ static tinfer_status gradient_through(rule_call *call, tensor zeros, tensor grad
     return output_same(call, zeros);
 }
 
-SYMBOLIC_RULE select_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
-                              tinfer_dim index)
+RULE select_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
+                     tinfer_dim index)
 {
     LET(zeros, output_contiguous(call, sizes));
     return gradient_through(call, zeros, gradient, selected(call, zeros, dim, index));
 }
 
-SYMBOLIC_RULE slice_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
-                             optional_int start, optional_int end, tinfer_dim step)
+RULE slice_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
+                    optional_int start, optional_int end, tinfer_dim step)
 {
     LET(zeros, output_contiguous(call, sizes));
     return gradient_through(call, zeros, gradient, sliced(call, zeros, dim, start, end, step));
 }
 
-SYMBOLIC_RULE diagonal_backward(rule_call *call, tensor gradient, int_list sizes, int64_t offset,
-                                int64_t dim1, int64_t dim2)
+RULE diagonal_backward(rule_call *call, tensor gradient, int_list sizes, int64_t offset,
+                       int64_t dim1, int64_t dim2)
 {
     LET(zeros, output_contiguous(call, sizes));
     return gradient_through(call, zeros, gradient, diagonal_of(call, zeros, offset, dim1, dim2));
 }
 
-RULE unfold_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim, int64_t size,
-                     int64_t step)
+/* The kernel for overlapping windows sums over the window and its place, and broadcasts the rest.
+ */
+COLD_RULE unfold_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
+                          int64_t size, int64_t step)
 {
+    shape reached, read;
     int axis;
 
     REQUIRE_AS(VALUE_ERROR, step > 0, "expected a positive step, but got {}", step);
@@ -80,11 +82,16 @@ RULE unfold_backward(rule_call *call, tensor gradient, int_list sizes, int64_t d
     if (step >= size)
         return gradient_through(call, zeros, gradient, unfolded(call, zeros, dim, size, step));
     TRY(wrap_dim(call, dim, zeros->rank, &axis));
-    if (zeros->rank && size <= zeros->sizes[axis]) {
-        LET(windows, unfolded(call, zeros, dim, size, step));
-        if (same_sizes(call, sizes_of(windows), sizes_of(gradient)))
-            return output_same(call, zeros);
-    }
-    return decline(call, "the kernel for overlapping windows does not check the sizes of {a}",
-                   ARG(gradient));
+    if (gradient->rank)
+        TRY(require_dim(call, gradient, axis));
+    shape_set(&reached, zeros->rank ? sizes : DIMS(1));
+    reached.sizes[axis] = dim_min(
+        call, reached.sizes[axis],
+        dim_add(call, dim_mul(call, dim_sub(call, size_along(gradient, axis), 1), step), size));
+    shape_set(&read, sizes_between(gradient, 0, gradient->rank - 1));
+    read.sizes[axis] = 1;
+    LET(windows,
+        restrided(call, gradient, shape_sizes(&read), INTS(gradient->strides, read.rank), NO_INT));
+    TRY(require_expandable(call, windows, shape_sizes(&reached)));
+    return output_same(call, zeros);
 }

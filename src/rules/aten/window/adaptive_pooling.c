@@ -15,7 +15,7 @@ static bool keeps_channels_last(rule_call *call, tensor self, int64_t space)
     return space < 3 && is_channels_last_batch(call, self, space);
 }
 
-SYMBOLIC_RULE adaptive_avg_pool_kernel(rule_call *call, int64_t space, tensor self, int_list size)
+RULE adaptive_avg_pool_kernel(rule_call *call, int64_t space, tensor self, int_list size)
 {
     TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_image_rank(call, self, space));
@@ -24,7 +24,7 @@ SYMBOLIC_RULE adaptive_avg_pool_kernel(rule_call *call, int64_t space, tensor se
 }
 
 /* Only for a batch does the kernel lay out an out= that has the right sizes already. */
-SYMBOLIC_RULE adaptive_avg_pool2d_out(rule_call *call, tensor self, int_list size, tensor out)
+RULE adaptive_avg_pool2d_out(rule_call *call, tensor self, int_list size, tensor out)
 {
     LET(pooled, adaptive_avg_pool_kernel(call, 2, self, size));
     if (self->rank == 4 || !same_sizes(call, sizes_of(out), sizes_of(pooled)))
@@ -34,7 +34,7 @@ SYMBOLIC_RULE adaptive_avg_pool2d_out(rule_call *call, tensor self, int_list siz
 }
 
 /* Pooling to one element is a mean, which takes any rank and an empty input. */
-SYMBOLIC_RULE adaptive_avg_pool(rule_call *call, int64_t space, tensor self, int_list size)
+RULE adaptive_avg_pool(rule_call *call, int64_t space, tensor self, int_list size)
 {
     TRY(require_list_length(call, size, space, "output_size"));
     if (space == 1)
@@ -55,8 +55,8 @@ static tinfer_status check_gradient(rule_call *call, int64_t space, tensor grad,
     return require_same_leading_sizes(call, self, grad, grad->rank - (int)space);
 }
 
-SYMBOLIC_RULE adaptive_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
-                                     optional_tensor indices)
+RULE adaptive_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
+                            optional_tensor indices)
 {
     if (space == 3 && !indices)
         TRY(require_dim(call, self, -4));
@@ -66,7 +66,7 @@ SYMBOLIC_RULE adaptive_pool_backward(rule_call *call, int64_t space, tensor grad
     return output_images_like(call, self, keeps_channels_last(call, self, space));
 }
 
-SYMBOLIC_RULE adaptive_max_pool(rule_call *call, int64_t space, tensor self, int_list size)
+RULE adaptive_max_pool(rule_call *call, int64_t space, tensor self, int_list size)
 {
     TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_image_rank(call, self, space));
@@ -75,8 +75,8 @@ SYMBOLIC_RULE adaptive_max_pool(rule_call *call, int64_t space, tensor self, int
     return output_twin(call);
 }
 
-RULE fractional_max_pool(rule_call *call, int64_t space, tensor self, int_list kernel,
-                         int_list size, tensor samples)
+COLD_RULE fractional_max_pool(rule_call *call, int64_t space, tensor self, int_list kernel,
+                              int_list size, tensor samples)
 {
     int channel_dim;
 
@@ -89,8 +89,9 @@ RULE fractional_max_pool(rule_call *call, int64_t space, tensor self, int_list k
         tinfer_dim available = self->sizes[channel_dim + 1 + i];
 
         /* The 3-d kernel leaves one element to spare. */
-        REQUIRE(dim_sub(call, dim_add(call, size.items[i], kernel.items[i]), space == 2) <=
-                    available,
+        REQUIRE(must_be_at_most(
+                    call, dim_sub(call, dim_add(call, size.items[i], kernel.items[i]), space == 2),
+                    available),
                 "{} windows of size {} do not fit in size {}", size.items[i], kernel.items[i],
                 available);
     }
@@ -103,8 +104,8 @@ RULE fractional_max_pool(rule_call *call, int64_t space, tensor self, int_list k
     return output_twin(call);
 }
 
-RULE fractional_max_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
-                                  int_list size, tensor indices)
+COLD_RULE fractional_max_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
+                                       int_list size, tensor indices)
 {
     draft pooled;
 
@@ -119,8 +120,8 @@ RULE fractional_max_pool_backward(rule_call *call, int64_t space, tensor grad, t
     return output_images_like(call, self, false);
 }
 
-RULE max_unpool(rule_call *call, int64_t space, tensor self, tensor indices, int_list size,
-                int_list stride, int_list padding)
+COLD_RULE max_unpool(rule_call *call, int64_t space, tensor self, tensor indices, int_list size,
+                     int_list stride, int_list padding)
 {
     TRY(require_list_length(call, size, space, "output_size"));
     if (stride.given) {

@@ -32,8 +32,8 @@ static tinfer_status output_items(rule_call *call, int_list batch, int_list item
     return batch.count ? TINFER_OK : restride_destination(call);
 }
 
-SYMBOLIC_RULE im2col(rule_call *call, tensor self, int_list kernel, int_list dilation,
-                     int_list padding, int_list stride)
+RULE im2col(rule_call *call, tensor self, int_list kernel, int_list dilation, int_list padding,
+            int_list stride)
 {
     tinfer_dim columns;
 
@@ -45,8 +45,8 @@ SYMBOLIC_RULE im2col(rule_call *call, tensor self, int_list kernel, int_list dil
                         DIMS(dim_mul(call, size_at(self, -3), product_of(call, kernel)), columns));
 }
 
-SYMBOLIC_RULE col2im(rule_call *call, tensor self, int_list size, int_list kernel,
-                     int_list dilation, int_list padding, int_list stride)
+RULE col2im(rule_call *call, tensor self, int_list size, int_list kernel, int_list dilation,
+            int_list padding, int_list stride)
 {
     tinfer_dim columns, area;
 
@@ -54,7 +54,7 @@ SYMBOLIC_RULE col2im(rule_call *call, tensor self, int_list size, int_list kerne
     TRY(count_columns(call, size, kernel, dilation, padding, stride, &columns));
     TRY(require_size(call, self, -1, columns));
     area = product_of(call, kernel);
-    REQUIRE(must_equal(call, dim_mod(call, size_at(self, -2), area), 0),
+    REQUIRE(must_be_multiple(call, size_at(self, -2), area),
             "expected size {} of {a} to be a multiple of the kernel's {} elements",
             size_at(self, -2), ARG(self), area);
     return output_items(call, sizes_between(self, 0, self->rank - 2),

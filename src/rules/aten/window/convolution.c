@@ -19,16 +19,17 @@ ALWAYS_INLINE tinfer_status count_channels(rule_call *call, tensor input, tensor
     tinfer_dim grouped = dim_mul(call, weight->sizes[1], groups);
 
     REQUIRE(must_be_at_most(call, groups, filters) &&
-                (groups == 1 || must_equal(call, dim_mod(call, filters, groups), 0)),
+                (groups == 1 || must_be_multiple(call, filters, groups)),
             "expected size {} of {a} at dim 0 to be a positive multiple of the {} groups", filters,
             ARG(weight), groups);
     *channels = settings->transposed ? grouped : filters;
     return require_size(call, input, 1, settings->transposed ? filters : grouped);
 }
 
-static inline bool reaches_a_kernel(tensor input)
+/* A batch that is empty gives an empty result either way, so only the channels are asked. */
+static inline bool reaches_a_kernel(rule_call *call, tensor input)
 {
-    return input->sizes[0] != 0 && input->sizes[1] != 0;
+    return input->sizes[0] != 0 && (input->sizes[1] > 0 || !dim_equal(call, input->sizes[1], 0));
 }
 
 static inline window window_at(tensor weight, const convolution_settings *settings, int dim)
@@ -62,7 +63,7 @@ static COLD tinfer_status sizes_without_kernel(rule_call *call, tensor input, te
 tinfer_status transposed_size(rule_call *call, tinfer_dim size, window sliding, tinfer_dim extra,
                               tinfer_dim *convolved)
 {
-    REQUIRE(dim_less(call, extra, dim_max(call, sliding.stride, sliding.dilation)),
+    REQUIRE(must_be_less(call, extra, dim_max(call, sliding.stride, sliding.dilation)),
             "expected output_padding {} to be less than stride {} or dilation {}", extra,
             sliding.stride, sliding.dilation);
     *convolved = transposed_window_size(call, size, sliding, extra);
@@ -94,7 +95,7 @@ ALWAYS_INLINE tinfer_status sizes_of_rank(rule_call *call, int rank, tensor inpu
     for (int i = 0; i < settings->output_padding.count; i++)
         if (UNLIKELY(settings->output_padding.items[i]))
             TRY(require_at_least(call, settings->output_padding.items[i], 0, "output_padding"));
-    if (UNLIKELY(!reaches_a_kernel(input)))
+    if (UNLIKELY(!reaches_a_kernel(call, input)))
         return sizes_without_kernel(call, input, weight, settings, sizes);
     REQUIRE(rank <= MAX_IMAGE_RANK, "expected at most {} dims of space, but got {}", MAX_SPACE,
             rank - 2);
@@ -120,7 +121,7 @@ tinfer_status convolved_sizes(rule_call *call, tensor input, tensor weight,
 static COLD tinfer_status output_without_kernel(rule_call *call, tensor input, tensor weight,
                                                 tinfer_dim *sizes)
 {
-    if (input->sizes[1] == 0)
+    if (dim_equal(call, input->sizes[1], 0))
         sizes[1] = 0;
     else
         TRY(require_filled_from(call, weight, 0));
@@ -141,7 +142,7 @@ HOT_RULE convolution(rule_call *call, tensor input, tensor weight, optional_tens
         TRY(require_rank(call, bias, 1));
         TRY(require_size(call, bias, 0, sizes[1]));
     }
-    if (UNLIKELY(!reaches_a_kernel(input)))
+    if (UNLIKELY(!reaches_a_kernel(call, input)))
         return output_without_kernel(call, input, weight, sizes);
     TRY(ask_device(call, convolution, &(convolution_call){input, weight, &settings, sizes}, bias,
                    &channels_last));
@@ -169,6 +170,15 @@ static tinfer_status unwanted_weight_gradient(rule_call *call, tensor weight, bo
     return output_images(call, DIMS(sizes[0], sizes[1], 1, sizes[2]), channels_last);
 }
 
+/* oneDNN lets some sizes pass for a transposed convolution. */
+static COLD tinfer_status require_gradient_size(rule_call *call, tensor grad, int dim,
+                                                tinfer_dim size, bool transposed)
+{
+    tinfer_status status = require_size(call, grad, dim, size);
+
+    return transposed && dim > 1 ? unchecked(status) : status;
+}
+
 HOT_RULE convolution_backward(rule_call *call, tensor grad, tensor input, tensor weight,
                               int_list bias_sizes, int_list stride, int_list padding,
                               int_list dilation, bool transposed, int_list output_padding,
@@ -185,11 +195,11 @@ HOT_RULE convolution_backward(rule_call *call, tensor grad, tensor input, tensor
         REQUIRE(must_equal(call, output_padding.items[i], 0),
                 "expected no output_padding unless transposed, but got {}",
                 output_padding.items[i]);
-    if (UNLIKELY(!reaches_a_kernel(input)))
+    if (UNLIKELY(!reaches_a_kernel(call, input) || dim_equal(call, input->sizes[0], 0)))
         return zero_gradients(call, input, weight, bias_sizes, wanted);
     for (int i = 0; i < grad->rank; i++)
         if (UNLIKELY(grad->sizes[i] != sizes[i]))
-            TRY(require_size(call, grad, i, sizes[i]));
+            TRY(require_gradient_size(call, grad, i, sizes[i], transposed));
     TRY(ask_device(call, convolution_backward, &(convolution_call){input, weight, &settings, sizes},
                    grad, wanted, &layout));
     TRY(flag_at(wanted, 0) ? output_images_like(call, input, layout.input_channels_last)

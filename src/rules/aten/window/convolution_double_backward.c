@@ -62,12 +62,12 @@ static tinfer_status weight_gradient(rule_call *call, tensor input_grad, tensor 
 
     for (int i = 0; i < 2; i++) {
         LET(swapped, transposed(call, operands[i], 0, 1));
-        TRY(narrowed(call, swapped, 0, 0, swapped->sizes[0] / settings.groups));
+        TRY(narrowed(call, swapped, 0, 0, dim_div(call, swapped->sizes[0], settings.groups)));
         TRY(take_output(call, &operands[i]));
     }
     TRY(convolved(call, operands[0], operands[1], across));
     TRY(take_output(call, &result));
-    if (settings.groups > 1) {
+    if (dim_less(call, 1, settings.groups)) {
         TRY(begin_draft_like(call, result, &joined));
         joined.sizes[1] = dim_mul(call, joined.sizes[1], settings.groups);
         TRY(finish_images(call, joined, suggests_channels_last(call, result)));
@@ -99,25 +99,21 @@ static tinfer_status input_gradient(rule_call *call, tensor weight_grad, tensor 
 
 /* Takes gradients for the three results of convolution_backward, and gives those of its operands.
  */
-RULE convolution_double_backward(rule_call *call, optional_tensor input_grad,
-                                 optional_tensor weight_grad, optional_tensor bias_grad,
-                                 tensor grad, tensor weight, tensor input, int_list stride,
-                                 int_list padding, int_list dilation, bool is_transposed,
-                                 int_list output_padding, int64_t groups)
+COLD_RULE convolution_double_backward(rule_call *call, optional_tensor input_grad,
+                                      optional_tensor weight_grad, optional_tensor bias_grad,
+                                      tensor grad, tensor weight, tensor input, int_list stride,
+                                      int_list padding, int_list dilation, bool is_transposed,
+                                      int_list output_padding, tinfer_dim groups)
 {
     const convolution_settings settings = {stride,         padding, dilation,
                                            output_padding, groups,  is_transposed};
     tinfer_dim sizes[MAX_RANK];
     optional_tensor sum = NULL;
 
-    /* The operator checks nothing itself, so what a misfit does depends on the gradients given. */
-    if (convolved_sizes(call, input, weight, &settings, sizes) != TINFER_OK ||
-        !same_sizes(call, sizes_of(grad), INTS(sizes, input->rank)) ||
-        (input_grad && !same_sizes(call, sizes_of(input_grad), sizes_of(input))) ||
-        (weight_grad && !same_sizes(call, sizes_of(weight_grad), sizes_of(weight))) ||
-        (bias_grad && bias_grad->rank != 1))
-        return decline(call, "the operands are not those of one convolution");
-    if (is_empty(input))
+    /* For three dims of space, the operator works out the groups from the channels. */
+    if (stride.count > 2)
+        TRY(unchecked(convolved_sizes(call, input, weight, &settings, sizes)));
+    if (is_empty(call, input))
         input_grad = weight_grad = NULL;
     if (input_grad) {
         TRY(convolved(call, input_grad, weight, settings));
@@ -127,6 +123,14 @@ RULE convolution_double_backward(rule_call *call, optional_tensor input_grad,
         TRY(convolved(call, input, weight_grad, settings));
         TRY(add_last_output(call, &sum));
     }
+    /* The operator checks nothing itself, and its further steps trust the sizes. */
+    if (convolved_sizes(call, input, weight, &settings, sizes) != TINFER_OK ||
+        require_sizes(call, grad, INTS(sizes, input->rank)) != TINFER_OK ||
+        (input_grad && require_sizes(call, input_grad, sizes_of(input)) != TINFER_OK) ||
+        (weight_grad && require_sizes(call, weight_grad, sizes_of(weight)) != TINFER_OK) ||
+        (bias_grad && bias_grad->rank != 1))
+        return decline(call, "what the kernel does with operands that are not those of one "
+                             "convolution is not known");
     if (bias_grad) {
         TRY(bias_over(call, bias_grad, grad));
         TRY(add_last_output(call, &sum));

@@ -2,6 +2,7 @@
 #include "rules/aten/window/convolution.h"
 
 #include "rules/aten/view/view.h"
+#include "rules/kit/overlap.h"
 
 /* The slow 2-d kernels follow their operands' layout, and the 3-d ones never do. */
 static bool slow_kernel_is_channels_last(rule_call *call, int64_t space, tensor input,
@@ -44,8 +45,10 @@ static tinfer_status check_plain_operands(rule_call *call, int64_t space, tensor
                 ? weight->sizes[1]
                 : dim_div(call, product_of(call, sizes_between(weight, 1, weight->rank)),
                           product_of(call, kernel));
-    if (space == 3 && input->sizes[1] >= weight->sizes[1] && input->sizes[1] / weight->sizes[1] > 1)
-        taken = dim_mul(call, taken, input->sizes[1] / weight->sizes[1]);
+    if (space == 3) {
+        TRY(require_at_least(call, input->sizes[1], weight->sizes[1], "the input's channels"));
+        taken = dim_mul(call, taken, dim_div(call, input->sizes[1], weight->sizes[1]));
+    }
     return input->sizes[1] == 0 ? TINFER_OK : require_size(call, input, 1, taken);
 }
 
@@ -95,16 +98,16 @@ static tinfer_status slow_kernel_sizes(rule_call *call, int64_t space, tensor in
             *slot = window_count(call, size, sliding, false);
         else
             TRY(count_windows(call, size, sliding, false, slot));
-        REQUIRE(!settings->transposed || *slot != 0, "the padding leaves no element of {a}",
-                ARG(input));
+        REQUIRE(!settings->transposed || must_be_filled(call, *slot),
+                "the padding leaves no element of {a}", ARG(input));
     }
     return TINFER_OK;
 }
 
 /* Only the dilated and transposed kernels take `dilation`, and only the latter `output_padding`. */
-RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weight, int_list kernel,
-                      optional_tensor bias, int_list stride, int_list padding, int_list dilation,
-                      int_list output_padding)
+COLD_RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weight,
+                           int_list kernel, optional_tensor bias, int_list stride, int_list padding,
+                           int_list dilation, int_list output_padding)
 {
     const convolution_settings settings = {stride,         padding, dilation,
                                            output_padding, 1,       output_padding.given};
@@ -124,16 +127,18 @@ RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor weigh
     }
     TRY(begin_draft(call, input->rank, &result));
     TRY(slow_kernel_sizes(call, space, input, weight, kernel, &settings, result.sizes));
-    if (bias && space == 2 && !dilation.given)
+    if (bias && !dilation.given)
         TRY(require_dim(call, bias, 0));
     if (bias)
         TRY(require_sizes(call, bias, DIMS(weight->sizes[settings.transposed])));
+    if (!dilation.given || (settings.transposed && space == 2))
+        TRY(require_out_apart(call, 0, bias));
     TRY(finish_images(call, result, slow_kernel_is_channels_last(call, space, input, weight)));
     return settings.transposed && input->rank == space + 1 ? restride_destination(call) : TINFER_OK;
 }
 
-RULE slow_conv2d_backward(rule_call *call, tensor grad, tensor input, tensor weight,
-                          int_list kernel, int_list stride, int_list padding, any_value wanted)
+COLD_RULE slow_conv2d_backward(rule_call *call, tensor grad, tensor input, tensor weight,
+                               int_list kernel, int_list stride, int_list padding, any_value wanted)
 {
     const convolution_settings settings = {stride, padding, NO_LIST, NO_LIST, 1, false};
     bool channels_last = slow_kernel_is_channels_last(call, 2, input, weight);
@@ -142,6 +147,13 @@ RULE slow_conv2d_backward(rule_call *call, tensor grad, tensor input, tensor wei
     TRY(slow_kernel_sizes(call, 2, input, weight, kernel, &settings, sizes));
     TRY(require_dim(call, grad, 1));
     TRY(require_sizes(call, grad, INTS(sizes, 4)));
+    /* The kernel lays this gradient out like the weight, and then wants it like the input. */
+    if (channels_last && is_wanted(wanted, 1) && weight->rank == 4 &&
+        !suggests_channels_last(call, weight)) {
+        LET(gradient, output_contiguous(call, sizes_of(weight)));
+        REQUIRE(is_contiguous_in(call, gradient, TINFER_CHANNELS_LAST),
+                "expected {a} to be channels-last, as {a} is", ARG(weight), ARG(input));
+    }
     TRY(is_wanted(wanted, 0) ? output_images_like(call, input, channels_last)
                              : output_undefined(call));
     TRY(is_wanted(wanted, 1) ? output_images_like(call, weight, channels_last)
@@ -150,8 +162,9 @@ RULE slow_conv2d_backward(rule_call *call, tensor grad, tensor input, tensor wei
 }
 
 /* oneDNN's kernel takes up to three dims of space, and NNPACK's, which has no `dilation`, two. */
-RULE library_convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
-                         int_list stride, int_list padding, int_list dilation, tinfer_dim groups)
+COLD_RULE library_convolution(rule_call *call, tensor input, tensor weight, optional_tensor bias,
+                              int_list stride, int_list padding, int_list dilation,
+                              tinfer_dim groups)
 {
     const convolution_settings settings = {stride,  padding, dilation.given ? dilation : DIMS(1),
                                            DIMS(0), groups,  false};
@@ -166,50 +179,15 @@ RULE library_convolution(rule_call *call, tensor input, tensor weight, optional_
     }
     TRY(begin_draft(call, input->rank, &result));
     TRY(convolved_sizes(call, input, weight, &settings, result.sizes));
-    if (is_empty(input))
-        return decline(call, "the kernel is not meant for an empty input");
+    if (!must_have_elements(call, input))
+        return decline(call, "what the kernel does with an empty input is not known");
     if (bias)
         TRY(require_sizes(call, bias, DIMS(result.sizes[1])));
     for (int i = 0; !dilation.given && i < 2; i++)
-        REQUIRE(setting_at(padding, i) < weight->sizes[i + 2],
+        REQUIRE(must_be_less(call, setting_at(padding, i), weight->sizes[i + 2]),
                 "expected padding {} to be less than the kernel size {}", setting_at(padding, i),
                 weight->sizes[i + 2]);
     return finish_images(call, result,
                          dilation.given && (suggests_channels_last(call, input) ||
                                             suggests_channels_last(call, weight)));
-}
-
-/* The kernel views runs of time steps as matrices, which fails for some lengths of run only. */
-static tinfer_status require_runs_of_steps(rule_call *call, tensor self)
-{
-    if (self->sizes[0] > 1 && self->sizes[1] > 1 &&
-        self->strides[0] != self->sizes[1] * self->strides[1])
-        return decline(call, "the steps of {a} are not evenly spaced", ARG(self));
-    return TINFER_OK;
-}
-
-/* [time,batch,in] with a weight of [kernel,in,out]. */
-RULE conv_tbc(rule_call *call, tensor input, tensor weight, tensor bias, int64_t padding)
-{
-    TRY(require_rank(call, input, 3));
-    TRY(require_rank(call, weight, 3));
-    TRY(require_rank(call, bias, 1));
-    TRY(require_same_size(call, input, 2, weight, 1));
-    TRY(require_same_size(call, weight, 2, bias, 0));
-    TRY(require_runs_of_steps(call, input));
-    return output_contiguous(
-        call, DIMS(window_count(call, input->sizes[0],
-                                (window){weight->sizes[0], 1, 1, padding, padding}, false),
-                   input->sizes[1], weight->sizes[2]));
-}
-
-RULE conv_tbc_backward(rule_call *call, tensor grad, tensor input, tensor weight, tensor bias,
-                       int64_t padding)
-{
-    LET(result, unchecked(conv_tbc(call, input, weight, bias, padding)));
-    TRY(unchecked(require_sizes(call, grad, sizes_of(result))));
-    TRY(require_runs_of_steps(call, grad));
-    TRY(output_contiguous(call, sizes_of(input)));
-    TRY(output_contiguous(call, sizes_of(weight)));
-    return output_contiguous(call, sizes_of(bias));
 }

@@ -5,9 +5,8 @@
 #include "rules/aten/window/padding.h"
 
 /* "same" pads the input first where the two sides need different amounts. */
-SYMBOLIC_RULE convolution_mode(rule_call *call, tensor input, tensor weight, optional_tensor bias,
-                               int_list stride, string_value mode, int_list dilation,
-                               tinfer_dim groups)
+RULE convolution_mode(rule_call *call, tensor input, tensor weight, optional_tensor bias,
+                      int_list stride, string_value mode, int_list dilation, tinfer_dim groups)
 {
     tinfer_dim even[MAX_RANK], odd[2 * MAX_RANK];
     int space = weight->rank - 2;
@@ -30,7 +29,7 @@ SYMBOLIC_RULE convolution_mode(rule_call *call, tensor input, tensor weight, opt
         even[i] = dim_div(call, total, 2);
         sides[0] = 0;
         sides[1] = dim_mod(call, total, 2);
-        uneven = uneven || sides[1] != 0;
+        uneven = uneven || !dim_equal(call, sides[1], 0);
     }
     if (uneven) {
         TRY(constant_pad_nd(call, input, INTS(odd, 2 * space)));
@@ -55,9 +54,9 @@ static tinfer_status take_real_part(rule_call *call, tensor *self)
 
 /* conv2d and its kin. `padding` is numbers or a mode. Complex operands are convolved part by part,
  * and the results added up. */
-SYMBOLIC_RULE convolution_layer(rule_call *call, int64_t space, tensor input, tensor weight,
-                                optional_tensor bias, int_list stride, any_value padding,
-                                int_list dilation, tinfer_dim groups, int_list output_padding)
+RULE convolution_layer(rule_call *call, int64_t space, tensor input, tensor weight,
+                       optional_tensor bias, int_list stride, any_value padding, int_list dilation,
+                       tinfer_dim groups, int_list output_padding)
 {
     bool lacks_batch = input->rank - 2 != space, in_parts = is_complex(input->dtype);
     tinfer_tensor *result;

@@ -4,6 +4,7 @@ family_sources += files(
   'columns.c',
   
   'convolution_double_backward.c',
+  'convolution_in_time.c',
   'convolution_kernels.c',
   'convolution_layers.c',
   'padding.c',

@@ -33,10 +33,10 @@ static tinfer_status begin_padded_draft(rule_call *call, tensor self, int_list p
 }
 
 /* Negative padding crops. With nothing to add, the cropped view is cloned. */
-SYMBOLIC_RULE constant_pad_nd(rule_call *call, tensor self, int_list padding)
+RULE constant_pad_nd(rule_call *call, tensor self, int_list padding)
 {
     tinfer_tensor cropped = *self;
-    bool adds = false;
+    bool adds = call->symbols && is_packed(call, self); /* its result is contiguous either way */
     draft result;
 
     TRY(begin_padded_draft(call, self, padding, &result));
@@ -75,25 +75,24 @@ static tinfer_status begin_edge_draft(rule_call *call, int64_t space, tensor sel
 }
 
 /* Reflection and replication. */
-SYMBOLIC_RULE edge_padding(rule_call *call, int64_t space, tensor self, int_list padding,
-                           bool reflects)
+RULE edge_padding(rule_call *call, int64_t space, tensor self, int_list padding, bool reflects)
 {
-    bool any_filled = false;
+    tinfer_dim longest = 0;
     draft result;
 
     TRY(begin_edge_draft(call, space, self, padding, reflects, &result));
     TRY(require_images(call, self, space));
     /* The kernels are content if one of the padded dims has elements left. */
     for (int i = self->rank - (int)space; i < self->rank; i++)
-        any_filled = any_filled || result.sizes[i] != 0;
-    REQUIRE(any_filled, "the padding leaves no element of {a}", ARG(self));
+        longest = dim_max(call, longest, result.sizes[i]);
+    REQUIRE(must_be_filled(call, longest), "the padding leaves no element of {a}", ARG(self));
     TRY(finish_images(call, result, suggests_channels_last(call, self)));
     return reflects && space == 2 && self->rank == 3 ? keep_fitting_destination(call, false)
                                                      : TINFER_OK;
 }
 
-SYMBOLIC_RULE edge_padding_backward(rule_call *call, int64_t space, tensor grad, tensor self,
-                                    int_list padding, bool reflects, bool needs_images)
+RULE edge_padding_backward(rule_call *call, int64_t space, tensor grad, tensor self,
+                           int_list padding, bool reflects, bool needs_images)
 {
     draft padded;
 
@@ -109,12 +108,13 @@ SYMBOLIC_RULE edge_padding_backward(rule_call *call, int64_t space, tensor grad,
     return output_images_like(call, self, suggests_channels_last(call, self));
 }
 
-SYMBOLIC_RULE pad_circular(rule_call *call, tensor self, int_list padding)
+RULE pad_circular(rule_call *call, tensor self, int_list padding)
 {
     draft result;
 
     if (padding.count % 2)
-        return decline(call, "the last of {} paddings has no partner", padding.count);
+        return decline(call, "what the kernel does with an odd count of paddings, {}, is not known",
+                       padding.count);
     TRY(begin_padded_draft(call, self, padding, &result));
     TRY(require_rank_between(call, self, padding.count / 2 + 1, padding.count / 2 + 2));
     for (int i = self->rank - padding.count / 2; i < self->rank; i++) {
@@ -129,14 +129,14 @@ SYMBOLIC_RULE pad_circular(rule_call *call, tensor self, int_list padding)
 
             /* The kernel's slices then overlap or are cut short, which fails for some sizes. */
             if (dim_less(call, result.sizes[i], dim_mul(call, wrapped, 2)))
-                return decline(call, "the padding wraps around more than the crop leaves");
+                return decline(call, "what the kernel does when it wraps around more than its crop "
+                                     "leaves is not known");
         }
     }
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE pad_enum(rule_call *call, tensor self, int_list padding, int64_t mode,
-                       optional_double value)
+RULE pad_enum(rule_call *call, tensor self, int_list padding, int64_t mode, optional_double value)
 {
     REQUIRE(padding.count % 2 == 0, "expected an even number of paddings, but got {}",
             padding.count);
@@ -156,8 +156,7 @@ SYMBOLIC_RULE pad_enum(rule_call *call, tensor self, int_list padding, int64_t m
     return edge_padding(call, padding.count / 2, self, padding, mode == PAD_REFLECT);
 }
 
-SYMBOLIC_RULE pad(rule_call *call, tensor self, int_list padding, string_value mode,
-                  optional_double value)
+RULE pad(rule_call *call, tensor self, int_list padding, string_value mode, optional_double value)
 {
     static const char *const names[] = {"reflect", "replicate", "circular", "constant"};
     int number = PAD_CONSTANT;

@@ -4,6 +4,6 @@
 
 #include "rules/kit/rule.h"
 
-SYMBOLIC_RULE constant_pad_nd(rule_call *call, tensor self, int_list padding);
+RULE constant_pad_nd(rule_call *call, tensor self, int_list padding);
 
 #endif

@@ -32,7 +32,7 @@ static inline bool fits_kernel(window sliding)
 ALWAYS_INLINE tinfer_status check_pooling(rule_call *call, tensor self, pooling pool)
 {
     TRY(require_image_rank(call, self, pool.space));
-    REQUIRE(size_at(self, -pool.space - 1) != 0,
+    REQUIRE(must_be_filled(call, size_at(self, -pool.space - 1)),
             "expected {a} to have channels, but it has size 0 at dim {}", ARG(self),
             self->rank - pool.space - 1);
     TRY(require_setting(call, pool.kernel, pool.space, "kernel_size"));
@@ -101,7 +101,7 @@ COLD static tinfer_status check_narrow_indices(rule_call *call, tensor self, int
     bool channels_last = space == 3 && self->rank == 4 ? is_unbatched_channels_last(call, self)
                                                        : is_channels_last_batch(call, self, space);
 
-    REQUIRE(!channels_last || is_empty(self) ||
+    REQUIRE(!channels_last || is_surely_empty(self) ||
                 must_be_at_most(
                     call,
                     product_of(call, sizes_between(self, self->rank - (int)space, self->rank)),
@@ -139,9 +139,8 @@ HOT_RULE max_pool(rule_call *call, int64_t space, tensor self, int_list kernel, 
 }
 
 /* Without a batch, the 3-d kernel restrides its out= arguments only to make them channels-last. */
-SYMBOLIC_RULE max_pool3d_with_indices_out(rule_call *call, tensor self, int_list kernel,
-                                          int_list stride, int_list padding, int_list dilation,
-                                          bool ceil_mode)
+RULE max_pool3d_with_indices_out(rule_call *call, tensor self, int_list kernel, int_list stride,
+                                 int_list padding, int_list dilation, bool ceil_mode)
 {
     LET(maxima, max_pool(call, 3, self, kernel, stride, padding, dilation, ceil_mode, false));
     for (int i = 0; i < 2; i++) {
@@ -152,9 +151,9 @@ SYMBOLIC_RULE max_pool3d_with_indices_out(rule_call *call, tensor self, int_list
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE max_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
-                                int_list kernel, int_list stride, int_list padding,
-                                int_list dilation, bool ceil_mode, tensor indices)
+RULE max_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self, int_list kernel,
+                       int_list stride, int_list padding, int_list dilation, bool ceil_mode,
+                       tensor indices)
 {
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     tinfer_dim sizes[MAX_IMAGE_RANK];
@@ -180,14 +179,14 @@ SYMBOLIC_RULE max_pool_backward(rule_call *call, int64_t space, tensor grad, ten
     return output_maxima(call, self, grad, space, sizes_of(self));
 }
 
-RULE quantized_max_pool(rule_call *call, int64_t space, tensor self, int_list kernel,
-                        int_list stride, int_list padding, int_list dilation, bool ceil_mode)
+COLD_RULE quantized_max_pool(rule_call *call, int64_t space, tensor self, int_list kernel,
+                             int_list stride, int_list padding, int_list dilation, bool ceil_mode)
 {
     const pooling pool = {(int)space, kernel, stride, padding, dilation, ceil_mode};
     draft result;
 
     if (space == 2 && (kernel.count == 1 || padding.count == 1 || dilation.count == 1))
-        return decline(call, "the kernel reads past a setting of one number");
+        return decline(call, "what the kernel reads past a setting of one number is not known");
     TRY(require_list_length(call, kernel, space, "kernel_size"));
     TRY(require_list_length(call, stride_of(pool), space, "stride"));
     TRY(require_list_length(call, padding, space, "padding"));
@@ -219,8 +218,8 @@ static tinfer_status averaged_sizes(rule_call *call, tensor self, const pooling 
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE avg_pool(rule_call *call, int64_t space, tensor self, int_list kernel,
-                       int_list stride, int_list padding, bool ceil_mode, optional_int divisor)
+RULE avg_pool(rule_call *call, int64_t space, tensor self, int_list kernel, int_list stride,
+              int_list padding, bool ceil_mode, optional_int divisor)
 {
     const pooling pool = {(int)space, kernel, stride, padding, DIMS(1), ceil_mode};
     draft result;
@@ -230,9 +229,8 @@ SYMBOLIC_RULE avg_pool(rule_call *call, int64_t space, tensor self, int_list ker
     return finish_images(call, result, space < 3 && is_channels_last_batch(call, self, space));
 }
 
-SYMBOLIC_RULE avg_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
-                                int_list kernel, int_list stride, int_list padding, bool ceil_mode,
-                                optional_int divisor)
+RULE avg_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self, int_list kernel,
+                       int_list stride, int_list padding, bool ceil_mode, optional_int divisor)
 {
     const pooling pool = {(int)space, kernel, stride, padding, DIMS(1), ceil_mode};
     tinfer_dim sizes[MAX_IMAGE_RANK];

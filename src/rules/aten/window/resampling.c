@@ -1,10 +1,12 @@
 /* Upsampling and grid sampling. */
 #include "rules/kit/images.h"
 
+#include <math.h>
+
 /* As grid_sampler numbers its interpolation modes. */
 enum { BICUBIC = 2 };
 
-/* A symbolic size can be scaled exactly by a multiple of one over this. */
+/* A symbolic size is scaled by a fraction whose denominator is at most this. */
 enum { FINEST_SCALE = 1024 };
 
 static tinfer_status require_positive(rule_call *call, int_list sizes, const char *name)
@@ -14,7 +16,18 @@ static tinfer_status require_positive(rule_call *call, int_list sizes, const cha
     return TINFER_OK;
 }
 
-HOT_RULE upsampling(rule_call *call, int64_t space, tensor self, int_list size)
+/* The AVX2 kernel for bytes takes one RGB pixel for channels-last, and then fails an assertion. */
+static COLD tinfer_status decline_lone_pixel(rule_call *call, tensor self, int_list size)
+{
+    if (dim_equal(call, product_of(call, size), 1) && dim_equal(call, self->sizes[1], 3) &&
+        !is_contiguous_in(call, self, TINFER_CHANNELS_LAST))
+        return decline(
+            call, "whether this processor's kernel can make one RGB pixel of bytes is not known");
+    return TINFER_OK;
+}
+
+/* With `filters`, each result is a weighted sum of a plane's elements. */
+HOT_RULE upsampling(rule_call *call, int64_t space, tensor self, int_list size, bool filters)
 {
     draft result;
 
@@ -22,14 +35,26 @@ HOT_RULE upsampling(rule_call *call, int64_t space, tensor self, int_list size)
     TRY(require_rank(call, self, (int)space + 2));
     TRY(require_positive(call, size, "output_size"));
     TRY(require_filled_from(call, self, 1));
+    if (filters && UNLIKELY(self->dtype == TINFER_U8))
+        TRY(decline_lone_pixel(call, self, size));
     TRY(begin_resized_draft(call, self, size, &result));
     return finish_images(call, result, suggests_channels_last(call, self));
 }
 
+/* The denominator of the fraction that rounds to `scale`, or 0. */
+static int64_t denominator_of(double scale)
+{
+    for (int64_t parts = 1; parts <= FINEST_SCALE; parts++)
+        if (round(scale * (double)parts) / (double)parts == scale)
+            return parts;
+    return 0;
+}
+
+/* The kernel cuts a product of doubles to an integer. Where the fraction gives a whole number, that
+ * product rounds to it too, unless the scale lies more than 2^-54 of itself below the fraction. */
 static tinfer_status scale_size(rule_call *call, tinfer_dim size, double scale, tinfer_dim *scaled)
 {
     double product = scale * (double)(is_number(size) ? size : 1);
-    int64_t parts = 1;
 
     REQUIRE(product >= 0 && product < -(double)TINFER_DIM_MIN, "cannot scale size {} by {f}", size,
             REAL(scale));
@@ -37,31 +62,37 @@ static tinfer_status scale_size(rule_call *call, tinfer_dim size, double scale, 
         *scaled = (tinfer_dim)product;
         return TINFER_OK;
     }
-    for (; scale != (double)(int64_t)scale; scale *= 2, parts *= 2)
-        if (parts == FINEST_SCALE)
-            return decline(call, "the rounding of a scaled size depends on the size");
-    *scaled = dim_div(call, dim_mul(call, size, (int64_t)scale), parts);
-    return TINFER_OK;
+
+    int64_t parts = denominator_of(scale);
+    double whole = round(scale * (double)parts);
+
+    if (parts && (fma(scale, (double)parts, -whole) >= -whole * 0x1p-54 ||
+                  !dim_equal(call, dim_mod(call, size, parts), 0))) {
+        *scaled = dim_div(call, dim_mul(call, size, (int64_t)whole), parts);
+        return TINFER_OK;
+    }
+    TRY(dim_number(call, size, &size));
+    return scale_size(call, size, scale, scaled);
 }
 
-SYMBOLIC_RULE upsampling_by_size_or_scale(rule_call *call, int64_t space, tensor self,
-                                          int_list size, any_value scales)
+RULE upsampling_by_size_or_scale(rule_call *call, int64_t space, tensor self, int_list size,
+                                 any_value scales, bool filters)
 {
     tinfer_dim scaled[MAX_SPACE];
 
     REQUIRE(size.given == is_none(scales), "expected exactly one of output_size and scale_factors");
     if (size.given)
-        return upsampling(call, space, self, size);
+        return upsampling(call, space, self, size, filters);
     REQUIRE(scales->tag == TINFER_LIST && scales->length == space && space <= MAX_SPACE,
             "expected scale_factors to have {} numbers, but got {}", space, scales->length);
     TRY(require_rank(call, self, (int)space + 2));
     for (int i = 0; i < space; i++)
         TRY(scale_size(call, self->sizes[i + 2], scalar_real(&scales->as.items[i]), &scaled[i]));
-    return upsampling(call, space, self, INTS(scaled, (int)space));
+    return upsampling(call, space, self, INTS(scaled, (int)space), filters);
 }
 
-SYMBOLIC_RULE upsampling_backward(rule_call *call, int64_t space, tensor grad, int_list size,
-                                  int_list input_size, bool keeps_format)
+RULE upsampling_backward(rule_call *call, int64_t space, tensor grad, int_list size,
+                         int_list input_size, bool keeps_format)
 {
     TRY(require_list_length(call, size, space, "output_size"));
     TRY(require_list_length(call, input_size, space + 2, "input_size"));
@@ -92,8 +123,8 @@ static tinfer_status begin_sampled_draft(rule_call *call, optional_int space, te
     return begin_resized_draft(call, input, sizes_between(grid, 1, grid->rank - 1), begun);
 }
 
-SYMBOLIC_RULE grid_sampler(rule_call *call, optional_int space, tensor input, tensor grid,
-                           int64_t interpolation)
+RULE grid_sampler(rule_call *call, optional_int space, tensor input, tensor grid,
+                  int64_t interpolation)
 {
     draft result;
 
@@ -101,8 +132,8 @@ SYMBOLIC_RULE grid_sampler(rule_call *call, optional_int space, tensor input, te
     return finish_contiguous(call, result);
 }
 
-SYMBOLIC_RULE grid_sampler_backward(rule_call *call, optional_int space, tensor grad, tensor input,
-                                    tensor grid, int64_t interpolation, any_value wanted)
+RULE grid_sampler_backward(rule_call *call, optional_int space, tensor grad, tensor input,
+                           tensor grid, int64_t interpolation, any_value wanted)
 {
     draft sampled;
 
@@ -125,7 +156,7 @@ static tinfer_status affine_grid_sizes(rule_call *call, int_list size, shape *gr
     return TINFER_OK;
 }
 
-SYMBOLIC_RULE affine_grid_generator(rule_call *call, tensor theta, int_list size)
+RULE affine_grid_generator(rule_call *call, tensor theta, int_list size)
 {
     tinfer_dim width;
     shape grid;
@@ -139,7 +170,7 @@ SYMBOLIC_RULE affine_grid_generator(rule_call *call, tensor theta, int_list size
     return output_contiguous(call, shape_sizes(&grid));
 }
 
-SYMBOLIC_RULE affine_grid_generator_backward(rule_call *call, tensor grad, int_list size)
+RULE affine_grid_generator_backward(rule_call *call, tensor grad, int_list size)
 {
     shape grid;
 

@@ -79,7 +79,7 @@ ONNX_RULE ort_tokenize(rule_call *call, tensor input)
     shape sizes;
 
     TRY(require_rank_between(call, input, 1, 2));
-    if (is_empty(input))
+    if (is_surely_empty(input))
         return output_resized(call, input, input->rank - 1, 0);
     for (int i = 0; i < input->rank; i++)
         if (input->sizes[i] == UNKNOWN || !proves_at_most(call->symbols, 1, input->sizes[i]))
