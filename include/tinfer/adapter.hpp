@@ -67,8 +67,9 @@ public:
     virtual void grow(const c10::Storage &storage, size_t bytes) = 0;
 };
 
-/* These two are the library's own. */
+/* These three are the library's own. */
 struct Operator;
+class SymbolicCall;
 
 class Memory
 {
@@ -142,7 +143,7 @@ public:
         return result_;
     }
 
-private:
+protected:
     const Operator &known_;
     c10::Stack &stack_;
     const tinfer_op *op_;
@@ -150,6 +151,25 @@ private:
     bool described_;
     tinfer_result result_;
     Memory memory_;
+};
+
+/* A Call that also takes the SymInts of a ShapeEnv, in sizes and as arguments, once Python has
+ * loaded the tinfer package's extension. Its args() and result() may then hold symbolic dims. */
+class SymIntCall : public Call
+{
+public:
+    SymIntCall(const c10::OperatorHandle &handle, c10::Stack &stack);
+    ~SymIntCall();
+
+    /* After TINFER_OK the ShapeEnv has the guards that the answer rests on. A choice that hangs on
+     * an unbacked size gives TINFER_NO_RULE. */
+    tinfer_status infer(tinfer_context *context = shared_context());
+
+    /* Where an argument was symbolic, new tensors get meta storages and `backend` is not asked. */
+    void finish(Backend &backend);
+
+private:
+    std::unique_ptr<SymbolicCall> symbols_;
 };
 
 /* A tensor of this dtype, geometry and flags on `storage`, and on that storage's device. */

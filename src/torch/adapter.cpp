@@ -1,7 +1,5 @@
 /* From a stack of IValues to values, and from outputs to tensors. */
-#include "torch/boxed.hpp"
-#include "torch/describe.hpp"
-#include "torch/operators.hpp"
+#include "torch/stack.hpp"
 
 #include <c10/util/strides.h>
 
@@ -9,83 +7,6 @@ namespace tinfer
 {
 namespace
 {
-
-tinfer_value int_value(int64_t number, tinfer_tag tag)
-{
-    if (tag == TINFER_DTYPE)
-        return tinfer_dtype_value(dtype_of(static_cast<c10::ScalarType>(number)));
-    return {tag, 0, {number}};
-}
-
-C10_NOINLINE bool describe_rare(const c10::IValue &given, bool may_be_opaque, Memory &memory,
-                                tinfer_value &value)
-{
-    if (given.isString())
-        value = tinfer_string(given.toStringRef().data(), given.toStringRef().size());
-    else if (given.isDevice())
-        value = tinfer_device_value(device_of(given.toDevice()));
-    else if (given.isComplexDouble())
-        value = complex_value(given.toComplexDouble(), memory);
-    else if (given.isGenerator())
-        value = tinfer_generator(given.toGenerator().unsafeGetGeneratorImpl());
-    else if (may_be_opaque)
-        value = tinfer_opaque(&given);
-    else
-        return false;
-    return true;
-}
-
-/* False for what no value describes. Some kernels take an undefined tensor that their schemas do
- * not allow, and no rule knows which. */
-C10_ALWAYS_INLINE bool describe_item(const c10::IValue &given, const Operator::Argument &wanted,
-                                     Memory &memory, tinfer_value &value)
-{
-    if (given.isTensor()) {
-        const c10::TensorImpl &impl = *given.toTensor().unsafeGetTensorImpl();
-
-        if (C10_UNLIKELY(!is_dense(impl))) {
-            value = tinfer_none();
-            return !given.toTensor().defined() && wanted.takes_none;
-        }
-        value = tensor_value(impl, memory);
-    } else if (given.isInt()) {
-        value = int_value(given.toInt(), wanted.int_tag);
-    } else if (given.isNone()) {
-        value = tinfer_none();
-    } else if (given.isBool()) {
-        value = tinfer_bool(given.toBool());
-    } else if (given.isDouble()) {
-        value = tinfer_double(given.toDouble());
-    } else {
-        return describe_rare(given, wanted.is_opaque, memory, value);
-    }
-    return true;
-}
-
-[[gnu::flatten, gnu::noinline]] bool describe_list(c10::ArrayRef<c10::IValue> items,
-                                                   const Operator::Argument &wanted, Memory &memory,
-                                                   tinfer_value &value)
-{
-    if (wanted.holds_ints) {
-        int64_t *numbers = memory.take<int64_t>(items.size());
-
-        value = tinfer_int_list(numbers, items.size());
-        for (const c10::IValue &item : items) {
-            if (!item.isInt())
-                return false;
-            *numbers++ = item.toInt();
-        }
-        return true;
-    }
-
-    tinfer_value *described = memory.take<tinfer_value>(items.size());
-
-    value = tinfer_list(described, items.size());
-    for (const c10::IValue &item : items)
-        if (!describe_item(item, wanted, memory, *described++))
-            return false;
-    return true;
-}
 
 /* It adds nothing to a TensorImpl but a quicker start. set_sizes_and_strides would check what the
  * engine has checked, and work out flags that a new contiguous tensor already has. */
@@ -197,49 +118,12 @@ C10_ALWAYS_INLINE c10::IValue returned_item(const tinfer_output &output, const c
     return base;
 }
 
-void pop_arguments(c10::Stack &stack, size_t count)
-{
-    while (count--)
-        stack.pop_back();
-}
-
-C10_NOINLINE void bump_versions(const Operator &known, const c10::IValue *args)
-{
-    if (c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::ADInplaceOrView))
-        return;
-    for_each_tensor(c10::ArrayRef(args, known.arguments.size()),
-                    [&](const at::Tensor &tensor, size_t place, size_t) {
-                        if (known.unversioned_writes >> place & 1)
-                            tensor.unsafeGetTensorImpl()->bump_version();
-                    });
-}
-
 [[gnu::flatten, gnu::noinline]] void return_many(const Operator &known, const tinfer_result &result,
                                                  c10::Stack &stack, Backend &backend)
 {
-    const c10::IValue *args = stack.data() + stack.size() - known.arguments.size();
-    c10::SmallVector<c10::IValue, 4> returns;
-
-    for (const c10::TypePtr &item_type : known.return_item_types) {
-        if (item_type)
-            returns.emplace_back(c10::impl::GenericList(item_type));
-        else
-            returns.emplace_back();
-    }
-    for (const tinfer_output &output : c10::ArrayRef(result.outputs, result.count)) {
-        c10::IValue item = returned_item(output, args, backend);
-
-        if (output.return_index == TINFER_NOT_RETURNED)
-            continue;
-        if (known.return_item_types[output.return_index] && !item.isList())
-            returns[output.return_index].toList().push_back(std::move(item));
-        else
-            returns[output.return_index].swap(item);
-    }
-    if (C10_UNLIKELY(known.unversioned_writes))
-        bump_versions(known, args);
-    pop_arguments(stack, known.arguments.size());
-    std::move(returns.begin(), returns.end(), std::back_inserter(stack));
+    put_returns(known, result, stack, [&](const tinfer_output &output, const c10::IValue *args) {
+        return returned_item(output, args, backend);
+    });
 }
 
 /* As `max` and `topk` do. */
@@ -254,20 +138,6 @@ C10_NOINLINE void bump_versions(const Operator &known, const c10::IValue *args)
     pop_arguments(stack, argument_count);
     stack.push_back(std::move(first));
     stack.push_back(std::move(second));
-}
-
-/* Such a tensor needs a quantizer, of which a descriptor tells nothing. */
-bool makes_quantized(const tinfer_result &result)
-{
-    constexpr tinfer_dtype_set quantized =
-        TINFER_DTYPE_BIT(TINFER_QINT8) | TINFER_DTYPE_BIT(TINFER_QUINT8) |
-        TINFER_DTYPE_BIT(TINFER_QINT32) | TINFER_DTYPE_BIT(TINFER_QUINT4X2) |
-        TINFER_DTYPE_BIT(TINFER_QUINT2X4);
-
-    for (size_t i = 0; i < result.count; i++)
-        if (quantized & TINFER_DTYPE_BIT(result.outputs[i].tensor.dtype))
-            return true;
-    return false;
 }
 
 C10_NOINLINE tinfer_status decline(tinfer_result &result, const tinfer_op *op, const char *reason)

@@ -106,9 +106,22 @@ C10_NOINLINE inline const tinfer_value *wrapped_contents(const c10::TensorImpl &
     return number;
 }
 
+C10_ALWAYS_INLINE bool is_strided(const c10::TensorImpl &impl)
+{
+    return impl.unsafe_storage() && !impl.is_nested();
+}
+
+/* Of a tensor that is_strided. A view whose own sizes are numbers may lie on a storage whose size
+ * is not. */
+C10_ALWAYS_INLINE bool has_symints(const c10::TensorImpl &impl)
+{
+    return impl.has_symbolic_sizes_strides() ||
+           impl.unsafe_storage().unsafeGetStorageImpl()->sym_nbytes().is_heap_allocated();
+}
+
 C10_ALWAYS_INLINE bool is_dense(const c10::TensorImpl &impl)
 {
-    return impl.unsafe_storage() && !impl.is_nested() && !impl.has_symbolic_sizes_strides();
+    return is_strided(impl) && !has_symints(impl);
 }
 
 /* A fake tensor would ask Python, though its dispatch keys tell when it stands for the CPU. */

@@ -44,7 +44,7 @@ libtorch_dep = declare_dependency(
   link_args: ['-Wl,-rpath,' + torch_library_dir, '-Wl,--allow-shlib-undefined'],
 )
 
-torch_sources = files('adapter.cpp', 'boxed.cpp', 'operators.cpp', 'symints.cpp', 'target.cpp')
+torch_sources = files('adapter.cpp', 'boxed.cpp', 'operators.cpp', 'symint_call.cpp', 'symints.cpp', 'target.cpp')
 subdir('meta')
 subdir('executor')
 subdir('delayed')

@@ -70,7 +70,7 @@ bool SymbolicCall::describe(const c10::TensorImpl &impl, Memory &memory, tinfer_
     described.flags = (impl.is_conj() ? TINFER_TENSOR_CONJUGATE : 0) |
                       (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0) |
                       (impl.requires_grad() ? TINFER_TENSOR_REQUIRES_GRAD : 0);
-    described.device = device_of(impl.device());
+    described.device = device_of(impl);
     described.rank = static_cast<int32_t>(rank);
     described.sizes = dims;
     described.strides = dims + rank;

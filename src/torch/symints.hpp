@@ -83,14 +83,6 @@ private:
     std::vector<Known> known_;
 };
 
-/* Whether a tensor that has a storage needs SymbolicCall::describe. A view whose own sizes are
- * numbers may lie on a storage whose size is not. */
-inline bool has_symints(const c10::TensorImpl &impl)
-{
-    return impl.has_symbolic_sizes_strides() ||
-           impl.unsafe_storage().unsafeGetStorageImpl()->sym_nbytes().is_heap_allocated();
-}
-
 /* Writes the message into the error, which then no longer needs the context of its dims. */
 void detach_error(const tinfer_context *context, tinfer_error &error);
 

@@ -96,7 +96,8 @@ void warn_of_resizing(const c10::FunctionSchema &schema, const c10::IValue *args
         at::native::resize_output_check(destination, sizes_of(output.tensor));
 }
 
-void finish(const c10::FunctionSchema &schema, const c10::Stack &stack, Call &call)
+template <class AnyCall>
+void finish(const c10::FunctionSchema &schema, const c10::Stack &stack, AnyCall &call)
 {
     MetaStorages storages;
 
@@ -107,7 +108,7 @@ void finish(const c10::FunctionSchema &schema, const c10::Stack &stack, Call &ca
 }
 
 /* True if the call has its answer. */
-bool infer_on_meta(Call &call, Otherwise otherwise)
+template <class AnyCall> bool infer_on_meta(AnyCall &call, Otherwise otherwise)
 {
     tinfer_status status = call.infer(chosen_context());
 
@@ -155,7 +156,7 @@ uint64_t device_types_of(c10::ArrayRef<tinfer_value> values)
 }
 
 /* Where devices meet, FakeTensorMode has exceptions and settings of its own. */
-bool infer_on_fake(Call &call)
+bool infer_on_fake(SymIntCall &call)
 {
     constexpr uint64_t meta_alone = UINT64_C(1) << static_cast<int>(c10::kMeta);
     uint64_t types = device_types_of(call.args());
@@ -242,7 +243,7 @@ bool answer_meta(const c10::OperatorHandle &handle, c10::Stack &stack, Otherwise
 
 bool answer_fake(const c10::OperatorHandle &handle, c10::Stack &stack, Devices &devices)
 {
-    Call call(handle, stack);
+    SymIntCall call(handle, stack);
 
     if (!infer_on_fake(call))
         return false;

@@ -48,15 +48,12 @@ void attend(const c10::OperatorHandle &handle, c10::Stack &stack,
 
     if (status == TINFER_INVALID || (status == TINFER_NO_KERNEL && !stand_for_any_device()))
         call.raise();
-    if (status != TINFER_OK)
+    if (status != TINFER_OK || !call.result().outputs->tensor.storage_bytes)
         return composite();
 
     const tinfer_tensor &promised = call.result().outputs->tensor;
     size_t count = call.args().size();
 
-    if (std::ranges::any_of(sizes_of(promised), [](tinfer_dim size) { return size <= 0; }) ||
-        std::ranges::any_of(strides_of(promised), [](tinfer_dim stride) { return stride < 0; }))
-        return composite();
     if (!stand_for_any_device() && chooses_flash(stack)) {
         at::Tensor result = attend_by_flash(torch::jit::last(stack, count));
 
@@ -67,7 +64,7 @@ void attend(const c10::OperatorHandle &handle, c10::Stack &stack,
 
     const at::Tensor &result = stack.back().toTensor();
 
-    if (result.sym_strides() != c10::fromIntArrayRefKnownNonNegative(strides_of(promised)))
+    if (result.strides() != strides_of(promised))
         stack.back() =
             result.new_empty_strided(sizes_of(promised), strides_of(promised)).copy_(result);
 }

@@ -52,9 +52,11 @@ bool has_narrow_floats(const Call &call)
 bool may_suit_gpu(Call &call)
 {
     const tinfer_error &error = call.result().error;
+    /* The error of a call with symbols is mere text. */
+    bool may_blame_dtypes = tinfer_error_condition(&error) || !error.op;
 
     return error.status == TINFER_NO_KERNEL || takes_more_on_gpu(call) ||
-           (tinfer_error_condition(&error) && has_narrow_floats(call) && !is_product(call));
+           (may_blame_dtypes && has_narrow_floats(call) && !is_product(call));
 }
 
 } // namespace tinfer::meta
