@@ -133,6 +133,40 @@ struct SymbolicReturns {
     }
 };
 
+/* A minimum, a maximum, or a quotient or remainder by a symbol. */
+bool is_intricate(const tinfer_context *context, tinfer_dim size)
+{
+    if (size >= TINFER_DIM_MIN || tinfer_dim_name(context, size))
+        return false;
+
+    std::string text = formatted(tinfer_dim_format, context, size);
+    auto divides_by_symbol = [](char sign, char next) {
+        return (sign == '/' || sign == '%') && next != '/' && !isdigit(next);
+    };
+
+    return text.find(',') != text.npos ||
+           std::ranges::adjacent_find(text, divides_by_symbol) != text.end();
+}
+
+/* For `x[:n]` or `x.view(n, -1)` a rule gives one expression for all cases. A ShapeEnv can prove
+ * little of that, and would add a guard for each later question, where PyTorch's own view adds one
+ * that makes the size plain. */
+const char *objection_to(const tinfer_context *context, c10::ArrayRef<tinfer_value> args,
+                         const tinfer_result &result)
+{
+    for (const tinfer_output &output : c10::ArrayRef(result.outputs, result.count)) {
+        if (output.kind != TINFER_OUTPUT_VIEW)
+            continue;
+
+        c10::IntArrayRef given = sizes_of(*item_of(args[output.argument], output.item).as.tensor);
+
+        for (tinfer_dim size : sizes_of(output.tensor))
+            if (std::ranges::find(given, size) == given.end() && is_intricate(context, size))
+                return "a size of the view is too intricate for a ShapeEnv";
+    }
+    return makes_quantized(result) ? "its result is quantized" : nullptr;
+}
+
 } // namespace
 
 SymIntCall::SymIntCall(const c10::OperatorHandle &handle, c10::Stack &stack) : Call(handle, stack)
@@ -161,12 +195,7 @@ tinfer_status SymIntCall::infer(tinfer_context *context)
 {
     if (!symbols_ || !symbols_->is_active())
         return Call::infer(context);
-
-    tinfer_status status = symbols_->infer(memory_, context, op_, args_, result_);
-
-    if (status == TINFER_OK && makes_quantized(result_))
-        return tinfer_error_set(&result_.error, TINFER_NO_RULE, "its result is quantized");
-    return status;
+    return symbols_->infer(memory_, context, op_, args_, result_, false, objection_to);
 }
 
 void SymIntCall::finish(Backend &backend)

@@ -84,7 +84,8 @@ bool SymbolicCall::describe(const c10::TensorImpl &impl, Memory &memory, tinfer_
 
 tinfer_status SymbolicCall::infer(Memory &memory, const tinfer_context *options,
                                   const tinfer_op *op, c10::ArrayRef<tinfer_value> args,
-                                  tinfer_result &result, bool names_unknown_sizes)
+                                  tinfer_result &result, bool names_unknown_sizes,
+                                  Objection *objection)
 {
     tinfer_context *symbols = context();
     size_t assumed = tinfer_assumption_count(symbols);
@@ -93,13 +94,16 @@ tinfer_status SymbolicCall::infer(Memory &memory, const tinfer_context *options,
     tinfer_context_name_unknown_sizes(symbols, names_unknown_sizes);
 
     tinfer_status status = infer_in(memory, symbols, op, args, result);
+    const char *objected =
+        status == TINFER_OK && objection ? objection(symbols, args, result) : nullptr;
 
-    if (status == TINFER_OK &&
+    if (status == TINFER_OK && !objected &&
         (tinfer_assumption_count(symbols) == assumed || sizes_->commit(assumed)))
         return status;
     if (status == TINFER_OK) {
-        status = tinfer_error_set(&result.error, TINFER_NO_RULE,
-                                  "the answer depends on the value of an unbacked size");
+        status = tinfer_error_set(&result.error, TINFER_NO_RULE, "%s",
+                                  objected ? objected
+                                           : "the answer depends on the value of an unbacked size");
         result.error.op = op;
         result.count = 0;
     }

@@ -54,13 +54,17 @@ public:
     bool read_layout(const c10::SymInt &given, tinfer_dim &dim);
     bool describe(const c10::TensorImpl &impl, Memory &memory, tinfer_tensor &described);
 
+    /* Why the caller would rather have no answer than this one, or null. */
+    using Objection = const char *(const tinfer_context *, c10::ArrayRef<tinfer_value> args,
+                                   const tinfer_result &);
+
     /* As infer_in, under the target and options of `options`, for a call that is active. After
      * TINFER_OK the ShapeEnv has the guards, and after any other status none. A choice that hangs
      * on an unbacked size is TINFER_NO_RULE. With `names_unknown_sizes`, a size that depends on
      * contents becomes an unbacked one. The error needs no context. */
     tinfer_status infer(Memory &memory, const tinfer_context *options, const tinfer_op *op,
                         c10::ArrayRef<tinfer_value> args, tinfer_result &result,
-                        bool names_unknown_sizes = false);
+                        bool names_unknown_sizes = false, Objection *objection = nullptr);
 
     /* A tracer follows SymInts by identity, so a size that came in goes out as the same node. One
      * that did not is a new node: a traced program must not read a size off another's stride. */
