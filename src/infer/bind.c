@@ -3,13 +3,13 @@
 #include "rules/kit/argument_tags.h"
 #include "rules/kit/layout.h"
 #include "types/result_type.h"
-#include "types/symbols/table.h"
+#include "types/symbols/bounds.h"
 #include "types/value.h"
 
 enum {
-    KNOWN_TENSOR_FLAGS = TINFER_TENSOR_WRAPPED_NUMBER | TINFER_TENSOR_CONJUGATE |
-                         TINFER_TENSOR_NEGATIVE | TINFER_TENSOR_STRIDES_UNKNOWN |
-                         TINFER_TENSOR_REQUIRES_GRAD
+    PLAIN_TENSOR_FLAGS = TINFER_TENSOR_WRAPPED_NUMBER | TINFER_TENSOR_CONJUGATE |
+                         TINFER_TENSOR_NEGATIVE | TINFER_TENSOR_REQUIRES_GRAD,
+    KNOWN_TENSOR_FLAGS = PLAIN_TENSOR_FLAGS | TINFER_TENSOR_STRIDES_UNKNOWN
 };
 
 typedef struct binder {
@@ -178,12 +178,41 @@ static NOINLINE tinfer_status check_tensor(binder *binding, tensor given)
     return require_addressable(binding, given);
 }
 
+/* As is_small, for a tensor with strides in which some dims are symbolic, and no size may be 0. */
+static bool is_small_with_symbols(binder *binding, tensor given)
+{
+    symbol_table *symbols = binding->call->symbols;
+    uint64_t sizes = 0, strides = 0;
+    bool has_symbols = expression_of(symbols, given->storage_bytes);
+
+    if (!symbols || (uint32_t)given->rank - 1 >= SMALL_RANKS - 1 || !given->sizes ||
+        !given->strides || given->flags & ~PLAIN_TENSOR_FLAGS ||
+        (given->storage_bytes < 0 && !has_symbols) || (uint64_t)given->offset >> SMALL_STRIDE_BITS)
+        return false;
+    for (int i = 0; i < given->rank; i++) {
+        if (given->sizes[i] >= 0)
+            sizes |= (uint64_t)given->sizes[i];
+        else if (dim_range(symbols, given->sizes[i]).least > 0)
+            has_symbols = true;
+        else
+            return false;
+        if (!expression_of(symbols, given->strides[i]))
+            strides |= (uint64_t)given->strides[i];
+    }
+    if (!has_symbols || sizes >= small_size_limits[given->rank] || strides >> SMALL_STRIDE_BITS)
+        return false;
+    binding->has |= HAS_SYMBOLS;
+    return true;
+}
+
 ALWAYS_INLINE tinfer_status bind_tensor(binder *binding, tinfer_value *value)
 {
     tensor given = value->as.tensor;
     bool needs_checks = !given || !is_dtype(given->dtype) || !is_small(given, false);
     tinfer_tensor *bound;
 
+    if (needs_checks && given && is_dtype(given->dtype) && is_small_with_symbols(binding, given))
+        return TINFER_OK;
     if (needs_checks)
         TRY(check_tensor(binding, given));
     if (given->strides || given->rank < 0 || given->flags & TINFER_TENSOR_STRIDES_UNKNOWN)

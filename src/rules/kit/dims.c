@@ -5,7 +5,8 @@
 #include "types/symbols/decisions.h"
 #include "types/symbols/substitution.h"
 
-tinfer_dim compute_dim(rule_call *call, tinfer_dim_operation operation, tinfer_dim a, tinfer_dim b)
+static NOINLINE tinfer_dim work_out_dim(rule_call *call, tinfer_dim_operation operation,
+                                        tinfer_dim a, tinfer_dim b)
 {
     tinfer_dim result;
 
@@ -17,6 +18,21 @@ tinfer_dim compute_dim(rule_call *call, tinfer_dim_operation operation, tinfer_d
     if (call->symbols && result == TINFER_DIM_UNKNOWN)
         call->notes |= NOTE_UNDECIDED;
     return result;
+}
+
+/* A symbolic call comes here some twenty times, mostly to multiply sizes into strides. */
+tinfer_dim compute_dim(rule_call *call, tinfer_dim_operation operation, tinfer_dim a, tinfer_dim b)
+{
+    const tinfer_dim *known;
+
+    if (operation == TINFER_DIM_MULTIPLY) {
+        if (!(((uint64_t)a | (uint64_t)b) >> 31))
+            return a * b;
+        if (a == 1 && b != TINFER_DIM_UNKNOWN)
+            return b;
+    }
+    known = call->symbols ? recalled(call->symbols, (int)operation, a, b) : NULL;
+    return known && *known != TINFER_DIM_UNKNOWN ? *known : work_out_dim(call, operation, a, b);
 }
 
 static verdict ask(symbol_table *symbols, dim_question question, tinfer_dim a, tinfer_dim b)
@@ -37,19 +53,31 @@ static verdict ask(symbol_table *symbols, dim_question question, tinfer_dim a, t
     }
 }
 
-bool decide_dims(rule_call *call, dim_question question, tinfer_dim a, tinfer_dim b)
+static NOINLINE bool work_out_decision(rule_call *call, dim_question question, tinfer_dim a,
+                                       tinfer_dim b)
 {
-    verdict found;
+    verdict found = ask(call->symbols, question, a, b);
 
-    if (is_number(a) && is_number(b))
-        return question == ASK_LESS                                                 ? a < b
-               : question == ASK_MUST_BE_AT_MOST || question == ASK_USUALLY_AT_MOST ? a <= b
-                                                                                    : a == b;
-    found = ask(call->symbols, question, a, b);
     if (found != VERDICT_OPEN)
         return found == VERDICT_YES;
     call->notes |= NOTE_UNDECIDED;
     return question == ASK_MUST_EQUAL || question == ASK_MUST_BE_AT_MOST;
+}
+
+bool decide_dims(rule_call *call, dim_question question, tinfer_dim a, tinfer_dim b)
+{
+    bool is_less = question == ASK_LESS;
+    bool is_at_most = question == ASK_MUST_BE_AT_MOST || question == ASK_USUALLY_AT_MOST;
+    const tinfer_dim *known;
+
+    if ((a >= TINFER_DIM_MIN && b >= TINFER_DIM_MIN) || (a == b && a != TINFER_DIM_UNKNOWN))
+        return is_less ? a < b : is_at_most ? a <= b : a == b;
+    known = is_less ? recalled(call->symbols, KNOW_RELATION + TINFER_AT_MOST, b, a)
+                    : recalled(call->symbols,
+                               KNOW_RELATION + (is_at_most ? TINFER_AT_MOST : TINFER_EQUAL), a, b);
+    if (known && *known != VERDICT_OPEN)
+        return *known == (is_less ? VERDICT_NO : VERDICT_YES);
+    return work_out_decision(call, question, a, b);
 }
 
 /* Takes the first of the equations that can hold, and gives its place or -1. The call needs it only

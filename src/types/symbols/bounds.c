@@ -131,16 +131,14 @@ static range range_from_parts(symbol_table *symbols, const expression *whole)
     return over_corners(divide_bounds, left, (range){greater(right.least, 1), right.most});
 }
 
-range dim_range(symbol_table *symbols, tinfer_dim dim)
+range work_out_range(symbol_table *symbols, tinfer_dim dim)
 {
     expression *found = expression_of(symbols, dim);
 
     if (!found)
         return is_number(dim) ? exactly(dim) : ANY_INTEGER;
-    if (found->generation != symbols->generation) {
-        found->known = intersect(range_from_parts(symbols, found), found->assumed);
-        found->generation = symbols->generation;
-    }
+    found->known = intersect(range_from_parts(symbols, found), found->assumed);
+    found->generation = symbols->generation;
     return found->known;
 }
 

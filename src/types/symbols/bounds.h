@@ -4,7 +4,16 @@
 
 #include "types/symbols/table.h"
 
-range dim_range(symbol_table *symbols, tinfer_dim dim);
+range work_out_range(symbol_table *symbols, tinfer_dim dim);
+
+static inline range dim_range(symbol_table *symbols, tinfer_dim dim)
+{
+    const expression *found = expression_of(symbols, dim);
+
+    return found && found->generation == symbols->generation ? found->known
+                                                             : work_out_range(symbols, dim);
+}
+
 range polynomial_range(symbol_table *symbols, const polynomial *sum);
 
 /* False also where no proof was found. */

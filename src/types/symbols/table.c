@@ -40,8 +40,11 @@ void symbols_free(symbol_table *symbols)
 
 void keep_expressions(symbol_table *symbols, size_t count)
 {
-    if (symbols->count > count && symbols->memos)
-        memset(symbols->memos, 0, MEMO_COUNT * sizeof(memo));
+    if (symbols->count > count) {
+        free(symbols->memos);
+        symbols->memos = NULL;
+        symbols->question_count = 0;
+    }
     while (symbols->count > count && symbols->by_key) {
         expression *last = symbols->expressions[--symbols->count];
 
@@ -340,22 +343,19 @@ size_t gather_symbols(const symbol_table *symbols, tinfer_dim dim, tinfer_dim *f
 tinfer_dim remembered(symbol_table *symbols, dim_work *work, int question, tinfer_dim left,
                       tinfer_dim right)
 {
-    uint64_t generation = symbols->generation, stamp = (generation + 1) * 16 + (uint64_t)question;
-    uint64_t hash = ((uint64_t)left * 1021 + (uint64_t)right) * 16 + (uint64_t)question;
+    const tinfer_dim *known = recalled(symbols, question, left, right);
+    uint64_t generation = symbols->generation;
     tinfer_dim result;
-    memo *slot;
 
+    if (known)
+        return *known;
     /* Clearing the memos would take longer than all the questions of a small job. */
     if (!symbols->memos && ++symbols->question_count > QUESTIONS_WITHOUT_MEMOS &&
         !(symbols->memos = calloc(MEMO_COUNT, sizeof(memo))))
         symbols->trouble = TINFER_NO_MEMORY;
-    if (!symbols->memos)
-        return work(symbols, question, left, right);
-    slot = &symbols->memos[(hash * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_COUNT];
-    if (slot->stamp == stamp && slot->left == left && slot->right == right)
-        return slot->result;
     result = work(symbols, question, left, right);
-    if (!symbols->trouble && symbols->generation == generation)
-        *slot = (memo){left, right, result, stamp};
+    if (symbols->memos && !symbols->trouble && symbols->generation == generation)
+        *memo_for(symbols, question, left, right) =
+            (memo){left, right, result, memo_stamp(symbols, question)};
     return result;
 }

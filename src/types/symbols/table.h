@@ -84,7 +84,7 @@ typedef struct memo {
     uint64_t stamp;
 } memo;
 
-enum { MEMO_COUNT = 512 };
+enum { MEMO_BITS = 10, MEMO_COUNT = 1 << MEMO_BITS };
 
 /* All zeros is an empty table. */
 typedef struct symbol_table {
@@ -192,12 +192,6 @@ tinfer_dim simpler_dim(const symbol_table *symbols, tinfer_dim first, tinfer_dim
 size_t gather_symbols(const symbol_table *symbols, tinfer_dim dim, tinfer_dim *found, size_t count,
                       size_t capacity);
 
-/* Calls `work`, unless its answer to this question under the present facts is remembered. An answer
- * that added facts is not. */
-typedef tinfer_dim dim_work(symbol_table *symbols, int question, tinfer_dim left, tinfer_dim right);
-tinfer_dim remembered(symbol_table *symbols, dim_work *work, int question, tinfer_dim left,
-                      tinfer_dim right);
-
 /* Questions are numbered below 16: first those of tinfer_dim_operation, then these. */
 enum {
     PROVE_AT_MOST = TINFER_DIM_GREATER + 1,
@@ -207,5 +201,38 @@ enum {
     CHOOSE_NONZERO,
     KNOW_RELATION /* and the two after it: one for each tinfer_relation */
 };
+
+/* Sums and products are the same whatever the facts. */
+static inline __attribute__((always_inline)) uint64_t memo_stamp(const symbol_table *symbols,
+                                                                 int question)
+{
+    return (question <= TINFER_DIM_MULTIPLY ? 1 : symbols->generation + 1) * 16 +
+           (uint64_t)question;
+}
+
+static inline __attribute__((always_inline)) memo *
+memo_for(const symbol_table *symbols, int question, tinfer_dim left, tinfer_dim right)
+{
+    uint64_t hash = ((uint64_t)left * 1021 + (uint64_t)right) * 16 + (uint64_t)question;
+
+    return &symbols->memos[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
+}
+
+/* The answer to this question under the present facts, or null if none is remembered. */
+static inline __attribute__((always_inline)) const tinfer_dim *
+recalled(const symbol_table *symbols, int question, tinfer_dim left, tinfer_dim right)
+{
+    const memo *slot = symbols->memos ? memo_for(symbols, question, left, right) : NULL;
+
+    return slot && slot->left == left && slot->right == right &&
+                   slot->stamp == memo_stamp(symbols, question)
+               ? &slot->result
+               : NULL;
+}
+
+/* Calls `work`, unless its answer is recalled. An answer that added facts is not remembered. */
+typedef tinfer_dim dim_work(symbol_table *symbols, int question, tinfer_dim left, tinfer_dim right);
+tinfer_dim remembered(symbol_table *symbols, dim_work *work, int question, tinfer_dim left,
+                      tinfer_dim right);
 
 #endif
