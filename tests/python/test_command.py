@@ -290,3 +290,53 @@ def test_json_tells_eagers_exception_and_the_tables_condition():
 
 def test_json_tells_a_device_that_is_not_the_cpu():
     assert as_json("t(f32[2,3]cuda:1)")["outputs"][0]["device"] == "cuda:1"
+
+
+def test_a_choice_follows_the_hints_and_is_listed_as_a_guard():
+    hints = ["--hint", "n=1", "--hint= k = 7 ", '--hint="rows in all"=7', "--hint=n=1"]
+    answer = as_json(*hints, 'addmm(f32[n], f32[2,k], f32["rows in all",5])')
+    assert answer["result"] == "f32[2,5]"
+    assert sorted(answer["assumptions"]) == ['k == "rows in all"', "n == 1"]
+    assert answer["guards"] == ["n == 1"]
+    assert as_json("squeeze(f32[n])")["guesses"] == ["n != 1"]
+    assert infer("--explain", *hints, "squeeze(f32[k])")[1][0].endswith("assuming k != 1 (guard)")
+    assert infer("--hint", "n=0", "amax(f32[n], [0])")[1][0].startswith("error: ")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--hint", "n"], "NAME=SIZE"),
+        (["--hint", "n="], "NAME=SIZE"),
+        (["--hint", "n=-1"], "0 or more"),
+        (["--hint", "n=2.5"], "whole number"),
+        (["--hint", "n=99999999999999999999"], "whole number"),
+        (["--hint", f"n={2**60}"], "bounds"),
+        (["--hint", "=3"], "name"),
+        (["--hint", "n+1=3"], "name"),
+        (["--hint", "n=3", "--hint", "n=4"], "already"),
+        (["--assume", "n"], "expected"),
+        (["--assume", "n > 3", "--assume", "n < 3"], "cannot hold"),
+        (["--assume", "n > 3", "--hint", "n=2"], "hints"),
+    ],
+)
+def test_a_bad_hint_or_assumption_is_wrong_usage(options, cause):
+    status, lines, complaints = run("infer", *options, "neg(f32[n])")
+    assert (status, lines) == (2, [])
+    assert cause in complaints
+
+
+def test_what_is_given_holds_for_each_line_and_the_rest_only_when_kept():
+    calls = ["mm(f32[min(n,9),k], f32[4,2])", "mm(f32[min(n,9),k], f32[5,2])"]
+    assert infer("--assume", "n <= 5", *calls) == (0, ["f32[n,2]"] * 2)
+    status, lines = infer("--assume", "n <= 5", "--keep-symbols", *calls)
+    assert (status, lines[0], lines[1][:6]) == (1, "f32[n,2]", "error:")
+
+
+def test_kept_symbols_name_what_depends_on_contents_and_are_listed_once():
+    calls = ["masked_select(f32[n], b8[n])", "narrow(f32[unk0], 0, 0, 3)", "neg(f32[unk0])"]
+    answers = [json.loads(line) for line in infer("--keep-symbols", "--json", *calls)[1]]
+    assert [answer["result"] for answer in answers] == ["f32[unk0]", "f32[3]@self", "f32[unk0]"]
+    assert answers[0]["bounds"] == ["0 <= unk0", "unk0 <= n"]
+    assert [answer.get("assumptions") for answer in answers[1:]] == [["3 <= unk0"], None]
+    assert infer(calls[0]) == (0, ["f32[?]"])

@@ -1,21 +1,6 @@
-#include "support/values.h"
+#include "symbols/listing.h"
 
 #include <string.h>
-
-static const char *assumptions_in(const tinfer_context *context)
-{
-    static char line[1024];
-    size_t length = 0;
-
-    *line = '\0';
-    for (size_t i = 0; i < tinfer_assumption_count(context); i++) {
-        if (i)
-            line[length++] = ';';
-        length += tinfer_assumption_format(context, tinfer_assumption_get(context, i),
-                                           line + length, sizeof line - length);
-    }
-    return line;
-}
 
 static void expect_assuming(const char *call, const char *result, const char *assumptions)
 {

@@ -69,12 +69,12 @@ typedef struct cpuid_leaf {
     unsigned a, b, c, d;
 } cpuid_leaf;
 
-/* All zeros for a leaf that the processor lacks. */
+/* A virtual machine takes some microseconds for each of these. */
 static cpuid_leaf read_leaf(unsigned number, unsigned part)
 {
     cpuid_leaf leaf = {0};
 
-    __get_cpuid_count(number, part, &leaf.a, &leaf.b, &leaf.c, &leaf.d);
+    __cpuid_count(number, part, leaf.a, leaf.b, leaf.c, leaf.d);
     return leaf;
 }
 
@@ -89,11 +89,15 @@ static unsigned usable_isas(void)
     /* Not every compiler's cpuid.h names these. */
     const unsigned vnni_2 = 1U << 4 | 1U << 5, amx_fp16 = 1U << 21;
     const unsigned ymm_state = 0x6, zmm_state = 0xe6, tile_state = 0x60000;
-    cpuid_leaf basic = read_leaf(1, 0), extended = read_leaf(7, 0), further = read_leaf(7, 1);
+    cpuid_leaf basic = read_leaf(1, 0), extended = {0}, further = {0};
     unsigned saved = 0, unused;
 
-    if (basic.c & bit_OSXSAVE)
+    /* A processor that can save registers has the leaves up to 13. */
+    if (basic.c & bit_OSXSAVE) {
         __asm__("xgetbv" : "=a"(saved), "=d"(unused) : "c"(0));
+        extended = read_leaf(7, 0);
+        further = read_leaf(7, 1);
+    }
     return if_set(basic.c, bit_SSE4_1, ISA(SSE41)) |
            if_set(saved, ymm_state, if_set(basic.c, bit_AVX, ISA(AVX))) |
            if_set(extended.b, bit_AVX2, ISA(AVX2)) |
