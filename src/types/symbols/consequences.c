@@ -6,7 +6,7 @@
 #include "types/symbols/substitution.h"
 
 /* Bounds can raise each other for ever, as those of a < b, b < c and c < a do. */
-enum { MOST_VISITS = 1024, MOST_SYMBOLS = 32 };
+enum { MOST_VISITS = 256, MOST_SYMBOLS = 32 };
 
 /* A bound from here on is an echo of LARGEST_SYMBOL, and tells nothing. */
 static bool is_telling(int64_t bound)
