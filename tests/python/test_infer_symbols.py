@@ -35,6 +35,14 @@ def test_specs_with_names_compare_print_and_pickle():
         tinfer.TensorSpec(["n +"])
 
 
+def test_a_spec_does_not_take_its_names_for_one_or_more():
+    context = tinfer.Context()
+    context.declare("past", min=0)
+    first = context.infer("slice", "f32[past]", 0, 0, 1)
+    assert repr(first) == "f32[min(past,1)]@self"
+    assert pickle.loads(pickle.dumps(first)).size == ("min(past,1)",)
+
+
 def test_an_error_names_the_symbols():
     with pytest.raises(tinfer.InvalidCallError, match=r"aten::mm: .*k\+1"):
         tinfer.infer("mm", "f32[2,k]", "f32[k+1,2]")

@@ -3,10 +3,25 @@
 #include "torch/describe.hpp"
 #include "torch/python/errors.hpp"
 
+#include <pybind11/stl.h>
 #include <torch/csrc/utils/python_symnode.h>
 
 namespace tinfer::python
 {
+namespace
+{
+
+/* Each word of the text, quoted or not, becomes a symbol that may be any integer. */
+void declare_names(tinfer_context *context, py::handle text)
+{
+    py::object words = py::module_::import("re").attr("findall")(R"re("([^"]*)"|(\w+))re", text);
+    tinfer_dim unused = 0;
+
+    for (const auto &[quoted, bare] : words.cast<std::vector<std::pair<std::string, std::string>>>())
+        tinfer_dim_symbol(context, (quoted + bare).c_str(), INT64_MIN, INT64_MAX, &unused, nullptr);
+}
+
+} // namespace
 
 std::shared_ptr<tinfer_context> symbols_context()
 {
@@ -30,6 +45,14 @@ std::pair<std::optional<int64_t>, std::optional<int64_t>> bounds_of(tinfer_conte
         return {least, most};
     return {least > -farthest ? std::optional(least) : std::nullopt,
             most < farthest ? std::optional(most) : std::nullopt};
+}
+
+Dims Dims::without_bounds()
+{
+    Dims dims;
+
+    dims.has_bounds_ = false;
+    return dims;
 }
 
 tinfer_context *Dims::names()
@@ -68,6 +91,8 @@ tinfer_dim Dims::read(py::handle object, DimRole role)
         auto text = object.cast<std::string>();
         tinfer_error error;
 
+        if (!has_bounds_)
+            declare_names(names(), object);
         if (tinfer_dim_parse(names(), text.data(), text.size(), &dim, &error) != TINFER_OK)
             raise(error, " in \"" + text + "\"");
         has_read_names_ |= dim < TINFER_DIM_MIN;

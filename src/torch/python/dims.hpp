@@ -38,6 +38,9 @@ public:
     {
     }
 
+    /* For dims that may belong to any context, and so whose names are not taken for 1 or more. */
+    static Dims without_bounds();
+
     /* An int must not be negative. */
     tinfer_dim read(py::handle object, DimRole role = DimRole::size);
     const tinfer_tensor *describe(const c10::TensorImpl &impl, Memory &memory);
@@ -59,7 +62,7 @@ private:
     SymbolicCall symints_;
     tinfer_context *names_;
     std::shared_ptr<tinfer_context> own_names_;
-    bool has_read_names_ = false;
+    bool has_read_names_ = false, has_bounds_ = true;
 };
 
 } // namespace tinfer::python

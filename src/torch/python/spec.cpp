@@ -164,7 +164,7 @@ py::object reduced(const Spec &spec)
 
 py::object text(const Spec &spec)
 {
-    Dims dims;
+    Dims dims = Dims::without_bounds();
     Memory memory;
     tinfer_tensor geometry = *tensor_of(spec, dims, memory);
 
@@ -198,7 +198,7 @@ std::string symbolic_text(const Spec &spec)
     if (!spec.symbolic)
         return "";
 
-    Dims dims;
+    Dims dims = Dims::without_bounds();
     Memory memory;
     const tinfer_tensor *tensor = tensor_of(spec, dims, memory);
 
@@ -279,7 +279,7 @@ PyObject *construct(PyTypeObject *, PyObject *args, PyObject *kwargs)
     }
     TORCH_CHECK_TYPE(type == Py_None || THPDtype_Check(type), "dtype must be a torch.dtype");
 
-    Dims dims;
+    Dims dims = Dims::without_bounds();
     std::vector<tinfer_dim> size_list = dims_argument(sizes, dims, DimRole::size), stride_list;
 
     if (steps != Py_None) {
