@@ -178,7 +178,8 @@ static NOINLINE tinfer_status check_tensor(binder *binding, tensor given)
     return require_addressable(binding, given);
 }
 
-/* As is_small, for a tensor with strides in which some dims are symbolic, and no size may be 0. */
+/* As is_small, for a tensor with strides in which some dims are symbolic, and no size may be
+ * negative. */
 static bool is_small_with_symbols(binder *binding, tensor given)
 {
     symbol_table *symbols = binding->call->symbols;
@@ -192,7 +193,7 @@ static bool is_small_with_symbols(binder *binding, tensor given)
     for (int i = 0; i < given->rank; i++) {
         if (given->sizes[i] >= 0)
             sizes |= (uint64_t)given->sizes[i];
-        else if (dim_range(symbols, given->sizes[i]).least > 0)
+        else if (dim_range(symbols, given->sizes[i]).least >= 0)
             has_symbols = true;
         else
             return false;
@@ -378,14 +379,17 @@ static tinfer_status untag_value(rule_call *call, int index, tinfer_value *value
 
 tinfer_status untag_symbols(rule_call *call)
 {
-    tinfer_value *untagged = reserve(call, call->op->argument_count * sizeof *untagged);
+    size_t count = call->op->argument_count;
+    tinfer_value *args = (tinfer_value *)call->args;
 
-    if (!untagged)
-        return TINFER_BUFFER_TOO_SMALL;
-    for (int i = 0; i < call->op->argument_count; i++) {
-        untagged[i] = call->args[i];
-        TRY(untag_value(call, i, &untagged[i]));
+    /* A callback gets them as they were bound. */
+    if (UNLIKELY(call->op->flags & OP_CUSTOM)) {
+        if (!(args = reserve(call, count * sizeof *args)))
+            return TINFER_BUFFER_TOO_SMALL;
+        call->args = memcpy(args, call->args, count * sizeof *args);
     }
-    call->args = untagged;
+    for (size_t i = 0; i < count; i++)
+        if (args[i].tag > TINFER_TENSOR)
+            TRY(untag_value(call, (int)i, &args[i]));
     return TINFER_OK;
 }

@@ -35,7 +35,7 @@ static inline bool needs_no_binding(const parameter *wanted, const tinfer_value 
            !holds_integers(*value) && !holds_items(*value);
 }
 
-/* Rules take a symbolic int under the tag of a number. */
+/* Of arguments that are bound. Rules take a symbolic int under the tag of a number. */
 tinfer_status untag_symbols(rule_call *call);
 
 /* Below this rank, with sizes below small_size_limits[rank], and with strides and an offset of at

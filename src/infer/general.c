@@ -1,12 +1,13 @@
 /* The engine's general path: bind the arguments, place the call on a device, ask the callback or
  * the rules, and then the fallback. */
+#include "infer/general.h"
+
 #include "infer/bind.h"
 #include "infer/custom.h"
 #include "infer/engine.h"
 #include "infer/error.h"
 #include "infer/itemwise.h"
 #include "infer/onnx_node.h"
-#include "infer/request.h"
 #include "infer/review.h"
 #include "rules/kit/outputs.h"
 #include "rules/onnx/registry.h"
@@ -15,16 +16,6 @@
 #include "types/names.h"
 #include "types/status.h"
 #include "types/symbols/assumptions.h"
-
-typedef struct general_call {
-    rule_call call;
-    tinfer_context *context;
-    const tinfer_value *bound;
-    unsigned has;
-    bool has_dtypes;
-    tinfer_device without_table; /* the call's device, if it has no table; else the CPU */
-    target chosen;               /* where the tensors chose another table than the context's */
-} general_call;
 
 static tinfer_status bind_call(general_call *general, size_t count)
 {
@@ -198,7 +189,7 @@ static tinfer_status output_dtypes_alone(general_call *general)
     return TINFER_NO_RULE;
 }
 
-static tinfer_status ask_fallback(general_call *general, tinfer_source *source)
+static tinfer_status ask_fallback(general_call *general)
 {
     const tinfer_context *options = context_or_default(general->context);
     rule_call *call = &general->call;
@@ -207,14 +198,14 @@ static tinfer_status ask_fallback(general_call *general, tinfer_source *source)
     if (options->fallback && !general->has) {
         tinfer_status status = ask_callback(general, options->fallback, options->fallback_user);
 
-        *source = TINFER_SOURCE_FALLBACK;
+        general->source = TINFER_SOURCE_FALLBACK;
         /* The table's dtypes are the real kernel's, which the fallback's may not be. */
         if (status == TINFER_OK && general->has_dtypes)
             stamp_dtypes(call);
         if (status != TINFER_NO_RULE)
             return status;
     }
-    *source = TINFER_SOURCE_NONE;
+    general->source = TINFER_SOURCE_NONE;
     return output_dtypes_alone(general);
 }
 
@@ -222,10 +213,9 @@ tinfer_status answer_declined(const rule_call *declined, tinfer_context *context
 {
     general_call general = {
         .call = *declined, .context = context, .bound = declined->args, .has_dtypes = true};
-    tinfer_source source;
-    tinfer_status status = ask_fallback(&general, &source);
+    tinfer_status status = ask_fallback(&general);
 
-    return end_call(&general.call, source, status);
+    return end_call(&general.call, general.source, status);
 }
 
 /* A call without symbols runs without their table, until it turns out to need a fresh one. */
@@ -241,7 +231,7 @@ static COLD tinfer_status name_unknown_sizes(general_call *general)
     return apply_rules(general);
 }
 
-static tinfer_status answer(general_call *general, tinfer_source *source)
+static tinfer_status answer(general_call *general)
 {
     void *user = NULL;
     tinfer_callback *callback = custom_op_callback(general->call.op, &user);
@@ -250,8 +240,8 @@ static tinfer_status answer(general_call *general, tinfer_source *source)
     if (status == TINFER_DATA_DEPENDENT && !callback && !general->call.symbols &&
         context_or_default(general->context)->names_unknown_sizes)
         status = name_unknown_sizes(general);
-    *source = callback ? TINFER_SOURCE_CALLBACK : TINFER_SOURCE_RULE;
-    return status == TINFER_NO_RULE ? ask_fallback(general, source) : status;
+    general->source = callback ? TINFER_SOURCE_CALLBACK : TINFER_SOURCE_RULE;
+    return status == TINFER_NO_RULE ? ask_fallback(general) : status;
 }
 
 static void collect_dtypes(const rule_call *call, tinfer_dtype *dtypes)
@@ -311,86 +301,27 @@ static tinfer_status answer_onnx(rule_call *call, const request *asked, size_t f
     return TINFER_OK;
 }
 
-static tinfer_status answer_aten(general_call *general, const request *asked, tinfer_source *source)
+tinfer_status answer_aten(general_call *general, const request *asked)
 {
     tinfer_status status;
 
     general->context = asked->context;
     general->has = 0;
     general->has_dtypes = false;
+    general->source = TINFER_SOURCE_RULE;
     general->without_table = (tinfer_device){0};
     if ((status = bind_call(general, asked->count)) != TINFER_OK) {
-        *source = status == TINFER_NO_RULE ? TINFER_SOURCE_NONE : TINFER_SOURCE_RULE;
+        general->source = status == TINFER_NO_RULE ? TINFER_SOURCE_NONE : TINFER_SOURCE_RULE;
         return status;
     }
     if (!all_lie_on(asked->op, general->bound, (tinfer_device){0}))
         TRY(place_on_device(general, !asked->dtypes));
-    return asked->dtypes ? answer_dtypes(general, asked->dtypes) : answer(general, source);
-}
-
-static bool is_rejection(tinfer_status status)
-{
-    return status == TINFER_INVALID || status == TINFER_NO_KERNEL;
-}
-
-/* Answers anew, with numbers for the dims whose hints lie within `farthest` of 0. False, with the
- * answer as it was, where there are none. */
-static bool answer_pinned(general_call *general, const request *asked, int64_t farthest,
-                          tinfer_source *source, tinfer_status *status)
-{
-    rule_call *call = &general->call;
-    const tinfer_value *pinned = NULL;
-
-    call->symbols = asked->context->symbols;
-    if (pin_to_hints(call, tinfer_tuple(asked->args, asked->count), farthest, &pinned) != TINFER_OK)
-        *status = TINFER_BUFFER_TOO_SMALL;
-    if (!pinned)
-        return false;
-    drop_outputs_from(call, call->result->outputs);
-    call->op = asked->op;
-    call->target = &asked->context->target;
-    call->args = pinned;
-    call->notes = 0;
-    *status = answer_aten(general, asked, source);
-    return true;
-}
-
-static tinfer_status retract(rule_call *call, tinfer_source *source, const char *reason)
-{
-    *source = TINFER_SOURCE_NONE;
-    drop_outputs_from(call, call->result->outputs);
-    return decline(call, "{s}", WORDS(reason));
-}
-
-/* The call has symbols, and has failed. */
-static COLD tinfer_status review(general_call *general, const request *asked, size_t facts_before,
-                                 tinfer_status status, tinfer_source *source)
-{
-    rule_call *call = &general->call;
-    symbol_table *symbols = call->symbols;
-    bool has_guessed = has_bold_guess(call, facts_before);
-
-    keep_facts(symbols, facts_before);
-    answer_pinned(general, asked, 1, source, &status);
-    if (!is_rejection(status))
-        return status;
-    if (answer_pinned(general, asked, INT64_MAX, source, &status) ? !is_answer(status)
-                                                                  : !has_guessed)
-        return status;
-    return retract(call, source,
-                   has_guessed ? "whether it is valid depends on sizes that have no hints"
-                               : "its rule needs what the hints do not meet");
-}
-
-static bool needs_review(general_call *general, tinfer_status status)
-{
-    return general->has & HAS_SYMBOLS && (is_rejection(status) || status == TINFER_NO_RULE);
+    return asked->dtypes ? answer_dtypes(general, asked->dtypes) : answer(general);
 }
 
 tinfer_status answer_generally(const request *asked, tinfer_result *result, size_t *bytes_used)
 {
     size_t facts_before = symbols_of(asked->context) ? asked->context->symbols->fact_count : 0;
-    tinfer_source source = TINFER_SOURCE_RULE;
     general_call general;
     rule_call *call = &general.call;
     tinfer_status status;
@@ -398,16 +329,16 @@ tinfer_status answer_generally(const request *asked, tinfer_result *result, size
     begin_call(call, asked->context, asked->op, asked->args, result);
     memset(call->dtypes, 0, sizeof call->dtypes);
     if (is_onnx_op(asked->op)) {
+        general.source = TINFER_SOURCE_RULE;
         status = answer_onnx(call, asked, facts_before);
     } else {
-        status = answer_aten(&general, asked, &source);
-        if (call->symbols && !asked->dtypes && needs_review(&general, status)) {
-            status = review(&general, asked, facts_before, status, &source);
-            call->symbols = asked->context->symbols;
-        }
+        status = answer_aten(&general, asked);
+        if (UNLIKELY(!is_answer(status)) && call->symbols && general.has & HAS_SYMBOLS &&
+            !asked->dtypes)
+            status = review_failure(&general, asked, facts_before, status);
     }
     if (call->symbols)
         status = settle_symbols(asked->context->symbols, facts_before, status, &result->error);
     *bytes_used = (size_t)(result->end - (char *)result->outputs) - room_left(call);
-    return end_call(call, source, status);
+    return end_call(call, general.source, status);
 }

@@ -1,6 +1,7 @@
 #include "infer/review.h"
 
-#include "rules/kit/dims.h"
+#include "infer/engine.h"
+#include "types/symbols/assumptions.h"
 #include "types/symbols/simplify.h"
 #include "types/symbols/substitution.h"
 #include "types/value.h"
@@ -53,8 +54,10 @@ static void change_value(pinning *state, dim_change *change, const tinfer_value 
         change_value(state, change, &value->as.items[i]);
 }
 
-tinfer_status pin_to_hints(rule_call *call, tinfer_value args, int64_t farthest,
-                           const tinfer_value **pinned)
+/* Copies the arguments with a number, and a guard, for each dim whose hint lies within `farthest`
+ * of 0. `*pinned` is null where there is no such dim. */
+static tinfer_status pin_to_hints(rule_call *call, tinfer_value args, int64_t farthest,
+                                  const tinfer_value **pinned)
 {
     char *cursor = reserve(call, value_deep_size(args));
     pinning state = {call, farthest, false};
@@ -76,11 +79,66 @@ static bool excludes_zero_or_one(tinfer_assumption stated)
     return stated.relation == TINFER_NOT_EQUAL && (stated.right == 0 || stated.right == 1);
 }
 
-bool has_bold_guess(const rule_call *call, size_t first)
+static bool has_bold_guess(const symbol_table *symbols, size_t first_fact)
 {
-    for (size_t i = first; i < call->symbols->fact_count; i++)
-        if (call->symbols->facts[i].reason == TINFER_REASON_GUESS &&
-            !excludes_zero_or_one(call->symbols->facts[i].stated))
+    for (size_t i = first_fact; i < symbols->fact_count; i++)
+        if (symbols->facts[i].reason == TINFER_REASON_GUESS &&
+            !excludes_zero_or_one(symbols->facts[i].stated))
             return true;
     return false;
+}
+
+typedef struct review {
+    general_call *general;
+    const request *asked;
+    size_t first_fact;
+    tinfer_status status;
+    bool has_guessed; /* on the way to `status` */
+} review;
+
+/* Answers anew with those numbers, if there are any. */
+static void answer_pinned(review *state, int64_t farthest)
+{
+    const request *asked = state->asked;
+    rule_call *call = &state->general->call;
+    const tinfer_value *pinned = NULL;
+
+    keep_facts(call->symbols, state->first_fact);
+    if (pin_to_hints(call, tinfer_tuple(asked->args, asked->count), farthest, &pinned) != TINFER_OK)
+        state->status = TINFER_BUFFER_TOO_SMALL;
+    if (!pinned)
+        return;
+    drop_outputs_from(call, call->result->outputs);
+    call->op = asked->op;
+    call->target = &asked->context->target;
+    call->args = pinned;
+    call->notes = 0;
+    state->status = answer_aten(state->general, asked);
+    call->symbols = asked->context->symbols;
+    state->has_guessed = has_bold_guess(call->symbols, state->first_fact);
+}
+
+static bool is_rejection(tinfer_status status)
+{
+    return status == TINFER_INVALID || status == TINFER_NO_KERNEL;
+}
+
+tinfer_status review_failure(general_call *general, const request *asked, size_t first_fact,
+                             tinfer_status status)
+{
+    rule_call *call = &general->call;
+    review state = {general, asked, first_fact, status, has_bold_guess(call->symbols, first_fact)};
+
+    if (is_rejection(status) || status == TINFER_NO_RULE)
+        answer_pinned(&state, 1);
+    if (!is_rejection(state.status))
+        return state.status;
+    answer_pinned(&state, INT64_MAX);
+    if (!is_answer(state.status) && !(is_rejection(state.status) && state.has_guessed))
+        return state.status;
+    general->source = TINFER_SOURCE_NONE;
+    drop_outputs_from(call, call->result->outputs);
+    return is_answer(state.status)
+               ? decline(call, "its rule needs what the hints do not meet")
+               : decline(call, "whether it is valid depends on sizes that have no hints");
 }
