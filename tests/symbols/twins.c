@@ -274,7 +274,7 @@ static bool may_be_declined(const twin *made, const answer *symbolic)
     if (made->kind.hints)
         return strstr(tinfer_op_name(made->op), "conv") &&
                strstr(message, "sizes that are not known");
-    return made->kind.takes_small || strstr(message, "the number of outputs depends");
+    return strstr(message, "the number of outputs depends");
 }
 
 /* The twin was asked with the `first` binding in mind, so that one must meet the assumptions if it
@@ -296,6 +296,8 @@ static bool agrees_when_bound(const twin *made, const tinfer_value *args, const 
         agrees = same_output(made, &symbolic->result.outputs[i], &concrete.result.outputs[i]);
     if (meets && (concrete.status == TINFER_NO_RULE || concrete.status == TINFER_BUFFER_TOO_SMALL))
         agrees = true;
+    else if (!is_answered(symbolic) && !made->kind.hints && made->kind.takes_small)
+        agrees = true; /* without hints, a symbol is taken for a size above 1 */
     else if (symbolic->status == TINFER_NO_RULE)
         agrees = may_be_declined(made, symbolic);
     else

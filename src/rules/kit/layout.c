@@ -124,47 +124,82 @@ tinfer_dim bytes_spanned(rule_call *call, tensor self)
     }
     /* That of a dense tensor is 0 by itself when a size is. */
     if (call->symbols && span != element_count(call, self))
-        for (int i = 0; i < self->rank; i++)
-            span = dim_mul(call, span, dim_min(call, self->sizes[i], 1));
+        span = dim_mul(call, span, dim_min(call, element_count(call, self), 1));
     return dim_mul(call, span, item_size(self->dtype));
 }
 
-static tinfer_dim broadcast_stride(rule_call *call, tensor operand, int_list sizes, int dim)
-{
-    int own = dim - (sizes.count - operand->rank);
+/* What TensorIterator sorts. Where the first operand is `nested`, no guard is needed. */
+typedef struct iteration {
+    int_list sizes;
+    const tensor *operands;
+    int count;
+    bool nested;
+} iteration;
 
-    return own < 0 || (known_one(call, operand->sizes[own]) && !known_one(call, sizes.items[dim]))
-               ? 0
-               : operand->strides[own];
+static tinfer_dim broadcast_stride(rule_call *call, const iteration *sorted, tensor operand,
+                                   int dim)
+{
+    int own = dim - (sorted->sizes.count - operand->rank);
+    tinfer_dim size = sorted->sizes.items[dim];
+
+    if (own < 0)
+        return 0;
+    return !known_one(call, operand->sizes[own]) || known_one(call, size) ||
+                   (call->symbols && !sorted->nested && dim_equal(call, size, 1))
+               ? operand->strides[own]
+               : 0;
 }
 
-/* Whether a stride is a multiple of all that another dim spans. If it is not the greater stride
- * then, a size is 0 or 1, and the order of the two dims does not matter. */
-static COLD bool steps_over(rule_call *call, tinfer_dim stride, tinfer_dim other_stride,
-                            tinfer_dim other_size)
+/* Whether one dim's stride passes all that another dim spans, for any binding of the symbols. */
+static COLD bool steps_over(rule_call *call, tensor self, int dim, int other)
 {
-    return !is_number(stride) && other_size != 0 &&
-           dim_mod(call, stride, dim_mul(call, other_stride, other_size)) == 0;
+    tinfer_dim stride = self->strides[dim];
+    tinfer_dim span = dim_mul(call, self->strides[other], self->sizes[other]);
+
+    return is_number(stride) && is_number(span) ? stride >= span
+                                                : span != 0 && dim_mod(call, stride, span) == 0;
+}
+
+/* Such an operand fixes the order of all dims but those of size 1, whose places do not matter. */
+static COLD bool is_nested(rule_call *call, tensor self, int_list sizes)
+{
+    if (self->rank != sizes.count)
+        return false;
+    for (int i = 0; i < self->rank; i++) {
+        if (self->strides[i] == 0 ||
+            (known_one(call, self->sizes[i]) && !known_one(call, sizes.items[i])))
+            return false;
+        for (int j = 0; j < i && self->sizes[i] != 1; j++)
+            if (self->sizes[j] != 1 && !steps_over(call, self, i, j) &&
+                !steps_over(call, self, j, i))
+                return false;
+    }
+    return true;
 }
 
 /* Positive when `inner` belongs outside `outer`, negative when inside, 0 when nothing tells. */
-static int compare_dims(rule_call *call, int_list sizes, const tensor *operands, int count,
-                        int inner, int outer)
+static int compare_dims(rule_call *call, const iteration *sorted, int inner, int outer)
 {
-    for (int i = 0; i < count; i++) {
-        tinfer_dim inner_stride = broadcast_stride(call, operands[i], sizes, inner);
-        tinfer_dim outer_stride = broadcast_stride(call, operands[i], sizes, outer);
+    for (int i = 0; i < sorted->count; i++) {
+        tensor operand = sorted->operands[i];
+        tinfer_dim inner_stride = broadcast_stride(call, sorted, operand, inner);
+        tinfer_dim outer_stride = inner_stride ? broadcast_stride(call, sorted, operand, outer) : 0;
 
-        if (inner_stride == 0 || outer_stride == 0)
+        if (outer_stride == 0)
             continue;
-        if (inner_stride != outer_stride) {
-            if (call->symbols && steps_over(call, outer_stride, inner_stride, sizes.items[inner]))
+        if (UNLIKELY(sorted->nested) && i == 0 && inner_stride != outer_stride) {
+            if (steps_over(call, operand, outer, inner))
                 return -1;
-            if (call->symbols && steps_over(call, inner_stride, outer_stride, sizes.items[outer]))
+            if (steps_over(call, operand, inner, outer))
                 return 1;
-            return dim_less(call, outer_stride, inner_stride) ? 1 : -1;
         }
-        if (dim_less(call, sizes.items[outer], sizes.items[inner]))
+        if (dim_less(call, inner_stride, outer_stride))
+            return -1;
+        if (dim_less(call, outer_stride, inner_stride))
+            return 1;
+        if (sorted->nested && (sorted->sizes.items[inner] == 1 || sorted->sizes.items[outer] == 1)
+                ? sorted->sizes.items[inner] != 1
+                : dim_less(call, sorted->sizes.items[outer], sorted->sizes.items[inner]))
             return 1;
     }
     return 0;
@@ -173,11 +208,15 @@ static int compare_dims(rule_call *call, int_list sizes, const tensor *operands,
 void iteration_order(rule_call *call, int_list sizes, const tensor *operands, int count,
                      dim_order order)
 {
+    /* An operand without dims has no say. */
+    int first = count > 1 && !operands[0]->rank;
+    const iteration sorted = {sizes, operands + first, count - first,
+                              call->symbols && is_nested(call, operands[first], sizes)};
+
     for (int i = 0; i < sizes.count; i++) {
         order[i] = (uint8_t)(sizes.count - 1 - i);
         for (int moving = i, other = i - 1; other >= 0; other--) {
-            int comparison =
-                compare_dims(call, sizes, operands, count, order[other], order[moving]);
+            int comparison = compare_dims(call, &sorted, order[other], order[moving]);
 
             if (comparison < 0)
                 break;

@@ -34,7 +34,7 @@ static bool flash_takes_heads(rule_call *call, const attention_call *asked)
 static bool flash_takes_rows(rule_call *call, tensor self, tensor query)
 {
     return self->dtype == query->dtype && dim_equal(call, self->strides[FEATURES], 1) &&
-           dim_equal(call, self->sizes[FEATURES], query->sizes[FEATURES]);
+           usually_equal(call, self->sizes[FEATURES], query->sizes[FEATURES]);
 }
 
 static tinfer_status flash_takes(rule_call *call, const attention_call *asked, bool *takes)

@@ -157,11 +157,11 @@ static bool either_suggests_channels_last(rule_call *call, operand *input, opera
            suggests_channels_last(call, &weight->described);
 }
 
-/* The results of groups are joined by cat, to which a new [N,1,1,1] is contiguous. */
+/* The results of groups are joined by cat, to which a new [N,1,1,1] is contiguous. That shows only
+ * in the strides of dims of size 1, so nothing is asked of symbols. */
 static bool is_one_number_per_item(rule_call *call, tinfer_dim channels, int_list space)
 {
-    return (channels == 1 || !is_number(channels)) && is_all_ones(call, space) &&
-           dim_equal(call, channels, 1);
+    return channels == 1 && product_of(call, space) == 1;
 }
 
 /* Which results have their channels last. */

@@ -1,5 +1,6 @@
 /* Ranges, windows and other sequences whose length follows from numbers. */
 #include "rules/aten/factory/factory.h"
+#include "rules/kit/dtype_vocabulary.h"
 #include "rules/targets/target.h"
 
 #include <math.h>
@@ -118,6 +119,25 @@ COLD_RULE spaced_points(rule_call *call, tinfer_dim steps, optional_tensor start
         TRY(require_rank(call, end, 0));
     TRY(require_at_least(call, steps, 0, "steps"));
     return output_sequence(call, steps);
+}
+
+/* A single step is a fill, which refuses a number that overflows all but the narrow floats. */
+COLD_RULE logspace(rule_call *call, tinfer_dim steps, scalar_value start, double base,
+                   optional_tensor end)
+{
+    tinfer_dtype dtype = call->dtypes[0];
+
+    TRY(spaced_points(call, steps, NULL, end));
+    if (steps == 1 && start->tag != TINFER_COMPLEX &&
+        (is_integral(dtype) || item_size(real_dtype_of(dtype)) > 2)) {
+        tinfer_value power =
+            tinfer_double(pow(is_complex(dtype) ? fabs(base) : base, scalar_number(call, start)));
+
+        REQUIRE(!conversion_fails(&power, dtype),
+                "base to the power of start is {f}, which {t} cannot hold", REAL(power.as.real),
+                dtype);
+    }
+    return TINFER_OK;
 }
 
 COLD_RULE fft_frequencies(rule_call *call, tinfer_dim n, bool real)

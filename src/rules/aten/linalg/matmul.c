@@ -1,5 +1,7 @@
 #include "rules/aten/linalg/matmul.h"
 
+#include "rules/targets/kernels.h"
+
 ALWAYS_INLINE tinfer_status require_bias_fits(rule_call *call, tensor bias, draft product)
 {
     int added = product.rank - bias->rank;
@@ -90,9 +92,39 @@ static COLD tinfer_status output_broadcast_product(rule_call *call, tensor left,
                       : output_dot(call, left, right, false);
 }
 
+bool folds_batch(rule_call *call, tensor batch, tensor other)
+{
+    if (batch->rank < 3 || other->rank > 2)
+        return false;
+    for (int i = 0; i < batch->rank - 2; i++)
+        if (!dim_equal(call, batch->strides[i],
+                       dim_mul(call, batch->strides[i + 1], batch->sizes[i + 1])))
+            return is_empty(call, batch);
+    return true;
+}
+
+/* Of the kernels that matmul picks from, only that of two matrices takes float8. A matrix that
+ * needs a gradient has the batch folded even by a copy. */
+static COLD tinfer_status output_float8_product(rule_call *call, tensor left, tensor right)
+{
+    bool always_folds = right->flags & TINFER_TENSOR_REQUIRES_GRAD && !out_argument(call);
+
+    TRY(output_broadcast_product(call, left, right));
+    if (left->rank == 1 && right->rank == 1)
+        return require_kernel(call, DOT_KERNEL, left->dtype);
+    if (is_surely_empty(left) || is_surely_empty(right))
+        return TINFER_OK;
+    if (right->rank == 2 && (left->rank < 3 || always_folds || folds_batch(call, left, right)))
+        return require_kernel(call, MM_KERNEL, left->dtype);
+    return require_kernel(call, right->rank == 1 ? DOT_KERNEL : BMM_KERNEL, left->dtype);
+}
+
 HOT_RULE matmul(rule_call *call, tensor left, tensor right)
 {
     draft product;
+
+    if (UNLIKELY(dtype_in(left->dtype, FLOAT8_DTYPES)))
+        return output_float8_product(call, left, right);
 
     if (!is_plain_product(left, right))
         return output_broadcast_product(call, left, right);

@@ -7,6 +7,9 @@
 /* The sizes of numpy's matmul: batches broadcast, and a vector loses its dim. */
 tinfer_status matmul_sizes(rule_call *call, tensor left, tensor right, shape *sizes);
 
+/* Whether matmul makes one matrix of `batch`, to multiply it by a matrix or a vector. */
+bool folds_batch(rule_call *call, tensor batch, tensor other);
+
 /* dot, or with `conjugates` vdot, of two vectors that fit. */
 tinfer_status output_dot(rule_call *call, tensor left, tensor right, bool conjugates);
 

@@ -3,18 +3,6 @@
 #include "rules/aten/view/view.h"
 #include "rules/kit/overlap.h"
 
-/* Whether matmul makes one matrix of `batch`, to multiply it by a matrix or a vector. */
-static bool folds_batch(rule_call *call, tensor batch, tensor other)
-{
-    if (batch->rank < 3 || other->rank > 2)
-        return false;
-    for (int i = 0; i < batch->rank - 2 && !is_empty(call, batch); i++)
-        if (!dim_equal(call, batch->strides[i],
-                       dim_mul(call, batch->strides[i + 1], batch->sizes[i + 1])))
-            return false;
-    return true;
-}
-
 /* `product` has the sizes of a matmul that is written to `out`. A vector times a matrix is written
  * as a row and then squeezed, and a folded batch is written through a view. */
 static tinfer_status output_product_into(rule_call *call, tensor left, tensor right, tensor product,

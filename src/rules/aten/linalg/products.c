@@ -132,7 +132,7 @@ COLD_RULE cross_product(rule_call *call, tensor left, tensor right, optional_int
 
     TRY(require_rank(call, right, left->rank));
     TRY(dim.given ? require_dim(call, left, 0) : require_rank_at_least(call, left, 1));
-    while (!dim.given && along < left->rank - 1 && !dim_equal(call, left->sizes[along], 3))
+    while (!dim.given && along < left->rank - 1 && !usually_equal(call, left->sizes[along], 3))
         along++;
     if (dim.given)
         TRY(wrap_dim(call, dim.value, left->rank, &along));

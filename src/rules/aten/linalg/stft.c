@@ -114,7 +114,9 @@ COLD_RULE istft(rule_call *call, tensor self, int64_t points, optional_int hop,
     TRY(require_rank_between(call, self, 2, 3));
     TRY(require_filled_dims(call, self, EVERY_DIM));
     TRY(choose_framing(call, points, hop, window_length, window, &frame));
-    halved = is_none(onesided) ? !dim_equal(call, size_at(self, -2), points) : as_bool(onesided);
+    halved = !is_none(onesided) ? as_bool(onesided)
+             : return_complex   ? !usually_equal(call, size_at(self, -2), points)
+                                : !dim_equal(call, size_at(self, -2), points);
     TRY(require_size(call, self, -2, halved ? half_spectrum(call, points) : points));
     REQUIRE(frame.hop <= frame.window_length, "expected hop_length in [1, {}], but got {}",
             frame.window_length, frame.hop);

@@ -14,12 +14,21 @@ static inline bool is_channels_first(tensor input)
     return input->rank < 4 || (is_surely_channels_first(input) && size_at(input, -1) > 1);
 }
 
+/* For any binding of the symbols, both kernels put such an input's elements in the same places. */
+static COLD bool is_symbolic_channels_last(rule_call *call, tensor input)
+{
+    return !is_surely_contiguous_in(call, input, TINFER_CONTIGUOUS_FORMAT) &&
+           is_surely_contiguous_in(call, input, channels_last_format(input->rank)) &&
+           suggests_channels_last(call, input);
+}
+
 /* The fast kernel asks how the input is contiguous, and the other what it looks like. The two
  * differ only with sizes of 1. */
 static inline bool kernel_decides_layout(rule_call *call, tensor input)
 {
     return !is_channels_first(input) &&
-           !(is_surely_channels_last(call, input) && input->sizes[1] > 1 && input->sizes[2] > 1);
+           !(is_surely_channels_last(call, input) && input->sizes[1] > 1 && input->sizes[2] > 1) &&
+           !(call->symbols && is_symbolic_channels_last(call, input));
 }
 
 static inline tinfer_status output_like_input(rule_call *call, tensor input, bool fast_kernel)

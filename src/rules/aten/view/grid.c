@@ -56,7 +56,7 @@ RULE cartesian_prod(rule_call *call, tensor_list vectors)
 
 COLD_RULE combinations(rule_call *call, tensor self, int64_t length, bool with_replacement)
 {
-    tinfer_dim count = 1;
+    tinfer_dim count = 1, orders = 1;
 
     TRY(require_rank(call, self, 1));
     TRY(require_at_least(call, length, 0, "r"));
@@ -65,9 +65,13 @@ COLD_RULE combinations(rule_call *call, tensor self, int64_t length, bool with_r
     if (length > MAX_RANK)
         return over_limit(call, "a grid of rank {} passes the limit of {}", length, MAX_RANK);
     for (int64_t i = 0; i < length; i++) {
-        tinfer_dim choices = dim_add(call, self->sizes[0], with_replacement ? i : -i);
-
-        count = dim_div(call, dim_mul(call, count, choices), i + 1);
+        count = dim_mul(call, count, dim_add(call, self->sizes[0], with_replacement ? i : -i));
+        orders = dim_mul(call, orders, i + 1);
+        /* Numbers are divided as they go, to stay small, and a symbol once, to stay readable. */
+        if (is_number(count)) {
+            count /= orders;
+            orders = 1;
+        }
     }
-    return output_contiguous(call, DIMS(count, length));
+    return output_contiguous(call, DIMS(dim_div(call, count, orders), length));
 }

@@ -37,7 +37,12 @@ RULE as_strided_scatter(rule_call *call, tensor self, tensor source, int_list si
                         int_list strides, optional_int offset)
 {
     LET(base, output_clone_with_gaps(call, self));
-    return scatter_through(call, base, source, restrided(call, base, sizes, strides, offset));
+    TRY(scatter_through(call, base, source, restrided(call, base, sizes, strides, offset)));
+    for (int i = 0; call->symbols && i < strides.count; i++)
+        REQUIRE(is_number(strides.items[i]) || !dim_equal(call, strides.items[i], 0) ||
+                    !dim_less(call, 1, sizes.items[i]) || is_empty(call, source),
+                "cannot write to a view whose elements overlap");
+    return TINFER_OK;
 }
 
 static tinfer_status gradient_through(rule_call *call, tensor zeros, tensor gradient,
