@@ -70,6 +70,25 @@ def _declaration(env: ShapeEnv, name: str, leaf: Any) -> Symbol:
     )
 
 
+def _can_join(env: ShapeEnv, condition: Any, joint: list[Any]) -> bool:
+    """Of a conjunction, a ShapeEnv remembers only the parts that become replacements or ranges."""
+    if env.prefer_deferred_runtime_asserts_over_guards or free_unbacked_symbols(condition):
+        return False
+    if isinstance(condition, sympy.Le):
+        return all(side.is_Atom for side in condition.args) and len(condition.free_symbols) == 1
+    return (
+        isinstance(condition, sympy.Eq)
+        and all(side.is_Atom for side in condition.args)
+        and not any(condition.free_symbols & other.free_symbols for other in joint)
+    )
+
+
+def _tell(env: ShapeEnv, condition: Any, is_needed: bool) -> bool:
+    """What validity needs may be checked at run time; a choice must be a guard."""
+    node = SymNode(condition, env, bool, None)
+    return (node.expect_true if is_needed else node.guard_or_false)("tinfer", 0)
+
+
 class Translator:
     """A leaf is a symbol, or a part that tinfer has no operation for and takes for one."""
 
@@ -123,11 +142,18 @@ class Translator:
         expression = self._parse(text)
         return expression, None if free_unbacked_symbols(expression) else hint
 
-    def assume(self, env: ShapeEnv, left: str, relation: int, right: str, is_needed: bool) -> bool:
-        """What validity needs may be checked at run time; a choice must be a guard."""
-        relate = _RELATIONS[relation]
-        node = SymNode(relate(self._parse(left), self._parse(right)), env, bool, None)
-        return (node.expect_true if is_needed else node.guard_or_false)("tinfer", 0)
+    def assume(self, env: ShapeEnv, assumptions: list[tuple[str, int, str, bool]]) -> bool:
+        """Each has a left side, a tinfer_relation, a right side, and whether validity needs it.
+
+        As in PyTorch's own rules, sizes that must match make one guard together."""
+        joint: list[Any] = []
+        for left, relation, right, is_needed in assumptions:
+            condition = _RELATIONS[relation](self._parse(left), self._parse(right))
+            if _can_join(env, condition, joint):
+                joint.append(condition)
+            elif not _tell(env, condition, is_needed):
+                return False
+        return _tell(env, sympy.And(*joint), False)
 
     def add_unbacked(self, env: ShapeEnv, name: str, least: int | None, most: int | None) -> None:
         if name not in self._leaves:

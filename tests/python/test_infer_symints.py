@@ -88,11 +88,12 @@ def test_a_size_is_never_the_node_of_a_stride(mode):
 
 
 def test_a_requirement_reaches_the_shape_env_once(mode):
-    left, right = dynamic(mode, 3, 7), dynamic(mode, 7, 5)
+    left, right = dynamic(mode, 2, 3, 7), dynamic(mode, 2, 7, 5)
     for _ in range(3):
-        tinfer.infer("mm", left, right)
+        tinfer.infer("bmm", left, right)
     assert len(guards(mode)) == 1
-    assert statically_known_true(left.shape[1] == right.shape[0])
+    assert statically_known_true(left.shape[0] == right.shape[0])
+    assert statically_known_true(left.shape[2] == right.shape[1])
 
 
 def test_a_choice_follows_the_hint_with_a_guard(mode):

@@ -141,6 +141,7 @@ public:
         const py::gil_scoped_acquire gil;
         size_t count = tinfer_assumption_count(context());
         bool lasts = !mirror_->is_spent;
+        py::list told;
 
         for (size_t i = first; i < count; i++)
             if (tinfer_assumption_reason(context(), i) == TINFER_REASON_GUESS)
@@ -153,10 +154,13 @@ public:
 
             if (reason == TINFER_REASON_BOUND)
                 add_unbacked(made.right);
-            else if (!assume(made, reason))
-                return false;
+            else
+                told.append(py::make_tuple(text_of(made.left), static_cast<int>(made.relation),
+                                           text_of(made.right), reason == TINFER_REASON_REQUIRED));
             lasts &= reason != TINFER_REASON_BOUND;
         }
+        if (!mirror_->translator.attr("assume")(env_, told).cast<bool>())
+            return false;
         mirror_->is_spent = !lasts || !mirror_->translator.attr("keeps_guards")(env_).cast<bool>();
         return true;
     }
@@ -210,14 +214,6 @@ private:
             dim == TINFER_DIM_UNKNOWN)
             return std::nullopt;
         return dim;
-    }
-
-    bool assume(tinfer_assumption made, tinfer_reason reason)
-    {
-        return mirror_->translator
-            .attr("assume")(env_, text_of(made.left), static_cast<int>(made.relation),
-                            text_of(made.right), reason == TINFER_REASON_REQUIRED)
-            .cast<bool>();
     }
 
     /* A fresh symbol stands on the right of its lower bound. */
