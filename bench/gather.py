@@ -82,5 +82,6 @@ def gather(build: Path, with_torch: bool) -> Figures:
         figures |= _product_figures(build, CALL_FILES + recorded[:-1], Path(folder))
     if with_torch:
         figures["python"] = json.loads(_output(sys.executable, HERE / "python_peer.py"))
+        figures["training_step"] = json.loads(_output(sys.executable, HERE / "delayed_peer.py"))
         figures["onnx"] = json.loads(_output(sys.executable, HERE / "onnx_peer.py"))
     return {"ratios": _ratios(figures)} | figures
