@@ -1,10 +1,11 @@
 """The C typing rules of the tables' rows (src/rules/kit/row.h)."""
 
 import re
+from collections.abc import Sequence
 
 from tinfer.tables.conditions_source import STATUSES, Conditions, conditions_of
 from tinfer.tables.dtype_sets import members
-from tinfer.tables.dtype_syntax import Condition, parse_condition
+from tinfer.tables.dtype_syntax import Condition, Term, parse_condition
 from tinfer.tables.pools import c_block, kind_of
 from tinfer.tables.releases import behaviour_of
 from tinfer.tables.schema import Parameter
@@ -61,7 +62,7 @@ def _signature_test(arguments: tuple[Parameter, ...]) -> str:
 
 def _whole_rule(row: Row, conditions: list[Condition], is_much_used: bool) -> list[str]:
     tests = [_tag_test(i, argument) for i, argument in enumerate(row.schema.arguments)]
-    if len(tests) > 1 and not is_much_used:
+    if len(tests) > 1 and conditions and not is_much_used:
         tests = [_signature_test(row.schema.arguments)]
     body = Body(row.schema)
     doubtful = body.assign_all(dtype_lines(row))
@@ -98,6 +99,22 @@ def _usual_test(usual: Usual, index: int, argument: Parameter, mentioned: set[st
     return _or_none(index, argument, test)
 
 
+def _plain_dtypes(
+    usual: Usual, rules: Sequence[Term], cases: list[Usual]
+) -> tuple[list[str], list[Usual]]:
+    """Statements that give each return the leader's dtype or a fixed one, if that is right for f32;
+    and the cases in which they are right."""
+    known = [usual.possible(rule) for rule in rules]
+    if not all(dtypes.bit_count() == 1 and dtypes != NONE for dtypes in known):
+        return [], []
+    statements = []
+    for i, (rule, dtypes) in enumerate(zip(rules, known, strict=True)):
+        follows = all(c.possible(rule) == c.dtype for c in cases if c.dtype & FLOAT)
+        cases = [c for c in cases if c.possible(rule) == (c.dtype if follows else dtypes)]
+        statements.append(f"dtypes[{i}] = {'leader' if follows else members(dtypes)[0]};")
+    return statements, cases
+
+
 def _quick_rule(row: Row, conditions: list[Condition], otherwise: str) -> list[str] | None:
     schema, lines = row.schema, dtype_lines(row)
     usual = usual_calls(schema, conditions)
@@ -115,12 +132,11 @@ def _quick_rule(row: Row, conditions: list[Condition], otherwise: str) -> list[s
     for condition in left_open:
         test = body.test(condition)
         body.statements.append(f"if (UNLIKELY({test})) goto unusual;")
-    known = [usual.possible(rule) for rule in rules or ()]
-    if known and all(dtypes.bit_count() == 1 and dtypes != NONE for dtypes in known):
-        for i, (rule, dtypes) in enumerate(zip(rules or (), known, strict=True)):
-            follows = all(c.possible(rule) == c.dtype for c in cases if c.dtype & FLOAT)
-            cases = [c for c in cases if c.possible(rule) == (c.dtype if follows else dtypes)]
-            body.statements.append(f"dtypes[{i}] = {'leader' if follows else members(dtypes)[0]};")
+    plain, plain_cases = _plain_dtypes(usual, rules or (), cases)
+    # Promotion is slow, and any other rule costs less than leaving out a dtype would.
+    if plain and (plain_cases == cases or "promote" in " ".join(row.lines("dtype"))):
+        body.statements += plain
+        cases = plain_cases
     else:
         doubtful = body.assign_all(lines)
         body.statements += [f"if (UNLIKELY(!dtypes[{i}])) goto unusual;" for i in doubtful]

@@ -1,6 +1,7 @@
 """Finds the usual calls of a row, in which its conditions need not be weighed.
 
-In a usual call one argument, the leader, has a usual dtype: a standard float, integer or bool.
+In a usual call one argument, the leader, has a usual dtype: a standard float, integer or bool,
+or c64 or c128.
 Each other argument has that dtype too, or one of a fixed few, or is a number that fits it.
 Evaluating a row over sets of dtypes then shows that most of its conditions cannot hold. Where this
 cannot tell, it says "anything", which is safe. tests/engine/usual_calls.c holds it to the C rules.
@@ -16,7 +17,9 @@ from tinfer.tables.schema import Parameter, Schema
 
 NONE, BOOL, I64, F32, F64 = map(parse_set, ("none", "b8", "i64", "f32", "f64"))
 FLOAT, COMPLEX = parse_set("float"), parse_set("complex")
-USUAL, WIDE = parse_set("float|int|b8"), parse_set("float|i32|i64")
+C64, C128 = parse_set("c64"), parse_set("c128")
+REAL, WIDE = parse_set("float|int|b8"), parse_set("float|i32|i64")
+USUAL = REAL | C64 | C128
 
 
 def _typed(schema: Schema) -> list[Parameter]:
@@ -29,14 +32,15 @@ def _is_single(dtypes: int) -> bool:
 
 def _unary(rule: str, dtypes: int) -> int:
     """Holds at least what src/rules/kit/dtype_vocabulary.h gives."""
-    floats, wholes, absent = dtypes & FLOAT, dtypes & USUAL & ~FLOAT, dtypes & NONE
+    floats, wholes, absent = dtypes & FLOAT, dtypes & REAL & ~FLOAT, dtypes & NONE
+    pairs = dtypes & COMPLEX
     results = {
-        "real": dtypes,
-        "float": floats | (FLOAT if wholes else 0),
-        "long": floats | (I64 if wholes else 0),
-        "opmath": wholes | (floats & F64) | (F32 if floats & ~F64 else 0),
-        "complex": (COMPLEX if floats else 0) | (NONE if wholes else 0),
-        "double": F64,
+        "real": floats | wholes | (F32 if pairs & C64 else 0) | (F64 if pairs & C128 else 0),
+        "float": floats | pairs | (FLOAT if wholes else 0),
+        "long": floats | pairs | (I64 if wholes else 0),
+        "opmath": wholes | pairs | (floats & F64) | (F32 if floats & ~F64 else 0),
+        "complex": pairs | (COMPLEX if floats else 0) | (NONE if wholes else 0),
+        "double": (F64 if floats | wholes else 0) | (C128 if pairs else 0),
     }
     return EVERYTHING if dtypes & ~(USUAL | NONE) else results.get(rule, EVERYTHING) | absent
 
@@ -81,8 +85,8 @@ class Usual:
         kept = [each for each in term.operands if not (absorbs and self._is_number(each))]
         sets = [self.possible(each) for each in kept]
         dtypes = reduce(or_, sets)
-        # A wrapped f64 counts as the default dtype.
-        if not _is_single(dtypes) or dtypes & ~(USUAL | NONE) or (dtypes & F64 and not led):
+        # A wrapped f64 or c128 has the precision of the default dtype.
+        if not _is_single(dtypes) or dtypes & ~(USUAL | NONE) or (dtypes & (F64 | C128) and not led):
             return EVERYTHING
         return dtypes if all(each & NONE for each in sets) else dtypes & ~NONE
 
@@ -112,7 +116,7 @@ class Usual:
             return bool(left & ~(I64 | F64) or right & ~fitting) or (
                 not self._is_number(relation.left) or relation.left.name in self.may_be_wrapped
             )
-        if relation.verb == "cannot cast to" and not left & ~USUAL and not right & ~FLOAT:
+        if relation.verb == "cannot cast to" and not left & ~REAL and not right & ~FLOAT:
             return False
         return relation.verb in ("matches", "can cast to") or not _is_single(left | right)
 
@@ -133,12 +137,12 @@ class Usual:
 
 
 def _allowed(argument: Parameter, conditions: list[Condition]) -> int:
-    """The usual dtypes that no condition bars by themselves."""
-    allowed = USUAL
+    """The real dtypes that no condition bars by themselves."""
+    allowed = REAL
     for condition in conditions:
         literals = [literal for literal in condition if not isinstance(literal, Measure)]
         if len(literals) == 1 and isinstance(only := literals[0], Member):
-            allowed &= ~only.mask if only.term == Term(argument.name) else USUAL
+            allowed &= ~only.mask if only.term == Term(argument.name) else REAL
     return allowed
 
 
@@ -155,7 +159,7 @@ def usual_calls(schema: Schema, conditions: list[Condition]) -> Usual | None:
     for argument in (each for each in free if each != leader):
         wider = []
         if argument.base == "ScalarType":
-            wider = [replace(usual, fixed=usual.fixed | {argument.name: s}) for s in (USUAL, FLOAT)]
+            wider = [replace(usual, fixed=usual.fixed | {argument.name: s}) for s in (REAL, FLOAT)]
         elif argument.plain_type == "Tensor" and argument.name == "other":
             wider = [replace(usual, may_be_wrapped=usual.may_be_wrapped | {argument.name})]
         count = len(usual.left_open(conditions))

@@ -91,8 +91,8 @@ tinfer_status output_contiguous(rule_call *call, int_list sizes)
 {
     draft result;
 
-    TRY(begin_sized_draft(call, sizes, &result));
-    return finish_contiguous(call, result);
+    TRY(begin_draft(call, sizes.count, &result));
+    return finish_contiguous_as(call, result, sizes.items);
 }
 
 tinfer_status output_in_order(rule_call *call, int_list sizes, const dim_order order)

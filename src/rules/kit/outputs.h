@@ -163,19 +163,30 @@ ALWAYS_INLINE tinfer_output *push_fresh(rule_call *call, draft filled, tinfer_di
     return output;
 }
 
+/* Takes the draft's sizes from `sizes`, which may be its own. */
+ALWAYS_INLINE tinfer_status finish_contiguous_as(rule_call *call, draft begun,
+                                                 const tinfer_dim *sizes)
+{
+    /* Nothing wraps while the sizes and their products have 31 bits; a symbol has more. */
+    uint64_t step = 1, bits = 0;
+
+    for (size_t i = (size_t)begun.rank; i--;) {
+        uint64_t size = (uint64_t)sizes[i];
+
+        begun.sizes[i] = (tinfer_dim)size;
+        begun.strides[i] = (tinfer_dim)step;
+        step *= size;
+        bits |= size | step;
+    }
+    if (UNLIKELY(bits >> 31 || !step))
+        return finish_contiguous_slowly(call, begun.sizes, begun.rank);
+    push_fresh(call, begun, (tinfer_dim)step * item_size(call->dtypes[0]));
+    return TINFER_OK;
+}
+
 ALWAYS_INLINE tinfer_status finish_contiguous(rule_call *call, draft filled)
 {
-    tinfer_dim step = 1, bytes;
-
-    for (size_t i = (size_t)filled.rank; i--;) {
-        filled.strides[i] = step;
-        if (UNLIKELY(filled.sizes[i] <= 0 || __builtin_mul_overflow(step, filled.sizes[i], &step)))
-            return finish_contiguous_slowly(call, filled.sizes, filled.rank);
-    }
-    if (UNLIKELY(__builtin_mul_overflow(step, (tinfer_dim)item_size(call->dtypes[0]), &bytes)))
-        return finish_contiguous_slowly(call, filled.sizes, filled.rank);
-    push_fresh(call, filled, bytes);
-    return TINFER_OK;
+    return finish_contiguous_as(call, filled, filled.sizes);
 }
 
 /* Where `self` has numbers for sizes, elements, and the very strides of a new tensor, this fills
