@@ -1,6 +1,7 @@
 /* An error's pattern and numbers as a line of text. */
 #include "infer/error.h"
 #include "notation/op_name.h"
+#include "rules/kit/checks.h"
 #include "types/dim_text.h"
 #include "types/dtype.h"
 #include "types/number_text.h"
@@ -98,6 +99,12 @@ static void write_condition(text *out, const tinfer_error *error)
         number = write_pattern(out, NULL, error, aten_condition_pieces + *piece, number);
 }
 
+static void write_unchecked(text *out, const symbol_table *symbols, const tinfer_error *error)
+{
+    write_pattern(out, symbols, error, unchecked_pattern_of(error), error->numbers);
+    text_string(out, "; the kernel may not check this, so what it does is not known");
+}
+
 static void write_error(text *out, const symbol_table *symbols, const tinfer_error *error)
 {
     tinfer_error item;
@@ -110,6 +117,8 @@ static void write_error(text *out, const symbol_table *symbols, const tinfer_err
         write_error(out, symbols, &item);
     else if (condition_of(error))
         write_condition(out, error);
+    else if (unchecked_pattern_of(error))
+        write_unchecked(out, symbols, error);
     else if (error->pattern)
         write_pattern(out, symbols, error, error->pattern, error->numbers);
     else

@@ -264,8 +264,7 @@ typedef struct tally {
 
 /* The first binding is the call's own sizes. */
 
-/* Without hints, the count of outputs may be open, and so may the validity of sizes that are 0
- * or 1. Three dims of space with symbolic settings can pass the limit on an expression's terms. */
+/* Without hints, the count of outputs may be open. Three dims of space with symbolic settings can pass the limit on an expression's terms. */
 static bool may_be_declined(const twin *made, const answer *symbolic)
 {
     char message[400];

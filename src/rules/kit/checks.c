@@ -57,3 +57,21 @@ tinfer_status decline_expanded_destinations(rule_call *call)
         TRY(unchecked(require_no_overlap(call, out_argument_at(call, i))));
     return TINFER_OK;
 }
+
+/* It stands in for the check's own pattern, which moves to the error's text. */
+static const char unchecked_pattern[] = "a check that the kernel lacks fails";
+
+void mark_unchecked(tinfer_error *error)
+{
+    memcpy(error->text, (const void *)&error->pattern, sizeof error->pattern);
+    error->pattern = unchecked_pattern;
+}
+
+const char *unchecked_pattern_of(const tinfer_error *error)
+{
+    const char *pattern = NULL;
+
+    if (error->pattern == unchecked_pattern)
+        memcpy((void *)&pattern, error->text, sizeof pattern);
+    return pattern;
+}

@@ -210,10 +210,20 @@ static inline tinfer_status require_probability(rule_call *call, double number, 
 }
 
 /* For what a kernel relies on without checking. It may then fail, crash or return, so the failure
- * keeps its message but declines. */
-static inline tinfer_status unchecked(tinfer_status status)
+ * declines, and its message says so. For use where `call` is in scope. */
+#define unchecked(check) decline_unchecked(call, check)
+
+void mark_unchecked(tinfer_error *error);
+
+static inline tinfer_status decline_unchecked(rule_call *call, tinfer_status status)
 {
-    return status == TINFER_INVALID ? TINFER_NO_RULE : status;
+    if (LIKELY(status != TINFER_INVALID))
+        return status;
+    mark_unchecked(&call->result->error);
+    return TINFER_NO_RULE;
 }
+
+/* The pattern of the check behind such a failure; null for any other. */
+const char *unchecked_pattern_of(const tinfer_error *error);
 
 #endif

@@ -69,18 +69,25 @@ tinfer_status cpu_attention(rule_call *call, const attention_call *asked, attent
     return TINFER_OK;
 }
 
+/* Rows that are all the same one pass. */
 static bool has_interleaved_rows(rule_call *call, tensor self)
 {
-    return self->strides[FEATURES] != 1 &&
-           dim_less(call, self->strides[LENGTH], self->sizes[FEATURES]) &&
-           dim_less(call, 1, self->sizes[LENGTH]);
+    return dim_less(call, self->strides[LENGTH], self->sizes[FEATURES]) &&
+           !dim_equal(call, self->strides[LENGTH], 0) && dim_less(call, 1, self->sizes[LENGTH]);
+}
+
+static tinfer_dim query_block(rule_call *call, tinfer_dim length)
+{
+    enum { LONG = 192, VERY_LONG = 768 };
+
+    return dim_less(call, length, LONG) ? dim_min(call, length, 32) : dim_less(call, length, VERY_LONG) ? 64 : 256;
 }
 
 /* The kernel multiplies blocks of queries and keys as if their rows were dense. In 16 bits it gives
  * all but tiny products to oneDNN, which refuses rows that would then overlap. */
 tinfer_status cpu_flash_attention_backward(rule_call *call, tensor query, tensor key)
 {
-    enum { LEAST_QUERY_BLOCK = 32, KEY_BLOCK = 512, TINY_PRODUCT = 16 * 16 * 16 };
+    enum { KEY_BLOCK = 512, TINY_PRODUCT = 16 * 16 * 16 };
     bool onednn = false;
     tinfer_dim block;
 
@@ -90,11 +97,9 @@ tinfer_status cpu_flash_attention_backward(rule_call *call, tensor query, tensor
     if (!onednn || is_empty(call, query) || is_empty(call, key))
         return TINFER_OK;
     block = dim_mul(call, dim_min(call, key->sizes[LENGTH], KEY_BLOCK), query->sizes[FEATURES]);
-    if (!dim_less(call, TINY_PRODUCT, dim_mul(call, query->sizes[LENGTH], block)))
+    if (!dim_less(call, TINY_PRODUCT, dim_mul(call, query_block(call, query->sizes[LENGTH]), block)))
         return TINFER_OK;
-    if (query->dtype != TINFER_BF16 ||
-        !dim_less(call, TINY_PRODUCT,
-                  dim_mul(call, dim_min(call, query->sizes[LENGTH], LEAST_QUERY_BLOCK), block)))
+    if (query->dtype != TINFER_BF16)
         return decline(call, "whether oneDNN gets these products is not known");
     return invalid(call, "expected the features of {a} and {a} to be innermost", ARG(query),
                    ARG(key));
