@@ -30,6 +30,7 @@ core_tests = files(
   'symbols/assumptions.c',
   'symbols/contradictions.c',
   'symbols/expressions.c',
+  'symbols/guards.c',
   'symbols/hints.c',
   'symbols/lasting.c',
   'symbols/listing.c',

@@ -75,6 +75,18 @@ static tinfer_dim next_step(rule_call *call, tinfer_dim step, tinfer_dim size)
     return size > 0 || (call->symbols && !is_number(size)) ? dim_mul(call, step, size) : step;
 }
 
+/* `elements` is the product of all sizes but those that are 0, and spares working out the span. */
+static tinfer_status finish_dense(rule_call *call, draft filled, tinfer_dim elements)
+{
+    if (LIKELY(!call->symbols))
+        return finish_strided(call, filled);
+    TRY(require_valid_geometry(call, filled));
+    for (int i = 0; i < filled.rank; i++)
+        elements = filled.sizes[i] ? elements : 0;
+    push_fresh(call, filled, dim_mul(call, elements, item_size(call->dtypes[0])));
+    return TINFER_OK;
+}
+
 tinfer_status finish_contiguous_slowly(rule_call *call, tinfer_dim *sizes, int rank)
 {
     draft filled = {sizes, sizes + rank, rank};
@@ -84,7 +96,7 @@ tinfer_status finish_contiguous_slowly(rule_call *call, tinfer_dim *sizes, int r
         filled.strides[i] = step;
         step = next_step(call, step, sizes[i]);
     }
-    return finish_strided(call, filled);
+    return finish_dense(call, filled, step);
 }
 
 tinfer_status output_contiguous(rule_call *call, int_list sizes)
@@ -105,7 +117,7 @@ tinfer_status output_in_order(rule_call *call, int_list sizes, const dim_order o
         result.strides[order[i]] = step;
         step = next_step(call, step, sizes.items[order[i]]);
     }
-    return finish_strided(call, result);
+    return finish_dense(call, result, step);
 }
 
 tinfer_status output_column_major(rule_call *call, int_list sizes)

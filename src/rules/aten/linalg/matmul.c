@@ -42,8 +42,60 @@ HOT_RULE matrix_product(rule_call *call, tensor left, tensor right, optional_ten
     return product_of_rank(call, left, right, bias, 2);
 }
 
+static bool suits_blas(rule_call *call, tensor matrices)
+{
+    const tinfer_dim *strides = matrices->strides + matrices->rank - 2;
+
+    for (int inner = 0; inner < 2; inner++)
+        if (dim_equal(call, strides[inner], 1) &&
+            (dim_equal(call, size_at(matrices, -1 - inner), 1) ||
+             !dim_less(call, strides[!inner], size_at(matrices, inner - 2))))
+            return true;
+    return false;
+}
+
+/* Small matrices and those that suit BLAS have a kernel for batches, and others go to mm one by
+ * one. */
+static COLD bool loops_over_batch(rule_call *call, tensor left, tensor right,
+                                  optional_tensor result)
+{
+    enum { SMALL_PRODUCT = 400 };
+
+    return !dim_less(
+               call,
+               product_of(call, DIMS(size_at(left, -2), size_at(left, -1), size_at(right, -1))),
+               SMALL_PRODUCT) &&
+           (!suits_blas(call, left) || !suits_blas(call, right) ||
+            (result && !is_contiguous(call, result)));
+}
+
+/* The out= argument, if it has the sizes of the last output and so keeps its strides. */
+static optional_tensor kept_out(rule_call *call)
+{
+    optional_tensor out = out_argument(call);
+
+    return out && same_sizes(call, sizes_of(out), sizes_of(&last_output(call)->tensor)) ? out
+                                                                                        : NULL;
+}
+
+static COLD tinfer_status output_float8_batches(rule_call *call, tensor left, tensor right,
+                                                optional_tensor bias)
+{
+    TRY(product_of_rank(call, left, right, bias, 3));
+    if (is_surely_empty(left) || is_surely_empty(right))
+        return TINFER_OK;
+    return require_kernel(
+        call,
+        loops_over_batch(call, left, right, call->op->form == FORM_IN_PLACE ? bias : kept_out(call))
+            ? MM_KERNEL
+            : BMM_KERNEL,
+        left->dtype);
+}
+
 HOT_RULE batched_product(rule_call *call, tensor left, tensor right, optional_tensor bias)
 {
+    if (UNLIKELY(dtype_in(left->dtype, FLOAT8_DTYPES)))
+        return output_float8_batches(call, left, right, bias);
     return product_of_rank(call, left, right, bias, 3);
 }
 
@@ -116,6 +168,12 @@ static COLD tinfer_status output_float8_product(rule_call *call, tensor left, te
         return TINFER_OK;
     if (right->rank == 2 && (left->rank < 3 || always_folds || folds_batch(call, left, right)))
         return require_kernel(call, MM_KERNEL, left->dtype);
+    if (left->rank > 1 && right->rank > 1
+            ? loops_over_batch(call, left, right, kept_out(call))
+            : left->rank + right->rank > 3 && !(is_packed(call, left) && is_packed(call, right)))
+        return decline(
+            call, "whether strided operands of {t} reach a kernel that takes them is not known",
+            left->dtype);
     return require_kernel(call, right->rank == 1 ? DOT_KERNEL : BMM_KERNEL, left->dtype);
 }
 

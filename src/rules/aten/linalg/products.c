@@ -96,9 +96,10 @@ RULE addbmm(rule_call *call, tensor left, tensor right, tensor bias, scalar_valu
 {
     TRY(require_dim(call, left, 1));
     TRY(require_dim(call, right, 2));
-    LET(products, batched_product(call, left, right, NULL));
-    TRY(require_expandable(call, bias, sizes_between(products, 1, 3)));
-    TRY(output_contiguous(call, sizes_between(products, 1, 3)));
+    TRY(require_rank(call, left, 3));
+    TRY(require_sizes(call, right, DIMS(left->sizes[0], left->sizes[2], right->sizes[2])));
+    TRY(require_expandable(call, bias, DIMS(left->sizes[1], right->sizes[2])));
+    TRY(output_contiguous(call, DIMS(left->sizes[1], right->sizes[2])));
     return require_out_apart_from_bias(call, bias, beta);
 }
 
