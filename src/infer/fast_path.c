@@ -8,8 +8,51 @@ static request request_of(const rule_call *call)
                      NULL};
 }
 
+/* The tensors of one call that are given their strides here; the general path fills in any more. */
+enum { MOST_FILLED = 8 };
+
+typedef struct filled_tensor {
+    tinfer_tensor described;
+    tinfer_dim strides[SMALL_RANKS];
+} filled_tensor;
+
+static bool lacks_only_strides(const tinfer_value *value)
+{
+    tensor given = value->as.tensor;
+
+    return value->tag == TINFER_TENSOR && given && !given->strides && given->rank &&
+           is_small(given, false);
+}
+
+/* Leaving out the strides of small tensors keeps no call from its entry. */
+static NOINLINE tinfer_status enter_with_strides(const rule_call *call)
+{
+    tinfer_value args[MAX_PARAMETERS];
+    filled_tensor tensors[MOST_FILLED], *next = tensors;
+
+    for (size_t i = 0; i < call->op->argument_count; i++) {
+        args[i] = call->args[i];
+        if (next == tensors + MOST_FILLED || !lacks_only_strides(&args[i]))
+            continue;
+        next->described = *args[i].as.tensor;
+        next->described.strides = next->strides;
+        for (tinfer_dim dim = next->described.rank, step = 1; dim--;) {
+            next->strides[dim] = step;
+            step *= next->described.sizes[dim] ? next->described.sizes[dim] : 1;
+        }
+        args[i].as.tensor = &next++->described;
+    }
+    return call->op->entry(context_or_default(context_with(call->target)), call->op, args,
+                           call->result);
+}
+
 tinfer_status leave_fast_path(const rule_call *call)
 {
+    uint64_t tensors = call->op->tensor_arguments;
+
+    if (tensors && lacks_only_strides(&call->args[__builtin_ctzll(tensors)]))
+        return enter_with_strides(call);
+
     request asked = request_of(call);
 
     return answer_request(&asked, call->result);

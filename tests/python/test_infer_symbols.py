@@ -31,7 +31,7 @@ def test_specs_with_names_compare_print_and_pickle():
     assert len({spec, tinfer.TensorSpec(["n*2", 3]), tinfer.TensorSpec([0, 3])}) == 2
     with pytest.raises(TypeError):
         tinfer.TensorSpec("batch")
-    with pytest.raises(tinfer.InvalidCallError, match="n [+]"):
+    with pytest.raises(tinfer.InvalidCallError, match=r"n \+"):
         tinfer.TensorSpec(["n +"])
 
 

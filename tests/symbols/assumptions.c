@@ -78,3 +78,18 @@ Test(assumptions, a_null_context_has_none_and_takes_numbers)
     cr_expect_eq(tinfer_dim_evaluate(NULL, 7, NULL, 0, &number, NULL), TINFER_OK);
     cr_expect_eq(number, 7);
 }
+
+Test(assumptions, keep_a_bound_that_a_narrower_one_rests_on_when_restated)
+{
+    static const char *const narrowings[] = {"a != 9", "a == 2*b"};
+    int64_t least = 0, most = 0;
+
+    for (int i = 0; i < 2; i++) {
+        tinfer_assumptions_keep(test_context(), 0);
+        answer_in(test_context(), "narrow(f32[9], 0, 0, a)");
+        assume(narrowings[i]);
+        tinfer_assumptions_restate(test_context(), 0, NULL);
+        tinfer_dim_bounds(test_context(), dim_of("a"), &least, &most);
+        cr_expect_eq(most, 8, "%s", assumptions_in(test_context()));
+    }
+}

@@ -21,6 +21,8 @@ static tinfer_dim work_out_verdict(symbol_table *symbols, int question, tinfer_d
 
 verdict known_verdict(symbol_table *symbols, tinfer_assumption relation)
 {
+    if (!is_known(symbols, relation.left) || !is_known(symbols, relation.right))
+        return VERDICT_OPEN;
     return (verdict)remembered(symbols, work_out_verdict, KNOW_RELATION + (int)relation.relation,
                                relation.left, relation.right);
 }

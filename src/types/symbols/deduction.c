@@ -113,12 +113,22 @@ verdict assume_and_deduce(symbol_table *symbols, tinfer_assumption assumption)
     return assume_relation(symbols, assumption);
 }
 
-/* Whether it bounds a symbol, and a later fact does so more narrowly. */
+/* Whether it bounds a symbol, and a later fact does so more narrowly by itself. One that is
+ * derived, or that rules out a value, may rest on this very bound. */
 static bool is_outdone(const symbol_table *symbols, const fact *bound)
 {
-    return is_plain(symbols, bound->stated) && bound->stated.relation == TINFER_AT_MOST &&
-           (is_number(bound->stated.left) ? bound->stated.left < bound->about->assumed.least
-                                          : bound->stated.right > bound->about->assumed.most);
+    bool is_lower = is_number(bound->stated.left);
+
+    if (!is_plain(symbols, bound->stated) || bound->stated.relation != TINFER_AT_MOST ||
+        (is_lower ? bound->stated.left == bound->about->assumed.least
+                  : bound->stated.right == bound->about->assumed.most))
+        return false;
+    for (const fact *later = bound + 1; later < symbols->facts + symbols->fact_count; later++)
+        if (later->about == bound->about && later->reason != REASON_DERIVED &&
+            is_plain(symbols, later->stated) && later->stated.relation != TINFER_NOT_EQUAL &&
+            (later->stated.relation == TINFER_EQUAL || is_number(later->stated.left) == is_lower))
+            return true;
+    return false;
 }
 
 /* The facts on lone symbols go first. */
