@@ -39,13 +39,20 @@ ALWAYS_INLINE tinfer_dim span_if_modest(const rule_call *call, draft filled)
     return is_empty ? 0 : (tinfer_dim)span;
 }
 
+static inline tinfer_status require_size_not_negative(rule_call *call, const tinfer_dim *sizes,
+                                                      int dim)
+{
+    REQUIRE(must_be_at_most(call, 0, sizes[dim]),
+            "the result would have the negative size {} at dim {}", sizes[dim], dim);
+    return TINFER_OK;
+}
+
 static NOINLINE tinfer_status require_valid_geometry(rule_call *call, draft filled)
 {
     tinfer_dim elements = 1;
 
     for (int i = 0; i < filled.rank; i++) {
-        REQUIRE(must_be_at_most(call, 0, filled.sizes[i]),
-                "the result would have the negative size {} at dim {}", filled.sizes[i], i);
+        TRY(require_size_not_negative(call, filled.sizes, i));
         REQUIRE(filled.strides[i] >= 0 || (call->symbols && !is_number(filled.strides[i])),
                 "the result would have the negative stride {} at dim {}", filled.strides[i], i);
         if (filled.sizes[i] > 0)
@@ -69,34 +76,25 @@ tinfer_status finish_strided(rule_call *call, draft filled)
     return TINFER_OK;
 }
 
-/* A negative size is left for finish_strided to name. */
-static tinfer_dim next_step(rule_call *call, tinfer_dim step, tinfer_dim size)
-{
-    return size > 0 || (call->symbols && !is_number(size)) ? dim_mul(call, step, size) : step;
-}
-
-/* `elements` is the product of all sizes but those that are 0, and spares working out the span. */
-static tinfer_status finish_dense(rule_call *call, draft filled, tinfer_dim elements)
-{
-    if (LIKELY(!call->symbols))
-        return finish_strided(call, filled);
-    TRY(require_valid_geometry(call, filled));
-    for (int i = 0; i < filled.rank; i++)
-        elements = filled.sizes[i] ? elements : 0;
-    push_fresh(call, filled, dim_mul(call, elements, item_size(call->dtypes[0])));
-    return TINFER_OK;
-}
-
-tinfer_status finish_contiguous_slowly(rule_call *call, tinfer_dim *sizes, int rank)
+tinfer_status finish_dense_slowly(rule_call *call, tinfer_dim *sizes, int rank,
+                                  const uint8_t *order)
 {
     draft filled = {sizes, sizes + rank, rank};
     tinfer_dim step = 1;
+    bool has_elements = true;
 
-    for (int i = rank - 1; i >= 0; i--) {
-        filled.strides[i] = step;
-        step = next_step(call, step, sizes[i]);
+    for (int i = 0; i < rank; i++) {
+        int dim = order ? order[i] : rank - 1 - i;
+
+        TRY(require_size_not_negative(call, sizes, dim));
+        filled.strides[dim] = step;
+        if (sizes[dim])
+            step = dim_mul(call, step, sizes[dim]);
+        else
+            has_elements = false;
     }
-    return finish_dense(call, filled, step);
+    push_fresh(call, filled, has_elements ? dim_mul(call, step, item_size(call->dtypes[0])) : 0);
+    return TINFER_OK;
 }
 
 tinfer_status output_contiguous(rule_call *call, int_list sizes)
@@ -104,20 +102,16 @@ tinfer_status output_contiguous(rule_call *call, int_list sizes)
     draft result;
 
     TRY(begin_draft(call, sizes.count, &result));
-    return finish_contiguous_as(call, result, sizes.items);
+    return finish_dense(call, result, sizes.items, NULL);
 }
 
-tinfer_status output_in_order(rule_call *call, int_list sizes, const dim_order order)
+__attribute__((nonnull(3))) tinfer_status output_in_order(rule_call *call, int_list sizes,
+                                                          const dim_order order)
 {
-    tinfer_dim step = 1;
     draft result;
 
-    TRY(begin_sized_draft(call, sizes, &result));
-    for (int i = 0; i < sizes.count; i++) {
-        result.strides[order[i]] = step;
-        step = next_step(call, step, sizes.items[order[i]]);
-    }
-    return finish_dense(call, result, step);
+    TRY(begin_draft(call, sizes.count, &result));
+    return finish_dense(call, result, sizes.items, order);
 }
 
 tinfer_status output_column_major(rule_call *call, int_list sizes)

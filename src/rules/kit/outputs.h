@@ -105,7 +105,8 @@ typedef struct draft {
 } draft;
 
 COLD tinfer_status refuse_draft(rule_call *call, int rank);
-tinfer_status finish_contiguous_slowly(rule_call *call, tinfer_dim *sizes, int rank);
+tinfer_status finish_dense_slowly(rule_call *call, tinfer_dim *sizes, int rank,
+                                  const uint8_t *order);
 void set_view_origin(rule_call *call, tinfer_output *output, tensor base);
 
 ALWAYS_INLINE tinfer_status begin_draft(rule_call *call, int rank, draft *begun)
@@ -163,30 +164,31 @@ ALWAYS_INLINE tinfer_output *push_fresh(rule_call *call, draft filled, tinfer_di
     return output;
 }
 
-/* Takes the draft's sizes from `sizes`, which may be its own. */
-ALWAYS_INLINE tinfer_status finish_contiguous_as(rule_call *call, draft begun,
-                                                 const tinfer_dim *sizes)
+/* Takes the draft's sizes from `sizes`, which may be its own. A null `order` is that of rows. */
+ALWAYS_INLINE tinfer_status finish_dense(rule_call *call, draft begun, const tinfer_dim *sizes,
+                                         const uint8_t *order)
 {
     /* Nothing wraps while the sizes and their products have 31 bits; a symbol has more. */
     uint64_t step = 1, bits = 0;
 
-    for (size_t i = (size_t)begun.rank; i--;) {
-        uint64_t size = (uint64_t)sizes[i];
+    for (size_t rank = (size_t)begun.rank, i = rank; i--;) {
+        size_t dim = order ? order[rank - 1 - i] : i;
+        uint64_t size = (uint64_t)sizes[dim];
 
-        begun.sizes[i] = (tinfer_dim)size;
-        begun.strides[i] = (tinfer_dim)step;
+        begun.sizes[dim] = (tinfer_dim)size;
+        begun.strides[dim] = (tinfer_dim)step;
         step *= size;
         bits |= size | step;
     }
     if (UNLIKELY(bits >> 31 || !step))
-        return finish_contiguous_slowly(call, begun.sizes, begun.rank);
+        return finish_dense_slowly(call, begun.sizes, begun.rank, order);
     push_fresh(call, begun, (tinfer_dim)step * item_size(call->dtypes[0]));
     return TINFER_OK;
 }
 
 ALWAYS_INLINE tinfer_status finish_contiguous(rule_call *call, draft filled)
 {
-    return finish_contiguous_as(call, filled, filled.sizes);
+    return finish_dense(call, filled, filled.sizes, NULL);
 }
 
 /* Where `self` has numbers for sizes, elements, and the very strides of a new tensor, this fills

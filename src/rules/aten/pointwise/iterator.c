@@ -79,11 +79,19 @@ tinfer_status output_elementwise(rule_call *call, const tensor *operands, int co
                                  operand_casts casts)
 {
     tensor iterated[MAX_ITERATOR_OPERANDS];
+    bool keeps_row_order = !call->symbols;
     shape joint;
 
-    joint.rank = 0;
+    shape_set(&joint, sizes_of(operands[0]));
     for (int i = 0; i < count; i++) {
-        TRY(broadcast_into(call, &joint, sizes_of(operands[i]), operands[i]));
+        if (i && operands[i]->rank)
+            TRY(broadcast_into(call, &joint, sizes_of(operands[i]), operands[i]));
+        keeps_row_order = keeps_row_order && is_in_row_order(operands[i]);
+    }
+    /* Copies of such operands are in that order too. */
+    if (keeps_row_order)
+        return output_contiguous(call, shape_sizes(&joint));
+    for (int i = 0; i < count; i++) {
         iterated[i] = operands[i];
         TRY(resolve_lazy(call, &iterated[i]));
     }
