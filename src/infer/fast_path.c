@@ -113,7 +113,8 @@ __attribute__((nonnull(1))) tinfer_status enter_any_row(const tinfer_context *co
     device_bits devices = 0;
     tinfer_status status;
 
-    if (UNLIKELY(!begin_fast_call(&call, context, op, args, result) ||
+    begin_call(&call, context, op, args, result);
+    if (UNLIKELY(!types_as_given(context, op, args, call.dtypes) ||
                  !has_small_tensors(op, args, &devices) ||
                  (op->layout_argument != NO_ARGUMENT && !is_strided(&args[op->layout_argument]))))
         return leave_fast_path(&call);

@@ -3,7 +3,8 @@
  * general path before a shape rule has run.
  *
  * The build strings these steps together into an entry for each way in which a much-used family is
- * bound, so that the places of its operands are constants. Other rows share enter_any_row. */
+ * bound and typed, so that the places of its operands are constants. Other rows share
+ * enter_any_row, to which an entry also passes the calls that are not usual. */
 #ifndef TINFER_INFER_FAST_PATH_H
 #define TINFER_INFER_FAST_PATH_H
 
@@ -12,6 +13,8 @@
 #include "rules/kit/outputs.h"
 #include "rules/targets/conditions.h"
 #include "rules/targets/devices.h"
+
+op_entry enter_any_row;
 
 tinfer_status leave_fast_path(const rule_call *call);
 
@@ -26,17 +29,6 @@ ALWAYS_INLINE bool types_as_given(const tinfer_context *context, const tinfer_op
 
     return LIKELY(verdict == TYPING_ACCEPTED) ||
            (verdict == TYPING_UNUSUAL && !condition_that_holds(op, args, context->default_dtype));
-}
-
-ALWAYS_INLINE bool begin_fast_call(rule_call *call, const tinfer_context *context,
-                                   const tinfer_op *op, const tinfer_value *args,
-                                   tinfer_result *result)
-{
-    bool is_typed = types_as_given(context, op, args, call->dtypes);
-
-    /* Set after the call above, these are known to the compiler when it inlines a family. */
-    begin_call(call, context, op, args, result);
-    return is_typed;
 }
 
 /* The bits of all the devices that a call names: none for the CPU, and a device if it names one. */

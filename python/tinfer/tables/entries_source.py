@@ -3,6 +3,7 @@
 from tinfer.tables.bindings import Binding, Constant
 from tinfer.tables.families import OPERAND_TYPES, Family
 from tinfer.tables.pools import c_value
+from tinfer.tables.quick_rule import QuickRule, quick_rule
 from tinfer.tables.schema import Schema
 from tinfer.tables.table import Row
 
@@ -16,7 +17,7 @@ _PARAMETERS = (
 
 
 def _tests(schema: Schema) -> list[str]:
-    tests = ["begin_fast_call(&call, context, op, args, result)"]
+    tests = []
     for i, argument in enumerate(schema.arguments):
         if argument.is_tensor:
             kind = "list" if argument.is_list else "optional" if argument.is_optional else "tensor"
@@ -26,6 +27,17 @@ def _tests(schema: Schema) -> list[str]:
         elif argument.base == "Device":
             tests.append(f"note_device(&args[{i}], &devices)")
     return [*tests, "place_fast_call(&call, devices)"]
+
+
+def _typing(quick: QuickRule | None) -> list[str]:
+    if not quick:
+        return ["if (UNLIKELY(!types_as_given(context, op, args, call.dtypes))) goto unusual;"]
+    return [
+        "const tinfer_dtype default_dtype = context->default_dtype;",
+        "tinfer_dtype *dtypes = call.dtypes;",
+        "(void)default_dtype;",
+        *quick.statements("op->usual_dtypes"),
+    ]
 
 
 def ends_functional(row: Row, binding: Binding) -> bool:
@@ -65,22 +77,29 @@ class Entries:
             name = f"args[{schema.positions[operand]}]"
         return OPERAND_TYPES[c_type].conversion.format(f"(&{name})")
 
-    def name_for(self, row: Row, binding: Binding) -> str:
+    def fields_for(self, row: Row, binding: Binding) -> dict[str, object]:
         family, schema, ending = self._families[binding.family], row.schema, _ending(row, binding)
         if not family.hot or ending is None:
-            return ANY_ROW
+            return {"entry": ANY_ROW}
+        quick = quick_rule(row)
+        # Conditions differ from row to row, and would give each an entry of its own.
+        quick = None if quick and quick.weighs_conditions else quick
         pairs = zip(binding.operands, family.operands.values(), strict=True)
         operands = ["&call", *(self._operand(*pair, schema) for pair in pairs)]
         statements = [
             "rule_call call;",
             "device_bits devices = 0;",
+            *_typing(quick),
+            "begin_call(&call, context, op, args, result);",
             f"if (UNLIKELY(!({' && '.join(_tests(schema))})))",
             "    return leave_fast_path(&call);",
             f"tinfer_status status = {family.name}({', '.join(operands)});",
             f"return {ending};",
+            f"unusual: return {ANY_ROW}(context, op, args, result);",
         ]
         body = "".join(f"    {statement}\n" for statement in statements)
-        return self._names.setdefault(body, f"enter_{family.name}_{len(self._names)}")
+        name = self._names.setdefault(body, f"enter_{family.name}_{len(self._names)}")
+        return {"entry": name, "usual_dtypes": quick.usual_dtypes if quick else 0}
 
     def declarations(self) -> list[str]:
         return [f"op_entry {name};" for name in [ANY_ROW, *self._names.values()]]
@@ -88,7 +107,7 @@ class Entries:
     def source(self, inlined: list[str]) -> str:
         return "\n".join(
             [
-                '#include "infer/fast_path.h"\n',
+                '#include "infer/fast_path.h"\n#include "rules/kit/usual_calls.h"\n',
                 *(f'#include "{source}"' for source in inlined),
                 *(f"static const tinfer_value {n} = {v};" for v, n in self._constants.items()),
                 *(

@@ -118,7 +118,7 @@ class _RowWriter:
         if binding and not binding.item_op:
             fields["shape"] = rule_name(binding.family)
             if not self._needs_general_path(row.schema):
-                fields["entry"] = self.entries.name_for(row, binding)
+                fields |= self.entries.fields_for(row, binding)
         return fields
 
     def row(self, stored: StoredRow) -> str:

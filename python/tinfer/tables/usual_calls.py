@@ -86,7 +86,11 @@ class Usual:
         sets = [self.possible(each) for each in kept]
         dtypes = reduce(or_, sets)
         # A wrapped f64 or c128 has the precision of the default dtype.
-        if not _is_single(dtypes) or dtypes & ~(USUAL | NONE) or (dtypes & (F64 | C128) and not led):
+        if (
+            not _is_single(dtypes)
+            or dtypes & ~(USUAL | NONE)
+            or (dtypes & (F64 | C128) and not led)
+        ):
             return EVERYTHING
         return dtypes if all(each & NONE for each in sets) else dtypes & ~NONE
 

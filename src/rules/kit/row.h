@@ -122,6 +122,7 @@ struct tinfer_op {
     shape_rule *shape;   /* null: no shape rule */
     const op_table *table;
     uint64_t tensor_arguments; /* a bit for each tensor, or list of them */
+    uint32_t usual_dtypes;     /* of the leader, where the entry types usual calls itself */
     uint32_t bound;            /* in `indices` */
     table_set absent_from;     /* the tables in which this is not the overload's row */
     uint16_t flags;
