@@ -47,6 +47,7 @@ def _ratios(figures: Figures) -> dict[str, float]:
         "dtype_vs_meta": ratios_of(micro, "meta", "dtype"),
         "tensorimpl_vs_meta": ratios_of(micro, "meta_tensorimpl", "tensorimpl"),
         "python_vs_fake": [figures["python"]["python_vs_fake"]] if "python" in figures else [],
+        **{key: [timed["ratio"]] for key, timed in figures.get("meta", {}).items()},
         "two_threads": ratios_of(figures["threads"], "tinfer", "two_threads"),
         "two_threads_control": ratios_of(figures["threads"], "control", "control_on_two"),
         "basic_ops_vs_meta": ratios_of(basic, "meta", "tinfer"),
@@ -83,5 +84,6 @@ def gather(build: Path, with_torch: bool) -> Figures:
     if with_torch:
         figures["python"] = json.loads(_output(sys.executable, HERE / "python_peer.py"))
         figures["training_step"] = json.loads(_output(sys.executable, HERE / "delayed_peer.py"))
+        figures["meta"] = json.loads(_output(sys.executable, HERE / "meta_peer.py"))
         figures["onnx"] = json.loads(_output(sys.executable, HERE / "onnx_peer.py"))
     return {"ratios": _ratios(figures)} | figures
