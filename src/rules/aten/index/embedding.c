@@ -115,7 +115,8 @@ RULE embedding_bag(rule_call *call, tensor weight, tensor indices, tensor offset
 static tinfer_status require_bag_starts(rule_call *call, tensor indices, tensor offsets)
 {
     TRY(require_dim(call, indices, 0));
-    return raising(call, TINFER_INDEX_ERROR, require_rank_between(call, offsets, 0, 1));
+    TRY_AS(INDEX_ERROR, require_rank_between(call, offsets, 0, 1));
+    return require_rank(call, offsets, 1);
 }
 
 /* The backward kernels pick from it with index_select, once for each index. */

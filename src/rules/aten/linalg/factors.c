@@ -75,16 +75,18 @@ COLD_RULE linalg_lu(rule_call *call, tensor self, bool pivot)
     return output_unpacked_lu(call, self, true, pivot);
 }
 
-/* The kernel reads as many pivots as the diagonal is long, for each row that `pivots` has, and does
- * not compare the batches. */
+/* The kernel reads as many pivots as the diagonal is long, for each row that `pivots` has, so a
+ * smaller batch of them passes. */
 COLD_RULE lu_unpack(rule_call *call, tensor factors, tensor pivots, bool triangles,
                     bool permutation)
 {
     TRY(decline_expanded_destinations(call));
     TRY(require_matrices(call, factors));
     if (permutation && !is_surely_empty(factors)) {
-        TRY(unchecked(require_rank_at_least(call, pivots, 1)));
-        TRY(unchecked(require_filled_dims(call, pivots, ~DIM_BIT(pivots->rank - 1))));
+        TRY(unchecked(require_rank_between(call, pivots, 1, factors->rank - 1)));
+        for (int i = 2; i <= pivots->rank; i++)
+            TRY(unchecked(require_at_least(call, size_at(factors, -i - 1), size_at(pivots, -i),
+                                           "each size of the factors' batch")));
         TRY(unchecked(require_at_least(call, size_at(pivots, -1), diagonal_length(call, factors),
                                        "the number of pivots for a matrix")));
     }

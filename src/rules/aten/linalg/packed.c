@@ -87,8 +87,7 @@ static tinfer_status require_scale(rule_call *call, tensor_list scales, int_list
 
     REQUIRE(scales.count == 1 && recipe.count == 1 && (uint64_t)recipe.items[0] <= SCALED_BY_LINE,
             "expected one scale for each matrix, or for each of its lines");
-    for (int i = 0; i < swizzle.count; i++)
-        REQUIRE(swizzle.items[i] == 0, "expected no swizzle on the CPU");
+    REQUIRE(!swizzle.count || swizzle.items[0] == 0, "expected no swizzle on the CPU");
     scale = tensor_at(scales, 0);
     if (recipe.items[0] == SCALED_AS_A_WHOLE)
         return require_element_count(call, scale, 1);

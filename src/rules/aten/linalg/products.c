@@ -107,8 +107,14 @@ RULE addbmm(rule_call *call, tensor left, tensor right, tensor bias, scalar_valu
 RULE addbmm_in_place(rule_call *call, tensor left, tensor right, tensor bias, scalar_value beta)
 {
     LET(sum, addbmm(call, left, right, bias, beta));
-    if (!same_sizes(call, sizes_of(sum), sizes_of(bias)))
+    if (!same_sizes(call, sizes_of(sum), sizes_of(bias))) {
+        /* The kernel then copies the bias onto its own elements, under other strides. */
+        if (dim_equal(call, element_count(call, bias), element_count(call, sum)))
+            return decline(call,
+                           "whether the kernel sees {a} overlap itself once resized is not known",
+                           ARG(bias));
         return output_argument_as(call, bias, sum);
+    }
     /* Without a batch, beta decides whether an expanded bias is noticed. */
     TRY(left->sizes[0] ? require_no_overlap(call, bias)
                        : unchecked(require_no_overlap(call, bias)));
@@ -229,7 +235,8 @@ COLD_RULE bilinear(rule_call *call, tensor left, tensor right, tensor weight, op
 
     TRY(require_dim(call, left, -1));
     TRY(require_dim(call, weight, 2));
-    TRY(require_rank(call, weight, 3));
+    TRY(is_surely_empty(left) ? unchecked(require_rank(call, weight, 3))
+                              : require_rank(call, weight, 3));
     TRY(require_same_size(call, left, -1, weight, 1));
     shape_set(&sizes, sizes_of(left));
     sizes.sizes[left->rank - 1] = weight->sizes[2];

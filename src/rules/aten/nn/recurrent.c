@@ -178,7 +178,7 @@ static tinfer_status check_packing(rule_call *call, tensor input, tensor batch_s
 static COLD tinfer_status refuse_odd_input(rule_call *call, int64_t gates, tensor input,
                                            tensor_list parameters, int rank)
 {
-    TRY(require_dim(call, input, gates == LSTM_GATES && rank == 3 ? 2 : 0));
+    TRY(require_dim(call, input, 0));
     if (gates != LSTM_GATES && parameters.count) {
         LET(gate_inputs, linear(call, input, tensor_at(parameters, 0), NULL));
     }
@@ -201,10 +201,13 @@ RULE recurrent_layers(rule_call *call, int64_t gates, tensor input, optional_ten
         TRY(require_dim(call, states[i], gates == LSTM_GATES ? 2 : 0));
     if (batch_sizes) {
         TRY(require_dim(call, batch_sizes, 0));
-        TRY(require_rank(call, batch_sizes, 1));
+        TRY(unchecked(require_rank(call, batch_sizes, 1)));
     }
+    LET(steps, batch_first ? transposed(call, input, 0, 1) : output_same(call, input));
     if (input->rank != (batch_sizes ? 2 : 3))
-        return refuse_odd_input(call, gates, input, parameters, batch_sizes ? 2 : 3);
+        return refuse_odd_input(call, gates, steps, parameters, batch_sizes ? 2 : 3);
+    if (gates != LSTM_GATES)
+        TRY(unchecked(require_rank_between(call, states[0], 0, 3)));
     TRY(require_rank(call, states[0], 3));
     TRY(require_rank(call, states[1], 3));
     TRY(require_at_least(call, input->sizes[batch_first], 1, "the sequence length"));
@@ -215,7 +218,6 @@ RULE recurrent_layers(rule_call *call, int64_t gates, tensor input, optional_ten
                             DIMS(states[0]->sizes[0],
                                  batch_sizes ? states[0]->sizes[1] : input->sizes[!batch_first],
                                  states[i]->sizes[2])));
-    LET(steps, batch_first ? transposed(call, input, 0, 1) : output_same(call, input));
     TRY(check_layers(call, gates, steps, states, parameters, has_biases, layers, directions));
     REQUIRE(!training || layers == 1 || (dropout >= 0 && dropout <= 1),
             "expected dropout to be in [0, 1], but got {f}", REAL(dropout));

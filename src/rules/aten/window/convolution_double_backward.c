@@ -97,6 +97,14 @@ static tinfer_status input_gradient(rule_call *call, tensor weight_grad, tensor 
     return crop_to(call, input);
 }
 
+static bool has_padding(rule_call *call, int_list padding)
+{
+    for (int i = 0; i < padding.count; i++)
+        if (!usually_equal(call, padding.items[i], 0))
+            return true;
+    return false;
+}
+
 /* Takes gradients for the three results of convolution_backward, and gives those of its operands.
  */
 COLD_RULE convolution_double_backward(rule_call *call, optional_tensor input_grad,
@@ -128,7 +136,8 @@ COLD_RULE convolution_double_backward(rule_call *call, optional_tensor input_gra
         require_sizes(call, grad, INTS(sizes, input->rank)) != TINFER_OK ||
         (input_grad && require_sizes(call, input_grad, sizes_of(input)) != TINFER_OK) ||
         (weight_grad && require_sizes(call, weight_grad, sizes_of(weight)) != TINFER_OK) ||
-        (bias_grad && bias_grad->rank != 1))
+        (bias_grad && bias_grad->rank != 1) ||
+        (!is_transposed && has_padding(call, output_padding)))
         return decline(call, "what the kernel does with operands that are not those of one "
                              "convolution is not known");
     if (bias_grad) {
