@@ -24,6 +24,7 @@ _UNCHECKED = re.compile(
     r"^_foreach_copy$"
 )
 _AMPLE_WORKSPACE = 65536
+_LSTM_GATES = 4
 
 
 def may_come_from_contents(call: Call, error: str) -> bool:
@@ -47,8 +48,20 @@ def is_unchecked(call: Call) -> bool:
 
 
 def may_corrupt_the_heap(call: Call) -> bool:
-    """oneDNN chooses the size of an LSTM's workspace, and overruns a smaller one."""
+    """oneDNN overruns an LSTM's workspace that is smaller than it chooses, and the gradient of a
+    weight or state that is smaller than the layer. Later calls then fail for no fault of theirs."""
     if call.schema.name != "mkldnn_rnn_layer_backward":
         return False
-    workspace = call["workspace"]
-    return not isinstance(workspace, Tensor) or workspace.storage_numel < _AMPLE_WORKSPACE
+    source, workspace, width = call["input"], call["workspace"], call["hidden_size"]
+    if not isinstance(workspace, Tensor) or workspace.storage_numel < _AMPLE_WORKSPACE:
+        return True
+    if not isinstance(source, Tensor) or source.rank < 3:
+        return False
+    _, batch, features, *_ = source.sizes
+    needed = {
+        "weight1": _LSTM_GATES * width * features,
+        "weight2": _LSTM_GATES * width * width,
+        "hx_": batch * width,
+        "cx_tmp": batch * width,
+    }
+    return any(isinstance(call[n], Tensor) and call[n].numel < least for n, least in needed.items())

@@ -129,6 +129,7 @@ static tinfer_status check_layers(rule_call *call, int64_t gates, tensor input,
     tinfer_dim hidden = states[0]->sizes[2], width = states[1]->sizes[2];
     tinfer_dim cells = dim_mul(call, layers, directions);
     bool mixed = mixes_dtypes(input, states, parameters);
+    /* The count of parameters tells what to expect of two symbols. */
     bool projects = parameters.count == dim_mul(call, cells, 2 + 2 * has_biases)
                         ? !usually_equal(call, hidden, width)
                         : !dim_equal(call, hidden, width);
