@@ -35,8 +35,11 @@ ALWAYS_INLINE tinfer_status require_element_index(rule_call *call, tensor self, 
 
 HOT_RULE gathered(rule_call *call, tensor self, int64_t dim, tensor index)
 {
+    draft result;
+
     TRY(require_element_index(call, self, dim, index));
-    TRY(output_contiguous(call, sizes_of(index)));
+    TRY(begin_draft(call, index->rank, &result));
+    TRY(finish_dense(call, result, index->sizes, NULL));
     TRY(require_disjoint(call, self));
     return require_out_apart(call, 0, index);
 }

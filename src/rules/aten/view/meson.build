@@ -1,4 +1,12 @@
-hot_sources += files('alias.c', 'expand.c', 'join.c', 'permute.c', 'reshape.c', 'slice.c')
+hot_sources += files(
+  'alias.c',
+  'expand.c',
+  'join.c',
+  'permute.c',
+  'reshape.c',
+  'slice.c',
+  'triangle.c',
+)
 family_sources += files(
   'contents.c',
   'diagonal.c',
