@@ -177,6 +177,16 @@ static COLD bool is_nested(rule_call *call, tensor self, int_list sizes)
     return true;
 }
 
+/* Breaks a tie between strides. In a nested layout a symbol counts as longer than 1, unasked. */
+static bool is_longer(rule_call *call, const iteration *sorted, int dim, int other)
+{
+    tinfer_dim size = sorted->sizes.items[dim], other_size = sorted->sizes.items[other];
+
+    if (sorted->nested && (size == 1 || other_size == 1))
+        return size != 1;
+    return dim_less(call, other_size, size);
+}
+
 /* Positive when `inner` belongs outside `outer`, negative when inside, 0 when nothing tells. */
 static int compare_dims(rule_call *call, const iteration *sorted, int inner, int outer)
 {
@@ -197,9 +207,7 @@ static int compare_dims(rule_call *call, const iteration *sorted, int inner, int
             return -1;
         if (dim_less(call, outer_stride, inner_stride))
             return 1;
-        if (sorted->nested && (sorted->sizes.items[inner] == 1 || sorted->sizes.items[outer] == 1)
-                ? sorted->sizes.items[inner] != 1
-                : dim_less(call, sorted->sizes.items[outer], sorted->sizes.items[inner]))
+        if (is_longer(call, sorted, inner, outer))
             return 1;
     }
     return 0;

@@ -112,15 +112,16 @@ RULE is_contiguous_value(rule_call *call, tensor self, memory_format format)
 /* at::MemOverlap: no, yes, or too hard to tell. */
 COLD_RULE debug_has_internal_overlap(rule_call *call, tensor self)
 {
+    enum { NO_OVERLAP, OVERLAPS, TOO_HARD }; /* at::MemOverlap */
     tinfer_dim dense[MAX_RANK];
     bool has_gaps = false;
 
     preserved_strides(call, self, dense);
     for (int i = 0; i < self->rank; i++)
         has_gaps = has_gaps || breaks_run(call, self, i, dense[i]);
-    return output_dim(call, is_expanded(call, self)             ? 1
-                            : has_gaps && !is_empty(call, self) ? 2
-                                                                : 0);
+    if (is_expanded(call, self))
+        return output_dim(call, OVERLAPS);
+    return output_dim(call, has_gaps && !is_empty(call, self) ? TOO_HARD : NO_OVERLAP);
 }
 
 RULE is_conj(rule_call *call, tensor self)

@@ -130,11 +130,12 @@ COLD_RULE randperm(rule_call *call, tinfer_dim n)
 
     TRY(require_at_least(call, n, 0, "n"));
     TRY(require_countable(call, dtype, dim_max(call, dim_sub(call, n, 1), 0)));
-    if (is_floating(dtype) && dtype != TINFER_BF16)
-        REQUIRE(must_be_at_most(call, dim_sub(call, n, 1),
-                                INT64_C(2)
-                                    << (int)dtype_property(dtype, TINFER_PROPERTY_MANTISSA_BITS)),
+    if (is_floating(dtype) && dtype != TINFER_BF16) {
+        int bits = (int)dtype_property(dtype, TINFER_PROPERTY_MANTISSA_BITS);
+
+        REQUIRE(must_be_at_most(call, dim_sub(call, n, 1), INT64_C(2) << bits),
                 "{t} cannot count to {}", dtype, n);
+    }
     return output_contiguous(call, DIMS(n));
 }
 

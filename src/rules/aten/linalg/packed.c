@@ -59,7 +59,6 @@ COLD_RULE grouped_mm(rule_call *call, tensor left, tensor right, optional_tensor
 COLD_RULE scaled_mm(rule_call *call, tensor left, tensor right, tensor left_scale,
                     tensor right_scale, optional_tensor bias, optional_tensor result_scale)
 {
-
     TRY(require_rank(call, left, 2));
     TRY(require_rank(call, right, 2));
     if (!dim_equal(call, element_count(call, left_scale), 1) ||

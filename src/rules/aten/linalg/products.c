@@ -30,7 +30,6 @@ RULE dot_product(rule_call *call, tensor left, tensor right, bool conjugates)
 
 RULE mv(rule_call *call, tensor matrix, tensor vector)
 {
-
     TRY(require_dim(call, matrix, 0));
     TRY(require_rank(call, matrix, 2));
     TRY(require_rank(call, vector, 1));
@@ -67,7 +66,6 @@ RULE biased_product_out(rule_call *call, int64_t rank, tensor left, tensor right
 /* For an empty matrix the kernel scales the bias alone, and the result is resized to that. */
 RULE addmv(rule_call *call, tensor matrix, tensor vector, tensor bias, scalar_value beta)
 {
-
     TRY(require_rank(call, matrix, 2));
     /* The kernel's message about sizes that do not fit quotes the bias's. */
     if (!bias->rank && vector->rank == 1)

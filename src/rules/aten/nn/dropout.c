@@ -27,9 +27,7 @@ RULE dropout(rule_call *call, tensor input, double p, bool training, bool by_cha
 /* `training` is True unless it is False. */
 RULE native_dropout(rule_call *call, tensor input, double p, any_value training)
 {
-
     if (is_empty(call, input)) {
-
         TRY(output_same(call, input));
         return output_like(call, input, NO_FORMAT);
     }

@@ -10,7 +10,6 @@ static bool is_outer_dim(tensor v, int64_t dim)
 
 static tinfer_status require_outer_dim(rule_call *call, tensor v, int64_t dim)
 {
-
     REQUIRE(is_outer_dim(v, dim), "expected dim to be the first or the last, but got {}", dim);
     return require_dim(call, v, 0);
 }

@@ -44,12 +44,12 @@ static tinfer_status finish_finer(rule_call *call, draft result, tensor self, in
 static tinfer_status finish_coarser(rule_call *call, draft result, tensor self, int64_t ratio,
                                     bool size_one_is_free)
 {
-    REQUIRE(must_equal(call, dim_mod(call, self->offset, ratio), 0),
+    REQUIRE(must_be_multiple(call, self->offset, ratio),
             "expected the offset of {a} to be a multiple of {}, but got {}", ARG(self), ratio,
             self->offset);
     for (int i = 0; i < self->rank - 1; i++) {
         REQUIRE((size_one_is_free && self->sizes[i] == 1) ||
-                    must_equal(call, dim_mod(call, self->strides[i], ratio), 0),
+                    must_be_multiple(call, self->strides[i], ratio),
                 "expected the stride of {a} at dim {} to be a multiple of {}, but got {}",
                 ARG(self), i, ratio, self->strides[i]);
         result.strides[i] = dim_div(call, self->strides[i], ratio);
@@ -85,7 +85,7 @@ RULE viewed_as_dtype(rule_call *call, tensor self, tinfer_dtype dtype)
         return finish_finer(call, result, self, last, ratio);
     }
     ratio = dim_div(call, new_size, old_size);
-    REQUIRE(must_equal(call, dim_mod(call, self->sizes[last], ratio), 0),
+    REQUIRE(must_be_multiple(call, self->sizes[last], ratio),
             "expected the last size of {a} to be a multiple of {} to view it as {t}, but got {}",
             ARG(self), ratio, dtype, self->sizes[last]);
     result.sizes[last] = dim_div(call, self->sizes[last], ratio);

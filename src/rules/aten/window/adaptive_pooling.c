@@ -48,7 +48,6 @@ RULE adaptive_avg_pool(rule_call *call, int64_t space, tensor self, int_list siz
 
 static tinfer_status check_gradient(rule_call *call, int64_t space, tensor grad, tensor self)
 {
-
     TRY(require_image_rank(call, grad, space));
     TRY(require_filled_from(call, grad, 1));
     TRY(require_rank(call, self, grad->rank));
