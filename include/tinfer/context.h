@@ -2,7 +2,7 @@
  *
  * Functions that infer, look up or format take a null context as one with the default options.
  * Threads may share a context while none of them changes it. Setting an option and registering an
- * operator change it, as does any call with a symbolic size or of an ONNX operator. */
+ * operator change it, as does any call of an ONNX operator, or that takes or makes a symbol. */
 #ifndef TINFER_CONTEXT_H
 #define TINFER_CONTEXT_H
 

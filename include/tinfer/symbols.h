@@ -125,7 +125,7 @@ TINFER_API tinfer_status tinfer_assumptions_restate(tinfer_context *context, siz
  */
 TINFER_API void tinfer_assumptions_keep(tinfer_context *context, size_t count);
 
-/* A moment in a context's life. Its contents are the library's own. */
+/* A moment in a context's life. All zeros is its start; other contents are the library's own. */
 typedef struct tinfer_mark {
     uint64_t counts[3];
 } tinfer_mark;
