@@ -33,8 +33,11 @@ tinfer_status tinfer_dim_set_hint(tinfer_context *context, tinfer_dim symbol, in
     expression *found = expression_of(context->symbols, symbol);
 
     /* A symbol whose bounds meet is a number. */
-    if (is_number(symbol) && symbol == value)
-        return TINFER_OK;
+    if (is_number(symbol))
+        return symbol == value ? TINFER_OK
+                               : tinfer_error_set(error, TINFER_INVALID,
+                                                  "the hint %lld is given to a size that is %lld",
+                                                  (long long)value, (long long)symbol);
     if (!found || found->kind != SYMBOL)
         return tinfer_error_set(error, TINFER_INVALID, "only a lone symbol takes a hint");
     if (value < found->declared.least || value > found->declared.most)
