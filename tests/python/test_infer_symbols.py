@@ -117,7 +117,7 @@ def test_a_mistake_is_a_value_error_that_changes_nothing(mistake):
 def test_a_rule_in_python_is_not_asked_about_symbols():
     library = torch.library.Library("tinfer_symbols", "DEF")
     library.define("twice(Tensor x) -> Tensor")
-    tinfer.register("tinfer_symbols::twice", lambda x: tinfer.TensorSpec([2 * x.size[0]]))
+    tinfer.register("tinfer_symbols::twice")(lambda x: tinfer.TensorSpec([2 * x.size[0]]))
     assert tinfer.infer("tinfer_symbols::twice", "f32[3]").size == (6,)
     with pytest.raises(tinfer.UnknownResultError):
         tinfer.infer("tinfer_symbols::twice", "f32[n]")

@@ -17,7 +17,8 @@ void declare_names(tinfer_context *context, py::handle text)
     py::object words = py::module_::import("re").attr("findall")(R"re("([^"]*)"|(\w+))re", text);
     tinfer_dim unused = 0;
 
-    for (const auto &[quoted, bare] : words.cast<std::vector<std::pair<std::string, std::string>>>())
+    for (const auto &[quoted, bare] :
+         words.cast<std::vector<std::pair<std::string, std::string>>>())
         tinfer_dim_symbol(context, (quoted + bare).c_str(), INT64_MIN, INT64_MAX, &unused, nullptr);
 }
 
