@@ -162,8 +162,8 @@ public:
     ~SymIntCall();
 
     /* After TINFER_OK the ShapeEnv has the guards that the answer rests on. A choice that hangs on
-     * an unbacked size gives TINFER_NO_RULE, and so does a view that would bring a minimum, a
-     * maximum or a division by a symbol into its sizes. */
+     * an unbacked size gives TINFER_NO_RULE, and so does a call that would bring a minimum, a
+     * maximum or a division by a symbol into a guard or into a view's sizes. */
     tinfer_status infer(tinfer_context *context = shared_context());
 
     /* Where an argument was symbolic, new tensors get meta storages and `backend` is not asked. */

@@ -148,22 +148,31 @@ bool is_intricate(const tinfer_context *context, tinfer_dim size)
            std::ranges::adjacent_find(text, divides_by_symbol) != text.end();
 }
 
-/* For `x[:n]` or `x.view(n, -1)` a rule gives one expression for all cases. A ShapeEnv can prove
- * little of that, and would add a guard for each later question, where PyTorch's own view adds one
- * that makes the size plain. */
-const char *objection_to(const tinfer_context *context, c10::ArrayRef<tinfer_value> args,
-                         const tinfer_result &result)
+bool has_new_intricate_size(const tinfer_context *context, const tinfer_tensor &view,
+                            const tinfer_tensor &base)
 {
-    for (const tinfer_output &output : c10::ArrayRef(result.outputs, result.count)) {
-        if (output.kind != TINFER_OUTPUT_VIEW)
-            continue;
+    return std::ranges::any_of(sizes_of(view), [&](tinfer_dim size) {
+        return std::ranges::count(sizes_of(base), size) == 0 && is_intricate(context, size);
+    });
+}
 
-        c10::IntArrayRef given = sizes_of(*item_of(args[output.argument], output.item).as.tensor);
+/* For `x[:n]` or `x.view(n, -1)` a rule gives one expression for all cases. A ShapeEnv can prove
+ * little of that, and would add a guard for each later question, where PyTorch's own code adds one
+ * that makes the size plain. */
+const char *objection_to(const tinfer_context *context, size_t first_assumption,
+                         c10::ArrayRef<tinfer_value> args, const tinfer_result &result)
+{
+    for (size_t i = first_assumption; i < tinfer_assumption_count(context); i++) {
+        tinfer_assumption made = tinfer_assumption_get(context, i);
 
-        for (tinfer_dim size : sizes_of(output.tensor))
-            if (std::ranges::find(given, size) == given.end() && is_intricate(context, size))
-                return "a size of the view is too intricate for a ShapeEnv";
+        if (is_intricate(context, made.left) || is_intricate(context, made.right))
+            return "a guard is too intricate for a ShapeEnv";
     }
+    for (const tinfer_output &output : c10::ArrayRef(result.outputs, result.count))
+        if (output.kind == TINFER_OUTPUT_VIEW &&
+            has_new_intricate_size(context, output.tensor,
+                                   *item_of(args[output.argument], output.item).as.tensor))
+            return "a size of the view is too intricate for a ShapeEnv";
     return makes_quantized(result) ? "its result is quantized" : nullptr;
 }
 

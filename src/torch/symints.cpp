@@ -95,7 +95,7 @@ tinfer_status SymbolicCall::infer(Memory &memory, const tinfer_context *options,
 
     tinfer_status status = infer_in(memory, symbols, op, args, result);
     const char *objected =
-        status == TINFER_OK && objection ? objection(symbols, args, result) : nullptr;
+        status == TINFER_OK && objection ? objection(symbols, assumed, args, result) : nullptr;
 
     if (status == TINFER_OK && !objected &&
         (tinfer_assumption_count(symbols) == assumed || sizes_->commit(assumed)))

@@ -55,8 +55,8 @@ public:
     bool describe(const c10::TensorImpl &impl, Memory &memory, tinfer_tensor &described);
 
     /* Why the caller would rather have no answer than this one, or null. */
-    using Objection = const char *(const tinfer_context *, c10::ArrayRef<tinfer_value> args,
-                                   const tinfer_result &);
+    using Objection = const char *(const tinfer_context *, size_t first_assumption,
+                                   c10::ArrayRef<tinfer_value> args, const tinfer_result &);
 
     /* As infer_in, under the target and options of `options`, for a call that is active. After
      * TINFER_OK the ShapeEnv has the guards, and after any other status none. A choice that hangs

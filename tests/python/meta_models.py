@@ -7,9 +7,11 @@ import runpy
 import sys
 import warnings
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import torch
+from torch._prims_common import suggest_memory_format
 from torch._subclasses.fake_tensor import FakeTensor
 from torch.utils._pytree import tree_leaves
 
@@ -18,24 +20,35 @@ import tinfer.meta
 MODELS = runpy.run_path(str(Path(__file__).parents[1] / "recorded" / "workloads.py"))["MODELS"]
 
 
+def channels_last():
+    model, inputs = MODELS["resnet"]()
+    order = {"memory_format": torch.channels_last}
+    return model.to(**order), {"x": inputs["x"].to(**order)}
+
+
+MODELS["channels_last"] = channels_last
+
+
 def build(name):
-    """The model, its inputs, and larger ones."""
     torch.manual_seed(0)
     model, inputs = MODELS[name]()
     if hasattr(model, "config"):
         model.config.use_cache = False
-    return model.eval(), inputs, {key: enlarged(value) for key, value in inputs.items()}
+    return model.eval(), inputs
 
 
-def dynamic_dims(tensor):
-    """The batch and the sequence, or an image's batch alone."""
-    return range(2 if tensor.dim() < 4 else 1)
+def dynamic_dims(inputs):
+    """The batch and the sequence, or the batch and the sides of an image."""
+    rank = next(iter(inputs.values())).dim()
+    return [0, 1] if rank < 4 else [0, *range(2, rank)]
 
 
-def enlarged(tensor):
-    for dim in dynamic_dims(tensor):
-        tensor = torch.cat([tensor, tensor.narrow(dim, 0, dim + 1)], dim)
-    return tensor
+def enlarged(inputs, dim):
+    def half_again(x):
+        larger = torch.cat([x, x.narrow(dim, 0, x.size(dim) // 2)], dim)
+        return larger.contiguous(memory_format=suggest_memory_format(x))
+
+    return {key: half_again(x) for key, x in inputs.items()}
 
 
 def results(model, inputs):
@@ -53,18 +66,33 @@ def guards_of(program):
     return {str(expression) for expression in [guard.expr for guard in env.guards] + deferred}
 
 
-def static_export(model, inputs, _):
+def attempt(action):
+    """Its result, and its exception."""
+    try:
+        return action(), None
+    except Exception as error:
+        return None, error
+
+
+def static_export(model, inputs):
     program = torch.export.export(model, (), inputs)
     for exported in program, program.run_decompositions():
         assert_same(results(exported.module(), inputs), results(model, inputs))
 
 
-def dynamic_export(model, inputs, larger):
-    dims = {key: dict.fromkeys(dynamic_dims(x), torch.export.Dim.AUTO) for key, x in inputs.items()}
-    program = torch.export.export(model, (), inputs, dynamic_shapes=dims)
-    guards = guards_of(program)
-    assert_same(results(program.module(), inputs), results(model, inputs))
-    return guards, lambda: assert_same(results(program.module(), larger), results(model, larger))
+def dynamic_export(model, inputs):
+    """The guards, and the dims that the program's own checks let grow."""
+    automatic = dict.fromkeys(dynamic_dims(inputs), torch.export.Dim.AUTO)
+    program = torch.export.export(model, (), inputs, dynamic_shapes=dict.fromkeys(inputs, automatic))
+    guards, free, module = guards_of(program), set(), program.module()
+    assert_same(results(module, inputs), results(model, inputs))
+    for dim in automatic:
+        larger = enlarged(inputs, dim)
+        found, refusal = attempt(partial(results, module, larger))
+        if not refusal:
+            assert_same(found, results(model, larger))
+            free.add(dim)
+    return guards, free
 
 
 def with_gradients(model, inputs, weights):
@@ -73,11 +101,11 @@ def with_gradients(model, inputs, weights):
 
 
 def compiled_by(backend, dynamic):
-    def check(model, inputs, larger):
+    def check(model, inputs):
         torch.compiler.reset()
         compiled = torch.compile(model, backend=backend, dynamic=dynamic)
         weights = [weight for weight in model.parameters() if weight.requires_grad]
-        for given in [inputs, larger] if dynamic else [inputs]:
+        for given in [inputs, enlarged(inputs, 0)] if dynamic else [inputs]:
             found, expected = (with_gradients(m, given, weights) for m in (compiled, model))
             assert_same(found, expected)
 
@@ -94,36 +122,25 @@ WAYS = {
 }
 
 
-def attempt(action):
-    """Its result, and its exception."""
-    try:
-        return action(), None
-    except Exception as error:
-        return None, error
-
-
-OK, BEYOND_PYTORCH, AT_ONE_SIZE = "ok", "fails without tinfer too", "ok, but as in PyTorch not larger"
-
-
 def verdict(name, way):
-    """One of those three, or what is wrong."""
+    """Whether the model does as well with tinfer.meta as without, and the words for it."""
 
     def run(switch):
         with switch, torch.compiler.config.patch(force_disable_caches=True):
             return attempt(lambda: WAYS[way](*build(name)))
 
     ours, error = run(tinfer.meta.enabled())
-    if not error and way != "dynamic_export":
-        return OK
+    if not (ours or error):
+        return True, "ok"
     theirs, their_error = run(nullcontext())
     if error:
-        return BEYOND_PYTORCH if their_error else repr(error)
-    (guards, run_larger), (their_guards, their_larger) = ours, theirs or ours
+        return bool(their_error), "fails without tinfer too" if their_error else repr(error)
+    (guards, free), (their_guards, their_free) = ours, theirs or ours
     if len(guards) > len(their_guards):
-        return f"has the guards {guards - their_guards}, and lacks {their_guards - guards}"
-    if error := attempt(run_larger)[1]:
-        return AT_ONE_SIZE if attempt(their_larger)[1] else repr(error)
-    return OK
+        return False, f"has the guards {guards - their_guards} for {their_guards - guards}"
+    if not free >= their_free:
+        return False, f"has fixed the dims {their_free - free}"
+    return True, f"ok, {len(guards)} guards for {len(their_guards)}, dynamic in dims {free}"
 
 
 def main():
@@ -137,9 +154,9 @@ def main():
     for name in options.models:
         for way in options.ways:
             before = tinfer.meta.fallbacks()
-            found = verdict(name, way)
-            faults += found not in (OK, BEYOND_PYTORCH, AT_ONE_SIZE)
-            print(f"{name} {way}: {found}", dict(tinfer.meta.fallbacks() - before), flush=True)
+            is_well, words = verdict(name, way)
+            faults += not is_well
+            print(f"{name} {way}: {words}", dict(tinfer.meta.fallbacks() - before), flush=True)
     sys.exit(faults > 0)
 
 
