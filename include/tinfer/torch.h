@@ -15,19 +15,17 @@ TINFER_API tinfer_status tinfer_torch_meta_fallback(void *user, tinfer_context *
                                                     size_t count, tinfer_result *result);
 
 /* Makes the rules libtorch's meta kernels, for all threads. What they decline goes to the kernels
- * that were there before. A second call only changes the target.
- *
- * Meta tensors then behave as `target` does, spelled as <tinfer/target.h> tells. A null one gives
- * the CPU's results, and rejects only what no device would accept.
+ * that were there before. A second call does nothing.
  *
  * As with any registration, no other thread may be inside a call on meta tensors meanwhile. */
-TINFER_API tinfer_status tinfer_torch_meta_enable(const char *target, tinfer_error *error);
+TINFER_API tinfer_status tinfer_torch_register_meta_kernels(tinfer_error *error);
 
 /* Puts libtorch's own kernels back, if they are not. */
-TINFER_API void tinfer_torch_meta_disable(void);
+TINFER_API void tinfer_torch_unregister_meta_kernels(void);
 
-/* tinfer_torch_meta_enable with a null target. */
-TINFER_API tinfer_status tinfer_torch_register_meta_kernels(tinfer_error *error);
+/* Makes those kernels behave as `target` does, spelled as <tinfer/target.h> tells. A null one, as
+ * at first, gives the CPU's results and rejects only what no device would accept. */
+TINFER_API tinfer_status tinfer_torch_set_meta_target(const char *target, tinfer_error *error);
 
 typedef enum tinfer_meta_counter {
     TINFER_META_RULE = 0,    /* calls that a rule answered or rejected */

@@ -19,8 +19,9 @@ from torch.utils._pytree import tree_leaves, tree_map
 import tinfer.meta
 from tinfer.prober.opinfo import entries
 
+AGREE, NEED_CONTENTS = "agree", "need contents"
 # What a tensor without contents raises when they are wanted.
-NEEDS_CONTENTS = re.compile(
+LACKS_CONTENTS = re.compile(
     r"DataDependentOutputException|DynamicOutputShapeException|UnsupportedOperatorException"
     r"|meta tensor|Meta tensor|on meta|meta kernel|'Meta' backend|data-independent|contents"
     r"|data is not allocated|without output_size|data pointer"
@@ -29,7 +30,7 @@ NEEDS_CONTENTS = re.compile(
 ABOUT_CONTENTS = re.compile(
     r"out of (bounds|range)|Expected all elements|must be (non-negative|smaller|between|positive)"
     r"|probability tensor|invalid multinomial|singular|positive-definite|ZeroDivision"
-    r"|invalid max index|offsets\[|non-negative|all elements of|target out of|without overflow"
+    r"|invalid max index|offsets\[|non-negative|all elements of|target out of|without overflow|ill-defined"
 )
 # On any device, these want their integers on the CPU.
 KEEP_INTEGERS_ON_THE_CPU = ("tensor_split",)
@@ -126,14 +127,15 @@ def told(found):
 
 
 def verdict(wanted, found):
-    """ "agree", "need contents", or how the two outcomes differ."""
-    if isinstance(found, Exception) and type(found) is type(wanted):
-        return "agree"
-    if isinstance(found, Exception) and NEEDS_CONTENTS.search(repr(found)):
-        return "need contents"
-    if isinstance(wanted, Exception) and ABOUT_CONTENTS.search(str(wanted)):
-        return "need contents"
-    return "agree" if wanted == found else f"eager gives {told(wanted)}, not {told(found)}"
+    """AGREE, NEED_CONTENTS, or how the two outcomes differ."""
+    if isinstance(found, Exception):
+        if type(found) is type(wanted):
+            return AGREE
+        if LACKS_CONTENTS.search(repr(found)):
+            return NEED_CONTENTS
+    elif isinstance(wanted, Exception) and ABOUT_CONTENTS.search(str(wanted)):
+        return NEED_CONTENTS
+    return AGREE if wanted == found else f"eager gives {told(wanted)}, not {told(found)}"
 
 
 def some(samples, choose, most):
@@ -189,7 +191,7 @@ def meant_for_a_gpu(entry, choose, most):
         for way, sample in runs:
             found = outcome(way, entry, sample, "meta")
             is_rejected = isinstance(found, Exception)
-            yield f"any {way.__name__}", sample, told(found) if is_rejected else "agree"
+            yield f"any {way.__name__}", sample, told(found) if is_rejected else AGREE
 
 
 def main():
@@ -211,11 +213,11 @@ def main():
         torch.manual_seed(options.seed)
         choose = random.Random(f"{options.seed} {entry.full_name}")
         for about, sample, found in check(entry, choose, options.most):
-            counts[found if found in ("agree", "need contents") else "differ"] += 1
-            if found not in ("agree", "need contents"):
+            counts[found if found in (AGREE, NEED_CONTENTS) else "differ"] += 1
+            if found not in (AGREE, NEED_CONTENTS):
                 print(f"{entry.full_name}: {about}: {found} [{sample.summary()[:300]}]", flush=True)
     print(f"{counts['differ']} of {counts.total()} programs differ,", end=" ")
-    print(f"and {counts['need contents']} need contents")
+    print(f"and {counts[NEED_CONTENTS]} need contents")
     sys.exit(counts["differ"] > 0)
 
 

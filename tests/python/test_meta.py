@@ -11,6 +11,7 @@ import torch
 from torch import nn
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._pytree import tree_leaves
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -115,6 +116,13 @@ def test_attention_has_the_strides_of_a_fused_kernel(target, without_contents):
     with meta.enabled(target), without_contents():
         found = attention()
     assert found.stride() == attention().stride() and found.requires_grad
+
+
+def test_attention_by_a_gpus_kernel_builds_unless_the_cpu_is_the_target():
+    with torch.device("meta"), sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):
+        assert meta.enabled()(attention)().shape == (2, 5, 4, 8)
+        with meta.enabled("cpu"), pytest.raises(RuntimeError, match="attention kernels"):
+            attention()
 
 
 def test_counting_operations_on_meta_tensors_still_sees_attention():

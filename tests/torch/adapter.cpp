@@ -292,19 +292,17 @@ Test(meta_kernels, follow_the_target_and_leave_libtorch_as_it_was)
     std::string table = handle_of("aten::mm").dumpState();
     tinfer_error error;
 
-    cr_expect_eq(tinfer_torch_meta_enable("abacus", &error), TINFER_INVALID);
-    cr_expect(handle_of("aten::mm").dumpState() == table);
-
-    cr_assert_eq(tinfer_torch_meta_enable(nullptr, &error), TINFER_OK);
+    cr_expect_eq(tinfer_torch_set_meta_target("abacus", &error), TINFER_INVALID);
+    cr_assert_eq(tinfer_torch_register_meta_kernels(&error), TINFER_OK);
     cr_expect(contains(thrown_by<c10::Error>([&] { x.mm(x.to(at::kDouble)); }), "aten::mm"));
     cr_expect(flags.mm(flags).scalar_type() == at::kBool);
     cr_expect_eq(tinfer_torch_meta_count(TINFER_META_RULE), 2);
     cr_expect_eq(tinfer_torch_meta_count(TINFER_META_FALLBACK), 1);
 
-    cr_assert_eq(tinfer_torch_meta_enable("cpu", &error), TINFER_OK);
+    cr_assert_eq(tinfer_torch_set_meta_target("cpu", &error), TINFER_OK);
     cr_expect(contains(thrown_by<c10::NotImplementedError>([&] { flags.mm(flags); }), "b8"));
 
-    tinfer_torch_meta_disable();
+    tinfer_torch_unregister_meta_kernels();
     cr_expect(handle_of("aten::mm").dumpState() == table);
     cr_expect(x.mm(x.to(at::kDouble)).is_meta());
     cr_expect(!thrown_by<c10::NotImplementedError>([&] { x.relu(); }).empty());

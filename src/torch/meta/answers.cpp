@@ -4,7 +4,6 @@
 #include "torch/meta/meta.hpp"
 
 #include <ATen/native/Resize.h>
-#include <tinfer/torch.h>
 
 namespace tinfer::meta
 {
@@ -12,45 +11,6 @@ namespace
 {
 
 thread_local bool is_without_rules;
-
-std::atomic<uint64_t> rule_count;
-
-struct Fallbacks {
-    std::mutex mutex;
-    std::unordered_map<c10::OperatorName, uint64_t> counts;
-};
-
-/* Like the targets, never destroyed: other threads may still dispatch while the process exits. */
-Fallbacks &counted_fallbacks()
-{
-    static auto *const counted = new Fallbacks;
-
-    return *counted;
-}
-
-void drop_fallback(tinfer_context *context)
-{
-    tinfer_context_set_fallback(context, nullptr, nullptr);
-}
-
-const Target &by_device()
-{
-    static const auto *const target = new Target("auto", drop_fallback);
-
-    return *target;
-}
-
-const Target &with_all_kernels()
-{
-    static const auto *const target = new Target("auto", [](tinfer_context *context) {
-        drop_fallback(context);
-        tinfer_context_assume_kernels(context, true);
-    });
-
-    return *target;
-}
-
-std::atomic<const Target *> named_target;
 
 class MetaStorages final : public Backend
 {
@@ -78,7 +38,7 @@ bool is_rejection(tinfer_status status)
 
 [[noreturn]] void reject(const Call &call)
 {
-    rule_count.fetch_add(1, std::memory_order_relaxed);
+    count_rule();
     call.raise();
 }
 
@@ -103,7 +63,7 @@ void finish(const c10::FunctionSchema &schema, const c10::Stack &stack, AnyCall 
 
     for (const tinfer_output &output : outputs_of(call))
         warn_of_resizing(schema, stack.data() + stack.size() - call.args().size(), output);
-    rule_count.fetch_add(1, std::memory_order_relaxed);
+    count_rule();
     call.finish(storages);
 }
 
@@ -119,7 +79,7 @@ template <class AnyCall> bool infer_on_meta(AnyCall &call, Otherwise otherwise)
     /* PyTorch's kernel knows some dtypes that no device takes, but few of the narrow floats. */
     if (status == TINFER_NO_KERNEL &&
         (otherwise != Otherwise::own_kernel || has_narrow_floats(call)))
-        status = call.infer(with_all_kernels().context());
+        status = call.infer(context_with_all_kernels());
     if (status != TINFER_OK && otherwise == Otherwise::nothing)
         reject(call);
     return status == TINFER_OK;
@@ -164,7 +124,7 @@ bool infer_on_fake(SymIntCall &call)
     if (types == meta_alone)
         return infer_on_meta(call, Otherwise::own_kernel);
 
-    tinfer_status status = call.infer(by_device().context());
+    tinfer_status status = call.infer(context_by_device());
 
     if (is_rejection(status) && std::popcount(types) <= 1)
         reject(call);
@@ -194,26 +154,6 @@ WithoutRules::~WithoutRules()
 bool WithoutRules::holds()
 {
     return is_without_rules;
-}
-
-void choose_target(const char *spelling)
-{
-    static auto *const known = new std::map<std::string, Target>;
-
-    named_target =
-        spelling ? &known->try_emplace(spelling, spelling, drop_fallback).first->second : nullptr;
-}
-
-bool stand_for_any_device()
-{
-    return !named_target;
-}
-
-tinfer_context *chosen_context()
-{
-    const Target *named = named_target;
-
-    return (named ? *named : by_device()).context();
 }
 
 bool suits_rules(const c10::OperatorHandle &handle)
@@ -254,33 +194,4 @@ bool answer_fake(const c10::OperatorHandle &handle, c10::Stack &stack, Devices &
     return true;
 }
 
-void count_fallback(const c10::OperatorHandle &handle)
-{
-    std::lock_guard lock(counted_fallbacks().mutex);
-
-    counted_fallbacks().counts[handle.operator_name()]++;
-}
-
-std::map<std::string, uint64_t> fallbacks()
-{
-    std::lock_guard lock(counted_fallbacks().mutex);
-    std::map<std::string, uint64_t> named;
-
-    for (const auto &[name, count] : counted_fallbacks().counts)
-        named[c10::toString(name)] = count;
-    return named;
-}
-
 } // namespace tinfer::meta
-
-uint64_t tinfer_torch_meta_count(tinfer_meta_counter counter)
-{
-    uint64_t total = 0;
-
-    if (counter == TINFER_META_RULE)
-        return tinfer::meta::rule_count;
-    if (counter == TINFER_META_FALLBACK)
-        for (const auto &[name, count] : tinfer::meta::fallbacks())
-            total += count;
-    return total;
-}

@@ -46,7 +46,7 @@ void attend(const c10::OperatorHandle &handle, c10::Stack &stack,
     Call call(handle, stack);
     tinfer_status status = call.infer(chosen_context());
 
-    if (status == TINFER_INVALID || (status == TINFER_NO_KERNEL && !stand_for_any_device()))
+    if ((status == TINFER_INVALID || status == TINFER_NO_KERNEL) && !stand_for_any_device())
         call.raise();
     if (status != TINFER_OK || !call.result().outputs->tensor.storage_bytes)
         return composite();

@@ -23,12 +23,12 @@ bool is_one_of(const Call &call, std::initializer_list<std::string_view> names)
     return std::ranges::find(names, tinfer_op_name(call.op())) != names.end();
 }
 
-/* A GPU takes more kinds of numbers for these, or has other options: drivers, blocks of scales,
- * half_to_float. */
+/* A GPU takes more kinds of numbers for these, or has other options: kernels, drivers, blocks of
+ * scales, half_to_float. */
 bool takes_more_on_gpu(const Call &call)
 {
     return is_one_of(call, {"histc", "nansum", "_linalg_svd", "linalg_lstsq", "_scaled_mm",
-                            "_scaled_mm_v2", "_grouped_mm"}) ||
+                            "_scaled_mm_v2", "_grouped_mm", "scaled_dot_product_attention"}) ||
            (has_narrow_floats(call) &&
             is_one_of(call, {"_softmax", "_log_softmax", "_softmax_backward_data",
                              "_log_softmax_backward_data"}));
@@ -39,7 +39,7 @@ bool is_product(const Call &call)
 {
     return is_one_of(call, {"mm", "bmm", "addmm", "addmm_", "baddbmm", "baddbmm_", "addbmm",
                             "addbmm_", "mv", "addmv", "addmv_", "dot", "vdot", "linear", "matmul",
-                            "convolution", "_convolution", "scaled_dot_product_attention"});
+                            "convolution", "_convolution"});
 }
 
 } // namespace

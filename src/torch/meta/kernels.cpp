@@ -26,7 +26,8 @@ Otherwise otherwise_of(const c10::OperatorHandle &handle)
     return is_explicit_composite(handle) ? Otherwise::composite : Otherwise::nothing;
 }
 
-/* Stands in for the kernel that an operator had at a key. */
+/* Stands in for the kernel that an operator had at a key. A call holds a reference to it, since
+ * another thread may withdraw it while a hidden kernel runs Python. */
 class StandIn : public c10::OperatorKernel
 {
 public:
@@ -105,21 +106,20 @@ bool wants_kernel(const c10::OperatorHandle &handle)
 class Switch
 {
 public:
-    void enable(const char *target)
+    void enable()
     {
+        const c10::OperatorHandle attention = c10::Dispatcher::singleton().findSchemaOrThrow(
+            "aten::scaled_dot_product_attention", "");
         std::lock_guard lock(mutex_);
 
-        choose_target(target);
         if (!registrations_.empty())
             return;
         if (aten_.empty())
             std::ranges::copy_if(aten_handles(), std::back_inserter(aten_), wants_kernel);
         for (const c10::OperatorHandle &handle : aten_)
-            stand_in<RuleKernel>(handle, Key::Meta);
+            registrations_.push_back(register_at<RuleKernel>(handle, Key::Meta));
         for (Key key : {Key::AutogradMeta, Key::Meta})
-            stand_in<AttentionKernel>(c10::Dispatcher::singleton().findSchemaOrThrow(
-                                          "aten::scaled_dot_product_attention", ""),
-                                      key);
+            registrations_.push_back(register_at<AttentionKernel>(attention, key));
         for (const c10::OperatorName &name : names_with_own_rules())
             cover_custom(name);
     }
@@ -149,11 +149,6 @@ private:
             c10::KernelFunction::makeFromBoxedKernel(
                 c10::BoxedKernel::makeFromFunctor(std::make_unique<Kernel>(handle, key))),
             std::nullopt, nullptr, "tinfer.meta");
-    }
-
-    template <class Kernel> void stand_in(const c10::OperatorHandle &handle, Key key)
-    {
-        registrations_.push_back(register_at<Kernel>(handle, key));
     }
 
     /* The operator may have been defined anew since it last had rules. */
@@ -188,24 +183,18 @@ void cover_if_enabled(const c10::OperatorName &name)
 
 } // namespace tinfer::meta
 
-tinfer_status tinfer_torch_meta_enable(const char *target, tinfer_error *error)
+tinfer_status tinfer_torch_register_meta_kernels(tinfer_error *error)
 {
     try {
-        tinfer::meta::the_switch().enable(target);
+        tinfer::meta::the_switch().enable();
         return TINFER_OK;
-    } catch (const c10::ValueError &unknown) {
-        return tinfer_error_set(error, TINFER_INVALID, "%s", unknown.what_without_backtrace());
     } catch (...) {
+        tinfer::meta::the_switch().disable();
         return tinfer::report_exception(error);
     }
 }
 
-void tinfer_torch_meta_disable(void)
+void tinfer_torch_unregister_meta_kernels(void)
 {
     tinfer::meta::the_switch().disable();
-}
-
-tinfer_status tinfer_torch_register_meta_kernels(tinfer_error *error)
-{
-    return tinfer_torch_meta_enable(nullptr, error);
 }

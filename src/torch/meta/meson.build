@@ -1,1 +1,9 @@
-torch_sources += files('answers.cpp', 'attention.cpp', 'fallback.cpp', 'gpu.cpp', 'kernels.cpp')
+torch_sources += files(
+  'answers.cpp',
+  'attention.cpp',
+  'counters.cpp',
+  'fallback.cpp',
+  'gpu.cpp',
+  'kernels.cpp',
+  'targets.cpp',
+)

@@ -8,14 +8,13 @@
 namespace tinfer::meta
 {
 
-/* What meta tensors behave like from now on; null for any device. Throws for an unknown target. */
-void choose_target(const char *spelling);
-
 /* Whether meta tensors have no named target. */
 bool stand_for_any_device();
 
-/* The context for meta tensors. It has no fallback, which would come back to the meta device. */
+/* For meta tensors, for fake ones, and for dtypes that the CPU has no kernel for. */
 tinfer_context *chosen_context();
+tinfer_context *context_by_device();
+tinfer_context *context_with_all_kernels();
 
 /* What would run on meta tensors without the rules. */
 enum class Otherwise { own_kernel, composite, nothing };
@@ -36,6 +35,8 @@ void attend(const c10::OperatorHandle &handle, c10::Stack &stack,
 
 /* For an operator that has just got rules of its own. */
 void cover_if_enabled(const c10::OperatorName &name);
+
+void count_rule();
 
 /* The rest is for the Python extension too. */
 #pragma GCC visibility push(default)

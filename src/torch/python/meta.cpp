@@ -178,10 +178,11 @@ py::object without_rules(const py::function &function, const py::args &args)
 void enable_meta(const std::optional<std::string> &target)
 {
     tinfer_error error;
-    tinfer_status status = tinfer_torch_meta_enable(target ? target->c_str() : nullptr, &error);
+    tinfer_status status = tinfer_torch_set_meta_target(target ? target->c_str() : nullptr, &error);
 
     TORCH_CHECK_VALUE(status != TINFER_INVALID, message_of(error));
-    TORCH_CHECK(status == TINFER_OK, message_of(error));
+    TORCH_CHECK(status == TINFER_OK && tinfer_torch_register_meta_kernels(&error) == TINFER_OK,
+                message_of(error));
 }
 
 } // namespace
@@ -190,7 +191,7 @@ void enable_meta(const std::optional<std::string> &target)
 void define_meta(py::module_ &module)
 {
     module.def("enable_meta", torch::wrap_pybind_function(enable_meta));
-    module.def("disable_meta", tinfer_torch_meta_disable);
+    module.def("disable_meta", tinfer_torch_unregister_meta_kernels);
     module.def("meta_counts", [] {
         return std::pair(tinfer_torch_meta_count(TINFER_META_RULE), meta::fallbacks());
     });
