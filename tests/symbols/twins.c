@@ -262,9 +262,8 @@ typedef struct tally {
     int calls, twins, compared, wrong;
 } tally;
 
-/* The first binding is the call's own sizes. */
-
-/* Without hints, the count of outputs may be open. Three dims of space with symbolic settings can pass the limit on an expression's terms. */
+/* Without hints, the count of outputs may be open. Three dims of space with symbolic settings can
+ * pass the limit on an expression's terms. */
 static bool may_be_declined(const twin *made, const answer *symbolic)
 {
     char message[400];
@@ -274,6 +273,17 @@ static bool may_be_declined(const twin *made, const answer *symbolic)
         return strstr(tinfer_op_name(made->op), "conv") &&
                strstr(message, "sizes that are not known");
     return strstr(message, "the number of outputs depends");
+}
+
+static bool has_no_verdict(const answer *got)
+{
+    return got->status == TINFER_NO_RULE || got->status == TINFER_BUFFER_TOO_SMALL;
+}
+
+/* Without hints, a symbol is taken for a size above 1. */
+static bool may_refuse_small_sizes(const twin *made, const answer *symbolic)
+{
+    return !is_answered(symbolic) && !made->kind.hints && made->kind.takes_small;
 }
 
 /* The twin was asked with the `first` binding in mind, so that one must meet the assumptions if it
@@ -293,10 +303,8 @@ static bool agrees_when_bound(const twin *made, const tinfer_value *args, const 
              (!is_answered(symbolic) || concrete.result.count == symbolic->result.count);
     for (size_t i = 0; agrees && is_answered(symbolic) && i < concrete.result.count; i++)
         agrees = same_output(made, &symbolic->result.outputs[i], &concrete.result.outputs[i]);
-    if (meets && (concrete.status == TINFER_NO_RULE || concrete.status == TINFER_BUFFER_TOO_SMALL))
+    if ((meets && has_no_verdict(&concrete)) || may_refuse_small_sizes(made, symbolic))
         agrees = true;
-    else if (!is_answered(symbolic) && !made->kind.hints && made->kind.takes_small)
-        agrees = true; /* without hints, a symbol is taken for a size above 1 */
     else if (symbolic->status == TINFER_NO_RULE)
         agrees = may_be_declined(made, symbolic);
     else
