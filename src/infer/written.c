@@ -72,9 +72,12 @@ static tinfer_status resize_destination(rule_call *call, tinfer_output *output, 
     return TINFER_OK;
 }
 
+/* No kernel minds that two destinations overlap each other. */
 static tinfer_status require_apart_from_inputs(rule_call *call, tensor written)
 {
-    uint64_t left = call->op->tensor_arguments;
+    const tinfer_op *op = call->op;
+    uint64_t destinations = ((UINT64_C(1) << op->destination_count) - 1) << op->first_destination;
+    uint64_t left = op->tensor_arguments & ~destinations;
 
     for (tensor input; (input = next_sharing_input(call, written, &left));)
         TRY(require_apart(call, written, input));

@@ -47,6 +47,24 @@ Test(overlap, kernels_that_start_with_a_copy)
         "linalg_solve_triangular.out(f32[2,2], f32[2,2]+1, upper=True, out=f32[2,2])", 1, 5));
 }
 
+Test(overlap, solvers_copy_only_to_a_destination_in_columns)
+{
+    cr_expect(
+        is_refused("linalg_lu_solve.out(f32[2,2], i32[2], f32[2,2]+1, out=f32[2,2][1,2])", 2, 5));
+    cr_expect(!is_refused("linalg_lu_solve.out(f32[2,2], i32[2], f32[2,2]+1, out=f32[2,2])", 2, 5));
+}
+
+Test(overlap, elementwise_steps)
+{
+    cr_expect(is_refused("ldexp.out(f32[4]+1, i32[4], out=f32[4])", 0, 2));
+    cr_expect(is_refused("addr.out(f32[2,2], f32[2]+1, f32[2], out=f32[2,2])", 1, 5));
+}
+
+Test(overlap, two_destinations_may_share_elements)
+{
+    cr_expect(!is_refused("aminmax.out(f32[2,3], dim=0, min=f32[3]+1, max=f32[3])", 3, 4));
+}
+
 Test(overlap, with_symbolic_sizes)
 {
     cr_expect(is_refused("add_.Tensor(f32[n+1], f32[n+1]+1)", 1, 0));

@@ -109,10 +109,10 @@ RULE is_contiguous_value(rule_call *call, tensor self, memory_format format)
     return output_bool(call, is_contiguous_in(call, self, format));
 }
 
-/* at::MemOverlap: no, yes, or too hard to tell. */
+/* The result is an at::MemOverlap. */
 COLD_RULE debug_has_internal_overlap(rule_call *call, tensor self)
 {
-    enum { NO_OVERLAP, OVERLAPS, TOO_HARD }; /* at::MemOverlap */
+    enum { NO_OVERLAP, OVERLAPS, TOO_HARD };
     tinfer_dim dense[MAX_RANK];
     bool has_gaps = false;
 

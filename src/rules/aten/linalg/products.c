@@ -128,6 +128,9 @@ RULE outer_product(rule_call *call, tensor left, tensor right, optional_tensor b
         return binary(call, column, right);
     TRY(require_expandable(call, bias, DIMS(left->sizes[0], right->sizes[0])));
     LET(spread, expanded(call, bias, DIMS(left->sizes[0], right->sizes[0])));
+    TRY(require_out_apart(call, 0, spread));
+    TRY(require_out_apart(call, 0, column));
+    TRY(require_out_apart(call, 0, right));
     return ternary(call, spread, column, right);
 }
 

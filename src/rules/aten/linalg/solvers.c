@@ -71,9 +71,12 @@ COLD_RULE factored_solution(rule_call *call, tensor factors, optional_tensor piv
         TRY(require_dim(call, pivots, -1));
         TRY(require_sizes(call, pivots, sizes_between(factors, 0, factors->rank - 1)));
     }
-    if (pivots)
+    TRY(output_lu_solution(call, &sizes, sides, left));
+    /* The sides are copied to the destination only if LAPACK can work there. */
+    if (pivots && out_argument(call) &&
+        identical_dims(strides_of(out_argument(call)), strides_of(&last_output(call)->tensor)))
         TRY(require_out_apart(call, 0, sides));
-    return output_lu_solution(call, &sizes, sides, left);
+    return TINFER_OK;
 }
 
 COLD_RULE linalg_ldl_solve(rule_call *call, tensor factors, tensor pivots, tensor sides)

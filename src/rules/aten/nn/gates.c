@@ -17,6 +17,7 @@ static tinfer_status half_along(rule_call *call, tensor self, int64_t dim)
 RULE glu(rule_call *call, tensor self, int64_t dim)
 {
     LET(half, half_along(call, self, dim));
+    TRY(require_out_apart(call, 0, half));
     return binary(call, half, half);
 }
 

@@ -1,6 +1,7 @@
 /* Arithmetic that checks a parameter, or is made of several elementwise steps. */
 #include "rules/aten/factory/factory.h"
 #include "rules/aten/pointwise/iterator.h"
+#include "rules/kit/overlap.h"
 
 static bool is_exact(tinfer_dtype dtype)
 {
@@ -71,6 +72,9 @@ RULE pow_to_number(rule_call *call, tensor self, scalar_value exponent)
 
 COLD_RULE float_power(rule_call *call, tensor self, tensor other)
 {
+    /* An operand of another dtype reaches the kernel as a copy. */
+    TRY(require_out_apart(call, 0, self->dtype == call->dtypes[0] ? self : NULL));
+    TRY(require_out_apart(call, 0, other->dtype == call->dtypes[0] ? other : NULL));
     return output_elementwise(call, (const tensor[]){self, other}, 2, CAST_TO_RESULT);
 }
 
@@ -78,6 +82,7 @@ COLD_RULE float_power(rule_call *call, tensor self, tensor other)
  * beside integers and f32, and a tensor beside other dtypes. */
 COLD_RULE ldexp_tensor(rule_call *call, tensor self, tensor other)
 {
+    TRY(require_out_apart(call, 0, self));
     if (is_floating(self->dtype) && is_exact(other->dtype))
         return output_elementwise_like(call, self, (const tensor[]){self, other}, 2);
 
