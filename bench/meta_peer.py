@@ -91,7 +91,7 @@ def main() -> None:
 
     mode, dynamic = FakeTensorMode(), torch.export.Dim.DYNAMIC
     programs = {
-        "meta_step": (training_step(torch.device("meta"), nullcontext()), 5),
+        "meta_step": (training_step(torch.device("meta"), nullcontext()), 8),
         "fake_step": (training_step(mode, mode), 3),
         "export": (export(None), 1),
         "dynamic_export": (export([{0: dynamic, 1: dynamic}]), 1),

@@ -7,7 +7,7 @@ import runpy
 import sys
 import warnings
 from contextlib import nullcontext
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import torch
@@ -17,21 +17,23 @@ from torch.utils._pytree import tree_leaves
 
 import tinfer.meta
 
-MODELS = runpy.run_path(str(Path(__file__).parents[1] / "recorded" / "workloads.py"))["MODELS"]
 
+@cache
+def models():
+    """They need torchvision, which not each release has."""
+    found = runpy.run_path(str(Path(__file__).parents[1] / "recorded" / "workloads.py"))["MODELS"]
 
-def channels_last():
-    model, inputs = MODELS["resnet"]()
-    order = {"memory_format": torch.channels_last}
-    return model.to(**order), {"x": inputs["x"].to(**order)}
+    def channels_last():
+        model, inputs = found["resnet"]()
+        order = {"memory_format": torch.channels_last}
+        return model.to(**order), {"x": inputs["x"].to(**order)}
 
-
-MODELS["channels_last"] = channels_last
+    return found | {"channels_last": channels_last}
 
 
 def build(name):
     torch.manual_seed(0)
-    model, inputs = MODELS[name]()
+    model, inputs = models()[name]()
     if hasattr(model, "config"):
         model.config.use_cache = False
     return model.eval(), inputs
@@ -83,7 +85,9 @@ def static_export(model, inputs):
 def dynamic_export(model, inputs):
     """The guards, and the dims that the program's own checks let grow."""
     automatic = dict.fromkeys(dynamic_dims(inputs), torch.export.Dim.AUTO)
-    program = torch.export.export(model, (), inputs, dynamic_shapes=dict.fromkeys(inputs, automatic))
+    program = torch.export.export(
+        model, (), inputs, dynamic_shapes=dict.fromkeys(inputs, automatic)
+    )
     guards, free, module = guards_of(program), set(), program.module()
     assert_same(results(module, inputs), results(model, inputs))
     for dim in automatic:
@@ -145,7 +149,7 @@ def verdict(name, way):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=list(MODELS), metavar="MODEL")
+    parser.add_argument("models", nargs="*", default=list(models()), metavar="MODEL")
     parser.add_argument("--ways", nargs="+", default=list(WAYS), choices=WAYS)
     options = parser.parse_args()
     warnings.simplefilter("ignore")

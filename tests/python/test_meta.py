@@ -155,6 +155,15 @@ def test_errors_have_eagers_class(wrong, without_contents):
     assert ours.type is eagers.type
 
 
+def test_a_composite_that_only_checks_contents_runs_on_meta_tensors():
+    def program():
+        return torch.cov(torch.ones(2, 3)), torch.combinations(torch.ones(4))
+
+    with meta.enabled(), torch.device("meta"):
+        found = program()
+    assert [x.shape for x in found] == [x.shape for x in program()]
+
+
 def test_resizing_an_out_that_had_elements_warns(without_contents):
     with meta.enabled(), without_contents(), pytest.warns(UserWarning, match="was resized"):
         assert torch.neg(torch.zeros(4), out=torch.zeros(2)).shape == (4,)

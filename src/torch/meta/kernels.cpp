@@ -19,11 +19,17 @@ bool is_for_pytorch()
     return WithoutRules::holds() || c10::impl::tls_is_dispatch_key_excluded(Key::Python);
 }
 
+bool is_implicit_composite(const c10::OperatorHandle &handle)
+{
+    return handle.hasKernelForDispatchKey(Key::CompositeImplicitAutograd);
+}
+
 Otherwise otherwise_of(const c10::OperatorHandle &handle)
 {
     if (handle.hasKernelForDispatchKey(Key::Meta))
         return Otherwise::own_kernel;
-    return is_explicit_composite(handle) ? Otherwise::composite : Otherwise::nothing;
+    return is_explicit_composite(handle) || is_implicit_composite(handle) ? Otherwise::composite
+                                                                          : Otherwise::nothing;
 }
 
 /* Stands in for the kernel that an operator had at a key. A call holds a reference to it, since
@@ -77,6 +83,38 @@ public:
     }
 };
 
+/* Keeps a composite whole on its way to the Meta key, unless autograd needs its steps. */
+class WholeKernel final : public StandIn
+{
+public:
+    using StandIn::StandIn;
+
+    void operator()(const c10::OperatorHandle &handle, c10::DispatchKeySet keys, c10::Stack *stack)
+    {
+        const auto alive = c10::intrusive_ptr<WholeKernel>::reclaim_copy(this);
+        bool is_differentiated = false;
+
+        for_each_tensor(torch::jit::last(*stack, handle.schema().arguments().size()),
+                        [&](const at::Tensor &tensor, size_t, size_t) {
+                            is_differentiated |=
+                                (tensor.requires_grad() && c10::GradMode::is_enabled()) ||
+                                tensor._fw_grad(0).defined();
+                        });
+        if (is_differentiated)
+            hidden_.callBoxed(handle, keys, stack);
+        else
+            handle.redispatchBoxed(keys & c10::after_autograd_keyset, stack);
+    }
+};
+
+/* These composites read contents, on which their results' sizes do not depend. */
+constexpr std::pair<const char *, const char *> reading_composites[] = {
+    {"aten::combinations", ""},
+    {"aten::corrcoef", ""},
+    {"aten::cov", ""},
+    {"aten::ctc_loss", "Tensor"},
+    {"aten::istft", ""}};
+
 bool makes_view(const c10::OperatorHandle &handle)
 {
     return handle.hasTag(at::Tag::inplace_view) ||
@@ -93,7 +131,7 @@ bool wants_kernel(const c10::OperatorHandle &handle)
         return false;
     if (handle.hasKernelForDispatchKey(Key::Meta))
         return true;
-    if (handle.hasKernelForDispatchKey(Key::CompositeImplicitAutograd) || makes_view(handle))
+    if (is_implicit_composite(handle) || makes_view(handle))
         return false;
 
     const Operator &known = known_operator(handle);
@@ -108,8 +146,6 @@ class Switch
 public:
     void enable()
     {
-        const c10::OperatorHandle attention = c10::Dispatcher::singleton().findSchemaOrThrow(
-            "aten::scaled_dot_product_attention", "");
         std::lock_guard lock(mutex_);
 
         if (!registrations_.empty())
@@ -118,8 +154,9 @@ public:
             std::ranges::copy_if(aten_handles(), std::back_inserter(aten_), wants_kernel);
         for (const c10::OperatorHandle &handle : aten_)
             registrations_.push_back(register_at<RuleKernel>(handle, Key::Meta));
-        for (Key key : {Key::AutogradMeta, Key::Meta})
-            registrations_.push_back(register_at<AttentionKernel>(attention, key));
+        cover_composite<AttentionKernel, AttentionKernel>("aten::scaled_dot_product_attention", "");
+        for (auto [name, overload] : reading_composites)
+            cover_composite<WholeKernel, RuleKernel>(name, overload);
         for (const c10::OperatorName &name : names_with_own_rules())
             cover_custom(name);
     }
@@ -149,6 +186,16 @@ private:
             c10::KernelFunction::makeFromBoxedKernel(
                 c10::BoxedKernel::makeFromFunctor(std::make_unique<Kernel>(handle, key))),
             std::nullopt, nullptr, "tinfer.meta");
+    }
+
+    /* Autograd's key comes first, as it has the composite only while Meta has no kernel. */
+    template <class ForAutograd, class ForMeta>
+    void cover_composite(const char *name, const char *overload)
+    {
+        c10::OperatorHandle handle = c10::Dispatcher::singleton().findSchemaOrThrow(name, overload);
+
+        registrations_.push_back(register_at<ForAutograd>(handle, Key::AutogradMeta));
+        registrations_.push_back(register_at<ForMeta>(handle, Key::Meta));
     }
 
     /* The operator may have been defined anew since it last had rules. */
