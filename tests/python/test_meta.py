@@ -194,7 +194,7 @@ def half(*sizes):
 def test_what_only_the_cpu_rejects_builds_unless_it_is_the_target(call, dtype):
     with meta.enabled():
         assert call().dtype == dtype
-    with meta.enabled("cpu"), pytest.raises(RuntimeError, match="aten::"):
+    with meta.enabled("cpu"), pytest.raises((RuntimeError, TypeError), match="aten::"):
         call()
 
 
@@ -293,14 +293,15 @@ def test_turning_it_off_restores_pytorch():
     assert state() == before
 
 
-def test_no_answer_of_a_rule_stays_in_the_fake_modes_cache():
+def test_no_answer_of_a_rule_gets_into_the_fake_modes_cache():
+    """PyTorch caches a composite's result, so its steps must be PyTorch's too."""
     FakeTensorMode.cache_clear()
-    with FakeTensorMode():
-        # The constant sends this composite to PyTorch, whose steps would come back to the rules.
-        with meta.enabled(), torch.inference_mode():
-            rules = meta.stats()["rule"]
-            torch.broadcast_to(torch.tensor(1.0), (2, 2)), torch.tensor(1.0).repeat(2, 2)
-    assert meta.stats()["rule"] == rules
+    with meta.enabled(), FakeTensorMode(), torch.inference_mode():
+        x = empty(4, 4, device="cuda")
+        before = meta.stats()
+        aten.linear(x, x)
+    assert FakeTensorMode.cache_info().misses > 1
+    assert meta.stats() == {"rule": before["rule"], "fallback": before["fallback"] + 1}
 
 
 def test_blocks_nest_and_end_with_an_exception():

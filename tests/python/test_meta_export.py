@@ -4,6 +4,7 @@ import pytest
 import torch
 from meta_models import WAYS, assert_same, build, guards_of, verdict
 from torch import nn
+from torch._dynamo.backends.common import aot_autograd
 from torch.nn import functional
 
 from tinfer import meta
@@ -73,3 +74,21 @@ def test_export_finds_an_error_that_eager_would_raise():
     layer, dims = nn.Linear(4, 2), [{0: torch.export.Dim.DYNAMIC}]
     with meta.enabled(), pytest.raises(RuntimeError, match="aten::addmm"):
         torch.export.export(layer, (torch.ones(3, 4, dtype=torch.float64),), dynamic_shapes=dims)
+
+
+def test_compile_finds_such_an_error_too():
+    compiled = torch.compile(lambda x: x @ x.double(), backend="aot_eager", fullgraph=True)
+    with meta.enabled(), pytest.raises(RuntimeError, match="aten::mm"):
+        compiled(torch.ones(2, 2))
+
+
+def test_a_compiler_may_make_calls_that_eager_would_reject():
+    """As Inductor does when it folds weights of another precision into a convolution."""
+    graphs = []
+    backend = aot_autograd(
+        fw_compiler=lambda graph, _: graphs.append(graph) or torch.neg,
+        decompositions={torch.ops.aten.neg.default: lambda x: x.mm(x.half())},
+    )
+    with meta.enabled():
+        torch.compile(lambda x: (x.neg(),), backend=backend, fullgraph=True)(torch.ones(1, 1))
+    assert "aten.mm" in graphs[0].code

@@ -3,6 +3,7 @@
 PyTorch has no interface for this, so `FakeTensorMode.dispatch` is replaced. All that tinfer knows
 of fake tensors' insides is here, and `scripts/test-release` tries it on each release."""
 
+import traceback
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ from tinfer.extension import extension
 _DEVICE_QUERY = torch.ops.prim.device.default
 # FakeTensorMode caches what these return, beyond the time that the rules are on.
 _CACHED_NAMESPACES = ("aten", "prim", "prims")
+# They rewrite a program that has been traced, into calls that no eager kernel need take.
+_COMPILERS = ("torch._functorch.aot_autograd", "torch._inductor.")
 
 _pytorchs_dispatch: Any = FakeTensorMode.dispatch
 _is_installed = False
@@ -106,6 +109,22 @@ def _answer(mode: Any, op: OpOverload, args: Sequence[Any], kwargs: dict[str, An
     return _answer(mode, op, *tree_map_only(torch.Tensor, faked, (args, kwargs)))
 
 
+def _is_compiler_at_work() -> bool:
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith(_COMPILERS) for module in modules)
+
+
+def _answer_or_reject(
+    mode: Any, op: OpOverload, args: Sequence[Any], kwargs: dict[str, Any]
+) -> object:
+    try:
+        return _answer(mode, op, args, kwargs)
+    except Exception:
+        if _is_compiler_at_work():
+            return NotImplemented
+        raise
+
+
 def _dispatch(
     mode: Any,
     func: Any,
@@ -117,7 +136,7 @@ def _dispatch(
         return args[0].device
     kwargs = kwargs or {}
     if isinstance(func, OpOverload) and not mode.propagate_real_tensors:
-        if (result := _answer(mode, func, args, kwargs)) is not NotImplemented:
+        if (result := _answer_or_reject(mode, func, args, kwargs)) is not NotImplemented:
             return result
         if func.namespace in _CACHED_NAMESPACES:
             return extension.without_rules(_pytorchs_dispatch, mode, func, types, args, kwargs)
