@@ -53,3 +53,12 @@ Test(resampling, an_empty_grid_takes_any_width)
 {
     expect("affine_grid_generator(f32[0,4,3], [0,3,4,5], False)", "f32[0,4,5,2]");
 }
+
+Test(resampling, bytes_that_the_avx2_kernel_overruns)
+{
+    expect("upsample_bilinear2d(u8[1,4,4,4], [1, 1], False)", "u8[1,4,1,1]");
+    expect_no_rule("upsample_bilinear2d(u8[1,3,4,4], [1, 1], False)");
+    expect_no_rule(
+        "upsample_bilinear2d.out(u8[1,3,4,4], [2, 2], False, out=u8[1,3,2,2][12,1,6,3])");
+    expect_no_rule("upsample_bilinear2d.out(u8[1,1,4,4], [2, 2], False, out=u8[1,1,2,2][4,4,1,2])");
+}

@@ -16,13 +16,25 @@ static tinfer_status require_positive(rule_call *call, int_list sizes, const cha
     return TINFER_OK;
 }
 
-/* The AVX2 kernel for bytes takes one RGB pixel for channels-last, and then fails an assertion. */
-static COLD tinfer_status decline_lone_pixel(rule_call *call, tensor self, int_list size)
+/* The AVX2 kernel for bytes takes any result to be packed. It also pads an RGB image that is not
+ * channels-last to four channels, which overrun a result that is: a single pixel, for one. */
+static COLD tinfer_status decline_odd_bytes(rule_call *call, tensor self, int_list size)
 {
-    if (dim_equal(call, product_of(call, size), 1) && dim_equal(call, self->sizes[1], 3) &&
-        !is_contiguous_in(call, self, TINFER_CHANNELS_LAST))
+    optional_tensor out = out_argument(call);
+    bool kept =
+        out && same_sizes(call, sizes_of(out),
+                          DIMS(self->sizes[0], self->sizes[1], size.items[0], size.items[1]));
+    bool interleaved = kept && is_contiguous_in(call, out, TINFER_CHANNELS_LAST);
+
+    if (kept && !interleaved && !is_contiguous(call, out))
+        return decline(call,
+                       "what this processor's kernel does to the strided bytes of {a} is not known",
+                       ARG(out));
+    if ((interleaved || dim_equal(call, product_of(call, size), 1)) &&
+        dim_equal(call, self->sizes[1], 3) && !is_contiguous_in(call, self, TINFER_CHANNELS_LAST))
         return decline(
-            call, "whether this processor's kernel can make one RGB pixel of bytes is not known");
+            call,
+            "whether this processor's kernel can interleave planes of RGB bytes is not known");
     return TINFER_OK;
 }
 
@@ -36,7 +48,7 @@ HOT_RULE upsampling(rule_call *call, int64_t space, tensor self, int_list size, 
     TRY(require_positive(call, size, "output_size"));
     TRY(require_filled_from(call, self, 1));
     if (filters && UNLIKELY(self->dtype == TINFER_U8))
-        TRY(decline_lone_pixel(call, self, size));
+        TRY(decline_odd_bytes(call, self, size));
     TRY(begin_resized_draft(call, self, size, &result));
     return finish_images(call, result, suggests_channels_last(call, self));
 }
