@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tinfer import meta as meta
-    from tinfer._torch import Context, InvalidCallError, Target, TensorSpec, UnknownResultError, infer
+    from tinfer._torch import (
+        Context,
+        InvalidCallError,
+        Target,
+        TensorSpec,
+        UnknownResultError,
+        infer,
+    )
     from tinfer.rules import register
 
 __all__ = ["Context", "InvalidCallError", "Target", "TensorSpec", "UnknownResultError", "infer", "register"]

@@ -14,15 +14,17 @@ from tinfer.prober.eager import run
 from tinfer.prober.learning.kernel import Verdict
 from tinfer.prober.learning.learner import dtype_facts, investigate
 from tinfer.prober.learning.space import DEFAULT
+from tinfer.prober.learning.substitution import FRACTION, NONE, condition_in
 from tinfer.prober.learning.tidying import merged, shortened
 from tinfer.prober.library import library, read_call
 from tinfer.prober.samples import Samples
 from tinfer.prober.target import Target
 from tinfer.prober.workers import run_tasks
 from tinfer.prober.written import CORNERS, written_lines
-from tinfer.tables.dtype_sets import DTYPE_NAMES
-from tinfer.tables.dtype_syntax import format_condition, parse_condition
+from tinfer.tables.dtype_sets import DTYPE_NAMES, parse_set
+from tinfer.tables.dtype_syntax import Term, format_condition, parse_condition, parse_term
 from tinfer.tables.survey import differences
+from tinfer.tables.table import Row
 from tinfer.tables.table_files import read_table, write_table
 
 RELEASE = ".".join(torch.__version__.split(".")[:2])
@@ -113,10 +115,98 @@ def test_a_condition_names_the_class_of_the_kernels_exception():
     assert line.endswith(" raises IndexError")
 
 
-def test_calls_with_a_single_fault_decide_the_class():
-    """Most calls with two dtypes have no kernel besides, which this kernel finds first."""
+def test_a_kernel_that_is_dispatched_before_it_checks_gives_the_class():
     call = "avg_pool3d_backward(f32[1,1,1,1], f32[1,2,2,2], [2], [2], [0], False, True, None)"
-    assert learned(call)["invalid"] == ["grad_output differs from self"]
+    assert learned(call)["invalid"] == ["grad_output differs from self after no-kernel"]
+
+
+def test_an_empty_list_has_a_class_of_its_own():
+    assert (
+        learned("cat([f32[2], f32[3]])")["invalid"][0] == "length(tensors) == 0 raises ValueError"
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "clause"),
+    [
+        ("_adaptive_avg_pool2d(f32[2,3,4], [2, 2])", "product(output_size) != 0"),
+        (
+            "_upsample_bilinear2d_aa(f32[1,2,3,3], [2, 2], False)",
+            "ends_in(self, output_size) != True",
+        ),
+        ("sort(f32[3,4], 1)", "stride(self, dim) != 0"),
+        ("feature_dropout(f32[2,3], 0.5, True)", "p != 1"),
+    ],
+)
+def test_a_condition_names_the_cause_and_not_the_sizes_of_its_sample(call, clause):
+    assert any(clause in line.split(" and ") for line in learned(call)["no-kernel"])
+
+
+def test_what_no_measure_tells_is_doubted_and_not_fitted():
+    """Whether float8 is summed in f32, which has a kernel, depends on the order of the dims."""
+    facts = learned("sum.dim_IntList(f32[3,2,1,2], [0, -1], True)")
+    assert any("float8" in line for line in facts["erratic"])
+    assert not any("rank(" in line for line in facts["no-kernel"])
+
+
+@needs_table
+def test_a_composite_takes_its_conditions_from_what_it_calls():
+    samples = [
+        read_call("triplet_margin_loss(f32[2,3], f32[2,3], f32[2,3], 1.0, 2.0, 1e-06, True)")
+    ]
+    facts = in_worker(dtype_facts, samples, (), read_table(TABLE).rows.__getitem__)
+    conditions = [line.removesuffix(" after no-kernel") for line in facts["invalid"]]
+    assert "promote(positive, negative) is none and swap == True" in conditions
+    assert "erratic" not in facts
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("promote(self, other) is none", "promote(a, b, c) is none"),
+        ("float(promote(other, alpha)) is c32", "float(c) is c32"),
+        ("other is b8 and numel(other) != 0 and rank(self) == 0", "c is b8 and numel(c) != 0"),
+        ("alpha is f64 and either(dtype, other) is int", "c is int"),
+    ],
+)
+def test_a_callees_condition_is_put_in_the_callers_arguments(condition, expected):
+    binding = {
+        "self": parse_term("promote(a, b)"),
+        "other": Term("c"),
+        "alpha": FRACTION,
+        "dtype": NONE,
+    }
+    renamed = condition_in(parse_condition(condition), binding, set(map(Term, "abc")))
+    assert format_condition(renamed) == expected
+
+
+def with_precedent(call, **facts):
+    sample = read_call(call)
+    row = Row(sample.schema, {fact.replace("_", "-"): lines for fact, lines in facts.items()})
+    return in_worker(dtype_facts, [sample], (), None, row)
+
+
+def test_another_releases_row_stands_as_it_is_written_where_the_kernel_bears_it_out():
+    facts = {
+        "dtype": ["other"],
+        "invalid": ["other differs from self"],
+        "unknown": ["operands is exotic"],
+    }
+    gaps = ["self is wide_unsigned|c32|b8|float8"]
+    found = with_precedent("vdot(f32[3], f32[3])", no_kernel=gaps, **facts)
+    assert found == facts | {"no-kernel": gaps}
+
+
+@pytest.mark.parametrize(
+    "line", ["self is not f32", "self is i8", "self is not float raises TypeError"]
+)
+def test_another_releases_row_is_mended_where_the_kernel_refutes_it(line):
+    facts = with_precedent(
+        "hardswish(f32[3])", dtype=["self"], no_kernel=[line], unknown=["operands is exotic"]
+    )
+    refused = sum(parse_condition(each)[0].mask for each in facts["no-kernel"])
+    assert refused & parse_set("not exotic|none") == parse_set("not exotic|none|float")
+    assert not any("raises" in each for each in facts["no-kernel"])
 
 
 def test_a_flag_can_choose_the_rule():

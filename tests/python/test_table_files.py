@@ -10,7 +10,13 @@ import pytest
 
 from tinfer.tables.schema import parse_schema
 from tinfer.tables.table import Rejection, Row, Table
-from tinfer.tables.table_files import read_table, read_tables, store_tables, write_table
+from tinfer.tables.table_files import (
+    precedent_of,
+    read_table,
+    read_tables,
+    store_tables,
+    write_table,
+)
 
 FOLDER = Path(__file__).parents[2] / "src/rules/targets"
 # As the first release wrote it.
@@ -104,6 +110,22 @@ def test_a_folder_keeps_every_table_whole_and_each_row_once(tmp_path):
         store_tables([table], tmp_path)
         assert {each.name: each for each in read_tables(tmp_path)} == expected
         assert max(stored_rows(tmp_path).values()) == 1
+
+
+@pytest.mark.parametrize(
+    ("device", "version", "name"),
+    [
+        ("cpu", "2.13.1", None),
+        ("cpu", "2.10.0", "cpu-2.12"),
+        ("cpu", "2.11.0", "cpu-2.12"),
+        ("cpu", "2.14.1", "cpu-2.13"),
+        ("cpu", "2.16.0", "cpu-2.14"),
+        ("cuda", "2.14.1", None),
+    ],
+)
+def test_a_precedent_lies_on_the_way_to_the_whole_table(device, version, name):
+    precedent = precedent_of(Table(version, {}, device), FOLDER)
+    assert (precedent and precedent.name) == name
 
 
 def test_the_shipped_folder_is_as_the_prober_writes_it(tmp_path):

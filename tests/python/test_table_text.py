@@ -9,7 +9,7 @@ import pytest
 
 from tinfer.tables.dtype_sets import EVERYTHING, describe_set, parse_set
 from tinfer.tables.dtype_syntax import format_condition, parse_condition, parse_dtype_line
-from tinfer.tables.survey import coverage, differences, lone_rules
+from tinfer.tables.survey import condition_lengths, coverage, differences, lone_rules
 from tinfer.tables.table_files import read_table, read_tables
 
 FOLDER = Path(__file__).parents[2] / "src/rules/targets"
@@ -92,6 +92,13 @@ def test_the_survey_counts_rows_and_finds_lone_rules(tmp_path):
     assert "3 3 with a dtype rule" in lines
     assert "1 1 with no rule: sparse" in lines
     assert list(lone_rules(table)) == ["odd: f64 when x is b8; x"]
+
+
+def test_the_survey_counts_conditions_by_their_length(tmp_path):
+    longer = OLD + "  invalid input is b8 and numel(input) != 0 raises TypeError after no-kernel\n"
+    lines = [" ".join(line.split()) for line in condition_lengths(table_of(longer, tmp_path / "t"))]
+    assert lines[:3] == ["1 2 clauses", "0 1 invalid", "1 0 no-kernel"]
+    assert lines[-1] == "2 1 all"
 
 
 def test_two_tables_are_compared_row_by_row(tmp_path):

@@ -77,6 +77,27 @@ Test(dtype_vocabulary, conditions_measure_numbers_sizes_and_items)
     expect_error("index.Tensor(f32[3,3], [None, f32[2]])", "indices holds f32");
 }
 
+Test(dtype_vocabulary, conditions_measure_what_a_kernel_skips)
+{
+    expect("_adaptive_avg_pool2d(i32[2,4,3], [5, 0])", "i32[2,5,0]");
+    expect_error("_adaptive_avg_pool2d(i32[2,4,3], [5, 1])", "no kernel");
+    expect("_upsample_bilinear2d_aa(i32[1,2,4,3], [4, 3], False)", "i32[1,2,4,3]");
+    expect_error("_upsample_bilinear2d_aa(i32[1,2,4,3], [3, 4], False)", "no kernel");
+    expect("argsort(f8e5m2[3][0])", "i64[3]");
+    expect_error("argsort(f8e5m2[3])", "no kernel");
+    expect("linalg_vector_norm(f8e5m2[1,3,1], 2, [0, -1])", "f8e5m2[3]");
+    expect_error("linalg_vector_norm(f8e5m2[1,3,1], 2, [1])", "no kernel");
+    expect("var.out(f16[2,3], [1], out=f32[2])", "f32[2]@out");
+    expect_error("var.out(f16[1,3], [1], out=f32[1])", "reduced to 1 element");
+}
+
+Test(dtype_vocabulary, a_missing_kernel_may_be_found_before_a_mixture)
+{
+    expect_raises(TINFER_RUNTIME_ERROR, "thnn_conv2d(f32[1,2,3,3], f64[2,2,1,1], [1, 1])");
+    expect_raises(TINFER_NOT_IMPLEMENTED_ERROR, "thnn_conv2d(b8[1,2,3,3], f64[2,2,1,1], [1, 1])");
+    expect_raises(TINFER_VALUE_ERROR, "cat([])");
+}
+
 Test(dtype_vocabulary, what_was_not_learned_is_declined)
 {
     expect_no_rule("mm(b8x1[2,3], b8x1[3,2])");

@@ -10,17 +10,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tinfer.prober import accelerator, checks, differences
-from tinfer.prober.building import SHIPPED_TABLES, default_work_folder
+from tinfer.prober.building import SHIPPED_TABLES, TABLES, default_work_folder
 from tinfer.prober.guard import Incident
+from tinfer.prober.learning.tracing import is_composite
 from tinfer.prober.options import add_device_options, add_op_options, chosen_keys, pin_target
 from tinfer.prober.probing import Rows
 from tinfer.prober.samples import Samples
-from tinfer.prober.schemas import blank_table
+from tinfer.prober.schemas import TORCH_VERSION, blank_table
 from tinfer.prober.target import accelerators, pinned
 from tinfer.prober.workers import run_tasks
 from tinfer.tables.survey import coverage, lone_rules
 from tinfer.tables.table import Table
-from tinfer.tables.table_files import read_table, save_table
+from tinfer.tables.table_files import precedent_of, read_table, save_table
 
 
 def _shard(text: str) -> slice:
@@ -39,6 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--work", type=Path, default=default_work_folder(), help="for caches; default: %(default)s")
     add("--reports", type=Path, help="a folder; default: `reports` under --work")
     add("--resume", action="store_true", help="keep the rows that earlier runs finished")
+    add("--anew", action="store_true", help="do not start from the rows of another release")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--shard", type=_shard, metavar="I/N", help="only probe the I-th of N parts of the rows")
     add("--no-check", action="store_true", help="leave shape rules unchecked")
@@ -69,8 +71,15 @@ def _report(path: Path, lines: Iterable[str]) -> None:
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
+def _samples(options: argparse.Namespace, keys: list[str]) -> Samples:
+    """A composite may need the row of any other overload."""
+    needs_all = not accelerators() and not options.check_only and any(map(is_composite, keys))
+    return Samples(options.work, None if needs_all else keys, options.jobs)
+
+
 def _probe(options: argparse.Namespace, keys: list[str], samples: Samples) -> Rows:
-    rows = Rows(options.work)
+    blank = Table(TORCH_VERSION, {}, pinned().device_type)
+    rows = Rows(options.work, None if options.anew else precedent_of(blank, TABLES))
     if not options.resume:
         rows.forget(keys)
     rows.probe(keys, samples, options.jobs)
@@ -79,7 +88,7 @@ def _probe(options: argparse.Namespace, keys: list[str], samples: Samples) -> Ro
 
 def _probe_shard(options: argparse.Namespace, keys: list[str]) -> None:
     own = keys[options.shard]
-    left = _probe(options, own, Samples(options.work, own, options.jobs)).unfinished(keys)
+    left = _probe(options, own, _samples(options, own)).unfinished(keys)
     print(f"{len(keys) - len(left)} of {len(keys)} rows are finished, under {options.work}.")
     print("With --resume in place of --shard, this command finishes the table.")
 
@@ -94,7 +103,7 @@ def _make_table(options: argparse.Namespace, keys: list[str]) -> None:
     for folder in (path.parent, reports):
         folder.mkdir(parents=True, exist_ok=True)
 
-    samples = Samples(options.work, keys, options.jobs)
+    samples = _samples(options, keys)
     incidents: list[Incident] = []
     if not options.check_only:
         rows = _probe(options, keys, samples)

@@ -18,7 +18,8 @@ _PACKAGE = Path(__file__).parents[1]
 # An installed package carries the sources of the library.
 _IS_INSTALLED = (_PACKAGE / "source").is_dir()
 _SOURCE = _PACKAGE / "source" if _IS_INSTALLED else _PACKAGE.parents[1]
-SHIPPED_TABLES = None if _IS_INSTALLED else _SOURCE / "src" / "rules" / "targets"
+TABLES = _SOURCE / "src" / "rules" / "targets"
+SHIPPED_TABLES = None if _IS_INSTALLED else TABLES
 _LEFT_OUT = ("torch", "onnx", "command", "tests")
 
 

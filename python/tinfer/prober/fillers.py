@@ -74,6 +74,13 @@ def _quantized(tensor: Tensor) -> torch.Tensor:
     return flat.as_strided(tensor.sizes, tensor.strides, tensor.offset)
 
 
+def shaped(flat: torch.Tensor, tensor: Tensor) -> torch.Tensor:
+    if not tensor.rank:
+        # A few kernels read the first size of a tensor with no dims. A new one has 0 there.
+        flat.as_strided_((0,), (1,))
+    return flat.as_strided_(tensor.sizes, tensor.strides, tensor.offset)
+
+
 def make_tensor(tensor: Tensor, filler: int, device: str) -> torch.Tensor:
     """A tensor that is no view, on a storage of its own that is just large enough."""
     device = "cpu" if tensor.on_host else device
@@ -86,7 +93,7 @@ def make_tensor(tensor: Tensor, filler: int, device: str) -> torch.Tensor:
         flat = _storage(tensor, filler, device)
     else:
         flat = _cached_storage(tensor, filler, device).clone()
-    return flat.as_strided_(tensor.sizes, tensor.strides, tensor.offset)
+    return shaped(flat, tensor)
 
 
 def wrapped_number(number: Number) -> torch.Tensor:

@@ -15,13 +15,14 @@ import signal
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any, Literal, NoReturn, TypeVar
 
 from tinfer.prober.accelerator import Accelerators
 
 Result = TypeVar("Result")
+Text = Callable[[], str]
 
 # The limit of a call is in CPU time, so that a busy machine changes nothing. One that sleeps is
 # given this many times as long.
@@ -81,11 +82,13 @@ class Guard:
         journal.write(pickle.dumps(result))
         return result
 
-    def run(self, line: Callable[[], str], action: Callable[[], Result]) -> Result | Incident:
+    def run(self, line: Text, action: Callable[[], Result], name: Text) -> Result | Incident:
         if self.journal:
-            text = line()
+            text = line() if self.accelerators else name()
             if text not in self.known:
                 return self._run_journaled(self.journal, text, action)
+            if isinstance(self.known[text], Incident):
+                self.known[text] = replace(self.known[text], line=line())
             known: Result | Incident = self.known[text]
             return known
         result = self._limited(action)
@@ -129,9 +132,12 @@ def stand_guard(guard: Guard) -> None:
     _guard = guard
 
 
-def guarded(line: Callable[[], str], action: Callable[[], Result]) -> Result | Incident:
-    """Runs `action`, which `line` names, unless it is known to end its worker."""
-    return _guard.run(line, action) if _guard else action()
+def guarded(
+    line: Text, action: Callable[[], Result], name: Text | None = None
+) -> Result | Incident:
+    """Runs `action`, which `line` reproduces, unless it is known to end its worker. A `name` tells
+    it from all other actions, and is quicker to make."""
+    return _guard.run(line, action, name or line) if _guard else action()
 
 
 def known_incidents() -> list[Incident]:

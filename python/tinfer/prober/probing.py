@@ -11,18 +11,21 @@ from tqdm import tqdm
 from tinfer.prober import missing
 from tinfer.prober.guard import Incident, known_incidents, store
 from tinfer.prober.learning import bridge
+from tinfer.prober.learning.composites import Callees
 from tinfer.prober.learning.kernel_choices import ISA_OF_BF16, needs_an_isa
 from tinfer.prober.learning.learner import dtype_facts
 from tinfer.prober.samples import Samples
-from tinfer.prober.schemas import schema_of
-from tinfer.prober.target import host_isas, pin, pinned
+from tinfer.prober.schemas import op_keys, schema_of
+from tinfer.prober.target import accelerators, host_isas, pin, pinned
 from tinfer.prober.traits import write_traits
 from tinfer.prober.workers import run_apart, run_tasks
 from tinfer.prober.written import CORNERS, written_calls
+from tinfer.tables.table import DTYPE_FACTS, Row, Table
 
 Facts = dict[str, list[str]]
 
-_BATCH = 8
+_BATCH = 12
+_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -31,16 +34,22 @@ class Probed:
     incidents: list[Incident]
 
 
-def facts_of(key: str, samples: Samples) -> Facts:
+def facts_of(
+    key: str, samples: Samples, callees: Callees | None = None, precedent: Row | None = None
+) -> Facts:
     """Use this in a task of `run_tasks`."""
     calls = samples[key]
     if not calls:
         return {"missing": [missing.reason(key)]}
-    return write_traits(key, calls) | dtype_facts(calls, written_calls(CORNERS, key))
+    return write_traits(key, calls) | dtype_facts(
+        calls, written_calls(CORNERS, key), callees, precedent
+    )
 
 
-def _checksum() -> int:
-    checksum = 0
+def _checksum(precedents: dict[str, Row]) -> int:
+    """Whether a shape rule was checked changes no row that is probed."""
+    facts = [(key, row.lines(fact)) for key, row in precedents.items() for fact in DTYPE_FACTS]
+    checksum = zlib.crc32(repr(facts).encode())
     for path in sorted(Path(__file__).parent.rglob("*")):
         if path.suffix in (".py", ".calls"):
             checksum = zlib.crc32(path.read_bytes(), checksum)
@@ -50,9 +59,15 @@ def _checksum() -> int:
 class Rows:
     """The finished rows of the pinned target, a file each, which any number of runs may add to."""
 
-    def __init__(self, work: Path):
+    def __init__(self, work: Path, precedent: Table | None = None):
+        """The learner starts from the rows of `precedent` whose schemas are this PyTorch's."""
+        rows = precedent.rows if precedent else {}
+        shared = sorted(rows.keys() & set(op_keys()))
+        self._precedents = {
+            key: rows[key] for key in shared if rows[key].schema.text == schema_of(key).text
+        }
         # Rows that another version of the prober found are not resumed.
-        self._folder = work / f"rows-{pinned().label}-{_checksum():08x}"
+        self._folder = work / f"rows-{pinned().label}-{_checksum(self._precedents):08x}"
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def _path(self, key: str) -> Path:
@@ -72,12 +87,24 @@ class Rows:
     def _probe_one(self, samples: Samples, key: str) -> None:
         """After a crash, a worker is given again the overloads that it had finished."""
         if self.unfinished([key]):
-            facts = facts_of(key, samples)
+            # Tracing repeats the calls that fail, which might poison an accelerator.
+            callees = None if accelerators() else partial(self._callee, samples)
+            facts = facts_of(key, samples, callees, self._precedents.get(key))
             store(self._path(key), Probed(facts, _own(key, known_incidents())))
+
+    def _callee(self, samples: Samples, key: str) -> Row:
+        """A row is the same whichever worker finishes it, unless it needs other instructions."""
+        schema = schema_of(key)
+        if needs_an_isa(schema) or key not in op_keys():
+            return Row(schema)
+        self._probe_one(samples, key)
+        return Row(schema, self[key].facts)
 
     def _probe_all(self, keys: list[str], samples: Samples, jobs: int) -> None:
         incidents: list[Incident] = []
-        finished = run_tasks(partial(self._probe_one, samples), keys, jobs, incidents, _BATCH)
+        finished = run_tasks(
+            partial(self._probe_one, samples), keys, jobs, incidents, _BATCH, _SECONDS
+        )
         for _ in tqdm(finished, "Probing", len(keys), disable=None):
             pass
         for key in self.unfinished(keys):

@@ -11,12 +11,12 @@ from itertools import islice
 import torch
 
 from tinfer.prober.adapting import adapt
-from tinfer.prober.calls import Call, Tensor, Value, dense, map_tensors
+from tinfer.prober.calls import Call, Tensor, Value, dense, map_tensors, tensors_in
 from tinfer.prober.eager import real_value, run
-from tinfer.prober.fillers import ONES
+from tinfer.prober.fillers import ZEROS
 from tinfer.prober.guard import guarded
 from tinfer.prober.outcomes import Outcome, Output
-from tinfer.prober.relatives import functional_form, is_pointwise
+from tinfer.prober.relatives import functional_form
 from tinfer.prober.reshaping import emptied, expanded, in_other_orders, with_gaps
 from tinfer.prober.schemas import overload
 from tinfer.prober.target import pinned
@@ -130,12 +130,17 @@ def _out_traits(trials: list[_Trial], place: int, is_generated: bool) -> Iterato
 
 
 def _refuses_overlap(call: Call, destination: str, source: str) -> bool:
+    """The two start at the same byte, unless they would then end at the same one too."""
     given = zip(call.schema.arguments, call.args, strict=True)
-    reals = {p.name: real_value(value, p, ONES, pinned().device) for p, value in given}
-    shared = reals[destination].new_ones(reals[destination].numel() + reals[source].numel())
-    for offset, name in enumerate((destination, source)):
-        reals[name] = shared[offset : offset + reals[name].numel()].view(reals[name].shape)
+    reals = {p.name: real_value(value, p, ZEROS, pinned().device) for p, value in given}
+    written, read = reals[destination], reals[source]
+    if written.is_quantized or read.is_quantized:
+        return False
+    shared = written.new_zeros(written.nbytes + read.nbytes, dtype=torch.uint8).untyped_storage()
+    offset = int(written.nbytes == read.nbytes)
     try:
+        reals[destination] = written.new_empty(0).set_(shared, offset, written.shape)
+        reals[source] = read.new_empty(0).set_(shared, 0, read.shape).copy_(read)
         overload(call.op)(**reals)
     except Exception as error:
         return "refer to a single memory location" in str(error)
@@ -143,25 +148,30 @@ def _refuses_overlap(call: Call, destination: str, source: str) -> bool:
 
 
 def _overlap_votes(trials: list[_Trial], source: str) -> Iterator[bool]:
-    """Integers may be indices, which lead out of bounds once they are overwritten."""
     for trial in trials:
         call, name = trial.call, trial.name
-        destination, given = call[name], call[source]
-        if not (isinstance(destination, Tensor) and isinstance(given, Tensor) and given.numel):
-            continue
-        is_harmless = given.dtype in ("f32", "f64") or is_pointwise(call.schema)
-        if destination.dtype == given.dtype and is_harmless:
+        if (
+            isinstance(call[name], Tensor)
+            and isinstance(call[source], Tensor)
+            and call[source].numel
+        ):
             line = partial("{}  # {} overlaps {}".format, call, name, source)
             yield guarded(line, partial(_refuses_overlap, call, name, source)) is True
 
 
 def _stays_apart(trials: list[_Trial], schema: Schema) -> bool:
-    """Each input must be seen to be refused, and always."""
+    """Each input must be seen to be refused, and always. Integers come last, since they may be
+    indices, which lead out of bounds where a kernel lets them be overwritten."""
+
+    def is_whole(name: str) -> bool:
+        return any(t.dtype[0] in "iu" for trial in trials for t in tensors_in(trial.call[name]))
+
+    def is_refused(name: str) -> bool:
+        votes = islice(_overlap_votes(trials, name), 4 * _CALLS_PER_VOTE)
+        return next(votes, False) and all(votes)
+
     inputs = [a.name for a in schema.arguments if a.is_tensor and a not in schema.destinations]
-    votes = [list(islice(_overlap_votes(trials, name), 4 * _CALLS_PER_VOTE)) for name in inputs]
-    return (
-        len(schema.destinations) == 1 and bool(votes) and all(each and all(each) for each in votes)
-    )
+    return bool(inputs) and all(map(is_refused, sorted(inputs, key=is_whole)))
 
 
 def write_traits(key: str, samples: list[Call]) -> dict[str, list[str]]:

@@ -77,6 +77,7 @@ def _measured(measure: Measure) -> str:
         return f"{names[0]} has {_counted(measure, noun)}"
     return {
         "size": f"size {names[-1]} of {names[0]} {_compared(measure)}",
+        "stride": f"stride {names[-1]} of {names[0]} {_compared(measure)}",
         "item": f"item {names[-1]} of {names[0]} {_compared(measure)}",
         "axis": f"{names[-1]}, counted from the front, {_compared(measure)}",
         "product": f"the product of {names[0]} {_compared(measure)}",
@@ -84,6 +85,7 @@ def _measured(measure: Measure) -> str:
         "kept": f"{names[0]} is reduced to {_counted(measure, 'element')}",
         "wrapped": f"{names[0]} is a {'number' if holds else 'tensor'}",
         "contiguous": f"{names[0]} is {'' if holds else 'non-'}contiguous",
+        "ends_in": f"the sizes of {names[0]} {'end' if holds else 'do not end'} in {names[-1]}",
         "same_sizes": f"the sizes of {names[0]} {'equal' if holds else 'depart from'} {names[-1]}",
     }[term.name]
 

@@ -7,7 +7,7 @@ from tinfer.tables.pools import c_block
 from tinfer.tables.schema import Schema
 from tinfer.tables.typing_code import Body
 
-_BLIND_TO_SIZES = ("rank", "length", "axis", "wrapped")
+_BLIND_TO_SIZES = ("rank", "length", "axis", "stride", "wrapped")
 
 
 def _may_hold_symbols(body: Body, term: Term) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from tinfer.tables.dtype_syntax import UNDECIDED, Term, parse_dtype_line
+from tinfer.tables.dtype_syntax import UNDECIDED, Term, parse_condition, parse_dtype_line
 from tinfer.tables.table import Row, Table
 from tinfer.tables.table_files import read_table
 
@@ -33,6 +33,23 @@ def coverage(table: Table) -> Iterator[str]:
     ]
     for reason, count in reasons[0].most_common():
         yield f"{count:6} {reasons[1][reason]:6}  with no rule: {reason}"
+
+
+def condition_lengths(table: Table) -> Iterator[str]:
+    """How many conditions have each number of clauses."""
+    rows = table.rows.values()
+    conditions = {
+        fact: [parse_condition(each.condition) for row in rows for each in row.rejections(fact)]
+        for fact in ("invalid", "no-kernel", "unknown", "erratic")
+    }
+    lines = (parse_dtype_line(line) for row in rows for line in row.lines("dtype"))
+    conditions["dtype ... when"] = [condition for _, condition in lines if condition]
+    conditions["all"] = [condition for each in conditions.values() for condition in each]
+    lengths = range(1, max(map(len, conditions["all"]), default=1) + 1)
+    yield "".join(f"{length:6}" for length in lengths) + "  clauses"
+    for fact, each in conditions.items():
+        counts = Counter(map(len, each))
+        yield "".join(f"{counts[length]:6}" for length in lengths) + f"  {fact}"
 
 
 def _pattern(term: Term, row: Row) -> str:
@@ -86,8 +103,10 @@ def main() -> int:
         table = read_table(options.table)
         if options.newer:
             lines = list(differences(table, read_table(options.newer)))
+        elif options.lone:
+            lines = list(lone_rules(table))
         else:
-            lines = list(lone_rules(table) if options.lone else coverage(table))
+            lines = [*coverage(table), "", *condition_lengths(table)]
     except (OSError, ValueError) as error:
         parser.error(str(error))
     sys.stdout.writelines(f"{line}\n" for line in lines)

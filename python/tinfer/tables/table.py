@@ -18,18 +18,8 @@ WRITE_TRAITS = (
     "apart-from-inputs",
 )
 # In the order in which a row lists them; docs/rules.md says what each means.
-FACTS = (
-    "tags",
-    "missing",
-    "dtype",
-    "invalid",
-    "no-kernel",
-    "unknown",
-    "erratic",
-    *WRITE_TRAITS,
-    "checked",
-    "unfit",
-)
+DTYPE_FACTS = ("dtype", "invalid", "no-kernel", "unknown", "erratic")
+FACTS = ("tags", "missing", *DTYPE_FACTS, *WRITE_TRAITS, "checked", "unfit")
 # The classes that a kernel rejects a call with, in the order of tinfer_exception.
 EXCEPTIONS = (
     "RuntimeError",

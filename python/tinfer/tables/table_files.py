@@ -189,6 +189,22 @@ def _has_base(path: Path) -> bool:
     return bool(re.search(r"^base ", path.read_text(errors="replace"), re.MULTILINE))
 
 
+def precedent_of(table: Table, folder: Path) -> Table | None:
+    """Of the folder's tables for the same device, the nearest on the way to the whole one."""
+    root = next((path.stem for path in sorted(folder.glob("*.table")) if not _has_base(path)), None)
+    if root == table.name:
+        return None
+    tables = {each.name: each for each in read_tables(folder) if each.device == table.device}
+    if root not in tables:
+        return None
+    low, high = sorted((table.release, tables[root].release))
+    between = (each for each in tables.values() if low <= each.release <= high)
+    return min(
+        (each for each in between if each.name != table.name),
+        key=lambda each: _distance(table, each),
+    )
+
+
 def store_tables(new: Iterable[Table], folder: Path) -> None:
     """Adds or replaces tables in a folder. The others keep their rows, whatever their base is."""
     paths = sorted(folder.glob("*.table"))

@@ -158,11 +158,13 @@ class Body:
                 return f"has_dense_strides({self.argument(tensor)})"
             case "same_sizes", (tensor, other):
                 return f"has_sizes_of({self.argument(tensor)}, {self.argument(other)})"
+            case "ends_in", (tensor, other):
+                return f"ends_in_sizes({self.argument(tensor)}, {self.argument(other)})"
             case "rank" | "numel" | "length" | "product", (operand,):
                 return f"measure_{term.name}({self.argument(operand)})"
             case "reduced" | "kept", (tensor, dims):
                 return f"measure_{term.name}({self.argument(tensor)}, {self.argument(dims)})"
-            case "size" | "item" | "axis", (operand, index):
+            case "size" | "stride" | "item" | "axis", (operand, index):
                 place = self.quantity(index) if self.parameter(index) else int(index.name)
                 return f"measure_{term.name}({self.argument(operand)}, {place})"
         raise ValueError(f"{term} is nothing that can be measured")

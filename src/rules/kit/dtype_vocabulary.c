@@ -210,13 +210,25 @@ double measure_rank(const tinfer_value *tensor)
     return tensor->tag == TINFER_TENSOR ? (double)tensor->as.tensor->rank : NAN;
 }
 
+static double measure_at(const tinfer_dim *dims, double rank, double dim)
+{
+    if (!dims || !(dim >= -rank && dim < rank))
+        return NAN;
+    return measure_dim(dims[(size_t)(dim < 0 ? dim + rank : dim)]);
+}
+
 double measure_size(const tinfer_value *tensor, double dim)
 {
     double rank = measure_rank(tensor);
 
-    if (!(dim >= -rank && dim < rank))
-        return NAN;
-    return measure_dim(tensor->as.tensor->sizes[(size_t)(dim < 0 ? dim + rank : dim)]);
+    return isnan(rank) ? NAN : measure_at(tensor->as.tensor->sizes, rank, dim);
+}
+
+double measure_stride(const tinfer_value *tensor, double dim)
+{
+    double rank = measure_rank(tensor);
+
+    return isnan(rank) ? NAN : measure_at(tensor->as.tensor->strides, rank, dim);
 }
 
 double measure_axis(const tinfer_value *tensor, double dim)
@@ -295,17 +307,29 @@ double measure_kept(const tinfer_value *tensor, const tinfer_value *dims)
     return count_along(tensor, dims, false);
 }
 
-bool has_sizes_of(const tinfer_value *tensor, const tinfer_value *other)
+static double count_of_sizes(const tinfer_value *value)
 {
-    bool is_tensor = other->tag == TINFER_TENSOR;
+    return value->tag == TINFER_TENSOR ? measure_rank(value) : measure_length(value);
+}
 
-    if (measure_rank(tensor) != (is_tensor ? measure_rank(other) : measure_length(other)))
+bool ends_in_sizes(const tinfer_value *tensor, const tinfer_value *other)
+{
+    double leading = measure_rank(tensor) - count_of_sizes(other);
+
+    if (!(leading >= 0))
         return false;
-    for (int32_t i = 0; i < tensor->as.tensor->rank; i++)
-        if (tensor->as.tensor->sizes[i] !=
-            (is_tensor ? other->as.tensor->sizes : other->as.integers)[i])
+
+    const tinfer_dim *sizes =
+        other->tag == TINFER_TENSOR ? other->as.tensor->sizes : other->as.integers;
+    for (int32_t i = (int32_t)leading; i < tensor->as.tensor->rank; i++)
+        if (tensor->as.tensor->sizes[i] != sizes[i - (int32_t)leading])
             return false;
     return true;
+}
+
+bool has_sizes_of(const tinfer_value *tensor, const tinfer_value *other)
+{
+    return measure_rank(tensor) == count_of_sizes(other) && ends_in_sizes(tensor, other);
 }
 
 bool has_dense_strides(const tinfer_value *tensor)

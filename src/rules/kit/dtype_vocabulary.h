@@ -161,7 +161,7 @@ static inline bool dtypes_match(tinfer_dtype left, tinfer_dtype right)
 
 static inline bool items_differ(tinfer_dtype_set items, tinfer_dtype dtype)
 {
-    return (items & ~dtype_bit(dtype)) && dtype;
+    return (items & ~dtype_bit(dtype) & ~dtype_bit(TINFER_DTYPE_UNKNOWN)) && dtype;
 }
 
 PURE bool distinct_dtypes_cast(tinfer_dtype from, tinfer_dtype to, bool safely);
@@ -199,12 +199,14 @@ PURE double measure_item(const tinfer_value *list, double index);
 PURE double measure_length(const tinfer_value *list);
 PURE double measure_rank(const tinfer_value *tensor);
 PURE double measure_size(const tinfer_value *tensor, double dim);
+PURE double measure_stride(const tinfer_value *tensor, double dim);
 
 /* `dim`, counted from the front. */
 PURE double measure_axis(const tinfer_value *tensor, double dim);
 
 /* False where there is no tensor. `other` is a tensor or a list of sizes. */
 PURE bool has_sizes_of(const tinfer_value *tensor, const tinfer_value *other);
+PURE bool ends_in_sizes(const tinfer_value *tensor, const tinfer_value *other);
 
 /* As Tensor::is_contiguous. True where there is no tensor, or not all is known of it. */
 PURE bool has_dense_strides(const tinfer_value *tensor);

@@ -21,13 +21,14 @@ from tinfer.prober.calls import (
     tensors_in,
 )
 from tinfer.prober.relatives import is_pointwise
-from tinfer.prober.reshaping import resized, with_gaps
+from tinfer.prober.reshaping import in_other_orders, resized, with_gaps
 from tinfer.prober.variety import diverse
 from tinfer.tables.bindings import MEMORY_FORMATS
 from tinfer.tables.schema import Parameter, Schema
 
-_SAMPLES = 16
+_SAMPLES, _FEWEST_SAMPLES = 16, 4
 _LARGEST_NUMEL = 2048
+_LARGE, _LARGEST_ENLARGED = 17, 24_000
 # With other sizes or numbers these go out of bounds, and whether they then crash is up to the heap.
 _OVERRUNNING = re.compile(
     r"_ctc_loss_backward|_cumm(ax|in)_helper|_slow_conv2d_backward|_weight_norm|"
@@ -60,9 +61,9 @@ def _alternatives(parameter: Parameter, value: Value, call: Call) -> Iterator[Va
             yield from (0, 1, 2, 3, -1)
         case "int[]":
             yield from ((item,) * len(value or [0]) for item in (0, 1, 2))
-            yield from ((), (value or ())[:1])
+            yield from ((), (value or ())[:1], (*(value or ())[:-1], 0))
         case "float":
-            yield from (0.0, 0.5, 1.0, 2.0, math.inf)
+            yield from (0.0, 0.25, 0.5, 1.0, 2.0, math.inf)
         case "Scalar" if value is None:
             yield 1
         case "str":
@@ -103,6 +104,10 @@ def _resized(call: Call, old: int, new: int, dim: int | None = None) -> Call:
     return _all_reshaped(call, change)
 
 
+def may_overrun(schema: Schema) -> bool:
+    return bool(_OVERRUNNING.fullmatch(schema.name))
+
+
 def _trusts_its_caller(schema: Schema) -> bool:
     """Such a kernel goes out of bounds where a public one would raise."""
     return bool(re.search(r"^_[^_]|backward", schema.name)) and not is_pointwise(schema)
@@ -126,10 +131,25 @@ def _other_shapes(call: Call) -> Iterator[Call]:
     yield call.replace(**{out.name: _reshaped(call[out.name], lambda _: (0,)) for out in outs})
 
 
+def _enlarged(call: Call) -> Iterator[Call]:
+    """Past the sizes at which kernels hand over to oneDNN, NNPACK, BLAS or a sort."""
+    tensors = call.tensors()
+    if is_pointwise(call.schema) or any(tensor.contents for tensor in tensors):
+        return
+    if tensors and tensors[0].rank and not _trusts_its_caller(call.schema):
+        batched = _resized(call, tensors[0].sizes[0], _LARGE, 0)
+        wide = _resized(call, tensors[0].sizes[-1], 4 * _LARGE)
+        large = _all_reshaped(call, lambda sizes: tuple(_LARGE if n > 1 else n for n in sizes))
+        for each in (batched, wide, large):
+            if all(tensor.numel <= _LARGEST_ENLARGED for tensor in each.tensors()):
+                yield from (each, *in_other_orders(each)[1:])
+
+
 def _odd_geometries(call: Call) -> Iterator[Call]:
     if _trusts_its_caller(call.schema):
         return
     yield call.replace(**{p.name: map_tensors(call[p.name], with_gaps) for p in call.schema.inputs})
+    yield from in_other_orders(call)
     inputs = [p.name for p in call.schema.inputs if any(tensors_in(call[p.name]))]
     for count in (1, 2) if len(inputs) <= 4 else (1,):
         for names in itertools.combinations(inputs, count):
@@ -167,13 +187,14 @@ def takes_numbers(schema: Schema) -> bool:
     return (is_binary and is_pointwise(schema)) or from_python
 
 
-def _is_small(call: Call) -> bool:
+def is_small(call: Call) -> bool:
     return all(tensor.storage_numel <= _LARGEST_NUMEL for tensor in call.tensors())
 
 
 def chosen_samples(samples: list[Call]) -> tuple[list[Call], list[Call]]:
     """A few that differ much, and the others that are small enough."""
-    small = list(filter(_is_small, samples)) or samples[:2]
+    small = list(filter(is_small, samples))
+    small += [call for call in samples if call not in small][: max(_FEWEST_SAMPLES - len(small), 0)]
     chosen = diverse(small, _SAMPLES)
     return chosen, [call for call in small if call not in chosen]
 
@@ -181,7 +202,7 @@ def chosen_samples(samples: list[Call]) -> tuple[list[Call], list[Call]]:
 def variants(call: Call) -> list[Call]:
     """Any of them may be invalid."""
     arguments = call.schema.arguments
-    if _OVERRUNNING.fullmatch(call.schema.name):
+    if may_overrun(call.schema):
         absent = (call.replace(**{each.name: None}) for each in arguments if each.is_optional)
         return [*absent, *_other_options(call, (each for each in arguments if each.base == "bool"))]
     return [*_other_options(call, arguments), *_other_shapes(call), *_odd_geometries(call)]
@@ -194,6 +215,7 @@ def first_bases(chosen: list[Call]) -> list[Call]:
     if takes_numbers(fullest.schema):
         scalar = _all_reshaped(fullest, lambda _: ())
         calls += (call for each in (fullest, scalar) for _, call in with_wrapped_numbers(each))
+    calls += [] if may_overrun(fullest.schema) else _enlarged(fullest)
     return calls + [
         other for call in dict.fromkeys((chosen[0], fullest)) for other in variants(call)
     ]

@@ -66,7 +66,7 @@ def tagged(tags: NDArray[np.integer], payloads: NDArray[np.integer]) -> Values:
     return np.stack([tags.astype(np.uint64), payloads.astype(np.uint64)], axis=-1)
 
 
-def tensor_values(dtypes: Dtypes, standings: NDArray[np.uint8]) -> Values:
+def tensor_values(dtypes: NDArray[np.integer], standings: NDArray[np.uint8]) -> Values:
     """None where the dtype is none."""
     places = standings.astype(np.int64) * DTYPE_SLOTS + dtypes
     addresses = addressof(_TENSORS) + places * sizeof(native.Tensor)

@@ -1,14 +1,14 @@
-"""The terms and literals that might describe an operator, each with a cost: the simplest wins."""
+"""The terms and relations that might describe an operator, each with a cost: the simplest wins."""
 
 import itertools
-import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from tinfer.prober.learning.batch import Measures, quantity
+from tinfer.prober.learning.batch import Measures
+from tinfer.prober.learning.circumstances import Circumstances
+from tinfer.prober.learning.diligence import Diligence
 from tinfer.prober.learning.space import Role, Space
-from tinfer.tables.dtype_syntax import Measure, Relation, Term
-from tinfer.tables.schema import Parameter
+from tinfer.tables.dtype_syntax import OPERANDS, Literal, Member, Relation, Term
 
 Costed = dict[Term, float]
 DEFAULT = Term("default")
@@ -30,8 +30,7 @@ _RESULT_UNARY_COSTS = {
 }
 _PAIRED_OPERANDS = 4
 _FEW_SLOTS = 6
-# Numbers that choose a kernel.
-_CHOICES = ("reduction", "mode", "p", "ord", "n", "exponent", "k", "edge_order", "padding_mode")
+_RARE_DTYPES = ("float8", "wide_unsigned", "float8|wide_unsigned|c32", "complex")
 
 
 def _apply(name: str, *operands: Term) -> Term:
@@ -50,8 +49,9 @@ def _wrapped_in(costs: dict[str, float], terms: Costed) -> Costed:
 
 
 class Candidates:
-    def __init__(self, space: Space, measures: Measures):
-        self._space, self._measures = space, measures
+    def __init__(self, space: Space, measures: Measures, diligence: Diligence):
+        self._space, self._diligence = space, diligence
+        self.circumstances = Circumstances(space, measures)
         present = {s.parameter: s.role for s in space.slots if space.own[:, s.column].any()}
         self._tensors = [p for p in present if p.is_tensor]
         self._inputs = [Term(p.name) for p in self._tensors if not p.is_out]
@@ -91,6 +91,7 @@ class Candidates:
         groups += [(list(pair), 1.4) for pair in pairs]
         groups += [([term], 1.3) for term in self._lists + scalars[:2]]
         groups += [([term, out], 2.0) for term in inputs[:1] for out in outs[:1] + self._options]
+        groups += [(self._options, 1.4)] * (not inputs and not scalars)
         terms = []
         for group, cost in groups:
             if len(group) > 1 or (group and group[0] in self._lists + scalars):
@@ -132,11 +133,20 @@ class Candidates:
                 terms[_apply("promote", _apply("float", inner), third)] = 3.6
         return terms
 
+    @property
+    def _afterthoughts(self) -> Costed:
+        """What a transform gives, and what statistics are kept in."""
+        main = [term for term in self._inputs if not term.name.startswith("grad")]
+        first = dict.fromkeys(main[:1] if self._diligence.is_patient else [], 0.0)
+        spectra = _wrapped_in({"complex": 0.4}, _wrapped_in({"float": 1.0}, first))
+        return spectra | _wrapped_in({"opmath": 1.3, "real": 1.1}, first)
+
     @cached_property
     def condition_terms(self) -> Costed:
         plain = self._arguments | self._first_present | self._promotions | {DEFAULT: 3.0}
         if len(self._space.dtype_slots) > _FEW_SLOTS:
-            return _cheapest_first((term, cost) for term, cost in plain.items() if cost < 1.35)
+            cheap = ((term, cost) for term, cost in plain.items() if cost < 1.35)
+            return _cheapest_first(cheap, self._afterthoughts.items())
         derived = _wrapped_in(_UNARY_COSTS, self._cores)
         accumulated = {t: c for t, c in derived.items() if t.name in ("float", "long", "real")}
         chosen = self._or_option(self._cores | accumulated | {DEFAULT: 0.5})
@@ -147,6 +157,7 @@ class Candidates:
             chosen.items(),
             _wrapped_in({"real": 1.1}, self._or_option(self._cores)).items(),
             self._compositions.items(),
+            self._afterthoughts.items(),
         )
 
     def result_terms(self, constants: tuple[str, ...]) -> Costed:
@@ -192,88 +203,20 @@ class Candidates:
                 if term not in self._scalars and term not in self._lists and cost < 2.7:
                     yield Relation(Term(name), "overflows", term), number_cost + cost
 
+    @property
+    def catch_alls(self) -> list[Literal]:
+        """Literals on all the dtypes of a call, which serve only to doubt it."""
+        required = [p for p in self._tensors if not p.is_optional]
+        if not required or len(self._space.dtype_slots) <= 2:
+            return []
+        lead, operands = Term(required[0].name), Term(OPERANDS)
+        lead = _apply("first", lead) if required[0].is_list else lead
+        rare = (Member(operands, dtypes) for dtypes in _RARE_DTYPES)
+        return [Relation(operands, "differs from", lead), *rare]
+
     def _numbers(self) -> Iterator[tuple[str, float]]:
         for parameter in self._space.schema.arguments:
             if parameter.plain_type in ("Scalar", "Scalar?"):
                 yield parameter.name, 1.9
             elif parameter.plain_type in ("float", "float?"):
                 yield parameter.name, 4.0
-
-    def _tests(self, parameter: Parameter) -> Iterator[tuple[Measure, float]]:
-        """Those with `==` and `<`; the others are their opposites."""
-        name = Term(parameter.name)
-        values = [named[parameter.name] for named in self._measures.named]
-
-        def equal(term: Term, numbers: Iterable[float], cost: float) -> list[tuple[Measure, float]]:
-            return [(Measure(term, "==", number), cost) for number in numbers]
-
-        if parameter.is_optional:
-            yield Measure(name, "==", None), 2.0
-        if parameter.is_tensor:
-            yield from equal(_apply("numel", name), [0], 2.5 + parameter.is_out)
-        if parameter.is_list:
-            yield from equal(_apply("length", name), [0, 1], 4.0)
-            yield Measure(_apply("length", name), "<", 3), 5.0
-        match parameter.plain_type.removesuffix("?"):
-            case "Tensor":
-                rank, numel = _apply("rank", name), _apply("numel", name)
-                yield Measure(_apply("wrapped", name), "==", True), 3.0
-                yield from equal(rank, [0], 3.0) + equal(numel, [1], 3.5)
-                yield Measure(numel, "<", 2), 3.6
-                yield Measure(_apply("contiguous", name), "==", True), 4.5
-                for other in self._space.schema.arguments[
-                    self._space.schema.positions[name.name] + 1 :
-                ][:2]:
-                    is_shape = other.plain_type == "int[]" and other.name in ("size", "shape")
-                    if is_shape or (other.plain_type == "Tensor" and not other.is_out):
-                        yield Measure(_apply("same_sizes", name, Term(other.name)), "==", True), 4.8
-                yield from equal(rank, [1, 2], 5.0)
-                yield from ((Measure(rank, "<", most), 5.0) for most in (2, 3, 4, 5))
-                dims = [(Term("dim"), 4.0)] * ("dim" in self._space.schema.positions)
-                for dim, cost in [*dims, (Term("-1"), 5.0), (Term("0"), 5.5), (Term("-2"), 6.0)]:
-                    size = _apply("size", name, dim)
-                    yield from equal(size, [0], cost) + equal(size, [1], cost + 1)
-                    yield Measure(size, "<", 2), cost + 1
-            case "bool":
-                yield Measure(name, "==", True), 2.0
-            case "bool[]":
-                for index in range(parameter.fixed_length):
-                    yield Measure(_apply("item", name, Term(str(index))), "==", True), 2.5
-                yield Measure(name, "==", False), 2.6
-            case "str":
-                modes = sorted({value for value in values if value and value.isidentifier()})
-                yield from ((Measure(name, "==", mode), 2.2) for mode in modes)
-            case "int" | "float" | "Scalar" | "int[]":
-                is_choice = parameter.name in _CHOICES
-                cost = 3.0 if is_choice else 6.0 if "dim" in parameter.name else 4.5
-                yield from [*equal(name, [0, 1], cost), (Measure(name, "<", 0), cost)]
-                if parameter.base == "int" and not parameter.is_list:
-                    yield Measure(name, "<", 2), cost + 1
-                if is_choice:
-                    yield from equal(
-                        name, [2, -1, 3, math.inf, -math.inf, 0.5, -0.5, -2], cost + 0.5
-                    )
-                    yield from ((Measure(name, "<", most), cost + 1) for most in (1, 2, 3))
-
-    @cached_property
-    def measures(self) -> list[tuple[Measure, float]]:
-        """The cheapest of each set of measures that hold in the same calls."""
-        found: dict[tuple[int, bytes], tuple[Measure, float]] = {}
-        tests = (test for p in self._space.schema.arguments for test in self._tests(p))
-        quantities: dict[Term, set[float]] = {}
-        for measure, cost in sorted(tests, key=lambda test: test[1]):
-            if measure.term.operands:
-                if measure.term not in quantities:
-                    named = self._measures.named
-                    quantities[measure.term] = {quantity(measure.term, each) for each in named}
-                if len(quantities[measure.term]) == 1:
-                    continue
-            column, holds = self._measures.table(measure)
-            if holds.any() and not holds.all() and (column, holds.tobytes()) not in found:
-                found[column, holds.tobytes()] = measure, cost
-                found.setdefault((column, (~holds).tobytes()), (_opposite(measure), cost))
-        return list(found.values())
-
-
-def _opposite(measure: Measure) -> Measure:
-    return Measure(measure.term, "!=" if measure.operator == "==" else ">=", measure.value)

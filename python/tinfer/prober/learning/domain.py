@@ -14,6 +14,7 @@ PAIRED = COMMON + numbers_of("c32 u16 u32 u64 f8e4m3fn f8e5m2")
 ORDINARY = PAIRED + numbers_of("f8e4m3fnuz f8e5m2fnuz f8e8m0fnu")
 # One of each kind, to tell quickly whether two calls treat dtypes alike.
 TELLING = numbers_of("f32 f16 i64 i32 u8 b8 c64 c32 u32 f8e5m2")
+FLOAT8 = members(parse_set("float8"))
 DEFAULTS = numbers_of("f32 f64 f16 bf16")
 
 # An operator with several dtypes is tried on a family of these only if it takes one of them.
@@ -41,6 +42,17 @@ def mask_of(dtypes: list[int]) -> int:
     for dtype in dtypes:
         mask |= _STANDS_FOR.get(dtype, 1 << dtype)
     return mask
+
+
+# Kernels seldom tell the dtypes of such a group apart.
+_KIN = [
+    members(parse_set(text))
+    for text in ("float8", "wide_unsigned", "f16|bf16", "c64|c128", "i8|i16")
+]
+
+
+def kin_of(dtype: int) -> list[int]:
+    return next((group for group in _KIN if dtype in group), [dtype])
 
 
 KINDS = [

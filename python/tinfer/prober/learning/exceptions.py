@@ -13,13 +13,11 @@ from tinfer.prober.learning.batch import Batch
 from tinfer.prober.learning.bridge import Flags
 from tinfer.prober.learning.kernel import Observation, Verdict
 from tinfer.prober.learning.space import BASE
-from tinfer.prober.learning.theory import Theory
+from tinfer.prober.learning.theory import REJECTION_FACTS, Theory
 from tinfer.prober.learning.tidying import merged, shortened
 from tinfer.tables.dtype_syntax import Condition, format_condition
 from tinfer.tables.table import EXCEPTIONS, Rejection, format_rejection
 
-# In the order in which the library weighs them.
-_FACTS = {Verdict.INVALID: "invalid", Verdict.NO_KERNEL: "no-kernel"}
 # How much more a call counts for common dtypes, and again for not mixing them.
 _USUAL_WEIGHT = 4
 
@@ -27,7 +25,8 @@ _USUAL_WEIGHT = 4
 class _Votes:
     def __init__(self, batch: Batch, observations: list[Observation]):
         self.raised = np.array([EXCEPTIONS.index(each.exception) for each in observations])
-        self.rejected: Flags = np.array([each.verdict in _FACTS for each in observations])
+        self.rejected: Flags = np.array([each.verdict in REJECTION_FACTS for each in observations])
+        self.invalid: Flags = np.array([each.verdict is Verdict.INVALID for each in observations])
         usualness = batch.is_common().astype(np.int64) + batch.is_like_base()
         self._weights = _USUAL_WEIGHT**usualness
 
@@ -36,6 +35,10 @@ class _Votes:
         calls = next((each for each in electorates if each.any()), electorates[-1])
         votes = np.bincount(self.raised[calls], self._weights[calls], len(EXCEPTIONS))
         return EXCEPTIONS[votes.argmax()], float(votes.max() / votes.sum()) if calls.any() else 0.0
+
+    def finds_gaps_first(self, calls: Flags, exception: str) -> bool:
+        """Of calls that are invalid, with this class, and lack a kernel too."""
+        return bool(calls.any()) and exception != self.winner(calls)[0] == "NotImplementedError"
 
 
 def _tidied(theory: Theory, verdict: Verdict, batch: Batch, votes: _Votes) -> list[Condition]:
@@ -55,18 +58,25 @@ def rejection_facts(
 ) -> dict[str, list[str]]:
     votes = _Votes(batch, observations)
     left = votes.rejected
-    has_one_fault = theory.rejecting(batch).sum(axis=0) == 1
+    rejecting = theory.rejecting(batch)
+    has_one_fault = rejecting.sum(axis=0) == 1
+    has_gap = rejecting[[kind is Verdict.NO_KERNEL for kind, _ in theory.rejections]].any(axis=0)
     has_one_change = (batch.rows != batch.space.own[batch.rows[:, BASE]]).sum(axis=1) == 1
     facts: dict[str, list[str]] = {}
-    for verdict, fact in _FACTS.items():
+    for verdict, fact in REJECTION_FACTS.items():
         conditions = _tidied(theory, verdict, batch, votes)
         waiting = {each: batch.satisfies(each) & votes.rejected for each in conditions}
         while waiting:
             purest = max(waiting, key=lambda each: votes.winner(waiting[each] & left)[1])
             holds = waiting[purest]
             own = holds & left
-            exception, _ = votes.winner(own & has_one_fault, own & has_one_change, own, holds)
-            rejection = Rejection(format_condition(purest), exception)
+            alike = votes.invalid == (verdict is Verdict.INVALID)
+            single = own & has_one_fault, own & alike & has_one_change
+            exception, _ = votes.winner(*single, own & alike, holds & alike, holds)
+            is_late = verdict is Verdict.INVALID and votes.finds_gaps_first(
+                own & has_gap, exception
+            )
+            rejection = Rejection(format_condition(purest), exception, is_late)
             facts.setdefault(fact, []).append(format_rejection(fact, rejection))
             left = left & ~waiting.pop(purest)
     return facts

@@ -10,11 +10,11 @@ from typing import Any
 import torch
 
 from tinfer.prober import eager, poison
-from tinfer.prober.calls import DTYPES, Tensor
-from tinfer.prober.fillers import ZEROS, make_tensor
+from tinfer.prober.calls import DTYPES, Tensor, format_value
+from tinfer.prober.fillers import ZEROS, make_tensor, shaped
 from tinfer.prober.guard import Incident, guarded
 from tinfer.prober.learning.domain import NUMBER_DTYPES, ORDINARY, WRAPPED_NUMBERS
-from tinfer.prober.learning.space import BASE, DEFAULT, FIRST_SLOT, Role, Slot, Space
+from tinfer.prober.learning.space import BASE, DEFAULT, FIRST_SLOT, Role, Row, Slot, Space
 from tinfer.prober.outcomes import Outcome, Output
 from tinfer.prober.schemas import overload
 from tinfer.prober.target import pinned
@@ -22,6 +22,7 @@ from tinfer.tables.dtype_sets import DTYPE_NAMES, DTYPE_NUMBERS
 from tinfer.tables.schema import Schema
 
 UNDEFINED = 255  # for a return that is None or an empty list, and so fits any rule
+_FOREIGN_DTYPE = 254  # the library lacks it, so it counts as none, for which a rule declines
 _RETRIES = 4
 _POISONINGS_OF_A_CHOICE = 2
 # In bytes. A few kernels fill an out= as if it had the input's dtype, and would corrupt the heap.
@@ -38,8 +39,10 @@ _PARTICULARS = re.compile(
 _ABOUT_SHAPES = re.compile(
     r"shape of the mask|shape mismatch|too many indices|must be divisible by|"
     r"stride\(-1\) must be 1|cannot be 0 to view|out of bounds for|cannot be broadcast|ntensor >=|"
-    r"step must be nonzero|multiple of 16 bytes"
+    r"step must be nonzero|multiple of 16 bytes|single memory location|"
+    r"allocated size does not match|input_width <= std::numeric_limits|unpacked_output"
 )
+_FOREIGN = re.compile(r"[Bb][Cc]omplex32|complex<c10::BFloat16>")
 
 
 class Verdict(IntEnum):
@@ -55,8 +58,8 @@ class Observation:
     verdict: Verdict
     cause: str = ""  # the error without its dtypes and numbers: alike where one check failed
     dtypes: tuple[int, ...] = ()
-    is_assertion: bool = False
     exception: str = "RuntimeError"
+    is_foreign: bool = False  # it returns or names a dtype that the library lacks
 
 
 def _rejection(outcome: Outcome) -> Observation:
@@ -67,7 +70,8 @@ def _rejection(outcome: Outcome) -> Observation:
         return Observation(Verdict.UNINFORMATIVE)
     verdict = Verdict.INVALID if outcome.kind == "invalid" else Verdict.NO_KERNEL
     cause = _PARTICULARS.sub("", message)
-    return Observation(verdict, cause, (), "INTERNAL ASSERT" in message, outcome.exception)
+    is_foreign = bool(_FOREIGN.search(message))
+    return Observation(verdict, cause, (), outcome.exception, is_foreign)
 
 
 def types_each_item(schema: Schema) -> bool:
@@ -76,11 +80,10 @@ def types_each_item(schema: Schema) -> bool:
 
 
 def _dtype_of(result: Any) -> int:
-    """A dtype that the library lacks counts as none, for which a rule declines."""
     if isinstance(result, torch.Tensor):
-        return _NUMBERS.get(result.dtype, 0)
+        return _NUMBERS.get(result.dtype, _FOREIGN_DTYPE)
     if isinstance(result, Output):
-        return DTYPE_NUMBERS.get(result.dtype, 0)
+        return DTYPE_NUMBERS.get(result.dtype, _FOREIGN_DTYPE)
     if isinstance(result, list | tuple):
         shared = set(map(_dtype_of, result)) - {UNDEFINED} or {UNDEFINED}
         return shared.pop() if len(shared) == 1 else 0
@@ -89,7 +92,8 @@ def _dtype_of(result: Any) -> int:
 
 @cache
 def _acceptance(dtypes: tuple[int, ...]) -> Observation:
-    return Observation(Verdict.ACCEPTED, dtypes=dtypes)
+    known = tuple(dtype * (dtype != _FOREIGN_DTYPE) for dtype in dtypes)
+    return Observation(Verdict.ACCEPTED, dtypes=known, is_foreign=known != dtypes)
 
 
 @lru_cache(maxsize=1024)
@@ -105,7 +109,17 @@ def _make_tensor(tensor: Tensor, choice: int, filler: int, device: str) -> torch
     if dtype is None or choice not in ORDINARY or device != "cpu":
         return make_tensor(tensor.with_dtype(DTYPE_NAMES[choice]), filler, device)
     flat = _elements(tensor, dtype.is_floating_point or dtype.is_complex, filler)
-    return flat.to(dtype, copy=True).as_strided_(tensor.sizes, tensor.strides, tensor.offset)
+    return shaped(flat.to(dtype, copy=True), tensor)
+
+
+def _make_out(tensor: Tensor, choice: int, filler: int, device: str) -> torch.Tensor:
+    room = max(_ROOM_OF_AN_OUT, 16 * max(tensor.storage_numel, tensor.numel))
+    dtype = _TORCH_DTYPES[choice]
+    if dtype and choice in ORDINARY and device == "cpu":
+        return shaped(torch.zeros(room // dtype.itemsize, dtype=dtype), tensor)
+    out = _make_tensor(tensor, choice, filler, device)
+    out.untyped_storage().resize_(room)
+    return out
 
 
 class Kernel:
@@ -115,10 +129,12 @@ class Kernel:
         arguments = space.schema.arguments
         self._keywords = [parameter.name for parameter in arguments if parameter.keyword_only]
         self._fixed: dict[int, list[Any]] = {}
-        self._inputs: dict[tuple[int, int, int], Any] = {}
+        # By slot and by what a base has there, so that bases share them; then by choice.
+        self._shelves: dict[tuple[int, str], dict[int, Any]] = {}
+        self._inputs: dict[int, list[dict[int, Any] | None]] = {}
         self._rejections: dict[str, tuple[Observation, bool]] = {}
         self._vain_retries: Counter[str] = Counter()
-        self._poisonings: Counter[bytes] = Counter()
+        self._poisonings: Counter[Row] = Counter()
 
     def _fixed_arguments(self, base: int) -> list[Any]:
         if base not in self._fixed:
@@ -131,6 +147,18 @@ class Kernel:
             ]
         return self._fixed[base]
 
+    def _shelves_of(self, base: int) -> list[dict[int, Any] | None]:
+        """None for a slot that the kernel writes to."""
+        if base not in self._inputs:
+            args = self._space.bases[base].args
+            self._inputs[base] = [
+                None
+                if slot.parameter.mark.endswith(("!", "*"))
+                else self._shelves.setdefault((slot.column, format_value(args[slot.position])), {})
+                for slot in self._space.slots
+            ]
+        return self._inputs[base]
+
     def _make(self, base: int, slot: Slot, choice: int) -> Any:
         if slot.role is Role.SCALAR:
             return self._space.numbers[choice]
@@ -140,26 +168,28 @@ class Kernel:
         if not isinstance(part[0], Tensor):
             return eager.real_value(WRAPPED_NUMBERS[choice], slot.parameter, ZEROS, self._device)
         filler = eager.filler_of(slot.parameter, ZEROS)
-        tensors = [_make_tensor(tensor, choice, filler, self._device) for tensor in part]
-        for out in tensors if slot.parameter.is_out else []:
-            out.untyped_storage().resize_(max(out.untyped_storage().nbytes(), _ROOM_OF_AN_OUT))
+        make = _make_out if slot.parameter.is_out else _make_tensor
+        tensors = [make(tensor, choice, filler, self._device) for tensor in part]
         return tensors[0] if slot.role is Role.TENSOR else tensors
 
-    def _arguments(self, row: list[int]) -> list[Any]:
+    def arguments(self, row: Row) -> list[Any]:
+        """Also sets the default dtype."""
+        default_dtype = DTYPES[DTYPE_NAMES[row[DEFAULT]]]
+        if torch.get_default_dtype() is not default_dtype:
+            torch.set_default_dtype(default_dtype)
         base = row[BASE]
         args = self._fixed_arguments(base).copy()
-        for slot in self._space.slots:
+        for slot, shelf in zip(self._space.slots, self._shelves_of(base), strict=True):
             choice = row[slot.column]
             if not choice:
                 if slot.role is Role.DTYPE:
                     args[slot.position] = None
                 continue
-            key = base, slot.column, choice
-            value = self._inputs.get(key)
+            value = shelf.get(choice) if shelf else None
             if value is None:
                 value = self._make(base, slot, choice)
-                if not slot.parameter.mark.endswith(("!", "*")):
-                    self._inputs[key] = value
+                if shelf is not None:
+                    shelf[choice] = value
             if type(value) is list:
                 items = args[slot.position].copy()
                 places = slot.item_places(self._space.bases[base].args[slot.position])
@@ -175,13 +205,10 @@ class Kernel:
         pairs = zip(self._space.schema.returns, results, strict=False)
         return _acceptance(tuple(0 if p.base == "ScalarType" else _dtype_of(r) for p, r in pairs))
 
-    def _attempt(self, row: list[int]) -> tuple[Observation, bool]:
+    def _attempt(self, row: Row) -> tuple[Observation, bool]:
         """What happened, and whether other contents might have changed it."""
-        default_dtype = DTYPES[DTYPE_NAMES[row[DEFAULT]]]
-        if torch.get_default_dtype() is not default_dtype:
-            torch.set_default_dtype(default_dtype)
         try:
-            args = self._arguments(row)
+            args = self.arguments(row)
             positional = len(args) - len(self._keywords)
             keywords = dict(zip(self._keywords, args[positional:], strict=True))
             result = self._function(*args[:positional], **keywords)
@@ -194,30 +221,37 @@ class Kernel:
                 self._rejections[message] = _rejection(outcome), eager.may_blame_contents(outcome)
             return self._rejections[message]
 
-    def line(self, row: list[int]) -> str:
+    def line(self, row: Row) -> str:
         return eager.call_line(self._space.call(row), self._device, DTYPE_NAMES[row[DEFAULT]])
 
-    def _observe_slowly(self, row: list[int]) -> Observation:
+    def _name(self, row: Row) -> str:
+        """For the worker's journal: it takes far less time to make than the line."""
+        numbers = [self._space.numbers[row[slot.column]] for slot in self._space.scalar_slots]
+        return f"{self._space.bases[row[BASE]].text}{row[DEFAULT:]}{numbers}"
+
+    def _observe_slowly(self, row: Row) -> Observation:
         """With other contents too, if need be."""
         outcome = eager.run(self._space.call(row), self._device, DTYPE_NAMES[row[DEFAULT]])
         return self._returned(outcome.returns) if outcome.ok else _rejection(outcome)
 
-    def _observe_poisoning(self, row: list[int]) -> Observation:
+    def _observe_poisoning(self, row: Row) -> Observation:
         eager.blame(self._space.call(row), DTYPE_NAMES[row[DEFAULT]], ZEROS)
         if poison.is_suspect(self._space.schema.key):
             return self._observe_slowly(row)
         # The CPU does not explain it, so the dtypes may be the cause, unless they are the base's.
-        if row[FIRST_SLOT:] != self._space.own[row[BASE], FIRST_SLOT:].tolist():
-            self._poisonings[bytes(row[FIRST_SLOT:])] += 1
+        if row[FIRST_SLOT:] != tuple(self._space.own[row[BASE], FIRST_SLOT:].tolist()):
+            self._poisonings[row[FIRST_SLOT:]] += 1
         return Observation(Verdict.UNINFORMATIVE)
 
-    def observe(self, row: list[int]) -> Observation:
-        if self._poisonings[bytes(row[FIRST_SLOT:])] >= _POISONINGS_OF_A_CHOICE:
+    def observe(self, row: Row) -> Observation:
+        if self._poisonings and self._poisonings[row[FIRST_SLOT:]] >= _POISONINGS_OF_A_CHOICE:
             return Observation(Verdict.UNINFORMATIVE)
         if poison.is_suspect(self._space.schema.key):
             return self._observe_slowly(row)
         # The space keeps this attempt apart from that of `eager.run` in the worker's journal.
-        attempt = guarded(lambda: self.line(row) + " ", lambda: self._attempt(row))
+        attempt = guarded(
+            lambda: self.line(row) + " ", lambda: self._attempt(row), lambda: self._name(row)
+        )
         if isinstance(attempt, Incident):
             is_poison = attempt.kind == "poison"
             return self._observe_poisoning(row) if is_poison else Observation(Verdict.CRASHED)

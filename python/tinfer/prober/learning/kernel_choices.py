@@ -1,49 +1,171 @@
-"""Where the CPU's verdict on dtypes depends on which kernel runs, and so on the target's settings.
+"""Where the CPU's verdict on dtypes depends on which kernel runs.
 
-A row holds under all settings, so it learns nothing there. The rules of src/rules/targets decide.
+The target's settings choose that, or sizes and strides in a way that no measure tells. A row learns
+nothing there, and the shape rule decides, which names the choice as PyTorch's source does.
 """
 
 import re
+from collections.abc import Callable
 
-from tinfer.prober.calls import Call, Tensor, tensors_in
+import torch
+
+from tinfer.prober.calls import DTYPE_NAMES, DTYPES, Call, Tensor, tensors_in
 from tinfer.prober.target import pinned
+from tinfer.tables.dtype_syntax import OPERANDS, Condition, parse_condition
 from tinfer.tables.schema import Schema
 
-_CONVOLUTION = re.compile(r"_?convolution(_mode)?|conv(_transpose)?\dd")
-_RECURRENT = re.compile(r"lstm|gru|rnn_(tanh|relu)")
-_CHOOSERS = re.compile(f"{_CONVOLUTION.pattern}|{_RECURRENT.pattern}|(convolution|gelu)_backward")
-_FLOATS = ("f16", "bf16", "f32", "f64", "c64", "c128")
+# It is told whether the kernel accepted the call.
+Region = Callable[[Call, bool], bool]
+
+_FLOATS = ("f16", "bf16", "f32", "f64")
+_NORMALIZES_BATCHES = re.compile(
+    r"(native_)?batch_norm|_native_batch_norm_legit\w*|"
+    r"_batch_norm_(impl_index|with_update(_functional)?|no_update)"
+)
 _NEEDS_AN_ISA = re.compile(r"mkldnn_(convolution|rnn_layer(_backward)?)")
 # oneDNN has bf16 from this one on, and f16 only on still newer processors.
 ISA_OF_BF16 = "avx512_bf16"
 
 
-def chooses_a_kernel(schema: Schema) -> bool:
-    return pinned().device_type == "cpu" and bool(_CHOOSERS.fullmatch(schema.name))
+def _dtypes(call: Call, *names: str) -> set[str]:
+    return {tensor.dtype for name in names for tensor in tensors_in(call.named().get(name))}
 
 
 def _is_mixed(call: Call, *names: str) -> bool:
-    return len({tensor.dtype for name in names for tensor in tensors_in(call[name])}) > 1
+    return len(_dtypes(call, *names)) > 1
 
 
-def depends_on_the_kernel(call: Call, is_accepted: bool) -> bool:
-    """For a call of an operator that `chooses_a_kernel`."""
-    name, first = call.schema.name, call.schema.arguments[0].name
-    if _RECURRENT.fullmatch(name):
-        # oneDNN, which runs only f32 here, lets through sizes that the other kernel refuses.
-        is_refused_float = not is_accepted and call.tensors()[0].dtype in _FLOATS
-        return is_refused_float or _is_mixed(call, first, "hx", "params")
-    if is_accepted:
+def _has_few_kernels(dtype: str) -> bool:
+    return dtype in ("u16", "u32", "u64", "c32") or dtype.startswith("f8")
+
+
+def _is_full(call: Call, name: str) -> bool:
+    return isinstance(call[name], Tensor) and bool(call[name].numel)
+
+
+def _recurrence(call: Call, is_accepted: bool) -> bool:
+    """oneDNN, which runs only f32 here, lets through sizes that the other kernel refuses."""
+    is_refused_float = not is_accepted and call.tensors()[0].dtype in (*_FLOATS, "c64", "c128")
+    return is_refused_float or _is_mixed(call, call.schema.arguments[0].name, "hx", "params")
+
+
+def _gelu_backward(call: Call) -> bool:
+    source, gradient = call["self"], call["grad_output"]
+    if not isinstance(source, Tensor) or source.dtype not in ("f32", "bf16", "f16"):
         return False
-    source = call["self" if name == "gelu_backward" else "input"]
-    if not isinstance(source, Tensor):
+    return not isinstance(gradient, Tensor) or gradient.dtype != source.dtype
+
+
+def _convolution(call: Call) -> bool:
+    return (
+        _is_full(call, "input")
+        and call["input"].dtype[0] != "c"
+        and _is_mixed(call, "input", "bias")
+    )
+
+
+def _convolution_backward(call: Call) -> bool:
+    return _is_full(call, "input") and _is_mixed(call, "grad_output", "input", "weight")
+
+
+def _flip(call: Call) -> bool:
+    """Runs of elements that stay together are copied as bytes."""
+    return any(map(_has_few_kernels, _dtypes(call, "self")))
+
+
+def _chain_of_products(call: Call) -> bool:
+    """Sizes choose between mm, dot, and a product that is summed."""
+    dtype, *others = {tensor.dtype for tensor in call.tensors()} or {""}
+    has_dims = all(tensor.rank for tensor in tensors_in((call.args[0], call.args[1:2])))
+    is_scaling = call.schema.name == "inner" and not has_dims
+    return not others and not is_scaling and (dtype == "b8" or _has_few_kernels(dtype))
+
+
+def _batched_product(call: Call) -> bool:
+    """Small matrices have a kernel of their own, and the others go to mm."""
+    dtype, *others = {tensor.dtype for tensor in call.tensors()} or {""}
+    return not others and dtype.startswith("f8")
+
+
+def _linear(call: Call) -> bool:
+    """addmm wants a bias of the same dtype, and an addition after matmul casts it."""
+    match [*_dtypes(call, "input", "weight")], [*_dtypes(call, "bias")]:
+        case [dtype], [bias] if dtype != bias and not any(map(_has_few_kernels, (dtype, bias))):
+            return torch.can_cast(DTYPES[bias], DTYPES[dtype])
+    return False
+
+
+def _isin(call: Call) -> bool:
+    """A few test elements are compared, and many are sorted."""
+    if call.op not in ("isin.Tensor_Tensor", "isin.Tensor_Tensor_out"):
         return False
-    if name == "gelu_backward":
-        is_alike = isinstance(call[first], Tensor) and call[first].dtype == source.dtype
-        return source.dtype in ("f32", "bf16", "f16") and not is_alike
-    if name == "convolution_backward":
-        return bool(source.numel) and _is_mixed(call, first, "input", "weight")
-    return bool(source.numel) and source.dtype[0] != "c" and _is_mixed(call, "input", "bias")
+    both = call["elements"], call["test_elements"]
+    if not all(isinstance(each, Tensor) for each in both):
+        return False
+    try:
+        common = torch.result_type(
+            *(torch.empty([0] * t.rank, dtype=DTYPES[t.dtype]) for t in both)
+        )
+    except RuntimeError:
+        return False
+    has_flags = _dtypes(call, "out") <= {"b8"}
+    return has_flags and not common.is_complex and _has_few_kernels(DTYPE_NAMES[common])
+
+
+def _batch_norm(call: Call) -> bool:
+    is_float = _is_full(call, "input") and call["input"].dtype in _FLOATS
+    return is_float and _is_mixed(call, "weight", "bias", "running_mean", "running_var")
+
+
+def _weight_norm(call: Call) -> bool:
+    """Only the first and the last dim have a fused kernel."""
+    return _is_mixed(call, "v", "g") or any(dtype[0] == "c" for dtype in _dtypes(call, "v"))
+
+
+def _trilinear(call: Call) -> bool:
+    return all(_is_full(call, name) for name in ("i1", "i2", "i3"))
+
+
+def _logspace(call: Call) -> bool:
+    """A single step is a fill, which checks that the power fits."""
+    return call["steps"] == 1 and not isinstance(call["start"], Tensor)
+
+
+def _refused(region: Callable[[Call], bool]) -> Region:
+    """What is accepted there still tells the dtypes of the results."""
+    return lambda call, is_accepted: not is_accepted and region(call)
+
+
+_REGIONS: dict[str, Region] = {
+    r"lstm|gru|rnn_(tanh|relu)": _recurrence,
+    r"gelu_backward": _refused(_gelu_backward),
+    r"_?convolution(_mode)?|conv(_transpose)?\dd": _refused(_convolution),
+    r"convolution_backward": _refused(_convolution_backward),
+    r"flip(lr|ud)?|rot90": _refused(_flip),
+    r"tensordot|inner|linalg_multi_dot|chain_matmul": _refused(_chain_of_products),
+    r"bmm|baddbmm_?|(linalg_)?matmul": _refused(_batched_product),
+    r"linear": _refused(_linear),
+    r"isin": _refused(_isin),
+    _NORMALIZES_BATCHES.pattern: _refused(_batch_norm),
+    r"_weight_norm": _refused(_weight_norm),
+    r"_trilinear": _refused(_trilinear),
+    r"logspace": _refused(_logspace),
+}
+
+
+def left_to_the_rules(schema: Schema) -> Region | None:
+    regions = (each for names, each in _REGIONS.items() if re.fullmatch(names, schema.name))
+    return next(regions, None) if pinned().device_type == "cpu" else None
+
+
+def shunned_conditions(schema: Schema) -> list[Condition]:
+    """Batch normalization has a path for an empty input that checks and promotes as no other does.
+    Doubts about mixed dtypes there would take in real layers, so a row declines just those."""
+    if not _NORMALIZES_BATCHES.fullmatch(schema.name):
+        return []
+    skips_statistics = schema.name in ("batch_norm", "_batch_norm_impl_index")
+    sides = ("weight", "bias") if skips_statistics else (OPERANDS,)
+    return [parse_condition(f"{side} differs from input and numel(input) == 0") for side in sides]
 
 
 def needs_an_isa(schema: Schema) -> bool:

@@ -1,38 +1,42 @@
 """Learns the dtype facts of one overload from its samples."""
 
+import re
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from tinfer.prober.calls import Call
+from tinfer.prober.eager import run
 from tinfer.prober.learning import bases
+from tinfer.prober.learning.composites import Callees
 from tinfer.prober.learning.domain import EXOTIC_FAMILIES
+from tinfer.prober.learning.fresh_bases import FreshBases, verdicts_on
 from tinfer.prober.learning.inquiry import Inquiry
-from tinfer.prober.learning.kernel import Kernel, Verdict, types_each_item
+from tinfer.prober.learning.kernel import Verdict, types_each_item
 from tinfer.prober.learning.kernel_choices import unprobed_dtypes
-from tinfer.prober.learning.space import BASE, MOST_BASES, Space
+from tinfer.prober.learning.precedents import holds_here, unknown_dtypes
+from tinfer.prober.learning.space import Space, listed
 from tinfer.prober.learning.theory import Theory
+from tinfer.prober.learning.tracing import is_composite
 from tinfer.prober.relatives import FOREACH
 from tinfer.prober.reshaping import with_dtype
 from tinfer.prober.target import accelerators
 from tinfer.tables.dtype_sets import EVERYTHING, describe_set, parse_set
-from tinfer.tables.dtype_syntax import BY_SHAPE, ITEMWISE, OPERANDS, Measure
+from tinfer.tables.dtype_syntax import (
+    BY_SHAPE,
+    ITEMWISE,
+    OPERANDS,
+    format_condition,
+)
+from tinfer.tables.table import DTYPE_FACTS, Rejection, Row, format_rejection
 
-_BORDER_SLOTS = 7
-_BORDERS_EXPLORED = 3
-_BASES_AT_BORDERS = 48
+_MOST_SWEPT, _TRIED_FOR_A_PRECEDENT = 110, 32
 # An exotic family is tried on an overload with at most so many dtypes, and may add so many lines.
 _EXOTIC_SLOTS = 3
 _EXOTIC_LINES = 3
+_EMPTY_LIST = re.compile(r"length\(\w+\) == 0")
 
 
-def _accepted(calls: list[Call]) -> Iterator[Call]:
-    for start in range(0, len(calls), MOST_BASES):
-        space = Space(calls[start : start + MOST_BASES])
-        kernel = Kernel(space)
-        for call, row in zip(space.bases, space.own.tolist(), strict=True):
-            if kernel.observe(row).verdict is Verdict.ACCEPTED:
-                yield call
+def _accepted(calls: list[Call]) -> list[Call]:
+    return [call for call, verdict in verdicts_on(calls) if verdict is Verdict.ACCEPTED]
 
 
 def _valid(candidates: Iterable[Call]) -> list[Call]:
@@ -41,26 +45,11 @@ def _valid(candidates: Iterable[Call]) -> list[Call]:
     valid = dict.fromkeys(_accepted(calls))
     for dtype in ("c64", "i64"):
         retyped = {with_dtype(call, "f32", dtype): call for call in calls if call not in valid}
-        found = list(_accepted([call for call, old in retyped.items() if call != old]))
+        found = _accepted([call for call, old in retyped.items() if call != old])
         mended = {retyped[call] for call in found}
         calls = [call for call in calls if call not in mended]
         valid |= dict.fromkeys(found)
     return list(valid)
-
-
-def _border_bases(inquiry: Inquiry, theory: Theory) -> list[Call]:
-    """Variants of calls on the rarer side of each measure that the theory speaks of: that measure
-    may only happen to go with the true cause."""
-    measures = [each for line in theory.conditions() for each in line if isinstance(each, Measure)]
-    near = []
-    for column, holds in map(inquiry.measures.table, measures):
-        if column == BASE:
-            near.append(int(np.argmax(holds if 2 * holds.sum() < len(holds) else ~holds)))
-    known = inquiry.space.bases
-    calls = (known[base] for base in list(dict.fromkeys(near))[:_BORDERS_EXPLORED])
-    found = _valid(other for call in calls for other in bases.variants(call) if other not in known)
-    room = min(_BASES_AT_BORDERS, MOST_BASES - len(known), len(found))
-    return [found[i * len(found) // room] for i in range(room)]
 
 
 def _own_families(inquiry: Inquiry) -> list[str]:
@@ -68,44 +57,53 @@ def _own_families(inquiry: Inquiry) -> list[str]:
     return [family for family, dtypes in EXOTIC_FAMILIES.items() if own & set(dtypes)]
 
 
-def _swept(calls: list[Call], swept: list[int], earlier: Inquiry | None = None) -> Inquiry:
-    inquiry = Inquiry(calls, earlier)
+def _inquiry(calls: list[Call], samples: list[Call], callees: Callees | None = None) -> Inquiry:
+    inquiry = Inquiry(calls, callees if is_composite(samples[0].op) else None)
+    inquiry.space.samples = [i for i, call in enumerate(calls) if call in samples]
     for family in _own_families(inquiry):
         inquiry.probes.dtypes += EXOTIC_FAMILIES[family]
-    inquiry.sweep(swept)
     return inquiry
 
 
-def investigate(samples: list[Call], corners: Iterable[Call] = ()) -> tuple[Inquiry, Theory]:
+def investigate(
+    samples: list[Call],
+    corners: Iterable[Call] = (),
+    callees: Callees | None = None,
+    precedent: Theory | None = None,
+) -> tuple[Inquiry, Theory]:
     chosen, others = bases.chosen_samples(samples)
-    calls = _valid(bases.first_bases(chosen))[: MOST_BASES - _BASES_AT_BORDERS]
-    calls += [call for call in corners if call not in calls][:_BASES_AT_BORDERS]
-    swept = list(range(len(calls)))
-    calls += [call for call in others if call not in calls][: (MOST_BASES - len(calls)) // 3]
-    inquiry = _swept(calls, swept)
-    theory = inquiry.theory()
-    if len(inquiry.space.slots) <= _BORDER_SLOTS and (more := _border_bases(inquiry, theory)):
-        swept += range(len(calls), len(calls) + len(more))
-        inquiry = _swept(calls + more, swept, inquiry)
-        theory = inquiry.theory(theory)
-    return inquiry, inquiry.settled(theory)
+    valid = _valid(bases.first_bases(chosen))
+    swept = list(dict.fromkeys([*valid[:_MOST_SWEPT], *corners]))
+    inquiry = _inquiry(list(dict.fromkeys(swept + valid + others)), samples, callees)
+    inquiry.sweep(range(len(swept)))
+    return inquiry, inquiry.settled(FreshBases(chosen + others), precedent)
+
+
+def _upholds(row: Row, theory: Theory, samples: list[Call], corners: list[Call]) -> bool:
+    chosen, others = bases.chosen_samples(samples)
+    candidates = list(dict.fromkeys(bases.first_bases(chosen)))
+    spread = candidates[:: 1 + len(candidates) // _TRIED_FOR_A_PRECEDENT]
+    calls = list(dict.fromkeys(_accepted(spread) + corners))
+    fresh = FreshBases(chosen + others)
+    return bool(calls) and holds_here(row, theory, _inquiry(calls, samples), fresh)
 
 
 def _may_take(inquiry: Inquiry, dtypes: list[int]) -> bool:
     if accelerators():  # their kernels convert operands as they go, and assert on these dtypes
         return False
     slots = len(inquiry.space.dtype_slots)
-    rows = inquiry.probes.uniform(0, dtypes[:3]).tolist()
-    verdicts = (inquiry.evidence.peek(row).verdict for row in rows)
+    rows = listed(inquiry.probes.uniform(0, dtypes[:3]))
+    verdicts = (inquiry.evidence.kernel.observe(row).verdict for row in rows)
     return slots == 1 or (slots <= _EXOTIC_SLOTS and Verdict.ACCEPTED in verdicts)
 
 
-def _with_exotic_dtypes(inquiry: Inquiry, theory: Theory) -> tuple[Theory, int]:
+def _with_exotic_dtypes(inquiry: Inquiry, theory: Theory, hopeless: int) -> tuple[Theory, int]:
     """Also gives the set of dtypes that stay unknown."""
     unknown = 0
     for family, dtypes in EXOTIC_FAMILIES.items():
         if inquiry.space.dtype_slots and family not in _own_families(inquiry):
-            wider = _may_take(inquiry, dtypes) and inquiry.extended(theory, dtypes, _EXOTIC_LINES)
+            is_worth_trying = not hopeless & parse_set(family) and _may_take(inquiry, dtypes)
+            wider = is_worth_trying and inquiry.extended(theory, dtypes, _EXOTIC_LINES)
             theory = wider or theory
             unknown |= 0 if wider else parse_set(family)
     return theory, unknown
@@ -119,7 +117,7 @@ def _sensitive_to_wrapping(space: Space, theory: Theory) -> Iterator[str]:
             calls.setdefault(name, call)
     for name, call in calls.items():
         inquiry = Inquiry([call])
-        if inquiry.refutes(theory, inquiry.probes.telling(0)):
+        if inquiry.surprises(theory, inquiry.probes.telling(0)):
             yield name
 
 
@@ -133,18 +131,50 @@ def _unknown_lines(space: Space, theory: Theory, dtypes: int) -> Iterator[str]:
     yield from (f"wrapped({name}) == True" for name in _sensitive_to_wrapping(space, theory))
 
 
-def dtype_facts(samples: list[Call], corners: Iterable[Call] = ()) -> dict[str, list[str]]:
-    """Use this in a task of `run_tasks`. A corner may be invalid, but only for its dtypes."""
+def _empty_list_lines(sample: Call) -> Iterator[str]:
+    """A list with no items has no dtype either, and would get the class of a failed promotion."""
+    match [parameter for parameter in sample.schema.inputs if parameter.is_tensor]:
+        case [only] if only.is_list:
+            outcome = run(sample.replace(**{only.name: ()}))
+            if outcome.rejected and outcome.exception == "ValueError":
+                yield format_rejection(
+                    "invalid", Rejection(f"length({only.name}) == 0", "ValueError")
+                )
+
+
+def dtype_facts(
+    samples: list[Call],
+    corners: Iterable[Call] = (),
+    callees: Callees | None = None,
+    precedent: Row | None = None,
+) -> dict[str, list[str]]:
+    """Use this in a task of `run_tasks`. A corner may be invalid, but only for its dtypes. The
+    `precedent` is the row that another release has for the same schema."""
     if samples[0].op.startswith(FOREACH):
         return {"dtype": [ITEMWISE]}
     if "equation" in samples[0].schema.positions:  # it chooses the kernels, so no list could do
         return {"dtype": [BY_SHAPE]}
-    inquiry, theory = investigate(samples, corners)
+    precedent = precedent or Row(samples[0].schema)
+    earlier, corners = Theory.of(precedent), list(corners)
+    if earlier and _upholds(precedent, earlier, samples, corners):
+        return {fact: lines for fact in DTYPE_FACTS if (lines := precedent.lines(fact))}
+    inquiry, theory = investigate(samples, corners, callees, earlier)
     if () in theory.erratic:
         return {"missing": ["no rule fits"]}
-    theory, unknown_dtypes = _with_exotic_dtypes(inquiry, theory)
-    unknown = list(_unknown_lines(inquiry.space, theory, unknown_dtypes))
+    theory, unprobed = _with_exotic_dtypes(inquiry, theory, unknown_dtypes(precedent))
+    unknown = [
+        *_unknown_lines(inquiry.space, theory, unprobed),
+        *map(format_condition, inquiry.unknown),
+    ]
     facts = inquiry.facts(theory) | {"unknown": unknown}
+    refusals = [line for line in facts.get("invalid", []) if not _EMPTY_LIST.fullmatch(line)]
+    facts["invalid"] = [*_empty_list_lines(samples[0]), *refusals]
     if types_each_item(inquiry.space.schema):
         facts["dtype"] = [BY_SHAPE]
+    # Rows are stored once, so the same lines keep their order.
+    facts |= {
+        fact: lines
+        for fact, lines in precedent.facts.items()
+        if fact != "dtype" and set(lines) == set(facts.get(fact, ()))
+    }
     return {fact: lines for fact, lines in facts.items() if lines}

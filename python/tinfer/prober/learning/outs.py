@@ -4,7 +4,7 @@ import numpy as np
 
 from tinfer.prober.adapting import adapt
 from tinfer.prober.eager import run
-from tinfer.prober.learning.space import Rows, Space
+from tinfer.prober.learning.space import CHOICE, Rows, Space
 from tinfer.prober.relatives import functional_form
 from tinfer.tables.dtype_sets import DTYPE_NUMBERS
 
@@ -18,11 +18,11 @@ def with_fitting_outs(space: Space, rows: Rows) -> Rows:
     rows, fitted = rows.copy(), []
     rows[:, [slot.column for slot in slots]] = 0
     for row in np.unique(space.settle(rows), axis=0).tolist():
-        plain = next(adapt(space.call(row), functional), None)
+        plain = next(adapt(space.call(tuple(row)), functional), None)
         dtypes = run(plain).dtypes if plain else ()
         if len(dtypes) == len(outs):
             for slot in slots:
                 if (dtype := dtypes[outs.index(slot.parameter)]) in DTYPE_NUMBERS:
                     row[slot.column] = DTYPE_NUMBERS[dtype]
             fitted.append(row)
-    return space.settle(np.array(fitted, np.uint8).reshape(-1, rows.shape[1]))
+    return space.settle(np.array(fitted, CHOICE).reshape(-1, rows.shape[1]))

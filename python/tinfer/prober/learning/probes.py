@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import RandomState
-from numpy.typing import NDArray
 
 from tinfer.prober.learning.domain import (
     COMMON,
@@ -16,9 +15,10 @@ from tinfer.prober.learning.domain import (
     PAIRED,
     TELLING,
     USUAL_NUMBERS,
+    kin_of,
     numbers_of,
 )
-from tinfer.prober.learning.space import BASE, DEFAULT, Role, Rows, Space
+from tinfer.prober.learning.space import BASE, CHOICE, DEFAULT, Role, Rows, Space
 from tinfer.tables.dtype_sets import DTYPE_NUMBERS
 
 _USUAL_CHOICES = range(1, 1 + len(USUAL_NUMBERS))
@@ -28,13 +28,14 @@ _MIXED = numbers_of("f32 f64 f16 bf16 c32 c64 c128 i32 i64 u8 b8")
 _NARROW = numbers_of("b8 i32 f32")
 _PROMOTED = numbers_of("i64 f32 c64")
 _MOST_MIXED = 7
+_STRANGERS_ON_A_VISIT = 4
 _PARTNERS = {DTYPE_NUMBERS["f32"]: numbers_of("bf16 f64"), DTYPE_NUMBERS["i64"]: numbers_of("i32")}
 
 
 def _varied(rows: Rows, columns: Sequence[int], choices: Sequence[int]) -> Rows:
     """Each row with each choice in all of these columns."""
     varied = np.repeat(rows, len(choices), axis=0)
-    varied[:, list(columns)] = np.tile(np.array(choices, np.uint8), len(rows))[:, None]
+    varied[:, list(columns)] = np.tile(np.array(choices, CHOICE), len(rows))[:, None]
     return varied
 
 
@@ -129,13 +130,13 @@ class Probes:
             parts.append(_varied(own, [first, second], PAIRED))
         return parts
 
-    def _draw(self, choices: Sequence[int], count: int) -> NDArray[np.uint8]:
-        return np.array(choices, np.uint8)[self._random.randint(len(choices), size=count)]
+    def _draw(self, choices: Sequence[int], count: int) -> Rows:
+        return np.array(choices, CHOICE)[self._random.randint(len(choices), size=count)]
 
-    def _moved(self, rows: Rows, bases: Sequence[int]) -> Rows:
-        """To other bases, keeping what had been changed."""
+    def _moved(self, rows: Rows, bases: Rows) -> Rows:
+        """Each to its base, keeping what had been changed."""
         own = self._space.own
-        moved = own[self._draw(bases, len(rows))]
+        moved = own[bases]
         keep = (rows != own[rows[:, BASE]]) & (moved != 0)
         keep[:, self._options] = True
         if self.columns:
@@ -166,12 +167,47 @@ class Probes:
         rows[manner == 9, DEFAULT] = self._draw(DEFAULTS + DEFAULTS[1:2], int((manner == 9).sum()))
         return rows
 
+    def some(self, rows: Rows, count: int | None) -> Rows:
+        """In a random order; None is all."""
+        return rows[self._random.permutation(len(rows))[:count]]
+
+    def around(self, witnesses: Rows, bases: Sequence[int], count: int) -> Rows:
+        """Each witness with each choice in each slot, with each dtype in all the slots that share
+        one, and at `count` of the bases."""
+        parts = self._singles(witnesses, self.dtypes + [0] * bool(self._options))
+        parts += [_varied(witnesses, [column], _ALL_CHOICES) for column in self._scalar_columns]
+        for i, row in enumerate(witnesses.tolist()):
+            for dtype in dict.fromkeys(row[column] for column in self.columns if row[column]):
+                alike = [column for column in self.columns if row[column] == dtype]
+                parts.append(_varied(witnesses[i : i + 1], alike, self.dtypes))
+        places = self._draw(bases, count * len(witnesses))
+        return self._joined([*parts, self._moved(np.repeat(witnesses, count, axis=0), places)])
+
+    def visits(self, bases: Sequence[int], models: Sequence[Rows]) -> Rows:
+        """At each base: a dtype of each kind, a few mixtures, and one row of each of `models`."""
+        places = np.array(bases, CHOICE)
+        own = self._space.own[places]
+        leading = np.zeros_like(own, np.bool_)
+        for i, base in enumerate(bases):
+            leading[i, self.groups(base)[0]] = True
+        parts = [own]
+        for dtype in TELLING:
+            parts.append(np.where(leading, self._draw(kin_of(dtype), len(own))[:, None], own))
+        for _ in range(min(len(self.columns), _STRANGERS_ON_A_VISIT) * (len(self.columns) > 1)):
+            parts.append(own.copy())
+            columns = self._draw(self.columns, len(own))
+            parts[-1][np.arange(len(own)), columns] = self._draw(COMMON + ORDINARY, len(own))
+        for rows in filter(len, models):
+            parts.append(self._moved(rows[self._random.randint(len(rows), size=len(own))], places))
+        return self._joined(parts)
+
     def neighbours(self, accepted: Rows, bases: Sequence[int], count: int) -> Rows:
         """Accepted calls with a few changes. A base is as likely as it is frequent in `bases`."""
         rows = accepted[self._random.randint(len(accepted), size=count)]
         stay = count // 4
-        rows = np.concatenate([rows[:stay], self._moved(rows[stay:], bases)])
+        rows = np.concatenate(
+            [rows[:stay], self._moved(rows[stay:], self._draw(bases, count - stay))]
+        )
         for share in (0.9, 0.5, 0.2):
             rows = self._mutated(rows, share)
-        self._random.shuffle(order := np.arange(count))
-        return self._space.settle(rows[order])
+        return self._space.settle(rows)

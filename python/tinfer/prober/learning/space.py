@@ -22,9 +22,10 @@ from tinfer.prober.learning.domain import (
 from tinfer.tables.dtype_sets import DTYPE_NAMES, DTYPE_NUMBERS
 from tinfer.tables.schema import Parameter, Schema
 
-Rows = NDArray[np.uint8]
+CHOICE = np.uint16
+Row = tuple[int, ...]
+Rows = NDArray[CHOICE]
 BASE, DEFAULT, FIRST_SLOT = range(3)
-MOST_BASES = 150  # so that their Scalars too can be numbered in a byte
 
 
 class Role(Enum):
@@ -68,6 +69,10 @@ def _slots(schema: Schema) -> list[Slot]:
     return slots
 
 
+def listed(rows: Rows) -> list[Row]:
+    return list(map(tuple, rows.tolist()))
+
+
 def _standing(part: list[Value]) -> int:
     if not all(isinstance(item, Tensor) for item in part):
         return bridge.WRAPPED
@@ -76,16 +81,36 @@ def _standing(part: list[Value]) -> int:
 
 class Space:
     def __init__(self, bases: list[Call]):
-        self.bases = bases
+        self.bases: list[Call] = []
         self.schema = bases[0].schema
         self.slots = _slots(self.schema)
         self.scalar_slots = [slot for slot in self.slots if slot.role is Role.SCALAR]
         self.dtype_slots = [slot for slot in self.slots if slot.role is not Role.SCALAR]
         self.numbers: list[Number | None] = [None, *USUAL_NUMBERS, *ODD_NUMBERS]
-        parts = [[s.part_of(base.args[s.position]) for s in self.slots] for base in self.bases]
-        own = [[i, DEFAULTS[0], *map(self._choice, self.slots, row)] for i, row in enumerate(parts)]
-        self.own: Rows = np.array(own, np.uint8)
-        self.standings = np.array([[0, 0, *map(_standing, row)] for row in parts], np.uint8)
+        self._may_be_none = np.array(
+            [True, False, *(s.role is Role.DTYPE and s.parameter.is_optional for s in self.slots)]
+        )
+        self.own: Rows = np.empty((0, FIRST_SLOT + len(self.slots)), CHOICE)
+        self.standings = np.empty_like(self.own, np.uint8)
+        self.is_full: list[bool] = []  # for each base, whether its first tensor has elements
+        self.samples: list[int] = []  # the bases that the learner did not make up
+        # Choices whose out= dtypes are those that the functional form gives.
+        self.fitting: set[Row] = set()
+        self.extend(bases)
+
+    def extend(self, bases: list[Call]) -> range:
+        """Gives their numbers. The rows that there are keep their meaning."""
+        numbers = range(len(self.bases), len(self.bases) + len(bases))
+        parts = [[s.part_of(base.args[s.position]) for s in self.slots] for base in bases]
+        own = [
+            [number, DEFAULTS[0], *map(self._choice, self.slots, row)]
+            for number, row in zip(numbers, parts, strict=True)
+        ]
+        self.bases += bases
+        self.own = np.vstack([self.own, *own]).astype(CHOICE)
+        standings = ([0, 0, *map(_standing, row)] for row in parts)
+        self.standings = np.vstack([self.standings, *standings]).astype(np.uint8)
+        self.is_full += (all(tensor.numel for tensor in base.tensors()[:1]) for base in bases)
         self._is_wrapped = np.zeros_like(self.own, np.bool_)
         self._is_free = self.own != 0
         self._is_free[:, BASE] = True
@@ -94,9 +119,7 @@ class Space:
                 self._is_free[:, slot.column] = True
             elif slot.role is Role.TENSOR:
                 self._is_wrapped[:, slot.column] = self.standings[:, slot.column] == bridge.WRAPPED
-        self._may_be_none = np.array(
-            [True, False, *(s.role is Role.DTYPE and s.parameter.is_optional for s in self.slots)]
-        )
+        return numbers
 
     def _choice(self, slot: Slot, part: list[Value]) -> int:
         if not part:
@@ -119,7 +142,7 @@ class Space:
         rows = np.where(self._is_wrapped[bases], _as_wrapped[rows % bridge.DTYPE_SLOTS], rows)
         return np.asarray(rows * self._is_free[bases])
 
-    def call(self, row: list[int]) -> Call:
+    def call(self, row: Row) -> Call:
         base = self.bases[row[BASE]]
         args = list(base.args)
         for slot in self.slots:
@@ -147,4 +170,4 @@ def _wrapped_like(name: str) -> int:
     return DTYPE_NUMBERS[kind]
 
 
-_as_wrapped = np.resize(np.array([*map(_wrapped_like, DTYPE_NAMES)], np.uint8), bridge.DTYPE_SLOTS)
+_as_wrapped = np.resize(np.array([*map(_wrapped_like, DTYPE_NAMES)], CHOICE), bridge.DTYPE_SLOTS)

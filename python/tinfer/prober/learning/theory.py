@@ -1,7 +1,5 @@
 """The dtype facts of a row as data, and what they predict."""
 
-import functools
-import operator
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -12,7 +10,22 @@ from tinfer.prober.learning.batch import Batch
 from tinfer.prober.learning.bridge import Dtypes, Flags
 from tinfer.prober.learning.kernel import UNDEFINED, Observation, Verdict
 from tinfer.prober.learning.tidying import merged, shortened
-from tinfer.tables.dtype_syntax import NOTHING, UNDECIDED, Condition, Term, format_condition
+from tinfer.tables.dtype_syntax import (
+    BY_SHAPE,
+    ITEMWISE,
+    NOTHING,
+    UNDECIDED,
+    Condition,
+    Measure,
+    Term,
+    format_condition,
+    parse_condition,
+    parse_dtype_line,
+)
+from tinfer.tables.table import Row
+
+# In the order in which the library weighs them.
+REJECTION_FACTS = {Verdict.INVALID: "invalid", Verdict.NO_KERNEL: "no-kernel"}
 
 
 @dataclass(eq=False)
@@ -43,9 +56,31 @@ class Theory:
     erratic: list[Condition] = field(default_factory=list)
     effort: int = 0
 
+    @staticmethod
+    def of(row: Row) -> "Theory | None":
+        """None for a row whose dtypes have no rule of their own."""
+        if row.lines("dtype") in ([], [BY_SHAPE], [ITEMWISE]):
+            return None
+        *exceptions, (usual, _) = map(parse_dtype_line, row.lines("dtype"))
+        results = [
+            ResultRule(
+                term, [(terms[i], when) for terms, when in exceptions if terms[i].name != UNDECIDED]
+            )
+            for i, term in enumerate(usual[: len(row.schema.returns)])
+        ]
+        rejections = [
+            (verdict, parse_condition(each.condition))
+            for verdict, fact in REJECTION_FACTS.items()
+            for each in row.rejections(fact)
+        ]
+        return Theory(results, rejections, [*map(parse_condition, row.lines("erratic"))])
+
     def conditions(self) -> list[Condition]:
         exceptions = [condition for rule in self.results for _, condition in rule.exceptions]
         return [*exceptions, *(condition for _, condition in self.rejections), *self.erratic]
+
+    def measures(self) -> list[Measure]:
+        return [each for line in self.conditions() for each in line if isinstance(each, Measure)]
 
     def _dtype_lines(self) -> list[str]:
         # Returns with the same exceptions share their lines.
@@ -65,8 +100,7 @@ class Theory:
         return {"dtype": self._dtype_lines(), "erratic": [*map(format_condition, erratic)]}
 
     def is_erratic(self, batch: Batch) -> Flags:
-        holds = map(batch.satisfies, self.erratic)
-        return functools.reduce(operator.or_, holds, np.zeros(len(batch), np.bool_))
+        return batch.satisfies_any(self.erratic)
 
     def rejecting(self, batch: Batch) -> Flags:
         """A row for each rejection."""

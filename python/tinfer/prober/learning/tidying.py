@@ -12,7 +12,7 @@ def _united(one: Condition, other: Condition) -> Condition | None:
     """The one condition for two that differ only in a set of dtypes."""
     match [each for each in one if each not in other], [each for each in other if each not in one]:
         case [Member(term) as first], [Member() as second] if second.term == term:
-            mask = first.mask | second.mask
+            mask = (first.mask | second.mask) & _TORCH_DTYPES
             both = Member(term, describe_set(mask, _TORCH_DTYPES & ~mask))
             return tuple(both if each == first else each for each in one)
     return None
