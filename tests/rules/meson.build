@@ -6,6 +6,7 @@ core_tests += files(
   'factory_test.c',
   'index_embedding_test.c',
   'index_test.c',
+  'inner_kernel_test.c',
   'kernel_choice_test.c',
   'layers_test.c',
   'linalg_einsum_test.c',
