@@ -46,7 +46,7 @@ def milliseconds(step: Callable[[], float]) -> float:
 
 
 def main() -> None:
-    torch._lazy.ts_backend.init()  # type: ignore[no-untyped-call]
+    torch._lazy.ts_backend.init()
     torch.manual_seed(0)
     blocks = (nn.Sequential(nn.LayerNorm(64), nn.Linear(64, 64), nn.GELU()) for _ in range(8))
     model, batch = nn.Sequential(*blocks), torch.randn(32, 64)

@@ -76,7 +76,7 @@ class Ledger(TorchDispatchMode):
     """Books each storage to the module that is running when it appears, until it is freed."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.running = ["(no module)"]
         self.accounts: dict[int, Account] = {}
         self.alive: Counter[Account] = Counter()

@@ -1,6 +1,6 @@
 """tinfer tells what a tensor operator would return, without running it.
 
-Importing the package needs no PyTorch. Using `infer` or `meta`, or importing `tinfer.backend`, does."""
+Importing the package needs no PyTorch. `infer`, `meta` and `tinfer.backend` do."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -17,7 +17,15 @@ if TYPE_CHECKING:
     )
     from tinfer.rules import register
 
-__all__ = ["Context", "InvalidCallError", "Target", "TensorSpec", "UnknownResultError", "infer", "register"]
+__all__ = [
+    "Context",
+    "InvalidCallError",
+    "Target",
+    "TensorSpec",
+    "UnknownResultError",
+    "infer",
+    "register",
+]
 
 if not TYPE_CHECKING:
 

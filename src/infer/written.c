@@ -62,6 +62,10 @@ static tinfer_status resize_destination(rule_call *call, tinfer_output *output, 
 
     if (has_trait(written, TRAIT_OVERLAP_FIRST))
         TRY(require_no_overlap(call, written.described));
+    if (!output->tensor.strides && written.described->rank == output->tensor.rank &&
+        is_expanded(call, written.described))
+        return decline(call, "{a} is expanded, and whether it is resized is not known",
+                       ARG(written.described));
     if (contiguous && output->tensor.strides)
         TRY(replace_by_last(call, output, output_contiguous(call, sizes_of(&output->tensor))));
     become_destination(call, output, written);

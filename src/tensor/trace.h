@@ -148,11 +148,13 @@ static inline const tinfer_tensor *tensor_item(const tinfer_value *argument, siz
 }
 
 /* Goes over the tensor that an argument is, or those that it holds. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `tensor` is a name that it declares */
 #define FOR_EACH_TENSOR(tensor, argument)                                                          \
     for (const tinfer_value *item = first_item(argument), *end = item + item_count(argument);      \
          item != end; item++)                                                                      \
         for (const tinfer_tensor *tensor = item->tag == TINFER_TENSOR ? item->as.tensor : NULL;    \
              tensor; tensor = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Whether it was the last. Only a holder can add another, so that one takes no atomic subtraction.
  */

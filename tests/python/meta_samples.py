@@ -30,7 +30,8 @@ LACKS_CONTENTS = re.compile(
 ABOUT_CONTENTS = re.compile(
     r"out of (bounds|range)|Expected all elements|must be (non-negative|smaller|between|positive)"
     r"|probability tensor|invalid multinomial|singular|positive-definite|ZeroDivision"
-    r"|invalid max index|offsets\[|non-negative|all elements of|target out of|without overflow|ill-defined"
+    r"|invalid max index|offsets\[|non-negative|all elements of|target out of"
+    r"|without overflow|ill-defined|weights cannot be negative"
 )
 # On any device, these want their integers on the CPU.
 KEEP_INTEGERS_ON_THE_CPU = ("tensor_split",)

@@ -38,8 +38,9 @@ class _Decoder(nn.Module):
         first, second = heads.chunk(2, -1)
         heads = heads * angles.cos() + torch.cat([-second, first], -1) * angles.sin()
         query, shared = heads.chunk(2, 1)
+        key, value = shared.chunk(2, 1)
         attended = functional.scaled_dot_product_attention(
-            query, *shared.chunk(2, 1), is_causal=True, enable_gqa=True
+            query, key, value, is_causal=True, enable_gqa=True
         )
         hidden = hidden + attended.transpose(1, 2).flatten(2)
         gate, value = self.widen(hidden).chunk(2, -1)

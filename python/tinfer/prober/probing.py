@@ -2,18 +2,24 @@
 
 import pickle
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from tqdm import tqdm
 
 from tinfer.prober import missing
+from tinfer.prober.adapting import adapt, with_outs
+from tinfer.prober.calls import Call
+from tinfer.prober.eager import run
 from tinfer.prober.guard import Incident, known_incidents, store
 from tinfer.prober.learning import bridge
 from tinfer.prober.learning.composites import Callees
 from tinfer.prober.learning.kernel_choices import ISA_OF_BF16, needs_an_isa
 from tinfer.prober.learning.learner import dtype_facts
+from tinfer.prober.relatives import functional_form
 from tinfer.prober.samples import Samples
 from tinfer.prober.schemas import op_keys, schema_of
 from tinfer.prober.target import accelerators, host_isas, pin, pinned
@@ -34,6 +40,16 @@ class Probed:
     incidents: list[Incident]
 
 
+def _corners_of(key: str) -> Iterator[Call]:
+    """An out= form takes the same paths as its functional one."""
+    yield from written_calls(CORNERS, key)
+    if schema_of(key).outs and (functional := functional_form(key)):
+        for corner in written_calls(CORNERS, functional):
+            results = run(corner).returns
+            for twin in islice(adapt(corner, key), 1):
+                yield next(with_outs(twin, results)) if results else twin
+
+
 def facts_of(
     key: str, samples: Samples, callees: Callees | None = None, precedent: Row | None = None
 ) -> Facts:
@@ -41,9 +57,7 @@ def facts_of(
     calls = samples[key]
     if not calls:
         return {"missing": [missing.reason(key)]}
-    return write_traits(key, calls) | dtype_facts(
-        calls, written_calls(CORNERS, key), callees, precedent
-    )
+    return write_traits(key, calls) | dtype_facts(calls, _corners_of(key), callees, precedent)
 
 
 def _checksum(precedents: dict[str, Row]) -> int:

@@ -80,7 +80,9 @@ static tinfer_dim query_block(rule_call *call, tinfer_dim length)
 {
     enum { LONG = 192, VERY_LONG = 768 };
 
-    return dim_less(call, length, LONG) ? dim_min(call, length, 32) : dim_less(call, length, VERY_LONG) ? 64 : 256;
+    return dim_less(call, length, LONG)        ? dim_min(call, length, 32)
+           : dim_less(call, length, VERY_LONG) ? 64
+                                               : 256;
 }
 
 /* The kernel multiplies blocks of queries and keys as if their rows were dense. In 16 bits it gives
@@ -97,7 +99,8 @@ tinfer_status cpu_flash_attention_backward(rule_call *call, tensor query, tensor
     if (!onednn || is_empty(call, query) || is_empty(call, key))
         return TINFER_OK;
     block = dim_mul(call, dim_min(call, key->sizes[LENGTH], KEY_BLOCK), query->sizes[FEATURES]);
-    if (!dim_less(call, TINY_PRODUCT, dim_mul(call, query_block(call, query->sizes[LENGTH]), block)))
+    if (!dim_less(call, TINY_PRODUCT,
+                  dim_mul(call, query_block(call, query->sizes[LENGTH]), block)))
         return TINFER_OK;
     if (query->dtype != TINFER_BF16)
         return decline(call, "whether oneDNN gets these products is not known");

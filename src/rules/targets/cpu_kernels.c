@@ -108,6 +108,7 @@ static tinfer_status has_inner_kernel(rule_call *call, inner_kernel kernel, tinf
 {
     static const char *const jobs[] = {[ADD_KERNEL] = "adds",
                                        [BMM_KERNEL] = "multiplies batches of",
+                                       [DIVIDE_KERNEL] = "divides",
                                        [DOT_KERNEL] = "multiplies vectors of",
                                        [FLIP_KERNEL] = "flips single elements of",
                                        [MM_KERNEL] = "multiplies matrices of",

@@ -26,8 +26,8 @@ static tinfer_status check_input_bias(rule_call *call, const recurrent_call *ask
 {
     tensor input = asked->input, bias = asked->weights.input_bias;
 
-    if (input->rank == 2 ||
-        (is_contiguous(call, bias) && (!asked->is_first_layer || is_contiguous(call, input))))
+    if (input->rank == 2 || (bias->rank && is_contiguous(call, bias) &&
+                             (!asked->is_first_layer || is_contiguous(call, input))))
         return require_same_dtype(call, input, bias);
     return require_addable(call, bias, input->dtype);
 }

@@ -57,6 +57,7 @@ typedef struct recurrent_call {
 typedef enum inner_kernel {
     ADD_KERNEL,
     BMM_KERNEL,
+    DIVIDE_KERNEL,
     DOT_KERNEL,
     FLIP_KERNEL,
     MM_KERNEL,

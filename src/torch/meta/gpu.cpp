@@ -53,7 +53,8 @@ bool may_suit_gpu(Call &call)
 {
     const tinfer_error &error = call.result().error;
     /* The error of a call with symbols is mere text. */
-    bool may_blame_dtypes = tinfer_error_condition(&error) || !error.op;
+    bool may_blame_dtypes = tinfer_error_condition(&error) || !error.op ||
+                            (error.pattern && strstr(error.pattern, "{t}"));
 
     return error.status == TINFER_NO_KERNEL || takes_more_on_gpu(call) ||
            (may_blame_dtypes && has_narrow_floats(call) && !is_product(call));

@@ -62,6 +62,8 @@ def _alternatives(parameter: Parameter, value: Value, call: Call) -> Iterator[Va
         case "int[]":
             yield from ((item,) * len(value or [0]) for item in (0, 1, 2))
             yield from ((), (value or ())[:1], (*(value or ())[:-1], 0))
+            if value and "size" in parameter.name:  # a kernel may then only copy
+                yield from (like.sizes[-len(value) :] for like in call.tensors()[:1])
         case "float":
             yield from (0.0, 0.25, 0.5, 1.0, 2.0, math.inf)
         case "Scalar" if value is None:

@@ -12,7 +12,7 @@ from tinfer.prober.guard import Incident, guarded
 from tinfer.prober.learning.kernel import Kernel
 from tinfer.prober.learning.space import Row
 from tinfer.prober.learning.substitution import Binding, InexpressibleError, condition_in, term_in
-from tinfer.prober.learning.tracing import Made, Origin, Trace, trace_of
+from tinfer.prober.learning.tracing import Made, Origin, Trace, is_generated_form, trace_of
 from tinfer.tables import table
 from tinfer.tables.dtype_syntax import Condition, Measure, Term, parse_condition, parse_dtype_line
 from tinfer.tables.schema import Schema
@@ -56,6 +56,7 @@ class _Reading:
 class Composite:
     def __init__(self, schema: Schema, kernel: Kernel, callees: Callees):
         self._schema, self._kernel, self._callees = schema, kernel, callees
+        self.only_wraps = is_generated_form(schema.key)
 
     def _reading(self, row: Row) -> _Reading:
         trace = guarded(

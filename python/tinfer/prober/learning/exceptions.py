@@ -60,7 +60,7 @@ def rejection_facts(
     left = votes.rejected
     rejecting = theory.rejecting(batch)
     has_one_fault = rejecting.sum(axis=0) == 1
-    has_gap = rejecting[[kind is Verdict.NO_KERNEL for kind, _ in theory.rejections]].any(axis=0)
+    has_gap = batch.satisfies_any(_tidied(theory, Verdict.NO_KERNEL, batch, votes))
     has_one_change = (batch.rows != batch.space.own[batch.rows[:, BASE]]).sum(axis=1) == 1
     facts: dict[str, list[str]] = {}
     for verdict, fact in REJECTION_FACTS.items():

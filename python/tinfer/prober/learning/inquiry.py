@@ -90,6 +90,8 @@ class Inquiry:
             uniform = self.probes.uniform(base, self.probes.dtypes)
             self.evidence.gather(fitting := with_fitting_outs(self.space, uniform))
             self.space.fitting.update(listed(fitting[:, FIRST_SLOT:]))
+        for base in self._degenerate(bases)[: 2 * most_paths]:
+            self.evidence.gather(self.probes.rarities(base))
         mixed = self.probes.everywhere(fullest, COMMON)
         self.evidence.gather(with_fitting_outs(self.space, mixed))
         self.evidence.gather(self.probes.visits(range(len(bases), len(self.space.bases)), []))
@@ -97,6 +99,15 @@ class Inquiry:
             self.unknown += foreign_conditions(self.space)
         if self.unknown:
             self.evidence.keep(~self._is_unknown(self.evidence.rows))
+
+    def _degenerate(self, bases: Sequence[int]) -> list[int]:
+        """One base for each way in which tensors are empty or have no dims. Common dtypes seldom
+        tell these paths apart, though they promote and dispatch in ways of their own."""
+        firsts: dict[tuple[tuple[bool, bool], ...], int] = {}
+        for base in bases:
+            tensors = self.space.bases[base].tensors()
+            firsts.setdefault(tuple((not each.rank, not each.numel) for each in tensors), base)
+        return [base for oddities, base in firsts.items() if any(map(any, oddities))]
 
     def _weighted_bases(self) -> list[int]:
         """Each path gets about the same share, and all the bases together as much as they."""
@@ -180,9 +191,7 @@ class Inquiry:
 
         def stands(condition: Condition) -> bool:
             start = self._evidence_before.get(condition)
-            if (
-                start is None
-            ):  # another release bore it out, and this one's calls can only refute it
+            if start is None:  # another release bore it out, so calls here can only refute it
                 return True
             later = self._batch(self.evidence.rows[start:]), self.evidence.observations[start:]
             return trials.is_borne_out(condition, theory, *later)

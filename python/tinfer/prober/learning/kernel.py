@@ -38,6 +38,7 @@ _PARTICULARS = re.compile(
 # or a step cut to 0. Whether the shapes then fit is for the shape rule to say.
 _ABOUT_SHAPES = re.compile(
     r"shape of the mask|shape mismatch|too many indices|must be divisible by|"
+    r"Dimension out of range|"
     r"stride\(-1\) must be 1|cannot be 0 to view|out of bounds for|cannot be broadcast|ntensor >=|"
     r"step must be nonzero|multiple of 16 bytes|single memory location|"
     r"allocated size does not match|input_width <= std::numeric_limits|unpacked_output"

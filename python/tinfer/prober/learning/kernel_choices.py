@@ -23,6 +23,8 @@ _NORMALIZES_BATCHES = re.compile(
     r"_batch_norm_(impl_index|with_update(_functional)?|no_update)"
 )
 _NEEDS_AN_ISA = re.compile(r"mkldnn_(convolution|rnn_layer(_backward)?)")
+# These kernels read sizes that such tensors lack, and what they then check is an accident.
+_UNCHECKED_RANKS = {"conv_tbc_backward": ("rank(input) != 3", "rank(weight) != 3")}
 # oneDNN has bf16 from this one on, and f16 only on still newer processors.
 ISA_OF_BF16 = "avx512_bf16"
 
@@ -45,7 +47,8 @@ def _is_full(call: Call, name: str) -> bool:
 
 def _recurrence(call: Call, is_accepted: bool) -> bool:
     """oneDNN, which runs only f32 here, lets through sizes that the other kernel refuses."""
-    is_refused_float = not is_accepted and call.tensors()[0].dtype in (*_FLOATS, "c64", "c128")
+    taken = _FLOATS if call.schema.name == "rnn_relu" else (*_FLOATS, "c64", "c128")
+    is_refused_float = not is_accepted and call.tensors()[0].dtype in taken
     return is_refused_float or _is_mixed(call, call.schema.arguments[0].name, "hx", "params")
 
 
@@ -131,6 +134,23 @@ def _logspace(call: Call) -> bool:
     return call["steps"] == 1 and not isinstance(call["start"], Tensor)
 
 
+def _affine_grid(call: Call) -> bool:
+    """A side of one point is made by a kernel that has no 16-bit floats."""
+    return _dtypes(call, "theta") <= {"f16", "bf16"} and min(call["size"][2:], default=2) < 2
+
+
+def _observer(call: Call) -> bool:
+    """The contents of two flags decide whether any kernel runs."""
+    floats = _dtypes(call, "self", "running_min", "running_max", "scale")
+    return floats != {"f32"} or _dtypes(call, "zero_point") != {"i32"}
+
+
+def _fused_step(call: Call) -> bool:
+    """Each parameter's companions must have its dtype, which no rule of whole lists can say."""
+    lists = (each.name for each in call.schema.inputs if each.is_tensor and each.is_list)
+    return _is_mixed(call, *set(lists) - {"state_steps"})
+
+
 def _refused(region: Callable[[Call], bool]) -> Region:
     """What is accepted there still tells the dtypes of the results."""
     return lambda call, is_accepted: not is_accepted and region(call)
@@ -150,6 +170,9 @@ _REGIONS: dict[str, Region] = {
     r"_weight_norm": _refused(_weight_norm),
     r"_trilinear": _refused(_trilinear),
     r"logspace": _refused(_logspace),
+    r"_fused_(adamw?|adagrad|sgd)_?": _refused(_fused_step),
+    r"affine_grid_generator": _refused(_affine_grid),
+    r"_?fused_moving_avg_obs_\w+": _refused(_observer),
 }
 
 
@@ -162,7 +185,7 @@ def shunned_conditions(schema: Schema) -> list[Condition]:
     """Batch normalization has a path for an empty input that checks and promotes as no other does.
     Doubts about mixed dtypes there would take in real layers, so a row declines just those."""
     if not _NORMALIZES_BATCHES.fullmatch(schema.name):
-        return []
+        return list(map(parse_condition, _UNCHECKED_RANKS.get(schema.name, ())))
     skips_statistics = schema.name in ("batch_norm", "_batch_norm_impl_index")
     sides = ("weight", "bias") if skips_statistics else (OPERANDS,)
     return [parse_condition(f"{side} differs from input and numel(input) == 0") for side in sides]

@@ -32,6 +32,7 @@ _MOST_SWEPT, _TRIED_FOR_A_PRECEDENT = 110, 32
 # An exotic family is tried on an overload with at most so many dtypes, and may add so many lines.
 _EXOTIC_SLOTS = 3
 _EXOTIC_LINES = 3
+_DTYPE_OF_EACH_KIND = ("f32", "i64", "b8", "c64")
 _EMPTY_LIST = re.compile(r"length\(\w+\) == 0")
 
 
@@ -142,6 +143,18 @@ def _empty_list_lines(sample: Call) -> Iterator[str]:
                 )
 
 
+def _refusals_of_flags(sample: Call) -> Iterator[str]:
+    """A `_foreach_` form may refuse True for a Scalar, though the plain operator takes it."""
+    for parameter in sample.schema.inputs:
+        if parameter.plain_type == "Scalar":
+            flagged = sample.replace(**{parameter.name: True})
+            own = flagged.tensors()[0].dtype
+            outcomes = [run(with_dtype(flagged, own, dtype)) for dtype in _DTYPE_OF_EACH_KIND]
+            if all(outcome.rejected for outcome in outcomes):
+                rejection = Rejection(f"{parameter.name} is b8", outcomes[0].exception)
+                yield format_rejection("invalid", rejection)
+
+
 def dtype_facts(
     samples: list[Call],
     corners: Iterable[Call] = (),
@@ -151,7 +164,8 @@ def dtype_facts(
     """Use this in a task of `run_tasks`. A corner may be invalid, but only for its dtypes. The
     `precedent` is the row that another release has for the same schema."""
     if samples[0].op.startswith(FOREACH):
-        return {"dtype": [ITEMWISE]}
+        refusals = list(_refusals_of_flags(samples[0]))
+        return {"dtype": [ITEMWISE]} | ({"invalid": refusals} if refusals else {})
     if "equation" in samples[0].schema.positions:  # it chooses the kernels, so no list could do
         return {"dtype": [BY_SHAPE]}
     precedent = precedent or Row(samples[0].schema)

@@ -27,6 +27,7 @@ _STRANGERS = numbers_of("f64 i32 c64")
 _MIXED = numbers_of("f32 f64 f16 bf16 c32 c64 c128 i32 i64 u8 b8")
 _NARROW = numbers_of("b8 i32 f32")
 _PROMOTED = numbers_of("i64 f32 c64")
+_RARE = numbers_of("f8e4m3fn u16 c32")
 _MOST_MIXED = 7
 _STRANGERS_ON_A_VISIT = 4
 _PARTNERS = {DTYPE_NUMBERS["f32"]: numbers_of("bf16 f64"), DTYPE_NUMBERS["i64"]: numbers_of("i32")}
@@ -85,6 +86,14 @@ class Probes:
             parts.append(_varied(self.uniform(base, TELLING), self._scalar_columns, _USUAL_CHOICES))
         if in_pairs:
             parts += self._promoted_outs(base) + self._pairs(base, uniform)
+        return self._joined(parts)
+
+    def rarities(self, base: int) -> Rows:
+        """Dtypes that few kernels have, and that do not promote with all others: in each slot, in
+        all slots but one, and beside each kind of Scalar."""
+        uniform = self.uniform(base, _RARE)
+        parts = [self.everywhere(base, _RARE), *self._singles(uniform, _PROMOTED)]
+        parts += [_varied(uniform, [column], _USUAL_CHOICES) for column in self._scalar_columns]
         return self._joined(parts)
 
     def _promoted_outs(self, base: int) -> list[Rows]:

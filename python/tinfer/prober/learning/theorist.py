@@ -167,12 +167,14 @@ class Theorist:
         )
 
     def _explanation(self, goal: Goal) -> tuple[Finding, bool]:
-        """Also whether to believe it. A composite's own fit may be no longer than it inherits."""
+        """Also whether to believe it. A composite's own fit may be no longer than it inherits, and
+        a mere wrapper's counts only where it inherits nothing."""
         own = self._find(goal)
         is_credible = _is_credible(own, goal) and not self._is_patchwork(own, goal)
         if is_credible and len(own.condition) == 1 and not goal.cluster & ~own.bits:
             return own, True
         findings = [*self._inherited(goal)]
+        is_credible &= not (findings and self._composite and self._composite.only_wraps)
         if is_credible and all(len(own.condition) <= len(each.condition) for each in findings):
             findings.append(own)
         best = max(findings, key=lambda each: (each.bits & goal.wanted).bit_count(), default=own)

@@ -19,13 +19,17 @@ from tinfer.tables.schema import Parameter, Schema
 _MOST_STEPS = 100
 
 
+def is_generated_form(key: str) -> bool:
+    """Such an out= or in-place form only calls the form that it is made from."""
+    return torch.Tag.generated in overload(key).tags and overload(key)._schema.is_mutable
+
+
 @cache
 def _composite_key(key: str) -> DispatchKey | None:
-    """PyTorch's generated forms count too, which only call the form that they are made from."""
     op = overload(key)
     has_kernel = partial(torch._C._dispatch_has_kernel_for_dispatch_key, op.name())
     wanted = DispatchKey.CompositeImplicitAutograd
-    if torch.Tag.generated in op.tags and op._schema.is_mutable:
+    if is_generated_form(key):
         wanted = DispatchKey.CompositeExplicitAutograd
     return wanted if has_kernel(wanted) and not has_kernel(DispatchKey.CPU) else None
 
@@ -126,10 +130,8 @@ class _Origins:
         for parameter in schema_of(step.key).arguments:
             value = step.given.get(parameter.name)
             if parameter.is_tensor and parameter.is_list:
-                yield (
-                    parameter.name,
-                    [*filter(None, (self.of(item, parameter) for item in value or ()))],
-                )
+                origins = (self.of(item, parameter) for item in value or ())
+                yield parameter.name, [each for each in origins if each]
             elif (value is not None or parameter.is_optional) and (
                 origin := self.of(value, parameter)
             ):

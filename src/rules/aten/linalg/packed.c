@@ -192,6 +192,9 @@ COLD_RULE dyn_quant_pack_4bit_weight(rule_call *call, tensor weights, tensor sca
     TRY(require_blocks(call, block_size, in_features));
     for (int i = 0; i < 3 && parts[i]; i++)
         count = dim_add(call, count, element_count(call, parts[i]));
+    if (bias) {
+        LET(flat, viewed(call, bias, DIMS(-1)));
+    }
     return output_contiguous(call, DIMS(count));
 }
 

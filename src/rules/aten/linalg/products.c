@@ -78,6 +78,9 @@ RULE addmv(rule_call *call, tensor matrix, tensor vector, tensor bias, scalar_va
         is_empty(call, matrix))
         return output_contiguous(call, sizes_of(bias));
     TRY(output_same(call, product));
+    /* Only the copy of the bias minds an expanded destination. */
+    if (out_argument(call) && !is_nonzero(call, beta))
+        return decline_expanded_destinations(call);
     return require_out_apart_from_bias(call, bias, beta);
 }
 
@@ -210,8 +213,10 @@ COLD_RULE chain_matmul(rule_call *call, tensor_list matrices)
     REQUIRE(matrices.count > 0, "expected at least one matrix");
     for (int i = 0; i < matrices.count; i++)
         TRY(require_rank(call, tensor_at(matrices, i), 2));
-    return matrices.count == 1 ? output_like(call, tensor_at(matrices, 0), NO_FORMAT)
-                               : linalg_multi_dot(call, matrices);
+    if (matrices.count > 1)
+        return linalg_multi_dot(call, matrices);
+    return out_argument(call) ? output_contiguous(call, sizes_of(tensor_at(matrices, 0)))
+                              : output_like(call, tensor_at(matrices, 0), NO_FORMAT);
 }
 
 /* The kernel sums as many rows of the input as a row has coefficients, and counts neither. */
@@ -227,6 +232,9 @@ COLD_RULE compute_linear_combination(rule_call *call, tensor input, tensor coeff
     TRY(unchecked(require_filled_from(call, coefficients, 1)));
     shape_set(&sizes, sizes_of(input));
     sizes.sizes[0] = coefficients->sizes[0];
+    /* It broadcasts to the sizes that out= has. */
+    if (out_argument(call))
+        TRY(unchecked(require_sizes(call, out_argument(call), shape_sizes(&sizes))));
     return output_contiguous(call, shape_sizes(&sizes));
 }
 

@@ -88,8 +88,10 @@ HOT_RULE binary_cross_entropy(rule_call *call, optional_tensor grad, tensor self
         TRY(require_expandable(call, weight, sizes_of(self)));
     if (reduction == REDUCE_MEAN || reduction == REDUCE_SUM)
         return output_one_number(call);
-    return out && reduction != REDUCE_NONE ? output_same(call, out)
-                                           : output_like(call, self, NO_FORMAT);
+    if (!out || reduction == REDUCE_NONE)
+        return output_like(call, self, NO_FORMAT);
+    TRY(require_no_overlap(call, out));
+    return output_same(call, out);
 }
 
 /* All is written into 1 - target. */

@@ -1,7 +1,7 @@
 /* A weight given as a direction `v` and a length `g` for each slice along one dim. */
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/reduce/norms.h"
-#include "rules/targets/target.h"
+#include "rules/targets/kernels.h"
 
 static bool is_outer_dim(tensor v, int64_t dim)
 {
@@ -51,6 +51,8 @@ COLD_RULE weight_norm(rule_call *call, tensor v, tensor g, int64_t dim)
     LET(direction, output_contiguous(call, sizes_of(v)));
     LET(length, output_contiguous(call, sizes_of(g)));
     LET(norms, norm_except_dim(call, direction, dim));
+    if (is_complex(g->dtype))
+        TRY(require_kernel(call, DIVIDE_KERNEL, promote_types(g->dtype, real_dtype_of(v->dtype))));
     LET(scale, binary(call, length, norms));
     return binary(call, direction, scale);
 }

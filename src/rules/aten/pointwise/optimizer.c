@@ -34,16 +34,25 @@ static tinfer_status output_updated(rule_call *call, const tensor_list *lists, i
     return TINFER_OK;
 }
 
+/* Each parameter goes to the kernel for its own dtype. */
+static tinfer_status require_typed_alike(rule_call *call, tensor_list params, tensor_list others)
+{
+    TRY(require_companions(call, params, others));
+    for (int i = 0; i < params.count; i++)
+        TRY(require_same_dtype(call, tensor_at(params, i), tensor_at(others, i)));
+    return TINFER_OK;
+}
+
 COLD_RULE fused_adam_step(rule_call *call, tensor_list params, tensor_list grads,
                           tensor_list averages, tensor_list squares, tensor_list max_squares,
                           tensor_list steps, any_value rate, bool amsgrad)
 {
     TRY(require_numbers(call, steps, rate));
-    TRY(require_companions(call, params, grads));
-    TRY(require_companions(call, params, averages));
-    TRY(require_companions(call, params, squares));
+    TRY(require_typed_alike(call, params, grads));
+    TRY(require_typed_alike(call, params, averages));
+    TRY(require_typed_alike(call, params, squares));
     TRY(require_companions(call, params, steps));
-    TRY(require_companions(call, amsgrad ? params : (tensor_list){0}, max_squares));
+    TRY(require_typed_alike(call, amsgrad ? params : (tensor_list){0}, max_squares));
     return output_updated(call,
                           (const tensor_list[]){params, grads, averages, squares, max_squares}, 5);
 }
@@ -53,8 +62,8 @@ COLD_RULE fused_adagrad_step(rule_call *call, tensor_list params, tensor_list gr
                              bool returns_steps)
 {
     TRY(require_numbers(call, steps, rate));
-    TRY(require_companions(call, params, grads));
-    TRY(require_companions(call, params, sums));
+    TRY(require_typed_alike(call, params, grads));
+    TRY(require_typed_alike(call, params, sums));
     TRY(require_companions(call, params, steps));
     return output_updated(call, (const tensor_list[]){params, grads, sums, steps},
                           3 + returns_steps);
@@ -64,8 +73,8 @@ COLD_RULE fused_sgd_step(rule_call *call, tensor_list params, tensor_list grads,
                          tensor_list buffers, any_value rate, double momentum)
 {
     TRY(require_numbers(call, (tensor_list){0}, rate));
-    TRY(require_companions(call, params, grads));
-    TRY(require_companions(call, momentum != 0 ? params : (tensor_list){0}, buffers));
+    TRY(require_typed_alike(call, params, grads));
+    TRY(require_typed_alike(call, momentum != 0 ? params : (tensor_list){0}, buffers));
     return output_updated(call, (const tensor_list[]){params, grads, buffers}, 3);
 }
 

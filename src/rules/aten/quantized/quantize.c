@@ -121,14 +121,13 @@ COLD_RULE each_requantized(rule_call *call, tensor_list tensors, optional_tensor
                            optional_tensor zero_points)
 {
     REQUIRE_AS(NOT_IMPLEMENTED_ERROR, tensors.count || scales, "expected at least one tensor");
-    REQUIRE(tensors.count, "expected at least one tensor");
     TRY(require_output_count(call, tensors.count));
-    if (scales && zero_points) {
+    if (scales && zero_points && tensors.count) {
         TRY(require_numbers_in_rows(call, scales, tensors.count));
         TRY(require_numbers_in_rows(call, zero_points, tensors.count));
     }
     for (int i = 0; i < tensors.count; i++)
-        TRY(requantized(call, tensor_at(tensors, i)));
+        TRY((scales ? requantized : dequantized)(call, tensor_at(tensors, i)));
     return TINFER_OK;
 }
 
@@ -191,6 +190,39 @@ COLD_RULE fake_quantize_per_channel(rule_call *call, tensor self, tensor scales,
     return fake_quantize_per_tensor(call, self, least, most, NO_INT);
 }
 
+static bool is_surely_on(tensor flag)
+{
+    const tinfer_value *number = flag->contents;
+
+    if (number && number->tag == TINFER_INT_LIST)
+        return number->length == 1 && number->as.integers[0] > 0;
+    if (number && number->tag == TINFER_LIST)
+        number = number->length == 1 ? number->as.items : NULL;
+    return number && scalar_real(number) >= 1;
+}
+
+/* With both flags off no kernel runs, and any dtypes pass. `state` is the four that it updates. */
+static tinfer_status check_observed_dtypes(rule_call *call, tensor self, tensor observer_on,
+                                           const tensor state[4])
+{
+    const tensor observed[] = {self, state[0], state[1]};
+
+    for (int i = 0; i < 3; i++) {
+        if (observed[i]->dtype == TINFER_F32)
+            continue;
+        if (is_surely_on(observer_on))
+            return invalid(call, "{a} is {t}, but the observer takes only f32", ARG(observed[i]),
+                           observed[i]->dtype);
+        return decline(call, "whether the observer is on to refuse {t} is not known",
+                       observed[i]->dtype);
+    }
+    if (state[2]->dtype != TINFER_F32 || state[3]->dtype != TINFER_I32)
+        return decline(call,
+                       "what it does with a scale of {t} and a zero point of {t} is not known",
+                       state[2]->dtype, state[3]->dtype);
+    return TINFER_OK;
+}
+
 COLD_RULE fused_moving_avg_obs_fake_quant(rule_call *call, tensor self, tensor observer_on,
                                           tensor fake_quant_on, tensor running_min,
                                           tensor running_max, tensor scale, tensor zero_point,
@@ -204,6 +236,7 @@ COLD_RULE fused_moving_avg_obs_fake_quant(rule_call *call, tensor self, tensor o
     REQUIRE(axis < self->rank, "expected an axis below {}, but got {}", self->rank, axis);
     TRY(require_one_element(call, observer_on));
     TRY(require_one_element(call, fake_quant_on));
+    TRY(check_observed_dtypes(call, self, observer_on, state));
     for (int i = 0; i < 4; i++)
         if ((per_row && axis < 0) || !must_have_elements(call, self) ||
             !must_equal(call, element_count(call, state[i]), per_row ? self->sizes[axis] : 1))

@@ -3,6 +3,7 @@
 #include "rules/aten/reduce/reduce.h"
 #include "rules/aten/view/view.h"
 #include "rules/kit/dtype_vocabulary.h"
+#include "rules/targets/kernels.h"
 
 /* The difference of two stretches of `self`, each `length` long. */
 static tinfer_status output_difference(rule_call *call, tensor self, int dim, tinfer_dim length)
@@ -121,6 +122,7 @@ static tinfer_status promote_gradient(rule_call *call, tensor self, any_value sp
     else if (spacing->tag == TINFER_COMPLEX)
         dtype = complex_dtype_of(dtype);
     REQUIRE(dtype, "cannot promote {t} with its spacing", self->dtype);
+    TRY(require_kernel(call, DIVIDE_KERNEL, dtype));
     set_output_dtype(call, last_output(call), dtype);
     call->dtypes[0] = TINFER_DTYPE_UNKNOWN;
     return TINFER_OK;

@@ -126,6 +126,15 @@ RULE reduce_dims_twice(rule_call *call, tensor self, int_list dims, bool keepdim
     return output_twin(call);
 }
 
+/* The variances of a complex tensor's parts are added into the destination. */
+RULE variance(rule_call *call, tensor self, int_list dims, bool keepdim)
+{
+    TRY(reduce_dims(call, self, dims, keepdim));
+    if (out_argument(call) && is_complex(self->dtype))
+        return require_no_overlap(call, out_argument(call));
+    return TINFER_OK;
+}
+
 /* The kernel adds back the maxima, which an empty list of dims fails to squeeze. */
 RULE logsumexp(rule_call *call, tensor self, int_list dims, bool keepdim)
 {

@@ -108,6 +108,9 @@ RULE set_to_tensor(rule_call *call, tensor self, tensor source)
 {
     if (call->op->form != FORM_IN_PLACE_VIEW)
         TRY(resolve_lazy(call, &source));
+    if (item_size(self->dtype) > item_size(source->dtype) && !is_empty(call, source))
+        return decline(call, "whether the storage of {a} grows for the wider {t} is not known",
+                       ARG(source), self->dtype);
     return keep_flags(call, self, aliased(call, source));
 }
 

@@ -176,7 +176,7 @@ static COLD tinfer_status require_gradient_size(rule_call *call, tensor grad, in
 {
     tinfer_status status = require_size(call, grad, dim, size);
 
-    return transposed && dim > 1 ? unchecked(status) : status;
+    return transposed && dim != 1 ? unchecked(status) : status;
 }
 
 HOT_RULE convolution_backward(rule_call *call, tensor grad, tensor input, tensor weight,
@@ -189,6 +189,10 @@ HOT_RULE convolution_backward(rule_call *call, tensor grad, tensor input, tensor
     tinfer_dim sizes[MAX_RANK];
     gradient_layout layout;
 
+    /* oneDNN takes a dilation of 0 for none. */
+    for (int i = 0; i < dilation.count; i++)
+        if (UNLIKELY(!dilation.items[i]))
+            return unchecked(require_at_least(call, 0, 1, "dilation"));
     TRY(convolved_sizes(call, input, weight, &settings, sizes));
     TRY(require_rank(call, grad, input->rank));
     for (int i = 0; !transposed && i < output_padding.count; i++)

@@ -169,6 +169,7 @@ RULE max_pool_backward(rule_call *call, int64_t space, tensor grad, tensor self,
         TRY(require_dim(call, grad, -3));
         TRY(require_rank(call, grad, self->rank));
         TRY(require_same_leading_sizes(call, self, grad, self->rank - 3));
+        TRY(require_filled_from(call, grad, self->rank - 3));
     } else {
         TRY(pooled_sizes(call, self, pool, sizes));
         TRY(require_dim(call, grad, self->rank - 3));

@@ -1,5 +1,6 @@
 /* Upsampling and grid sampling. */
 #include "rules/kit/images.h"
+#include "rules/targets/target.h"
 
 #include <math.h>
 
@@ -176,6 +177,10 @@ RULE affine_grid_generator(rule_call *call, tensor theta, int_list size)
     TRY(affine_grid_sizes(call, size, &grid));
     TRY(require_dim(call, theta, 2));
     TRY(require_rank(call, theta, 3));
+    for (int i = 2; item_size(theta->dtype) == 2 && is_floating(theta->dtype) && i < size.count;
+         i++)
+        if (!call->target->assumes_kernels && dim_less(call, size.items[i], 2))
+            return no_kernel(call, "no kernel makes a side of one point in {t}", theta->dtype);
     /* An empty product can be viewed as the grid whatever its width. */
     width = product_of(call, shape_sizes(&grid)) == 0 ? theta->sizes[1] : size.count - 2;
     TRY(require_sizes(call, theta, DIMS(size.items[0], width, size.count - 1)));
