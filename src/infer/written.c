@@ -62,8 +62,8 @@ static tinfer_status resize_destination(rule_call *call, tinfer_output *output, 
 
     if (has_trait(written, TRAIT_OVERLAP_FIRST))
         TRY(require_no_overlap(call, written.described));
-    if (!output->tensor.strides && written.described->rank == output->tensor.rank &&
-        is_expanded(call, written.described))
+    if (!output->tensor.strides && is_expanded(call, written.described) &&
+        (output->tensor.rank < 0 || output->tensor.rank == written.described->rank))
         return decline(call, "{a} is expanded, and whether it is resized is not known",
                        ARG(written.described));
     if (contiguous && output->tensor.strides)

@@ -2,6 +2,7 @@
 values. A dynamic program runs at other sizes too, and may have no more guards than PyTorch's."""
 
 import argparse
+import inspect
 import logging
 import runpy
 import sys
@@ -34,8 +35,13 @@ def models():
 def build(name):
     torch.manual_seed(0)
     model, inputs = models()[name]()
-    if hasattr(model, "config"):
-        model.config.use_cache = False
+    for part in model.modules():
+        if hasattr(part, "config"):
+            part.config.use_cache = False
+    if len(inputs) == 1:  # export takes it by its name
+        inputs = dict(
+            zip(inspect.signature(model.forward).parameters, inputs.values(), strict=False)
+        )
     return model.eval(), inputs
 
 
@@ -78,8 +84,12 @@ def attempt(action):
 
 def static_export(model, inputs):
     program = torch.export.export(model, (), inputs)
-    for exported in program, program.run_decompositions():
-        assert_same(results(exported.module(), inputs), results(model, inputs))
+    assert_same(results(program.module(), inputs), results(model, inputs))
+
+
+def decomposed_export(model, inputs):
+    program = torch.export.export(model, (), inputs).run_decompositions()
+    assert_same(results(program.module(), inputs), results(model, inputs))
 
 
 def dynamic_export(model, inputs):
@@ -118,6 +128,7 @@ def compiled_by(backend, dynamic):
 
 WAYS = {
     "export": static_export,
+    "decomposed_export": decomposed_export,
     "dynamic_export": dynamic_export,
     "aot_eager": compiled_by("aot_eager", dynamic=False),
     "dynamic_aot_eager": compiled_by("aot_eager", dynamic=True),

@@ -33,6 +33,8 @@ ABOUT_CONTENTS = re.compile(
     r"|invalid max index|offsets\[|non-negative|all elements of|target out of"
     r"|without overflow|ill-defined|weights cannot be negative"
 )
+# Autograd has another formula for their gradients on tensors without contents, with other strides.
+DIFFERENTIATED_OTHERWISE = ("ormqr",)
 # On any device, these want their integers on the CPU.
 KEEP_INTEGERS_ON_THE_CPU = ("tensor_split",)
 
@@ -71,7 +73,10 @@ def backward(entry, args, kwargs):
     if not (outputs and inputs):
         return []
     slopes = [torch.ones(y.shape, dtype=y.dtype, device=y.device) for y in outputs]
-    return torch.autograd.grad(outputs, inputs, slopes, allow_unused=True)
+    gradients = torch.autograd.grad(outputs, inputs, slopes, allow_unused=True)
+    if entry.name in DIFFERENTIATED_OTHERWISE:
+        return [gradient.contiguous() for gradient in gradients]
+    return gradients
 
 
 def in_place(entry, args, kwargs):

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("name", "way"),
     [
-        ("llama", "export"),
+        ("llama", "decomposed_export"),
         ("mobilenet", "export"),
         ("gpt2", "aot_eager"),
         ("encoder", "dynamic_aot_eager"),

@@ -15,6 +15,7 @@ from tinfer.prober.learning.kernel import Verdict
 from tinfer.prober.learning.learner import dtype_facts, investigate
 from tinfer.prober.learning.space import DEFAULT
 from tinfer.prober.learning.substitution import FRACTION, NONE, condition_in
+from tinfer.prober.learning.theory import Theory
 from tinfer.prober.learning.tidying import merged, shortened
 from tinfer.prober.library import library, read_call
 from tinfer.prober.samples import Samples
@@ -142,6 +143,12 @@ def test_a_condition_names_the_cause_and_not_the_sizes_of_its_sample(call, claus
     assert any(clause in line.split(" and ") for line in learned(call)["no-kernel"])
 
 
+def test_each_dim_of_a_sample_is_tried_with_no_elements():
+    facts = learned("grid_sampler_3d(f32[2,3,4,5,6], f32[2,7,8,9,3], 0, 1, False)")
+    assert all("numel(grid) != 0" in line for line in facts["invalid"] if "differs" in line)
+    assert any("differs" in line for line in facts["invalid"])
+
+
 def test_what_no_measure_tells_is_doubted_and_not_fitted():
     """Whether float8 is summed in f32, which has a kernel, depends on the order of the dims."""
     facts = learned("sum.dim_IntList(f32[3,2,1,2], [0, -1], True)")
@@ -242,19 +249,23 @@ def test_conditions_are_tidied():
 
 
 def disagreements(samples):
-    """The built library against each call that the learner saw."""
+    """The built library against each call that the learner saw. It declines just the doubted ones."""
     inquiry, _ = investigate(samples)
     rows, observations = inquiry.evidence.rows.tolist(), inquiry.evidence.observations
+    theory, tried = Theory.of(read_table(TABLE).rows[samples[0].op]), inquiry.tried()
+    doubts = theory.is_erratic(tried) & ~theory.rejecting(tried).any(axis=0)
     found = []
-    for row, seen in list(zip(rows, observations, strict=True))[::3]:
+    for row, seen, is_doubted in list(zip(rows, observations, doubts, strict=True))[::3]:
         call = inquiry.space.call(row)
         answer = library().ask(call, DTYPE_NAMES[row[DEFAULT]])
         is_right = answer.ok and answer.dtypes == tuple(DTYPE_NAMES[each] for each in seen.dtypes)
-        if not (is_right if seen.verdict is Verdict.ACCEPTED else answer.rejected):
+        agrees = is_right if seen.verdict is Verdict.ACCEPTED else answer.rejected
+        if not (answer.kind == "no-rule" if is_doubted else agrees):
             found.append(f"{call}: {answer}")
     return found
 
 
+@needs_table
 @pytest.mark.parametrize("key", ["add.out", "addcdiv", "argmin", "sum_to_size", "where.self"])
 def test_the_generated_code_agrees_with_what_the_learner_saw(key):
     samples = Samples(keys=[key])

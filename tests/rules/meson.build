@@ -1,5 +1,6 @@
 core_tests += files(
   'convolution_test.c',
+  'corner_test.c',
   'destination_test.c',
   'dtype_vocabulary_test.c',
   'exception_test.c',

@@ -34,6 +34,11 @@ _OVERRUNNING = re.compile(
     r"_ctc_loss_backward|_cumm(ax|in)_helper|_slow_conv2d_backward|_weight_norm|"
     r"mkldnn_rnn_layer(_backward)?|quantized_max_pool2d"
 )
+# Sizes that do not suit each other would send these out of bounds, so theirs change together.
+_UNCHECKED = re.compile(
+    r"backward|batch_norm|instance_norm|_fused_|_weight_norm|lstm|gru|rnn|_nnpack|_sobol|"
+    r"fractional_max_pool|slow_conv|thnn_conv|_transform|_helper|ctc_loss|quant|embedding_bag"
+)
 _MODES = {
     "reduce": "sum mean prod amax amin add multiply max min",
     "rounding_mode": "floor trunc",
@@ -96,7 +101,7 @@ def _all_reshaped(call: Call, change: Callable[[tuple[int, ...]], tuple[int, ...
     return Call(call.op, _reshaped(call.args, change))
 
 
-def _resized(call: Call, old: int, new: int, dim: int | None = None) -> Call:
+def with_size(call: Call, old: int, new: int, dim: int | None = None) -> Call:
     """With one size replaced in all tensors: everywhere, or along one dim."""
 
     def change(sizes: tuple[int, ...]) -> tuple[int, ...]:
@@ -110,6 +115,10 @@ def may_overrun(schema: Schema) -> bool:
     return bool(_OVERRUNNING.fullmatch(schema.name))
 
 
+def checks_sizes(schema: Schema) -> bool:
+    return is_pointwise(schema) or not (_UNCHECKED.search(schema.name) or may_overrun(schema))
+
+
 def _trusts_its_caller(schema: Schema) -> bool:
     """Such a kernel goes out of bounds where a public one would raise."""
     return bool(re.search(r"^_[^_]|backward", schema.name)) and not is_pointwise(schema)
@@ -121,10 +130,10 @@ def _other_shapes(call: Call) -> Iterator[Call]:
         return
     for new in (0, 1):
         for old in sorted({size for tensor in tensors for size in tensor.sizes})[:4]:
-            yield _resized(call, old, new)
+            yield with_size(call, old, new)
         for tensor, dim in itertools.product(tensors[:1], (0, -1)):
             if tensor.rank:
-                yield _resized(call, tensor.sizes[dim], new, dim)
+                yield with_size(call, tensor.sizes[dim], new, dim)
     yield _all_reshaped(call, lambda sizes: (1,) * len(sizes))
     yield _all_reshaped(call, lambda sizes: ())
     yield _all_reshaped(call, lambda sizes: sizes[1:])
@@ -139,8 +148,8 @@ def _enlarged(call: Call) -> Iterator[Call]:
     if is_pointwise(call.schema) or any(tensor.contents for tensor in tensors):
         return
     if tensors and tensors[0].rank and not _trusts_its_caller(call.schema):
-        batched = _resized(call, tensors[0].sizes[0], _LARGE, 0)
-        wide = _resized(call, tensors[0].sizes[-1], 4 * _LARGE)
+        batched = with_size(call, tensors[0].sizes[0], _LARGE, 0)
+        wide = with_size(call, tensors[0].sizes[-1], 4 * _LARGE)
         large = _all_reshaped(call, lambda sizes: tuple(_LARGE if n > 1 else n for n in sizes))
         for each in (batched, wide, large):
             if all(tensor.numel <= _LARGEST_ENLARGED for tensor in each.tensors()):

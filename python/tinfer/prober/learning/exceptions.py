@@ -41,8 +41,10 @@ class _Votes:
         return bool(calls.any()) and exception != self.winner(calls)[0] == "NotImplementedError"
 
 
-def _tidied(theory: Theory, verdict: Verdict, batch: Batch, votes: _Votes) -> list[Condition]:
-    """Conditions of different classes stay apart."""
+def _tidied(
+    theory: Theory, verdict: Verdict, batch: Batch, votes: _Votes, covers: list[Condition]
+) -> list[Condition]:
+    """Conditions of different classes stay apart. They may grow into the calls of `covers`."""
     rejecting = theory.rejecting(batch) & votes.rejected
     alone = rejecting.sum(axis=0) == 1
     by_class = defaultdict(list)
@@ -50,7 +52,7 @@ def _tidied(theory: Theory, verdict: Verdict, batch: Batch, votes: _Votes) -> li
         if kind is verdict:
             by_class[votes.winner(holds & alone, holds)[0]].append(condition)
     conditions = [condition for alike in by_class.values() for condition in merged(alike)]
-    return shortened(conditions, [condition for _, condition in theory.rejections])
+    return shortened(conditions, covers)
 
 
 def rejection_facts(
@@ -60,11 +62,16 @@ def rejection_facts(
     left = votes.rejected
     rejecting = theory.rejecting(batch)
     has_one_fault = rejecting.sum(axis=0) == 1
-    has_gap = batch.satisfies_any(_tidied(theory, Verdict.NO_KERNEL, batch, votes))
+    gaps = [condition for kind, condition in theory.rejections if kind is Verdict.NO_KERNEL]
+    has_gap = batch.satisfies_any(gaps)
     has_one_change = (batch.rows != batch.space.own[batch.rows[:, BASE]]).sum(axis=1) == 1
     facts: dict[str, list[str]] = {}
+    # A gap that grew into a late line would lend its class to all of that line's calls.
+    early: list[Condition] = []
     for verdict, fact in REJECTION_FACTS.items():
-        conditions = _tidied(theory, verdict, batch, votes)
+        every = [condition for _, condition in theory.rejections]
+        covers = every if verdict is Verdict.INVALID else early + gaps
+        conditions = _tidied(theory, verdict, batch, votes, covers)
         waiting = {each: batch.satisfies(each) & votes.rejected for each in conditions}
         while waiting:
             purest = max(waiting, key=lambda each: votes.winner(waiting[each] & left)[1])
@@ -76,6 +83,7 @@ def rejection_facts(
             is_late = verdict is Verdict.INVALID and votes.finds_gaps_first(
                 own & has_gap, exception
             )
+            early += [purest] * (not is_late)
             rejection = Rejection(format_condition(purest), exception, is_late)
             facts.setdefault(fact, []).append(format_rejection(fact, rejection))
             left = left & ~waiting.pop(purest)

@@ -1,6 +1,5 @@
 """Valid calls that a theory was not learned from, with other sizes, layouts and options."""
 
-import re
 from collections.abc import Iterator
 from random import Random
 
@@ -9,13 +8,7 @@ from tinfer.prober.learning import bases
 from tinfer.prober.learning.kernel import Kernel, Verdict
 from tinfer.prober.learning.space import Space, listed
 from tinfer.prober.mutations import Mutator
-from tinfer.prober.relatives import is_pointwise
 
-# Sizes that do not suit each other would send these out of bounds, so theirs change together.
-_UNCHECKED = re.compile(
-    r"backward|batch_norm|instance_norm|_fused_|_weight_norm|lstm|gru|rnn|_nnpack|_sobol|"
-    r"fractional_max_pool|slow_conv|thnn_conv|_transform|_helper|ctc_loss|quant|embedding_bag"
-)
 _VARIANTS_OF_A_CALL = 12
 _MOST_CRASHES = 2
 
@@ -34,9 +27,7 @@ class FreshBases:
         self._random = Random(0)
         self._tried: set[Call] = set()
         self._crashes = 0
-        schema = samples[0].schema
-        is_unchecked = bool(_UNCHECKED.search(schema.name)) or bases.may_overrun(schema)
-        self._may_mutate = is_pointwise(schema) or not is_unchecked
+        self._may_mutate = bases.checks_sizes(samples[0].schema)
 
     def _candidates(self, count: int, near: list[Call]) -> Iterator[Call]:
         mutated = count * self._may_mutate

@@ -90,7 +90,7 @@ class Inquiry:
             uniform = self.probes.uniform(base, self.probes.dtypes)
             self.evidence.gather(fitting := with_fitting_outs(self.space, uniform))
             self.space.fitting.update(listed(fitting[:, FIRST_SLOT:]))
-        for base in self._degenerate(bases)[: 2 * most_paths]:
+        for base in self._degenerate(bases)[: 3 * most_paths]:
             self.evidence.gather(self.probes.rarities(base))
         mixed = self.probes.everywhere(fullest, COMMON)
         self.evidence.gather(with_fitting_outs(self.space, mixed))

@@ -23,8 +23,15 @@ _NORMALIZES_BATCHES = re.compile(
     r"_batch_norm_(impl_index|with_update(_functional)?|no_update)"
 )
 _NEEDS_AN_ISA = re.compile(r"mkldnn_(convolution|rnn_layer(_backward)?)")
-# These kernels read sizes that such tensors lack, and what they then check is an accident.
-_UNCHECKED_RANKS = {"conv_tbc_backward": ("rank(input) != 3", "rank(weight) != 3")}
+# Here a kernel reads what a tensor lacks, and which dtypes it then checks is an accident.
+_SENSELESS = {
+    "conv_tbc_backward": ("rank(input) != 3", "rank(weight) != 3"),
+    "_cdist_backward": (
+        "numel(grad) == 0 and numel(x1) != 0 and numel(x2) != 0",
+        "numel(cdist) == 0 and numel(x1) != 0 and numel(x2) != 0",
+        "size(x2, -1) == 0 and numel(x1) != 0",
+    ),
+}
 # oneDNN has bf16 from this one on, and f16 only on still newer processors.
 ISA_OF_BF16 = "avx512_bf16"
 
@@ -185,7 +192,7 @@ def shunned_conditions(schema: Schema) -> list[Condition]:
     """Batch normalization has a path for an empty input that checks and promotes as no other does.
     Doubts about mixed dtypes there would take in real layers, so a row declines just those."""
     if not _NORMALIZES_BATCHES.fullmatch(schema.name):
-        return list(map(parse_condition, _UNCHECKED_RANKS.get(schema.name, ())))
+        return list(map(parse_condition, _SENSELESS.get(schema.name, ())))
     skips_statistics = schema.name in ("batch_norm", "_batch_norm_impl_index")
     sides = ("weight", "bias") if skips_statistics else (OPERANDS,)
     return [parse_condition(f"{side} differs from input and numel(input) == 0") for side in sides]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from tinfer.prober.calls import Call
 from tinfer.prober.eager import run
-from tinfer.prober.learning import bases
+from tinfer.prober.learning import bases, degenerate_bases
 from tinfer.prober.learning.composites import Callees
 from tinfer.prober.learning.domain import EXOTIC_FAMILIES
 from tinfer.prober.learning.fresh_bases import FreshBases, verdicts_on
@@ -74,7 +74,10 @@ def investigate(
 ) -> tuple[Inquiry, Theory]:
     chosen, others = bases.chosen_samples(samples)
     valid = _valid(bases.first_bases(chosen))
-    swept = list(dict.fromkeys([*valid[:_MOST_SWEPT], *corners]))
+    odd = _accepted(list(dict.fromkeys(degenerate_bases.candidates(chosen))))
+    swept = list(
+        dict.fromkeys([*valid[:_MOST_SWEPT], *corners, *degenerate_bases.of_each_kind(odd)])
+    )
     inquiry = _inquiry(list(dict.fromkeys(swept + valid + others)), samples, callees)
     inquiry.sweep(range(len(swept)))
     return inquiry, inquiry.settled(FreshBases(chosen + others), precedent)

@@ -36,6 +36,9 @@ RULE embedding_renormed(rule_call *call, tensor self, tensor indices)
 {
     TRY(require_rank(call, self, 2));
     TRY_AS(INDEX_ERROR, require_indexable(call, self, 0, indices));
+    /* A row is written only if its norm is too large. */
+    if (call->op->form == FORM_IN_PLACE)
+        TRY(unchecked(require_no_overlap(call, self)));
     return output_like(call, self, NO_FORMAT);
 }
 

@@ -13,6 +13,14 @@ ALWAYS_INLINE tinfer_status require_bias_fits(rule_call *call, tensor bias, draf
                         : require_expandable(call, bias, INTS(product.sizes, product.rank));
 }
 
+/* Of the kernels for batches only some mind an expanded destination, and zeroing one does not. */
+static tinfer_status decline_expanded_products(rule_call *call)
+{
+    if (call->op->form == FORM_IN_PLACE)
+        return unchecked(require_no_overlap(call, call->args[0].as.tensor));
+    return decline_expanded_destinations(call);
+}
+
 ALWAYS_INLINE tinfer_status product_of_rank(rule_call *call, tensor left, tensor right,
                                             optional_tensor bias, int rank)
 {
@@ -34,6 +42,8 @@ ALWAYS_INLINE tinfer_status product_of_rank(rule_call *call, tensor left, tensor
     product.sizes[rank - 1] = right->sizes[rank - 1];
     if (bias)
         TRY(require_bias_fits(call, bias, product));
+    if (UNLIKELY(call->op->form != FORM_FUNCTIONAL) && (rank == 3 || is_surely_empty(left)))
+        TRY(decline_expanded_products(call));
     return finish_contiguous(call, product);
 }
 

@@ -102,8 +102,10 @@ COLD_RULE scaled_mm_v2(rule_call *call, tensor left, tensor right, tensor_list l
 {
     TRY_AS(VALUE_ERROR, require_rank(call, left, 2));
     TRY_AS(VALUE_ERROR, require_rank(call, right, 2));
-    if (is_surely_empty(left) || columns_of(right) == 0)
+    if (is_surely_empty(left) || columns_of(right) == 0) {
+        TRY(decline_expanded_destinations(call));
         return output_contiguous(call, DIMS(rows_of(left), columns_of(right)));
+    }
     if (contracted.count)
         TRY_AS(VALUE_ERROR, require_list_length(call, contracted, 2, "contraction_dim"));
     TRY_AS(VALUE_ERROR,

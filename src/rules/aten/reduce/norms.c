@@ -89,6 +89,7 @@ COLD_RULE linalg_norm(rule_call *call, tensor self, any_value order, int_list di
 COLD_RULE frobenius_norm(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
     REQUIRE(dims.count <= 2, "expected at most 2 dims, but got {}", dims.count);
+    TRY(decline_expanded_destinations(call));
     return reduce_dims(call, self, dims, keepdim);
 }
 

@@ -1,0 +1,91 @@
+/* Corners in which a kernel takes another path than it usually does. */
+#include "support/expect.h"
+
+Test(corner, an_empty_tensor_reaches_no_kernel)
+{
+    expect("argmax(u16[0,2], -1)", "i64[0]");
+    expect("hash_tensor(c128[0,2], [1])", "u64[0]");
+    expect("matmul(c64[2,2,2], f32[2,2,0])", "f32[2,2,0]");
+    expect("multilabel_margin_loss_forward(i32[0,2], i64[0,2], 1)", "(i32[], i32[0,2])");
+    expect("quantize_per_tensor.tensors([], f32[], f32[], quint8)", "[]");
+}
+
+Test(corner, a_mask_beside_an_index_is_no_fault_of_dtypes)
+{
+    expect("_index_put_impl_(f32[2,3], [b8[2], None], f32[1,3])", "f32[2,3]@self");
+    expect("_index_put_impl(f32[2,2], [b8[2]], f32[1,2], True)", "f32[2,2]");
+}
+
+Test(corner, a_wrong_target_is_no_missing_kernel)
+{
+    expect_raises(TINFER_RUNTIME_ERROR, "multilabel_margin_loss_forward(f32[2,3], f32[2,3], 1)");
+}
+
+Test(corner, only_the_norm_of_lists_refuses_a_flag_for_its_order)
+{
+    expect("linalg_vector_norm(f32[2], True)", "f32[]");
+    expect_error("_foreach_norm.Scalar([f32[2]], True)", "ord");
+}
+
+Test(corner, a_fused_step_types_each_parameter_alone)
+{
+    expect("_fused_sgd_([f32[2], f64[2]], [f32[2], f64[2]], [], weight_decay=0.0, momentum=0.0, "
+           "lr=0.1, dampening=0.0, nesterov=False, maximize=False, is_first_step=True)",
+           "()");
+    expect_error("_fused_sgd_([f32[2], f64[2]], [f32[2], f32[2]], [], weight_decay=0.0, "
+                 "momentum=0.0, lr=0.1, dampening=0.0, nesterov=False, maximize=False, "
+                 "is_first_step=True)",
+                 "must match");
+}
+
+Test(corner, an_observer_minds_dtypes_only_while_it_is_on)
+{
+    expect_error("fused_moving_avg_obs_fake_quant(f64[2], i64[1]{1}, i64[1]{1}, f64[1], f64[1], "
+                 "f32[1], i32[1], 0.01, 0, 255, 0)",
+                 "only f32");
+    expect_no_rule("fused_moving_avg_obs_fake_quant(f64[2], i64[1], i64[1], f64[1], f64[1], "
+                   "f32[1], i32[1], 0.01, 0, 255, 0)");
+}
+
+Test(corner, a_grid_of_16_bits_needs_two_points_a_side)
+{
+    expect("affine_grid_generator(bf16[2,2,3], [2, 3, 4, 5], False)", "bf16[2,4,5,2]");
+    expect_error("affine_grid_generator(bf16[2,2,3], [2, 3, 4, 1], False)", "one point");
+}
+
+Test(corner, no_kernel_divides_c32)
+{
+    expect_error("_weight_norm(f16[2,2,2], c32[2,2,2], 1)", "divides");
+    expect("_weight_norm(c32[2,2,2], f16[2,2,2], 1)", "c32[2,2,2]");
+    expect_error("gradient.scalarrayarray(f16[2,2], spacing=[1.0+2.0j], dim=[1])", "divides");
+}
+
+Test(corner, recurrent_layers)
+{
+    expect("rnn_relu.input(f32[2,2,2], f32[1,2,2], [f32[2,2], f32[2,2], f64[], f32[2]], True, 1, "
+           "0.0, False, False, False)",
+           "(f32[2,2,2], f32[1,2,2])");
+    expect_error("rnn_relu.input(c64[2,2,2], c64[1,2,2], [c64[2,2], c64[2,2]], False, 1, 0.0, "
+                 "False, False, False)",
+                 "c64");
+}
+
+Test(corner, layouts_and_aliases)
+{
+    expect("chain_matmul.out([f32[2,2][1,2]], out=f32[0])", "f32[2,2]@out");
+    expect("dequantize.tensors([quint8[], f32[2]])", "[f32[], f32[2]@tensors]");
+    expect("slow_conv_transpose2d(f32[2,3,4], f32[2,5,2,2], [2, 2])", "f32[1,5,4,5]");
+    expect("slow_conv_transpose2d(f32[2,3,4][12,1,3], f32[2,5,2,2], [2, 2])", "f32[5,4,5]");
+    expect_error("_dyn_quant_pack_4bit_weight(u8[2], f32[2], f32[2,2][1,2], 32, 32, 4)", "view");
+}
+
+Test(corner, expanded_destinations)
+{
+    expect_error("var.out(c64[5,5], [1], out=f32[5][0])", "expanded");
+    expect_error("binary_cross_entropy.out(f32[2,2], f32[2,2], None, -2, out=f32[2,2][1,0])",
+                 "expanded");
+    expect_no_rule("addmv.out(f32[4], f32[4,2], f32[2], beta=0, out=f32[4][0])");
+    expect_no_rule("bmm.out(f32[8,128,2], f32[8,2,256], out=f32[8,128,256][256,0,1])");
+    expect_no_rule("mm.out(f32[4,0], f32[0,3], out=f32[4,3][1,0])");
+    expect_no_rule("_unique2.out(f32[5], out0=f32[5][0], out1=i64[0], out2=i64[0])");
+}
