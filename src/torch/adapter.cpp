@@ -1,6 +1,8 @@
 /* From a stack of IValues to values, and from outputs to tensors. */
+#include "torch/spare_blocks.hpp"
 #include "torch/stack.hpp"
 
+#include <c10/core/InferenceMode.h>
 #include <c10/util/strides.h>
 
 namespace tinfer
@@ -9,13 +11,14 @@ namespace
 {
 
 /* It adds nothing to a TensorImpl but a quicker start. set_sizes_and_strides would check what the
- * engine has checked, and work out flags that a new contiguous tensor already has. */
+ * engine has checked, and work out flags that a new contiguous tensor already has. The constructor
+ * for views alone takes the keys as they are given. */
 class DescribedImpl final : public c10::TensorImpl
 {
 public:
     C10_ALWAYS_INLINE DescribedImpl(c10::Storage &&storage, c10::DispatchKeySet keys,
                                     const tinfer_tensor &described)
-        : TensorImpl(std::move(storage), keys,
+        : TensorImpl(VIEW, std::move(storage), keys,
                      c10::scalarTypeToTypeMeta(scalar_type_of(described.dtype)))
     {
         take_geometry(described);
@@ -24,10 +27,18 @@ public:
     /* A view keeps the keys of its base, so in inference mode it is no inference tensor unless its
      * base is one. */
     C10_ALWAYS_INLINE DescribedImpl(const c10::TensorImpl &base, const tinfer_tensor &described)
-        : TensorImpl(VIEW, c10::Storage(base.unsafe_storage()), base.key_set(),
-                     c10::scalarTypeToTypeMeta(scalar_type_of(described.dtype)))
+        : DescribedImpl(c10::Storage(base.unsafe_storage()), base.key_set(), described)
     {
-        take_geometry(described);
+    }
+
+    C10_ALWAYS_INLINE static void *operator new(size_t)
+    {
+        return SpareBlocks<sizeof(DescribedImpl)>::take();
+    }
+
+    C10_ALWAYS_INLINE static void operator delete(void *memory) noexcept
+    {
+        SpareBlocks<sizeof(DescribedImpl)>::give_back(memory);
     }
 
 private:
@@ -71,12 +82,25 @@ template <typename... Parts> C10_ALWAYS_INLINE at::Tensor new_tensor(Parts &&...
             new DescribedImpl(std::forward<Parts>(parts)...)));
 }
 
+/* Those that TensorImpl gives a new tensor. */
+C10_ALWAYS_INLINE c10::DispatchKeySet keys_on(c10::DispatchKey dense, c10::BackendComponent backend,
+                                              bool is_inference)
+{
+    c10::DispatchKeySet keys =
+        c10::DispatchKeySet(dense) | c10::getAutocastRelatedKeySetFromBackend(backend);
+
+    return is_inference ? keys : keys | c10::getAutogradRelatedKeySetFromBackend(backend);
+}
+
 C10_ALWAYS_INLINE c10::DispatchKeySet dense_keys(const c10::Storage &storage)
 {
+    bool is_inference = c10::InferenceMode::is_enabled();
+
     switch (storage.device_type()) {
 #define DENSE_KEYS(backend, unused)                                                                \
     case c10::DeviceType::backend:                                                                 \
-        return c10::DispatchKeySet(c10::DispatchKey::backend);
+        return keys_on(c10::DispatchKey::backend, c10::BackendComponent::backend##Bit,             \
+                       is_inference);
         C10_FORALL_BACKEND_DEVICE_TYPES(DENSE_KEYS, unused)
 #undef DENSE_KEYS
     default:
@@ -148,6 +172,14 @@ C10_NOINLINE tinfer_status decline(tinfer_result &result, const tinfer_op *op, c
     return TINFER_NO_RULE;
 }
 
+C10_NOINLINE const tinfer_op *op_in(const tinfer_context *context, const tinfer_op *custom)
+{
+    const tinfer_op *own = tinfer_op_find(context, tinfer_op_domain(custom), tinfer_op_name(custom),
+                                          tinfer_op_overload(custom), 0);
+
+    return own ? own : custom;
+}
+
 [[noreturn]] C10_NOINLINE void refuse_short_stack(const c10::OperatorHandle &handle, size_t size)
 {
     C10_THROW_ERROR(Error,
@@ -184,7 +216,7 @@ at::Tensor make_view(const at::Tensor &base, const tinfer_tensor &described)
     return new_tensor(*base.unsafeGetTensorImpl(), described);
 }
 
-[[gnu::flatten]] Call::Call(const c10::OperatorHandle &handle, c10::Stack &stack)
+Call::Call(const c10::OperatorHandle &handle, c10::Stack &stack)
     : known_(known_operator(handle)), stack_(stack), op_(known_.op)
 {
     size_t count = known_.arguments.size();
@@ -195,26 +227,24 @@ at::Tensor make_view(const at::Tensor &base, const tinfer_tensor &described)
     const c10::IValue *given = stack.data() + stack.size() - count;
     tinfer_value *values = memory_.take<tinfer_value>(count);
     const Operator::Argument *wanted = known_.arguments.data();
-    bool described = op_ != nullptr;
 
-    for (tinfer_value *value = values; described && value != values + count; given++, wanted++)
-        described = given->isList() ? describe_list(given->toListRef(), *wanted, memory_, *value++)
-                                    : describe_item(*given, *wanted, memory_, *value++);
-    described_ = described;
-    args_ = {values, described ? count : 0};
+    described_ = op_ != nullptr;
+    args_ = {values, described_ ? count : 0};
+    for (tinfer_value *value = values, *end = values + args_.size(); value != end; value++) {
+        if (C10_UNLIKELY(!describe_argument(*given++, *wanted++, memory_, *value))) {
+            described_ = false;
+            args_ = {};
+            break;
+        }
+    }
 }
 
 tinfer_status Call::infer(tinfer_context *context)
 {
     if (C10_UNLIKELY(!described_))
         return decline(result_, op_, "an argument is neither a dense tensor nor a plain value");
-    if (C10_UNLIKELY(known_.is_custom)) {
-        const tinfer_op *own =
-            tinfer_op_find(context, tinfer_op_domain(known_.op), tinfer_op_name(known_.op),
-                           tinfer_op_overload(known_.op), 0);
-
-        op_ = own ? own : known_.op;
-    }
+    if (C10_UNLIKELY(known_.is_custom))
+        op_ = op_in(context, known_.op);
 
     tinfer_status status = infer_in(memory_, context, op_, args_, result_);
 

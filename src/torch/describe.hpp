@@ -166,31 +166,36 @@ C10_NOINLINE inline void ask_for_geometry(const c10::TensorImpl &impl, tinfer_te
     read_geometry(impl, described);
 }
 
+C10_NOINLINE inline void add_rare_flags(const c10::TensorImpl &impl, Memory &memory,
+                                        tinfer_tensor &described)
+{
+    if (impl.is_wrapped_number()) {
+        described.flags |= TINFER_TENSOR_WRAPPED_NUMBER;
+        described.contents = wrapped_contents(impl, memory);
+    }
+    described.flags |= (impl.is_conj() ? TINFER_TENSOR_CONJUGATE : 0) |
+                       (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0);
+}
+
 /* Borrows the sizes and strides of a tensor that is_dense. */
 C10_ALWAYS_INLINE tinfer_tensor describe(const c10::TensorImpl &impl, Memory &memory)
 {
     tinfer_tensor described;
     const c10::StorageImpl *storage = impl.unsafe_storage().unsafeGetStorageImpl();
-    uint8_t flags = impl.requires_grad() ? TINFER_TENSOR_REQUIRES_GRAD : 0;
 
+    described.storage = storage;
+    described.storage_bytes = storage->sym_nbytes().as_int_unchecked();
+    described.contents = nullptr;
     /* After this test, the compiler drops those that each accessor makes. */
     if (C10_LIKELY(has_own_geometry(impl)))
         read_geometry(impl, described);
     else
         ask_for_geometry(impl, described);
-    described.storage = storage;
-    described.storage_bytes = static_cast<tinfer_dim>(storage->nbytes());
-    described.contents = nullptr;
-    if (C10_UNLIKELY(impl.is_wrapped_number())) {
-        flags |= TINFER_TENSOR_WRAPPED_NUMBER;
-        described.contents = wrapped_contents(impl, memory);
-    }
-    if (C10_UNLIKELY(is_lazily_changed(impl)))
-        flags |= (impl.is_conj() ? TINFER_TENSOR_CONJUGATE : 0) |
-                 (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0);
-    described.flags = flags;
     described.dtype = dtype_of(impl.dtype().toScalarType());
     described.device = device_of(impl);
+    described.flags = impl.requires_grad() ? TINFER_TENSOR_REQUIRES_GRAD : 0;
+    if (C10_UNLIKELY(impl.is_wrapped_number() || is_lazily_changed(impl)))
+        add_rare_flags(impl, memory, described);
     return described;
 }
 
@@ -200,19 +205,25 @@ C10_ALWAYS_INLINE tinfer_value tensor_value(const c10::TensorImpl &impl, Memory 
                                    tinfer_tensor(describe(impl, memory)));
 }
 
+C10_ALWAYS_INLINE tinfer_status infer_within(size_t bytes, Memory &memory, tinfer_context *context,
+                                             const tinfer_op *op, c10::ArrayRef<tinfer_value> args,
+                                             tinfer_result &result)
+{
+    tinfer_result_init(&result, memory.take<int64_t>(bytes / sizeof(int64_t) + 1), bytes);
+    return tinfer_infer(context, op, args.data(), args.size(), &result);
+}
+
 /* As tinfer_infer, with as much memory for the result as it needs. */
 C10_ALWAYS_INLINE tinfer_status infer_in(Memory &memory, tinfer_context *context,
-                                         const tinfer_op *op, c10::ArrayRef<tinfer_value> args,
+                                         const tinfer_op *op,
+                                         const c10::ArrayRef<tinfer_value> &args,
                                          tinfer_result &result)
 {
-    for (size_t bytes = TINFER_RESULT_BYTES;; bytes = result.needed) {
-        tinfer_result_init(&result, memory.take<int64_t>(bytes / sizeof(int64_t) + 1), bytes);
+    tinfer_status status = infer_within(TINFER_RESULT_BYTES, memory, context, op, args, result);
 
-        tinfer_status status = tinfer_infer(context, op, args.data(), args.size(), &result);
-
-        if (C10_LIKELY(status != TINFER_BUFFER_TOO_SMALL))
-            return status;
-    }
+    while (C10_UNLIKELY(status == TINFER_BUFFER_TOO_SMALL))
+        status = infer_within(result.needed, memory, context, op, args, result);
+    return status;
 }
 
 } // namespace tinfer

@@ -86,6 +86,14 @@ C10_ALWAYS_INLINE bool describe_item(const c10::IValue &given, const Operator::A
     return true;
 }
 
+C10_ALWAYS_INLINE bool describe_argument(const c10::IValue &given, const Operator::Argument &wanted,
+                                         Memory &memory, tinfer_value &value)
+{
+    return !given.isTensor() && given.isList()
+               ? describe_list(given.toListRef(), wanted, memory, value)
+               : describe_item(given, wanted, memory, value);
+}
+
 /* Such a tensor needs a quantizer, of which a descriptor tells nothing. */
 inline bool makes_quantized(const tinfer_result &result)
 {
@@ -102,8 +110,7 @@ inline bool makes_quantized(const tinfer_result &result)
 
 inline void pop_arguments(c10::Stack &stack, size_t count)
 {
-    while (count--)
-        stack.pop_back();
+    stack.erase(stack.end() - static_cast<ptrdiff_t>(count), stack.end());
 }
 
 C10_NOINLINE inline void bump_versions(const Operator &known, const c10::IValue *args)

@@ -13,6 +13,7 @@ Test(corner, an_empty_tensor_reaches_no_kernel)
 Test(corner, a_mask_beside_an_index_is_no_fault_of_dtypes)
 {
     expect("_index_put_impl_(f32[2,3], [b8[2], None], f32[1,3])", "f32[2,3]@self");
+    expect("_unsafe_index_put(f32[2,2], [b8[2]], f32[2])", "f32[2,2]");
     expect("_index_put_impl(f32[2,2], [b8[2]], f32[1,2], True)", "f32[2,2]");
 }
 
@@ -77,6 +78,37 @@ Test(corner, layouts_and_aliases)
     expect("slow_conv_transpose2d(f32[2,3,4], f32[2,5,2,2], [2, 2])", "f32[1,5,4,5]");
     expect("slow_conv_transpose2d(f32[2,3,4][12,1,3], f32[2,5,2,2], [2, 2])", "f32[5,4,5]");
     expect_error("_dyn_quant_pack_4bit_weight(u8[2], f32[2], f32[2,2][1,2], 32, 32, 4)", "view");
+}
+
+Test(corner, a_storage_grows_for_a_wider_dtype_only_with_another_geometry)
+{
+    expect_error("set_.source_Tensor(f64[2], f32[2])", "too small");
+    expect("set_.source_Tensor(f64[2], f32[2][3])", "f64[2][3]@self");
+}
+
+Test(corner, only_a_final_copy_casts_to_the_destination)
+{
+    expect("linalg_matrix_power.out(f32[2,2], 4, out=f64[0])", "f64[2,2]@out");
+    expect_error("linalg_matrix_power.out(f32[2,2], 5, out=f64[0])", "must match");
+    expect_error("linalg_lstsq.out(f32[2,3], f32[2], driver='gels', solution=f32[0], "
+                 "residuals=f32[0], rank=i32[0], singular_values=f32[0])",
+                 "rank is i32");
+}
+
+Test(corner, only_the_dilated_kernel_has_gradients_of_integers)
+{
+    expect("convolution_backward(i64[1,2,2,2], i64[1,2,4,4], i64[2,2,2,2], None, [1, 1], [0, 0], "
+           "[2, 2], False, [0, 0], 1, [True, False, False])",
+           "(i64[1,2,4,4], None, None)");
+    expect_error("convolution_backward(i64[1,2,3,3], i64[1,2,4,4], i64[2,2,2,2], None, [1, 1], "
+                 "[0, 0], [1, 1], False, [0, 0], 1, [True, False, False])",
+                 "no kernel");
+}
+
+Test(corner, an_expanded_number_is_one_number)
+{
+    expect_error("mul.Tensor(f8e4m3fn[2,5], f8e4m3fn[5][0])", "one number");
+    expect("mul.Tensor(f8e4m3fn[2,5], f8e4m3fn[2,5][1,0])", "f8e4m3fn[2,5]");
 }
 
 Test(corner, expanded_destinations)

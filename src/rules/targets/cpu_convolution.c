@@ -319,6 +319,21 @@ static tinfer_status check_mixed_operands(rule_call *call, const convolution_cal
     return TINFER_OK;
 }
 
+/* Only the dilated kernel takes more than floats, and the bias's gradient is a mere sum. */
+static COLD tinfer_status check_odd_gradients(rule_call *call, const convolution_call *asked,
+                                              any_value wanted)
+{
+    tinfer_dtype dtype = asked->input->dtype;
+    backend kernel = own_backend(call, asked);
+
+    if (call->target->assumes_kernels || (kernel == DILATED && dtype == TINFER_I64))
+        return TINFER_OK;
+    if (!flag_at(wanted, 0) && !flag_at(wanted, 1))
+        return decline(call, "whether a kernel for {t} is needed for the bias alone is not known",
+                       dtype);
+    return no_kernel(call, "the CPU has no kernel for {t}; it takes f16, bf16, f32 and f64", dtype);
+}
+
 tinfer_status cpu_convolution_backward(rule_call *call, const convolution_call *asked, tensor grad,
                                        any_value wanted, gradient_layout *layout)
 {
@@ -327,6 +342,9 @@ tinfer_status cpu_convolution_backward(rule_call *call, const convolution_call *
     backend kernel;
     layouts found;
 
+    if (UNLIKELY(!dtype_in(asked->input->dtype, STANDARD_FLOATING_DTYPES)) &&
+        grad->dtype == asked->input->dtype)
+        TRY(check_odd_gradients(call, asked, wanted));
     if (LIKELY(!mixed && (flag_at(wanted, 1) || !flag_at(wanted, 2)) &&
                is_plain_to_see(call, asked, &channels_last))) {
         *layout = (gradient_layout){channels_last, channels_last, false};

@@ -101,7 +101,7 @@ def _all_reshaped(call: Call, change: Callable[[tuple[int, ...]], tuple[int, ...
     return Call(call.op, _reshaped(call.args, change))
 
 
-def with_size(call: Call, old: int, new: int, dim: int | None = None) -> Call:
+def with_size_along(call: Call, old: int, new: int, dim: int | None = None) -> Call:
     """With one size replaced in all tensors: everywhere, or along one dim."""
 
     def change(sizes: tuple[int, ...]) -> tuple[int, ...]:
@@ -130,10 +130,10 @@ def _other_shapes(call: Call) -> Iterator[Call]:
         return
     for new in (0, 1):
         for old in sorted({size for tensor in tensors for size in tensor.sizes})[:4]:
-            yield with_size(call, old, new)
+            yield with_size_along(call, old, new)
         for tensor, dim in itertools.product(tensors[:1], (0, -1)):
             if tensor.rank:
-                yield with_size(call, tensor.sizes[dim], new, dim)
+                yield with_size_along(call, tensor.sizes[dim], new, dim)
     yield _all_reshaped(call, lambda sizes: (1,) * len(sizes))
     yield _all_reshaped(call, lambda sizes: ())
     yield _all_reshaped(call, lambda sizes: sizes[1:])
@@ -148,8 +148,8 @@ def _enlarged(call: Call) -> Iterator[Call]:
     if is_pointwise(call.schema) or any(tensor.contents for tensor in tensors):
         return
     if tensors and tensors[0].rank and not _trusts_its_caller(call.schema):
-        batched = with_size(call, tensors[0].sizes[0], _LARGE, 0)
-        wide = with_size(call, tensors[0].sizes[-1], 4 * _LARGE)
+        batched = with_size_along(call, tensors[0].sizes[0], _LARGE, 0)
+        wide = with_size_along(call, tensors[0].sizes[-1], 4 * _LARGE)
         large = _all_reshaped(call, lambda sizes: tuple(_LARGE if n > 1 else n for n in sizes))
         for each in (batched, wide, large):
             if all(tensor.numel <= _LARGEST_ENLARGED for tensor in each.tensors()):

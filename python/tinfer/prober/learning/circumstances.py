@@ -14,6 +14,7 @@ _CHOICES = ("reduction", "mode", "p", "ord", "n", "exponent", "k", "edge_order",
 # Limits that are cut to whole numbers before their sign is checked.
 _TRUNCATED = ("min_val", "max_val")
 _SIZES = ("size", "shape", "output_size", "input_sizes", "normalized_shape", "repeats")
+_SHAPES = ("size", "shape", "input_size")
 
 
 def _apply(name: str, *operands: Term) -> Term:
@@ -65,7 +66,7 @@ class Circumstances:
                 for other in self._space.schema.arguments[
                     self._space.schema.positions[name.name] + 1 :
                 ][:2]:
-                    is_shape = other.plain_type == "int[]" and other.name in ("size", "shape")
+                    is_shape = other.plain_type == "int[]" and other.name in _SHAPES
                     if is_shape or (other.plain_type == "Tensor" and not other.is_out):
                         yield Measure(_apply("same_sizes", name, Term(other.name)), "==", True), 4.8
                 yield from equal(rank, [1, 2], 5.0)

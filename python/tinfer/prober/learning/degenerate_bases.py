@@ -30,7 +30,7 @@ def _without_elements(call: Call) -> Iterator[Call]:
             sizes = (*tensor.sizes[:dim], 0, *tensor.sizes[dim + 1 :])
             yield with_tensor(call, place, resized(tensor, sizes))
             for along in (dim, dim - tensor.rank, None):
-                yield bases.with_size(call, size, 0, along)
+                yield bases.with_size_along(call, size, 0, along)
 
 
 def candidates(samples: list[Call]) -> Iterator[Call]:

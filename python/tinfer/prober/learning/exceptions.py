@@ -78,11 +78,13 @@ def rejection_facts(
             holds = waiting[purest]
             own = holds & left
             alike = votes.invalid == (verdict is Verdict.INVALID)
-            single = own & has_one_fault, own & alike & has_one_change
+            single = own & alike & has_one_fault, own & alike & has_one_change
             exception, _ = votes.winner(*single, own & alike, holds & alike, holds)
-            is_late = verdict is Verdict.INVALID and votes.finds_gaps_first(
-                own & has_gap, exception
+            # Where one change from a valid call meets both, the kernel has shown which is first.
+            is_early = (
+                verdict is not Verdict.INVALID or (own & alike & has_one_change & has_gap).any()
             )
+            is_late = not is_early and votes.finds_gaps_first(own & has_gap, exception)
             early += [purest] * (not is_late)
             rejection = Rejection(format_condition(purest), exception, is_late)
             facts.setdefault(fact, []).append(format_rejection(fact, rejection))

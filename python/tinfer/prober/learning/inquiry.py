@@ -92,8 +92,8 @@ class Inquiry:
             self.space.fitting.update(listed(fitting[:, FIRST_SLOT:]))
         for base in self._degenerate(bases)[: 3 * most_paths]:
             self.evidence.gather(self.probes.rarities(base))
-        mixed = self.probes.everywhere(fullest, COMMON)
-        self.evidence.gather(with_fitting_outs(self.space, mixed))
+        for rows in self.probes.everywhere(fullest, COMMON), self.probes.defaults(leaders[0]):
+            self.evidence.gather(with_fitting_outs(self.space, rows))
         self.evidence.gather(self.probes.visits(range(len(bases), len(self.space.bases)), []))
         if any(each.is_foreign for each in self.evidence.observations):
             self.unknown += foreign_conditions(self.space)

@@ -75,7 +75,8 @@ def _convolution(call: Call) -> bool:
 
 
 def _convolution_backward(call: Call) -> bool:
-    return _is_full(call, "input") and _is_mixed(call, "grad_output", "input", "weight")
+    """Each gradient has its own kernel, and so have dilated and transposed convolutions."""
+    return _is_full(call, "input")
 
 
 def _flip(call: Call) -> bool:
@@ -143,7 +144,7 @@ def _logspace(call: Call) -> bool:
 
 def _affine_grid(call: Call) -> bool:
     """A side of one point is made by a kernel that has no 16-bit floats."""
-    return _dtypes(call, "theta") <= {"f16", "bf16"} and min(call["size"][2:], default=2) < 2
+    return call.tensors()[0].dtype in ("f16", "bf16") and min(call["size"][2:], default=2) < 2
 
 
 def _observer(call: Call) -> bool:
@@ -156,6 +157,36 @@ def _fused_step(call: Call) -> bool:
     """Each parameter's companions must have its dtype, which no rule of whole lists can say."""
     lists = (each.name for each in call.schema.inputs if each.is_tensor and each.is_list)
     return _is_mixed(call, *set(lists) - {"state_steps"})
+
+
+def _scaling(call: Call) -> bool:
+    """One number that is expanded goes to the kernel for one number."""
+    other = call.named().get("other")
+    return (
+        isinstance(other, Tensor)
+        and other.dtype.startswith("f8")
+        and other.storage_numel < other.numel
+    )
+
+
+def _can_hold(call: Call, name: str, dtype: torch.dtype) -> bool:
+    return all(torch.can_cast(dtype, DTYPES[each]) for each in _dtypes(call, name))
+
+
+def _matrix_power(call: Call) -> bool:
+    """The last step is a copy, which casts, or a product, which does not."""
+    dtype = call.tensors()[0].dtype
+    return _is_mixed(call, "self", "out") and _can_hold(call, "out", DTYPES[dtype])
+
+
+def _least_squares(call: Call) -> bool:
+    """Where LAPACK cannot work in the destinations it works in copies, which are cast."""
+    if _dtypes(call, "self", "b") not in ({"f32"}, {"f64"}, {"c64"}, {"c128"}):
+        return False
+    dtype = DTYPES[call["self"].dtype]
+    real = dtype.to_real()
+    wanted = {"solution": dtype, "residuals": real, "rank": torch.long, "singular_values": real}
+    return bool(call.schema.outs) and all(_can_hold(call, *each) for each in wanted.items())
 
 
 def _refused(region: Callable[[Call], bool]) -> Region:
@@ -178,7 +209,10 @@ _REGIONS: dict[str, Region] = {
     r"_trilinear": _refused(_trilinear),
     r"logspace": _refused(_logspace),
     r"_fused_(adamw?|adagrad|sgd)_?": _refused(_fused_step),
-    r"affine_grid_generator": _refused(_affine_grid),
+    r"(linalg_)?matrix_power": _refused(_matrix_power),
+    r"mul(tiply)?_?": _refused(_scaling),
+    r"linalg_lstsq": _refused(_least_squares),
+    r"affine_grid_generator(_backward)?": _refused(_affine_grid),
     r"_?fused_moving_avg_obs_\w+": _refused(_observer),
 }
 

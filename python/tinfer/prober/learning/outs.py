@@ -4,9 +4,9 @@ import numpy as np
 
 from tinfer.prober.adapting import adapt
 from tinfer.prober.eager import run
-from tinfer.prober.learning.space import CHOICE, Rows, Space
+from tinfer.prober.learning.space import CHOICE, DEFAULT, Rows, Space
 from tinfer.prober.relatives import functional_form
-from tinfer.tables.dtype_sets import DTYPE_NUMBERS
+from tinfer.tables.dtype_sets import DTYPE_NAMES, DTYPE_NUMBERS
 
 
 def with_fitting_outs(space: Space, rows: Rows) -> Rows:
@@ -19,7 +19,7 @@ def with_fitting_outs(space: Space, rows: Rows) -> Rows:
     rows[:, [slot.column for slot in slots]] = 0
     for row in np.unique(space.settle(rows), axis=0).tolist():
         plain = next(adapt(space.call(tuple(row)), functional), None)
-        dtypes = run(plain).dtypes if plain else ()
+        dtypes = run(plain, default_dtype=DTYPE_NAMES[row[DEFAULT]]).dtypes if plain else ()
         if len(dtypes) == len(outs):
             for slot in slots:
                 if (dtype := dtypes[outs.index(slot.parameter)]) in DTYPE_NUMBERS:

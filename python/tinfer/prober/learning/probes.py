@@ -75,11 +75,14 @@ class Probes:
         parts += self._singles(own, _STRANGERS) * (len(self.columns) > 1)
         return self._joined(parts)
 
+    def defaults(self, base: int) -> Rows:
+        return _varied(self.uniform(base, TELLING[::2]), [DEFAULT], DEFAULTS)
+
     def thorough(self, base: int, in_pairs: bool) -> Rows:
         uniform = self.uniform(base, self.dtypes)
         parts = [self.everywhere(base, self.dtypes)]
         parts += [_varied(uniform, [column], [0]) for column in self._options]
-        parts.append(_varied(self.uniform(base, TELLING[::2]), [DEFAULT], DEFAULTS))
+        parts.append(self.defaults(base))
         for column in self._scalar_columns:
             parts.append(_varied(self.uniform(base, TELLING), [column], _USUAL_CHOICES))
         if len(self._scalar_columns) > 1:

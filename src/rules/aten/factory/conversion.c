@@ -16,7 +16,7 @@ static tinfer_status stays_on_device(rule_call *call, tensor self, any_value dev
 }
 
 /* To the dtype of the result. `device` is None, a device, or a tensor that is on it. */
-RULE conversion(rule_call *call, tensor self, bool copy, memory_format format, any_value device)
+HOT_RULE conversion(rule_call *call, tensor self, bool copy, memory_format format, any_value device)
 {
     bool stays;
 
@@ -78,7 +78,7 @@ RULE storage_clone(rule_call *call, tensor self)
     return TINFER_OK;
 }
 
-RULE overwritten(rule_call *call, tensor self, tensor source)
+HOT_RULE overwritten(rule_call *call, tensor self, tensor source)
 {
     TRY(require_expandable(call, source, sizes_of(self)));
     return output_like(call, self, NO_FORMAT);

@@ -100,6 +100,8 @@ static tinfer_status require_integer_bounds(rule_call *call, tinfer_dim low, opt
     REQUIRE(!high.given || must_be_less(call, low, high.value),
             "expected a low bound below the high one, but got {} and {}", low, high.value);
     TRY(require_countable(call, call->dtypes[0], low));
+    if (!high.given && call->dtypes[0] == TINFER_U64)
+        return decline(call, "only some forms can draw up to the greatest {t}", TINFER_U64);
     return high.given ? require_countable(call, call->dtypes[0], dim_sub(call, high.value, 1))
                       : TINFER_OK;
 }

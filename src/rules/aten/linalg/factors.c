@@ -169,10 +169,20 @@ COLD_RULE ormqr(rule_call *call, tensor reflectors, tensor tau, tensor other, bo
     return output_lapack_matrices(call, other, 0, other->dtype);
 }
 
+/* Other powers end in a product or an inverse, which casts nothing. */
+static bool ends_in_a_copy(int64_t exponent)
+{
+    uint64_t steps = exponent < 0 ? -(uint64_t)exponent : (uint64_t)exponent;
+
+    return exponent != -1 && steps != 2 && !(steps & (steps - 1));
+}
+
 COLD_RULE matrix_power(rule_call *call, tensor self, int64_t exponent)
 {
     TRY(decline_expanded_destinations(call));
     TRY(require_square(call, self));
+    if (out_argument(call) && !ends_in_a_copy(exponent))
+        TRY(require_same_dtype(call, self, out_argument(call)));
     return exponent == -1 ? output_column_major(call, sizes_of(self))
                           : output_contiguous(call, sizes_of(self));
 }

@@ -67,6 +67,27 @@ static tinfer_status output_if_given(rule_call *call, int index, optional_tensor
                                                    : output_omitted(call);
 }
 
+/* Of destinations that are not copied to, whether the driver fills them or not. */
+static tinfer_status require_exact_dtypes(rule_call *call, tensor system, bool sums_residuals,
+                                          bool only_at_full_rank)
+{
+    tinfer_dtype real = real_dtype_of(system->dtype);
+    const tinfer_dtype wanted[] = {
+        [RESIDUALS] = real, [RANK] = TINFER_I64, [SINGULAR_VALUES] = real};
+
+    for (int i = SINGULAR_VALUES; i >= (sums_residuals ? RESIDUALS : RANK); i--) {
+        tensor out = out_argument_at(call, i);
+
+        if (out->dtype == wanted[i])
+            continue;
+        if (i == RESIDUALS && (only_at_full_rank || is_empty(call, system)))
+            return decline(call, "whether there are residuals to write to {a} is not known",
+                           ARG(out));
+        return invalid(call, "{a} is {t}, but must be {t}", ARG(out), out->dtype, wanted[i]);
+    }
+    return TINFER_OK;
+}
+
 COLD_RULE linalg_lstsq(rule_call *call, tensor system, tensor sides, string_value driver_name)
 {
     optional_tensor solution_out = out_argument(call);
@@ -79,8 +100,8 @@ COLD_RULE linalg_lstsq(rule_call *call, tensor system, tensor sides, string_valu
     vectors = holds_vectors(call, system, sides);
     overdetermined = driver.residuals && dim_less(call, columns_of(system), rows_of(system));
     LET(matrices, output_buffer(call, system, sides, vectors));
-    REQUIRE(!driver.singular_values || must_be_filled_for(call, columns_of(matrices), system),
-            "this driver needs at least one right-hand side");
+    if (driver.singular_values && !must_be_filled_for(call, columns_of(matrices), system))
+        return decline(call, "whether this driver can do without a right-hand side is not known");
     LET(buffer, vectors ? squeezed(call, matrices, DIMS(-1)) : output_same(call, matrices));
     LET(solution, narrowed(call, buffer, system->rank - 2, 0, columns_of(system)));
     LET(residuals, output_batch(call, batch_of(matrices), DIMS(columns_of(matrices))));
@@ -91,6 +112,8 @@ COLD_RULE linalg_lstsq(rule_call *call, tensor system, tensor sides, string_valu
     /* The kernel expects the sizes of a buffer for vectors, so it reuses none for matrices. */
     copied = (solution_out && !vectors && !is_empty(call, solution_out)) ||
              needs_copies(call, system, (const optional_tensor[]){buffer, NULL, ranks, values});
+    if (solution_out && !copied)
+        TRY(require_exact_dtypes(call, system, overdetermined, driver.rank));
     TRY(solution_out && !copied ? output_argument_as(call, solution_out, solution)
                                 : output_of_lapack(call, solution, copied));
     /* A driver that finds the rank gives residuals only if it is full in every matrix. */

@@ -222,6 +222,7 @@ COLD_RULE chain_matmul(rule_call *call, tensor_list matrices)
 /* The kernel sums as many rows of the input as a row has coefficients, and counts neither. */
 COLD_RULE compute_linear_combination(rule_call *call, tensor input, tensor coefficients)
 {
+    optional_tensor out = out_argument(call);
     shape sizes;
 
     TRY(require_rank_at_least(call, input, 1));
@@ -232,10 +233,12 @@ COLD_RULE compute_linear_combination(rule_call *call, tensor input, tensor coeff
     TRY(unchecked(require_filled_from(call, coefficients, 1)));
     shape_set(&sizes, sizes_of(input));
     sizes.sizes[0] = coefficients->sizes[0];
-    /* It broadcasts to the sizes that out= has. */
-    if (out_argument(call))
-        TRY(unchecked(require_sizes(call, out_argument(call), shape_sizes(&sizes))));
-    return output_contiguous(call, shape_sizes(&sizes));
+    LET(sums, output_contiguous(call, shape_sizes(&sizes)));
+    if (out && !same_sizes(call, sizes_of(out), sizes_of(sums)) && !is_surely_empty(out) &&
+        (out->rank > sums->rank || require_expandable(call, sums, sizes_of(out)) == TINFER_OK))
+        return decline(call, "whether the kernel broadcasts its sums to {a} is not known",
+                       ARG(out));
+    return output_same(call, sums);
 }
 
 COLD_RULE bilinear(rule_call *call, tensor left, tensor right, tensor weight, optional_tensor bias)

@@ -241,6 +241,7 @@ static tinfer_status check_lstm_layer(rule_call *call, tensor input, recurrent_w
     TRY(require_rank(call, input, 3));
     TRY(require_onednn_dtype(call, input));
     TRY(require_filled_from(call, input, 0));
+    TRY(unchecked(require_at_least(call, width, 1, "hidden_size")));
     TRY(require_exactly(call, hidden, DIMS(input->sizes[1], width)));
     TRY(require_exactly(call, memory, sizes_of(hidden)));
     return check_cell(call, weights, LSTM_GATES, input->sizes[2], width, width);

@@ -68,6 +68,7 @@ COLD_RULE native_multi_head_attention(rule_call *call, tensor query, tensor key,
     }
     TRY(check_attention_mask(call, query, heads, mask, mask_kind));
     TRY(require_rank(call, projection, 2));
+    TRY(unchecked(require_rank_between(call, projection_bias, 0, 1)));
     LET(attended, output_contiguous(call, sizes_of(query)));
     TRY(linear(call, attended, projection, projection_bias));
     if (!with_weights)

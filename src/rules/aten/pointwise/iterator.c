@@ -1,5 +1,6 @@
 #include "rules/aten/pointwise/iterator.h"
 
+#include "rules/targets/kernels.h"
 #include "types/result_type.h"
 
 const tinfer_tensor lone_number = {.dtype = TINFER_F64};
@@ -185,6 +186,28 @@ HOT_RULE binary_with_number(rule_call *call, tensor self)
 HOT_RULE binary(rule_call *call, tensor self, tensor other)
 {
     return elementwise(call, 2, self, other, NULL, CAST_TO_COMMON);
+}
+
+/* One number that is expanded goes to the kernel for one number, which takes no float8. */
+static COLD tinfer_status output_float8_multiples(rule_call *call, tensor self, tensor other)
+{
+    bool is_one_number = true;
+
+    for (int i = 0; i < other->rank; i++)
+        is_one_number =
+            is_one_number && (!other->strides[i] || dim_equal(call, other->sizes[i], 1));
+    TRY(binary(call, self, other));
+    if (!is_one_number || !is_expanded(call, other) || self->dtype != other->dtype ||
+        is_empty(call, self))
+        return TINFER_OK;
+    return require_kernel(call, SCALE_KERNEL, other->dtype);
+}
+
+HOT_RULE multiplied(rule_call *call, tensor self, tensor other)
+{
+    if (UNLIKELY(dtype_in(other->dtype, FLOAT8_DTYPES)))
+        return output_float8_multiples(call, self, other);
+    return binary(call, self, other);
 }
 
 HOT_RULE binary_to_float(rule_call *call, tensor self, tensor other)

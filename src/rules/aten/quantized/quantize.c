@@ -216,7 +216,8 @@ static tinfer_status check_observed_dtypes(rule_call *call, tensor self, tensor 
         return decline(call, "whether the observer is on to refuse {t} is not known",
                        observed[i]->dtype);
     }
-    if (state[2]->dtype != TINFER_F32 || state[3]->dtype != TINFER_I32)
+    if (state[2]->dtype != TINFER_F32 ||
+        !dtype_in(state[3]->dtype, DTYPE_BIT(I32) | DTYPE_BIT(F32)))
         return decline(call,
                        "what it does with a scale of {t} and a zero point of {t} is not known",
                        state[2]->dtype, state[3]->dtype);

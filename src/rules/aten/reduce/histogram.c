@@ -169,6 +169,9 @@ RULE multinomial(rule_call *call, tensor self, tinfer_dim samples, bool replacem
     REQUIRE(must_be_at_most(call, 1, samples), "expected at least one sample, but got {}", samples);
     REQUIRE(replacement || must_be_at_most(call, samples, size_at(self, -1)),
             "cannot draw {} of {} categories without replacement", samples, size_at(self, -1));
+    /* With no rows, only some of its ways look for categories. */
+    if (self->rank == 2 && self->sizes[0] == 0)
+        TRY(unchecked(require_filled_from(call, self, 1)));
     REQUIRE(must_be_filled(call, size_at(self, -1)) &&
                 must_be_at_most(call, size_at(self, -1), MAX_CATEGORIES),
             "expected 1 to {} categories, but got {}", MAX_CATEGORIES, size_at(self, -1));

@@ -85,7 +85,7 @@ RULE numpy_t(rule_call *call, tensor self)
 }
 
 /* mT, mH and H, which still take a scalar. */
-RULE matrices_transposed(rule_call *call, tensor self, bool conjugate, bool batched)
+HOT_RULE matrices_transposed(rule_call *call, tensor self, bool conjugate, bool batched)
 {
     if (self->rank == 0)
         return conjugate ? conjugated(call, self) : output_same(call, self);

@@ -39,7 +39,7 @@ HOT_RULE sliced(rule_call *call, tensor self, int64_t dim, optional_int start, o
     return finish_view(call, result, self, offset_at(call, self, axis, first));
 }
 
-RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim start, tinfer_dim length)
+HOT_RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim start, tinfer_dim length)
 {
     tinfer_dim size, first;
     draft result;

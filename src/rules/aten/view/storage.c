@@ -104,13 +104,28 @@ COLD_RULE set_to_nothing(rule_call *call, tensor self)
     return keep_flags(call, self, output_contiguous(call, DIMS(0)));
 }
 
+/* The storage grows only if the geometry changes. Other forms set a clone of `self`. */
+static tinfer_status require_room_for_wider(rule_call *call, tensor self, tensor source)
+{
+    tinfer_tensor widened = *source;
+
+    LET(before, call->op->form == FORM_IN_PLACE_VIEW ? output_same(call, self)
+                                                     : output_like(call, self, NO_FORMAT));
+    if (!same_sizes(call, sizes_of(before), sizes_of(source)) ||
+        !same_sizes(call, strides_of(before), strides_of(source)))
+        return TINFER_OK;
+    widened.dtype = self->dtype;
+    REQUIRE(must_be_at_most(call, bytes_spanned(call, &widened), storage_bytes_of(call, source)),
+            "the storage of {a} is too small for elements of {t}", ARG(source), self->dtype);
+    return TINFER_OK;
+}
+
 RULE set_to_tensor(rule_call *call, tensor self, tensor source)
 {
     if (call->op->form != FORM_IN_PLACE_VIEW)
         TRY(resolve_lazy(call, &source));
-    if (item_size(self->dtype) > item_size(source->dtype) && !is_empty(call, source))
-        return decline(call, "whether the storage of {a} grows for the wider {t} is not known",
-                       ARG(source), self->dtype);
+    if (item_size(self->dtype) > item_size(source->dtype))
+        TRY(require_room_for_wider(call, self, source));
     return keep_flags(call, self, aliased(call, source));
 }
 

@@ -42,7 +42,7 @@ static inline tinfer_status broadcast_to_sizes(rule_call *call, tensor self, int
 HOT_RULE selected(rule_call *call, tensor self, int64_t dim, tinfer_dim index);
 HOT_RULE sliced(rule_call *call, tensor self, int64_t dim, optional_int start, optional_int end,
                 tinfer_dim step);
-RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim start, tinfer_dim length);
+HOT_RULE narrowed(rule_call *call, tensor self, int64_t dim, tinfer_dim start, tinfer_dim length);
 RULE unfolded(rule_call *call, tensor self, int64_t dim, int64_t size, int64_t step);
 
 /* chunk */

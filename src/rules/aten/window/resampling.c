@@ -169,6 +169,16 @@ static tinfer_status affine_grid_sizes(rule_call *call, int_list size, shape *gr
     return TINFER_OK;
 }
 
+static tinfer_status require_grid_kernel(rule_call *call, tensor self, int_list size)
+{
+    if (item_size(self->dtype) != 2 || !is_floating(self->dtype) || call->target->assumes_kernels)
+        return TINFER_OK;
+    for (int i = 2; i < size.count; i++)
+        if (dim_less(call, size.items[i], 2))
+            return no_kernel(call, "no kernel makes a side of one point in {t}", self->dtype);
+    return TINFER_OK;
+}
+
 RULE affine_grid_generator(rule_call *call, tensor theta, int_list size)
 {
     tinfer_dim width;
@@ -177,10 +187,7 @@ RULE affine_grid_generator(rule_call *call, tensor theta, int_list size)
     TRY(affine_grid_sizes(call, size, &grid));
     TRY(require_dim(call, theta, 2));
     TRY(require_rank(call, theta, 3));
-    for (int i = 2; item_size(theta->dtype) == 2 && is_floating(theta->dtype) && i < size.count;
-         i++)
-        if (!call->target->assumes_kernels && dim_less(call, size.items[i], 2))
-            return no_kernel(call, "no kernel makes a side of one point in {t}", theta->dtype);
+    TRY(require_grid_kernel(call, theta, size));
     /* An empty product can be viewed as the grid whatever its width. */
     width = product_of(call, shape_sizes(&grid)) == 0 ? theta->sizes[1] : size.count - 2;
     TRY(require_sizes(call, theta, DIMS(size.items[0], width, size.count - 1)));
@@ -193,5 +200,6 @@ RULE affine_grid_generator_backward(rule_call *call, tensor grad, int_list size)
 
     TRY(affine_grid_sizes(call, size, &grid));
     TRY(require_sizes(call, grad, shape_sizes(&grid)));
+    TRY(require_grid_kernel(call, grad, size));
     return output_column_major(call, DIMS(size.items[0], size.count - 2, size.count - 1));
 }
