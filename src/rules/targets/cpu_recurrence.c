@@ -29,6 +29,9 @@ static tinfer_status check_input_bias(rule_call *call, const recurrent_call *ask
     if (input->rank == 2 || (bias->rank && is_contiguous(call, bias) &&
                              (!asked->is_first_layer || is_contiguous(call, input))))
         return require_same_dtype(call, input, bias);
+    /* A tensor with no dims is not promoted with one of its own kind or a wider kind. */
+    if (!bias->rank && can_cast(bias->dtype, input->dtype))
+        return TINFER_OK;
     return require_addable(call, bias, input->dtype);
 }
 

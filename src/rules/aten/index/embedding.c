@@ -36,6 +36,8 @@ RULE embedding_renormed(rule_call *call, tensor self, tensor indices)
 {
     TRY(require_rank(call, self, 2));
     TRY_AS(INDEX_ERROR, require_indexable(call, self, 0, indices));
+    /* Some norms of an empty row are errors. */
+    TRY(unchecked(require_filled_from(call, self, 1)));
     /* A row is written only if its norm is too large. */
     if (call->op->form == FORM_IN_PLACE)
         TRY(unchecked(require_no_overlap(call, self)));
@@ -164,6 +166,8 @@ RULE embedding_bag_backward(rule_call *call, tensor gradient, tensor indices,
         TRY(require_maxima(call, gradient, bag_sizes, max_indices));
         return output_contiguous(call, DIMS(rows, gradient->sizes[1]));
     }
+    if (is_surely_empty(indices))
+        TRY(unchecked(require_dim(call, gradient, 1)));
     TRY(require_dim(call, gradient, 1));
     TRY_AS(INDEX_ERROR, require_rank_between(call, indices, 0, 1));
     if (!remakes)

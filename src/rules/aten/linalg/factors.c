@@ -84,6 +84,8 @@ COLD_RULE lu_unpack(rule_call *call, tensor factors, tensor pivots, bool triangl
     TRY(require_matrices(call, factors));
     if (permutation && !is_surely_empty(factors)) {
         TRY(unchecked(require_rank_between(call, pivots, 1, factors->rank - 1)));
+        if (pivots->rank > 1)
+            TRY(unchecked(require_rank(call, pivots, factors->rank - 1)));
         for (int i = 2; i <= pivots->rank; i++)
             TRY(unchecked(require_at_least(call, size_at(factors, -i - 1), size_at(pivots, -i),
                                            "each size of the factors' batch")));

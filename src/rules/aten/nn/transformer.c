@@ -39,6 +39,8 @@ static tinfer_status check_self_attention(rule_call *call, tensor query, int64_t
     TRY(require_size(call, query, 2, features));
     TRY(require_sizes(call, weight, DIMS(dim_mul(call, 3, features), features)));
     TRY(require_sizes(call, bias, sizes_between(weight, 0, 1)));
+    if (is_surely_empty(query))
+        TRY(unchecked(require_at_least(call, heads, 1, "the number of heads")));
     return require_whole_heads(call, features, heads);
 }
 
