@@ -26,10 +26,11 @@ _NEEDS_AN_ISA = re.compile(r"mkldnn_(convolution|rnn_layer(_backward)?)")
 _SHUNNED = {
     # It promotes in a dozen steps, in which these two may have no dims.
     "glu_backward_jvp": ("grad_glu differs from x", "dgrad_glu differs from x"),
-    # These read what a tensor lacks, and which dtypes they then check is an accident.
+    # These read what a tensor lacks, and which dtypes they then check is an accident. A name that
+    # differs between releases is given by its place.
     "conv_tbc_backward": ("rank(input) != 3", "rank(weight) != 3"),
     "_cdist_backward": (
-        "numel(grad) == 0 and numel(x1) != 0 and numel(x2) != 0",
+        "numel({first}) == 0 and numel(x1) != 0 and numel(x2) != 0",
         "numel(cdist) == 0 and numel(x1) != 0 and numel(x2) != 0",
         "size(x2, -1) == 0 and numel(x1) != 0",
     ),
@@ -228,7 +229,8 @@ def shunned_conditions(schema: Schema) -> list[Condition]:
     """Batch normalization has a path for an empty input that checks and promotes as no other does.
     Doubts about mixed dtypes there would take in real layers, so a row declines just those."""
     if not _NORMALIZES_BATCHES.fullmatch(schema.name):
-        return list(map(parse_condition, _SHUNNED.get(schema.name, ())))
+        lines = _SHUNNED.get(schema.name, ())
+        return [parse_condition(line.format(first=schema.arguments[0].name)) for line in lines]
     skips_statistics = schema.name in ("batch_norm", "_batch_norm_impl_index")
     sides = ("weight", "bias") if skips_statistics else (OPERANDS,)
     return [parse_condition(f"{side} differs from input and numel(input) == 0") for side in sides]

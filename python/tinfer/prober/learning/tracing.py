@@ -13,6 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from tinfer.prober.calls import DTYPE_NAMES
 from tinfer.prober.learning.substitution import FRACTION, NONE, WHOLE_NUMBER
 from tinfer.prober.schemas import overload, schema_of
+from tinfer.tables.dtype_sets import DTYPE_NUMBERS
 from tinfer.tables.dtype_syntax import Term
 from tinfer.tables.schema import Parameter, Schema
 
@@ -119,7 +120,8 @@ class _Origins:
             return self.tensors.get(id(value))
         if isinstance(value, torch.dtype):
             like = self._first(lambda _, given: getattr(given, "dtype", None) == value, None)
-            return self._first(lambda _, given: given is value, like or Term(DTYPE_NAMES[value]))
+            named = Term(DTYPE_NAMES[value]) if DTYPE_NAMES[value] in DTYPE_NUMBERS else None
+            return self._first(lambda _, given: given is value, like or named)
         if parameter.base in ("Scalar", "Tensor") and not parameter.is_list:
             constant = FRACTION if isinstance(value, float) else WHOLE_NUMBER
             return self._first(lambda p, x: p.base == "Scalar" and repr(x) == repr(value), constant)
