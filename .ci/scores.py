@@ -19,10 +19,10 @@ ONE_THREAD = ("--target", "cpu,threads=1,isa=avx512_bf16")
 CALL_SETS = {
     "models": (100.0, ONE_THREAD),
     "reports": (100.0, ONE_THREAD),
-    "opinfo": (99.9, ONE_THREAD),
-    "dtypes": (99.8, ONE_THREAD),
-    "shapes": (99.9, ONE_THREAD),
-    "default-f64": (99.8, (*ONE_THREAD, "--default-dtype", "f64")),
+    "opinfo": (99.95, ONE_THREAD),
+    "dtypes": (99.95, ONE_THREAD),
+    "shapes": (99.95, ONE_THREAD),
+    "default-f64": (99.95, (*ONE_THREAD, "--default-dtype", "f64")),
     "layers": (99.7, ("--target", "cpu,threads=4,isa=avx512_bf16")),
     "layers-avx2": (99.7, ("--target", "cpu,threads=4,isa=avx2")),
 }
@@ -42,8 +42,8 @@ def shortfalls(folder: Path) -> Iterator[str]:
         [counts] = scores([calls], "infer", "--rules-only", *options)
         if 100 * counts["right"] < least * counts["calls"]:
             yield f"{name}: fewer than {least}% of the calls are right"
-        if counts["wrong type"] or counts["wrong layout"]:
-            yield f"{name}: some answers have a wrong type or layout"
+        if counts["right"] + counts["declined"] < counts["calls"]:
+            yield f"{name}: some answers are wrong"
     models = folder / "onnx"
     sets = [*sorted(models.glob("*.onnx")), models / "deployed", models / "public"]
     for counts in scores(sets, "onnx"):

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from tinfer.prober.calls import Call, Tensor, map_tensors, tensors_in
 from tinfer.prober.learning import bases
+from tinfer.prober.learning.tracing import is_composite
 from tinfer.prober.relatives import is_pointwise
 from tinfer.prober.reshaping import emptied, resized, with_tensor
+from tinfer.tables.schema import Schema
 
 _SAMPLES, _TENSORS = 5, 6
 _OF_A_KIND, _MOST = 2, 40
@@ -33,16 +35,23 @@ def _without_elements(call: Call) -> Iterator[Call]:
                 yield bases.with_size_along(call, size, 0, along)
 
 
+def _is_gradient_in_checked_steps(schema: Schema) -> bool:
+    ends_unchecked = "batch_norm" in schema.name or "convolution" in schema.name
+    is_gradient = "backward" in schema.name and not schema.outs
+    return is_gradient and is_composite(schema.key) and not ends_unchecked
+
+
 def candidates(samples: list[Call]) -> Iterator[Call]:
     """Any of them may be invalid."""
     schema = samples[0].schema
-    if not bases.checks_sizes(schema):
+    is_checked = bases.checks_sizes(schema)
+    if not is_checked and not _is_gradient_in_checked_steps(schema):
         return
     filled = [call for call in samples if all(tensor.numel for tensor in _inputs(call))]
     for call in sorted(filled, key=lambda call: -sum(t.rank for t in _inputs(call)))[::2][
         :_SAMPLES
     ]:
-        others = [] if is_pointwise(schema) else _without_elements(call)
+        others = _without_elements(call) if is_checked and not is_pointwise(schema) else []
         for odd in itertools.chain(_without_dims(call), others):
             yield odd.replace(
                 **{out.name: map_tensors(odd[out.name], emptied) for out in schema.outs}

@@ -5,7 +5,7 @@ nothing there, and the shape rule decides, which names the choice as PyTorch's s
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import torch
 
@@ -23,11 +23,15 @@ _NORMALIZES_BATCHES = re.compile(
     r"_batch_norm_(impl_index|with_update(_functional)?|no_update)"
 )
 _NEEDS_AN_ISA = re.compile(r"mkldnn_(convolution|rnn_layer(_backward)?)")
-_SHUNNED = {
-    # It promotes in a dozen steps, in which these two may have no dims.
-    "glu_backward_jvp": ("grad_glu differs from x", "dgrad_glu differs from x"),
-    # These read what a tensor lacks, and which dtypes they then check is an accident. A name that
-    # differs between releases is given by its place.
+# These promote in a dozen steps. A tensor with no dims counts in some of them, and not in others.
+_PROMOTES_STEPWISE = {
+    "glu_backward_jvp": "x",
+    "_thnn_differentiable_gru_cell_backward": "input_gates",
+    "_thnn_differentiable_lstm_cell_backward": "input_gates",
+}
+# These read what a tensor lacks, and which dtypes they then check is an accident. A name that
+# differs between releases is given by its place.
+_SENSELESS = {
     "conv_tbc_backward": ("rank(input) != 3", "rank(weight) != 3"),
     "_cdist_backward": (
         "numel({first}) == 0 and numel(x1) != 0 and numel(x2) != 0",
@@ -225,15 +229,23 @@ def left_to_the_rules(schema: Schema) -> Region | None:
     return next(regions, None) if pinned().device_type == "cpu" else None
 
 
+def _shunned_lines(schema: Schema) -> Iterator[str]:
+    first = schema.arguments[0].name if schema.arguments else ""
+    yield from (line.format(first=first) for line in _SENSELESS.get(schema.name, ()))
+    if lead := _PROMOTES_STEPWISE.get(schema.name):
+        others = (each.name for each in schema.inputs if each.is_tensor and each.name != lead)
+        yield from (f"{name} differs from {lead} and rank({name}) == 0" for name in others)
+    # Its path for an empty input checks and promotes as no other does, and doubts about mixed
+    # dtypes there would take in real layers.
+    if _NORMALIZES_BATCHES.fullmatch(schema.name):
+        skips_statistics = schema.name in ("batch_norm", "_batch_norm_impl_index")
+        for side in ("weight", "bias") if skips_statistics else (OPERANDS,):
+            yield f"{side} differs from input and numel(input) == 0"
+
+
 def shunned_conditions(schema: Schema) -> list[Condition]:
-    """Batch normalization has a path for an empty input that checks and promotes as no other does.
-    Doubts about mixed dtypes there would take in real layers, so a row declines just those."""
-    if not _NORMALIZES_BATCHES.fullmatch(schema.name):
-        lines = _SHUNNED.get(schema.name, ())
-        return [parse_condition(line.format(first=schema.arguments[0].name)) for line in lines]
-    skips_statistics = schema.name in ("batch_norm", "_batch_norm_impl_index")
-    sides = ("weight", "bias") if skips_statistics else (OPERANDS,)
-    return [parse_condition(f"{side} differs from input and numel(input) == 0") for side in sides]
+    """Calls that a row declines without trying to explain them."""
+    return list(map(parse_condition, _shunned_lines(schema)))
 
 
 def needs_an_isa(schema: Schema) -> bool:

@@ -201,12 +201,10 @@ static bool is_surely_on(tensor flag)
     return number && scalar_real(number) >= 1;
 }
 
-/* With both flags off no kernel runs, and any dtypes pass. `state` is the four that it updates. */
-static tinfer_status check_observed_dtypes(rule_call *call, tensor self, tensor observer_on,
-                                           const tensor state[4])
+/* With both flags off no kernel runs, and any dtypes pass. */
+static tinfer_status check_observed_dtypes(rule_call *call, const tensor observed[3],
+                                           tensor observer_on)
 {
-    const tensor observed[] = {self, state[0], state[1]};
-
     for (int i = 0; i < 3; i++) {
         if (observed[i]->dtype == TINFER_F32)
             continue;
@@ -216,12 +214,29 @@ static tinfer_status check_observed_dtypes(rule_call *call, tensor self, tensor 
         return decline(call, "whether the observer is on to refuse {t} is not known",
                        observed[i]->dtype);
     }
-    if (state[2]->dtype != TINFER_F32 ||
-        !dtype_in(state[3]->dtype, DTYPE_BIT(I32) | DTYPE_BIT(F32)))
-        return decline(call,
-                       "what it does with a scale of {t} and a zero point of {t} is not known",
-                       state[2]->dtype, state[3]->dtype);
     return TINFER_OK;
+}
+
+/* For a whole tensor they are read as numbers, and for rows they go to a kernel. */
+static tinfer_status check_quantizer_dtypes(rule_call *call, tensor scale, tensor zero_point,
+                                            tensor quantizer_on, bool per_row)
+{
+    const tinfer_dtype_set points = DTYPE_BIT(I32) | DTYPE_BIT(F32),
+                           wide = DTYPE_BIT(I64) | DTYPE_BIT(F64);
+
+    if (per_row ? scale->dtype == TINFER_F32 && dtype_in(zero_point->dtype, points)
+                : dtype_in(scale->dtype, STANDARD_FLOATING_DTYPES) &&
+                      dtype_in(zero_point->dtype, points | wide))
+        return TINFER_OK;
+    if (per_row && is_surely_on(quantizer_on)) {
+        REQUIRE(dtype_in(scale->dtype, DTYPE_BIT(F32) | DTYPE_BIT(BF16)),
+                "{a} is {t}, but it takes only f32", ARG(scale), scale->dtype);
+        REQUIRE(dtype_in(zero_point->dtype, points | DTYPE_BIT(F16)),
+                "{a} is {t}, but it takes only i32, f16 or f32", ARG(zero_point),
+                zero_point->dtype);
+    }
+    return decline(call, "what it does with a scale of {t} and a zero point of {t} is not known",
+                   scale->dtype, zero_point->dtype);
 }
 
 COLD_RULE fused_moving_avg_obs_fake_quant(rule_call *call, tensor self, tensor observer_on,
@@ -237,7 +252,8 @@ COLD_RULE fused_moving_avg_obs_fake_quant(rule_call *call, tensor self, tensor o
     REQUIRE(axis < self->rank, "expected an axis below {}, but got {}", self->rank, axis);
     TRY(require_one_element(call, observer_on));
     TRY(require_one_element(call, fake_quant_on));
-    TRY(check_observed_dtypes(call, self, observer_on, state));
+    TRY(check_observed_dtypes(call, (const tensor[]){self, running_min, running_max}, observer_on));
+    TRY(check_quantizer_dtypes(call, scale, zero_point, fake_quant_on, per_row));
     for (int i = 0; i < 4; i++)
         if ((per_row && axis < 0) || !must_have_elements(call, self) ||
             !must_equal(call, element_count(call, state[i]), per_row ? self->sizes[axis] : 1))

@@ -51,6 +51,10 @@ static tinfer_status grown_over(rule_call *call, tensor base, int_list sizes, in
 {
     tinfer_tensor *grown;
 
+    for (int i = 0; i < strides.count && i < sizes.count; i++)
+        if (is_number(strides.items[i]) && strides.items[i] < 0 &&
+            dim_less(call, sizes.items[i], 2))
+            return decline(call, "PyTorch may keep a negative stride that addresses nothing");
     TRY(laid_over(call, base, sizes, strides, offset));
     grown = &last_output(call)->tensor;
     grown->storage_bytes = dim_max(call, grown->storage_bytes, bytes_spanned(call, grown));

@@ -120,6 +120,8 @@ COLD_RULE slow_convolution(rule_call *call, int64_t space, tensor input, tensor 
     TRY(decline_expanded_destinations(call));
     REQUIRE(space != 2 || input->rank != 3 || !suggests_channels_last(call, weight),
             "a channels-last {a} needs an input with a batch", ARG(weight));
+    if (settings.transposed && space == 2 && suggests_channels_last(call, input))
+        TRY(require_rank(call, weight, 4));
     /* This one kernel keeps the batch that it adds to its input, unless that is a copy. */
     if (settings.transposed && space == 2 && input->rank == 3 && is_contiguous(call, input)) {
         TRY(unsqueezed(call, input, 0));
