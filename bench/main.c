@@ -201,6 +201,11 @@ int main(int count, char **paths)
 
     if (count != 4 && count != 7)
         give_up("usage: %s MICRO INVALID LAZY_SHAPE [TRACE VARIED SYMBOLIC]", paths[0]);
+    /* First, while the heap has no holes that would scatter the arguments of so many calls. */
+    if (count == 7) {
+        cJSON_AddObjectToObject(figures, "left_out");
+        time_cold(figures, read_calls(context, paths[5]));
+    }
     micro = read_calls(context, paths[1]);
     time_micro(cJSON_AddArrayToObject(figures, "micro"), micro);
     time_each(cJSON_AddArrayToObject(figures, "errors"), read_calls(context, paths[2]), BOXED_META,
@@ -208,9 +213,7 @@ int main(int count, char **paths)
     time_each(cJSON_AddArrayToObject(figures, "lazy_shapes"), read_calls(context, paths[3]),
               LAZY_SHAPE, true);
     if (count == 7) {
-        cJSON_AddObjectToObject(figures, "left_out");
         time_trace(figures, read_calls(context, paths[4]));
-        time_cold(figures, read_calls(context, paths[5]));
         time_symbolic(cJSON_AddArrayToObject(figures, "symbolic"), context,
                       read_calls(context, paths[6]));
     }

@@ -10,10 +10,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-#define TINFER_API extern "C" __attribute__((visibility("default")))
+/* An answer is so short that the jump through the procedure linkage table would show. */
+#if __has_attribute(noplt)
+#define TINFER_ATTRIBUTES __attribute__((visibility("default"), noplt))
 #else
-#define TINFER_API extern __attribute__((visibility("default")))
+#define TINFER_ATTRIBUTES __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+#define TINFER_API extern "C" TINFER_ATTRIBUTES
+#else
+#define TINFER_API extern TINFER_ATTRIBUTES
 #endif
 
 typedef struct tinfer_context tinfer_context;

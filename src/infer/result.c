@@ -6,10 +6,14 @@ void tinfer_result_init(tinfer_result *result, void *memory, size_t size)
 {
     const size_t alignment = _Alignof(tinfer_output);
     size_t skipped = -(uintptr_t)memory % alignment;
-    char *start = size > skipped ? (char *)memory + skipped : memory;
+    char *start = memory;
 
+    if (UNLIKELY(skipped)) {
+        start += size > skipped ? skipped : 0;
+        size = size > skipped ? size - skipped : 0;
+    }
     result->outputs = (tinfer_output *)(void *)start;
-    result->end = size > skipped ? start + (size - skipped) / alignment * alignment : start;
+    result->end = size ? start + size / alignment * alignment : start;
     result->unused = result->end;
     result->count = 0;
     result->needed = 0;

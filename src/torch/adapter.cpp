@@ -67,11 +67,20 @@ private:
         if (!is_plain ||
             ((described.rank == 4 || described.rank == 5) &&
              std::any_of(sizes, sizes + described.rank, [](auto size) { return size <= 1; })))
-            refresh_contiguous();
-        if (C10_UNLIKELY(described.flags || is_lazily_changed(*this))) {
-            _set_conj(described.flags & TINFER_TENSOR_CONJUGATE);
-            _set_neg(described.flags & TINFER_TENSOR_NEGATIVE);
-        }
+            work_out_layout();
+        if (C10_UNLIKELY(described.flags || is_lazily_changed(*this)))
+            take_flags(described.flags);
+    }
+
+    [[gnu::flatten, gnu::noinline]] void work_out_layout()
+    {
+        refresh_contiguous();
+    }
+
+    C10_NOINLINE void take_flags(uint8_t flags)
+    {
+        _set_conj(flags & TINFER_TENSOR_CONJUGATE);
+        _set_neg(flags & TINFER_TENSOR_NEGATIVE);
     }
 };
 
@@ -92,6 +101,11 @@ C10_ALWAYS_INLINE c10::DispatchKeySet keys_on(c10::DispatchKey dense, c10::Backe
     return is_inference ? keys : keys | c10::getAutogradRelatedKeySetFromBackend(backend);
 }
 
+[[noreturn]] C10_NOINLINE void refuse_device()
+{
+    C10_THROW_ERROR(NotImplementedError, "this device has no dense tensors");
+}
+
 C10_ALWAYS_INLINE c10::DispatchKeySet dense_keys(const c10::Storage &storage)
 {
     bool is_inference = c10::InferenceMode::is_enabled();
@@ -104,12 +118,13 @@ C10_ALWAYS_INLINE c10::DispatchKeySet dense_keys(const c10::Storage &storage)
         C10_FORALL_BACKEND_DEVICE_TYPES(DENSE_KEYS, unused)
 #undef DENSE_KEYS
     default:
-        C10_THROW_ERROR(NotImplementedError, "this device has no dense tensors");
+        refuse_device();
     }
 }
 
 /* An unchanged geometry is left alone, since some tensors (x.data, x.detach()) forbid changes. */
-void update_argument(const at::Tensor &argument, const tinfer_tensor &after, Backend &backend)
+C10_NOINLINE void update_argument(const at::Tensor &argument, const tinfer_tensor &after,
+                                  Backend &backend)
 {
     c10::TensorImpl &impl = *argument.unsafeGetTensorImpl();
 
@@ -120,15 +135,10 @@ void update_argument(const at::Tensor &argument, const tinfer_tensor &after, Bac
         impl.set_sizes_and_strides(sizes_of(after), strides_of(after), after.offset);
 }
 
-C10_ALWAYS_INLINE c10::IValue returned_item(const tinfer_output &output, const c10::IValue *args,
-                                            Backend &backend)
+/* Out of line, so that a new tensor's way keeps its values in registers. */
+[[gnu::flatten, gnu::noinline]] c10::IValue
+returned_without_storage(const tinfer_output &output, const c10::IValue *args, Backend &backend)
 {
-    if (output.kind == TINFER_OUTPUT_FRESH) {
-        c10::Storage storage = backend.allocate(output);
-        c10::DispatchKeySet keys = dense_keys(storage);
-
-        return new_tensor(std::move(storage), keys, output.tensor);
-    }
     if (output.kind == TINFER_OUTPUT_UNDEFINED)
         return at::Tensor();
     if (output.kind == TINFER_OUTPUT_VALUE)
@@ -140,6 +150,18 @@ C10_ALWAYS_INLINE c10::IValue returned_item(const tinfer_output &output, const c
         return new_tensor(*base.unsafeGetTensorImpl(), output.tensor);
     update_argument(base, output.tensor, backend);
     return base;
+}
+
+C10_ALWAYS_INLINE c10::IValue returned_item(const tinfer_output &output, const c10::IValue *args,
+                                            Backend &backend)
+{
+    if (output.kind != TINFER_OUTPUT_FRESH)
+        return returned_without_storage(output, args, backend);
+
+    c10::Storage storage = backend.allocate(output);
+    c10::DispatchKeySet keys = dense_keys(storage);
+
+    return new_tensor(std::move(storage), keys, output.tensor);
 }
 
 [[gnu::flatten, gnu::noinline]] void return_many(const Operator &known, const tinfer_result &result,
@@ -216,7 +238,7 @@ at::Tensor make_view(const at::Tensor &base, const tinfer_tensor &described)
     return new_tensor(*base.unsafeGetTensorImpl(), described);
 }
 
-Call::Call(const c10::OperatorHandle &handle, c10::Stack &stack)
+[[gnu::flatten]] Call::Call(const c10::OperatorHandle &handle, c10::Stack &stack)
     : known_(known_operator(handle)), stack_(stack), op_(known_.op)
 {
     size_t count = known_.arguments.size();

@@ -51,11 +51,17 @@ inline const auto scalar_types_by_dtype = [] {
     return types;
 }();
 
+[[noreturn]] C10_NOINLINE inline void refuse_dtype()
+{
+    C10_THROW_ERROR(NotImplementedError, "PyTorch has no such dtype");
+}
+
 C10_ALWAYS_INLINE c10::ScalarType scalar_type_of(tinfer_dtype dtype)
 {
     int8_t type = scalar_types_by_dtype[dtype];
 
-    TORCH_CHECK_NOT_IMPLEMENTED(type >= 0, "PyTorch has no such dtype");
+    if (C10_UNLIKELY(type < 0))
+        refuse_dtype();
     return static_cast<c10::ScalarType>(type);
 }
 
@@ -205,25 +211,38 @@ C10_ALWAYS_INLINE tinfer_value tensor_value(const c10::TensorImpl &impl, Memory 
                                    tinfer_tensor(describe(impl, memory)));
 }
 
+/* It takes references so that a Call's members are read after the first call, and not kept. */
 C10_ALWAYS_INLINE tinfer_status infer_within(size_t bytes, Memory &memory, tinfer_context *context,
-                                             const tinfer_op *op, c10::ArrayRef<tinfer_value> args,
+                                             const tinfer_op *const &op,
+                                             const c10::ArrayRef<tinfer_value> &args,
                                              tinfer_result &result)
 {
     tinfer_result_init(&result, memory.take<int64_t>(bytes / sizeof(int64_t) + 1), bytes);
     return tinfer_infer(context, op, args.data(), args.size(), &result);
 }
 
+C10_NOINLINE inline tinfer_status infer_again(Memory &memory, tinfer_context *context,
+                                              const tinfer_op *op, c10::ArrayRef<tinfer_value> args,
+                                              tinfer_result &result)
+{
+    tinfer_status status = TINFER_BUFFER_TOO_SMALL;
+
+    while (status == TINFER_BUFFER_TOO_SMALL)
+        status = infer_within(result.needed, memory, context, op, args, result);
+    return status;
+}
+
 /* As tinfer_infer, with as much memory for the result as it needs. */
 C10_ALWAYS_INLINE tinfer_status infer_in(Memory &memory, tinfer_context *context,
-                                         const tinfer_op *op,
+                                         const tinfer_op *const &op,
                                          const c10::ArrayRef<tinfer_value> &args,
                                          tinfer_result &result)
 {
     tinfer_status status = infer_within(TINFER_RESULT_BYTES, memory, context, op, args, result);
 
-    while (C10_UNLIKELY(status == TINFER_BUFFER_TOO_SMALL))
-        status = infer_within(result.needed, memory, context, op, args, result);
-    return status;
+    return C10_LIKELY(status != TINFER_BUFFER_TOO_SMALL)
+               ? status
+               : infer_again(memory, context, op, args, result);
 }
 
 } // namespace tinfer

@@ -61,9 +61,8 @@ C10_ALWAYS_INLINE bool describe_item(const c10::IValue &given, const Operator::A
     return true;
 }
 
-[[gnu::flatten, gnu::noinline]] inline bool describe_list(c10::ArrayRef<c10::IValue> items,
-                                                          const Operator::Argument &wanted,
-                                                          Memory &memory, tinfer_value &value)
+inline bool describe_list(c10::ArrayRef<c10::IValue> items, const Operator::Argument &wanted,
+                          Memory &memory, tinfer_value &value)
 {
     if (wanted.holds_ints) {
         int64_t *numbers = memory.take<int64_t>(items.size());
@@ -86,12 +85,20 @@ C10_ALWAYS_INLINE bool describe_item(const c10::IValue &given, const Operator::A
     return true;
 }
 
+[[gnu::flatten, gnu::noinline]] inline bool describe_rest(const c10::IValue &given,
+                                                          const Operator::Argument &wanted,
+                                                          Memory &memory, tinfer_value &value)
+{
+    return given.isList() ? describe_list(given.toListRef(), wanted, memory, value)
+                          : describe_item(given, wanted, memory, value);
+}
+
 C10_ALWAYS_INLINE bool describe_argument(const c10::IValue &given, const Operator::Argument &wanted,
                                          Memory &memory, tinfer_value &value)
 {
-    return !given.isTensor() && given.isList()
-               ? describe_list(given.toListRef(), wanted, memory, value)
-               : describe_item(given, wanted, memory, value);
+    if (given.isTensor() || given.isInt() || given.isNone() || given.isBool())
+        return describe_item(given, wanted, memory, value);
+    return describe_rest(given, wanted, memory, value);
 }
 
 /* Such a tensor needs a quantizer, of which a descriptor tells nothing. */

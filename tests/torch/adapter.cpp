@@ -5,10 +5,13 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/native_layer_norm.h>
 #include <ATen/ops/ones.h>
+#include <c10/core/InferenceMode.h>
 #include <criterion/criterion.h>
 #include <tinfer/adapter.hpp>
 #include <tinfer/torch.h>
 #include <torch/library.h>
+
+#include <thread>
 
 namespace
 {
@@ -111,6 +114,46 @@ at::Tensor pairs_on_meta(const at::Tensor &x, int64_t count)
 }
 
 } // namespace
+
+Test(adapter, a_new_tensor_has_the_keys_of_its_device_and_mode)
+{
+    tinfer_tensor scalar{};
+
+    scalar.dtype = TINFER_F32;
+    for (bool is_inference : {false, true}) {
+        for (c10::DeviceType device : {c10::kCPU, c10::kMeta}) {
+            const c10::InferenceMode mode(is_inference);
+            const at::Tensor real = at::empty({}, device);
+            const at::Tensor made = tinfer::make_tensor(real.storage(), scalar);
+
+            cr_expect(made.key_set() == real.key_set());
+            cr_expect_eq(made.unsafeGetTensorImpl()->version_counter().enabled(), !is_inference);
+        }
+    }
+}
+
+Test(adapter, tensors_outlive_the_thread_that_made_them)
+{
+    const c10::Storage storage = at::empty({256}).storage();
+    std::vector<at::Tensor> kept;
+
+    std::thread([&] {
+        for (tinfer_dim size = 0; size < 256; size++) {
+            tinfer_tensor line{};
+
+            line.dtype = TINFER_F32;
+            line.rank = 1;
+            line.sizes = &size;
+            kept.push_back(tinfer::make_tensor(storage, line));
+            if (size % 2)
+                kept.pop_back();
+        }
+    }).join();
+    for (size_t i = 0; i < kept.size(); i++)
+        cr_expect_eq(kept[i].numel(), static_cast<int64_t>(2 * i));
+    kept.clear();
+    cr_expect_eq(storage.use_count(), 1);
+}
 
 Test(adapter, sets_up_tensors_as_the_kernel_does)
 {
