@@ -113,7 +113,7 @@ def test_what_a_kernel_rejects_becomes_a_condition(call, fact, condition):
 
 def test_a_condition_names_the_class_of_the_kernels_exception():
     [line] = learned("index.Tensor(f32[3], [i64[2]])")["invalid"]
-    assert line.endswith(" raises IndexError")
+    assert line.removesuffix(" after no-kernel") == "indices is not u8|i32|i64|b8 raises IndexError"
 
 
 def test_a_kernel_that_is_dispatched_before_it_checks_gives_the_class():
@@ -163,7 +163,7 @@ def test_a_composite_takes_its_conditions_from_what_it_calls():
     ]
     facts = in_worker(dtype_facts, samples, (), read_table(TABLE).rows.__getitem__)
     conditions = [line.removesuffix(" after no-kernel") for line in facts["invalid"]]
-    assert "promote(positive, negative) is none and swap == True" in conditions
+    assert "promote(positive, negative) is none|b8 and swap == True" in conditions
     assert "erratic" not in facts
 
 
@@ -249,7 +249,7 @@ def test_conditions_are_tidied():
 
 
 def disagreements(samples):
-    """The built library against each call that the learner saw. It declines just the doubted ones."""
+    """The built library against each call that the learner saw. It declines the doubted ones."""
     inquiry, _ = investigate(samples)
     rows, observations = inquiry.evidence.rows.tolist(), inquiry.evidence.observations
     theory, tried = Theory.of(read_table(TABLE).rows[samples[0].op]), inquiry.tried()

@@ -58,6 +58,7 @@ Test(corner, no_kernel_divides_c32)
 {
     expect_error("_weight_norm(f16[2,2,2], c32[2,2,2], 1)", "divides");
     expect("_weight_norm(c32[2,2,2], f16[2,2,2], 1)", "c32[2,2,2]");
+    expect("gradient.tensorarray(c32[2,3], spacing=[f16[3]], dim=[1], edge_order=2)", "[c32[2,3]]");
     expect_error("gradient.scalarrayarray(f16[2,2], spacing=[1.0+2.0j], dim=[1])", "divides");
 }
 
@@ -74,6 +75,8 @@ Test(corner, recurrent_layers)
 Test(corner, layouts_and_aliases)
 {
     expect("chain_matmul.out([f32[2,2][1,2]], out=f32[0])", "f32[2,2]@out");
+    expect("_weight_norm(f32[2,3,2], f32[1,1,3,1][1,1,1,3], 1)", "f32[1,2,3,2][2,2,4,1]");
+    expect_no_rule("frexp.Tensor_out(f32[2,2][1,2], mantissa=f32[2,2], exponent=i32[2,1])");
     expect("dequantize.tensors([quint8[], f32[2]])", "[f32[], f32[2]@tensors]");
     expect("slow_conv_transpose2d(f32[2,3,4], f32[2,5,2,2], [2, 2])", "f32[1,5,4,5]");
     expect("slow_conv_transpose2d(f32[2,3,4][12,1,3], f32[2,5,2,2], [2, 2])", "f32[5,4,5]");

@@ -11,7 +11,8 @@ _ABOUT_CONTENTS = re.compile(
     r"invalid multinomial|probability tensor|not finite|non-finite|negative integer powers|"
     r"elements of (input|target) should be|without overflow|allocated size|Invalid output_size|"
     r"Target -?\d+ is out of bounds|(index|idx) >= 0 &&|offsets\[|"
-    r"not have full rank|not in the valid range|must be between `quant_min`|final offset should match"
+    r"not have full rank|not in the valid range|"
+    r"must be between `quant_min`|final offset should match"
 )
 _HOLDING_SIZES = ("batch_sizes", "lengths", "input_lengths", "target_lengths")
 _ABOUT_MASKS = re.compile(r"shape mismatch|Number of elements of source")

@@ -29,10 +29,9 @@ _PROMOTES_STEPWISE = {
     "_thnn_differentiable_gru_cell_backward": "input_gates",
     "_thnn_differentiable_lstm_cell_backward": "input_gates",
 }
-# These read what a tensor lacks, and which dtypes they then check is an accident. A name that
+# Here a kernel reads what a tensor lacks, and what it then checks is an accident. A name that
 # differs between releases is given by its place.
 _SENSELESS = {
-    "conv_tbc_backward": ("rank(input) != 3", "rank(weight) != 3"),
     "_cdist_backward": (
         "numel({first}) == 0 and numel(x1) != 0 and numel(x2) != 0",
         "numel(cdist) == 0 and numel(x1) != 0 and numel(x2) != 0",
@@ -218,6 +217,7 @@ _REGIONS: dict[str, Region] = {
     r"_fused_(adamw?|adagrad|sgd)_?": _refused(_fused_step),
     r"(linalg_)?matrix_power": _refused(_matrix_power),
     r"mul(tiply)?_?": _refused(_scaling),
+    r"conv_tbc_backward": _refused(lambda _: True),  # sizes decide whether it multiplies at all
     r"linalg_lstsq": _refused(_least_squares),
     r"affine_grid_generator(_backward)?": _refused(_affine_grid),
     r"_?fused_moving_avg_obs_\w+": _refused(_observer),

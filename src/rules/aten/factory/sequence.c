@@ -142,6 +142,9 @@ COLD_RULE logspace(rule_call *call, tinfer_dim steps, scalar_value start, double
 
 COLD_RULE fft_frequencies(rule_call *call, tinfer_dim n, bool real)
 {
+    /* It slices its destination, which a single point does not resize. */
+    if (!real && out_argument(call) && dim_equal(call, n, 1))
+        TRY(unchecked(require_rank(call, out_argument(call), 1)));
     return output_sequence(call, real ? n / 2 + 1 : n);
 }
 

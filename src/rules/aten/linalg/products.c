@@ -247,8 +247,8 @@ COLD_RULE bilinear(rule_call *call, tensor left, tensor right, tensor weight, op
 
     TRY(require_dim(call, left, -1));
     TRY(require_dim(call, weight, 2));
-    TRY(is_surely_empty(left) ? unchecked(require_rank(call, weight, 3))
-                              : require_rank(call, weight, 3));
+    TRY(is_surely_empty(left) || is_surely_empty(weight) ? unchecked(require_rank(call, weight, 3))
+                                                         : require_rank(call, weight, 3));
     TRY(require_same_size(call, left, -1, weight, 1));
     shape_set(&sizes, sizes_of(left));
     sizes.sizes[left->rank - 1] = weight->sizes[2];

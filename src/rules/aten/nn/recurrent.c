@@ -271,7 +271,8 @@ COLD_RULE mkldnn_rnn_layer_backward(rule_call *call, tensor input, tensor input_
                                     tensor hidden_weight, tensor hidden, tensor memory,
                                     int64_t width, int64_t mode, optional_tensor grad,
                                     optional_tensor hidden_grad, optional_tensor memory_grad,
-                                    bool has_biases, tensor input_bias, tensor hidden_bias)
+                                    bool has_biases, tensor input_bias, tensor hidden_bias,
+                                    tensor result)
 {
     const int_list bias =
         has_biases ? sizes_of(input_bias) : sizes_between(input_weight, 0, input_weight->rank > 0);
@@ -286,6 +287,8 @@ COLD_RULE mkldnn_rnn_layer_backward(rule_call *call, tensor input, tensor input_
                              hidden, memory, width, mode));
     if (any_grad && has_biases)
         TRY(unchecked(require_sizes(call, input_bias, sizes_of(hidden_bias))));
+    if (any_grad)
+        TRY(unchecked(require_filled_from(call, result, 0)));
     if (grad)
         TRY(unchecked(require_sizes(call, grad, DIMS(input->sizes[0], input->sizes[1], width))));
     for (int i = 0; i < 2; i++)

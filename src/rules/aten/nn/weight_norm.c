@@ -1,6 +1,7 @@
 /* A weight given as a direction `v` and a length `g` for each slice along one dim. */
 #include "rules/aten/pointwise/iterator.h"
 #include "rules/aten/reduce/norms.h"
+#include "rules/aten/view/view.h"
 #include "rules/targets/kernels.h"
 
 static bool is_outer_dim(tensor v, int64_t dim)
@@ -48,9 +49,11 @@ COLD_RULE weight_norm(rule_call *call, tensor v, tensor g, int64_t dim)
         TRY(require_same_dtype(call, v, g));
         return output_contiguous(call, sizes_of(v));
     }
-    LET(direction, output_contiguous(call, sizes_of(v)));
-    LET(length, output_contiguous(call, sizes_of(g)));
+    LET(direction, made_contiguous(call, v, TINFER_CONTIGUOUS_FORMAT));
+    LET(length, made_contiguous(call, g, TINFER_CONTIGUOUS_FORMAT));
     LET(norms, norm_except_dim(call, direction, dim));
+    REQUIRE(!g->rank != !norms->rank || promote_types(g->dtype, v->dtype),
+            "cannot promote {t} with {t}", g->dtype, v->dtype);
     if (is_complex(g->dtype))
         TRY(require_kernel(call, DIVIDE_KERNEL, promote_types(g->dtype, real_dtype_of(v->dtype))));
     LET(scale, binary(call, length, norms));

@@ -108,6 +108,12 @@ COLD_RULE mvlgamma(rule_call *call, tensor self, int64_t p)
 
 COLD_RULE frexp_tensor(rule_call *call, tensor self)
 {
+    optional_tensor mantissa = out_argument(call);
+
+    if (mantissa && self->rank > 1 &&
+        same_sizes(call, sizes_of(mantissa), sizes_of(self)) !=
+            same_sizes(call, sizes_of(out_argument_at(call, 1)), sizes_of(self)))
+        return decline(call, "what order the kept destination lends the resized one is not known");
     TRY(tensor_like(call, self, NO_FORMAT));
     return tensor_like(call, self, NO_FORMAT);
 }

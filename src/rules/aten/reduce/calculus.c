@@ -122,7 +122,8 @@ static tinfer_status promote_gradient(rule_call *call, tensor self, any_value sp
     else if (spacing->tag == TINFER_COMPLEX)
         dtype = complex_dtype_of(dtype);
     REQUIRE(dtype, "cannot promote {t} with its spacing", self->dtype);
-    TRY(require_kernel(call, DIVIDE_KERNEL, dtype));
+    if (spacing->tag == TINFER_COMPLEX)
+        TRY(require_kernel(call, DIVIDE_KERNEL, dtype));
     set_output_dtype(call, last_output(call), dtype);
     call->dtypes[0] = TINFER_DTYPE_UNKNOWN;
     return TINFER_OK;

@@ -104,6 +104,8 @@ RULE pdist_forward(rule_call *call, tensor self)
     TRY(require_dim(call, self, 0));
     if (self->rank == 1 && dim_less(call, 1, self->sizes[0]))
         return require_dim(call, self, 1);
+    if (is_surely_empty(self))
+        TRY(unchecked(require_rank_between(call, self, 1, 2)));
     return output_pair_distances(call, self->sizes[0]);
 }
 

@@ -170,13 +170,14 @@ static tinfer_status unwanted_weight_gradient(rule_call *call, tensor weight, bo
     return output_images(call, DIMS(sizes[0], sizes[1], 1, sizes[2]), channels_last);
 }
 
-/* oneDNN lets some sizes pass for a transposed convolution. */
+/* oneDNN lets some sizes pass for a transposed convolution, or if the input gets no gradient. */
 static COLD tinfer_status require_gradient_size(rule_call *call, tensor grad, int dim,
-                                                tinfer_dim size, bool transposed)
+                                                tinfer_dim size, bool transposed, any_value wanted)
 {
     tinfer_status status = require_size(call, grad, dim, size);
+    bool is_unread = !flag_at(wanted, 0) && (dim == 0 || !flag_at(wanted, 1));
 
-    return transposed && dim != 1 ? unchecked(status) : status;
+    return is_unread || (transposed && dim != 1) ? unchecked(status) : status;
 }
 
 HOT_RULE convolution_backward(rule_call *call, tensor grad, tensor input, tensor weight,
@@ -203,7 +204,7 @@ HOT_RULE convolution_backward(rule_call *call, tensor grad, tensor input, tensor
         return zero_gradients(call, input, weight, bias_sizes, wanted);
     for (int i = 0; i < grad->rank; i++)
         if (UNLIKELY(grad->sizes[i] != sizes[i]))
-            TRY(require_gradient_size(call, grad, i, sizes[i], transposed));
+            TRY(require_gradient_size(call, grad, i, sizes[i], transposed, wanted));
     TRY(ask_device(call, convolution_backward, &(convolution_call){input, weight, &settings, sizes},
                    grad, wanted, &layout));
     TRY(flag_at(wanted, 0) ? output_images_like(call, input, layout.input_channels_last)

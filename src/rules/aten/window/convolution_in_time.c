@@ -2,6 +2,7 @@
  * kernel, a run of time steps is viewed as one matrix and multiplied. */
 #include "rules/aten/view/view.h"
 #include "rules/aten/window/window.h"
+#include "rules/targets/kernels.h"
 
 static tinfer_dim steps_out(rule_call *call, tensor input, tensor weight, int64_t padding)
 {
@@ -49,6 +50,9 @@ COLD_RULE conv_tbc_backward(rule_call *call, tensor grad, tensor input, tensor w
 
     TRY(unchecked(require_rank_at_least(call, input, 3)));
     TRY(unchecked(require_rank_at_least(call, weight, 3)));
+    if (!suits_every_kernel(grad->dtype) || !suits_every_kernel(bias->dtype))
+        return decline(call, "which of its steps take {t} and {t} is not known", grad->dtype,
+                       bias->dtype);
     run = longest_run(call, input, weight, padding);
     if (dim_less(call, 0, run)) {
         tinfer_dim end = dim_min(call, dim_add(call, input->sizes[0], padding),
@@ -59,6 +63,8 @@ COLD_RULE conv_tbc_backward(rule_call *call, tensor grad, tensor input, tensor w
         TRY(require_run(call, input, run, input->sizes[1], input->sizes[2]));
         TRY(require_rank(call, weight, 3));
         TRY(require_same_size(call, input, 2, weight, 1));
+        TRY(require_same_dtype(call, input, weight));
+        TRY(require_same_dtype(call, input, grad));
     }
     LET(sums, output_contiguous(call, sizes_between(grad, 2, grad->rank)));
     TRY(require_expandable(call, sums, sizes_of(bias)));
