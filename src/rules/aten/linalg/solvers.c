@@ -32,14 +32,13 @@ static tinfer_status output_solution(rule_call *call, const shape *sizes, bool i
 static tinfer_status output_lu_solution(rule_call *call, const shape *sizes, tensor sides,
                                         bool left)
 {
-    optional_tensor out = out_argument(call);
-
     TRY(output_solution(call, sizes, left));
     if (left || !is_complex(sides->dtype) || is_empty(call, &last_output(call)->tensor))
         return TINFER_OK;
-    if (out && (out->flags & LAZY_FLAGS || same_sizes(call, sizes_of(out), shape_sizes(sizes))))
-        return decline(call, "whether the kernel conjugates {a} or a copy is not known", ARG(out));
-    TRY(restride_destination(call));
+    if (out_argument(call))
+        return decline(
+            call,
+            "the kernel turns its out= argument into a lazy conjugate, which no rule describes");
     last_output(call)->tensor.flags |= TINFER_TENSOR_CONJUGATE;
     return TINFER_OK;
 }
