@@ -48,9 +48,8 @@ def candidates(samples: list[Call]) -> Iterator[Call]:
     if not is_checked and not _is_gradient_in_checked_steps(schema):
         return
     filled = [call for call in samples if all(tensor.numel for tensor in _inputs(call))]
-    for call in sorted(filled, key=lambda call: -sum(t.rank for t in _inputs(call)))[::2][
-        :_SAMPLES
-    ]:
+    filled.sort(key=lambda call: -sum(tensor.rank for tensor in _inputs(call)))
+    for call in filled[::2][:_SAMPLES]:
         others = _without_elements(call) if is_checked and not is_pointwise(schema) else []
         for odd in itertools.chain(_without_dims(call), others):
             yield odd.replace(

@@ -68,8 +68,8 @@ def rejection_facts(
     facts: dict[str, list[str]] = {}
     # A gap that grew into a late line would lend its class to all of that line's calls.
     early: list[Condition] = []
+    every = [condition for _, condition in theory.rejections]
     for verdict, fact in REJECTION_FACTS.items():
-        every = [condition for _, condition in theory.rejections]
         covers = every if verdict is Verdict.INVALID else early + gaps
         conditions = _tidied(theory, verdict, batch, votes, covers)
         waiting = {each: batch.satisfies(each) & votes.rejected for each in conditions}
