@@ -116,6 +116,7 @@ Test(corner, an_expanded_number_is_one_number)
 
 Test(corner, expanded_destinations)
 {
+    expect_error("masked_select.out(f32[6], b8[6], out=f32[3][0])", "expanded");
     expect_error("var.out(c64[5,5], [1], out=f32[5][0])", "expanded");
     expect_error("binary_cross_entropy.out(f32[2,2], f32[2,2], None, -2, out=f32[2,2][1,0])",
                  "expanded");

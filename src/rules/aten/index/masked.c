@@ -5,6 +5,8 @@
 
 RULE masked_select(rule_call *call, tensor self, tensor mask)
 {
+    if (out_argument(call))
+        TRY(require_no_overlap(call, out_argument(call)));
     LET(joint, contiguous_broadcast(call, self, mask));
     return output_partly_known(call, DIMS(count_among(call, joint)));
 }
