@@ -103,7 +103,8 @@ static tinfer_status write_to(rule_call *call, tinfer_output *output, destinatio
     if (output->kind == TINFER_OUTPUT_ARGUMENT &&
         output->argument == op->first_destination + written.number &&
         (op->form == FORM_OUT || !same_sizes(call, sizes_of(before), sizes_of(&output->tensor)))) {
-        grow_storage(call, &output->tensor, before);
+        grow_storage(call, &output->tensor,
+                     output->tensor.storage_bytes ? &output->tensor : before);
         return TINFER_OK;
     }
     /* A generated out= form compares the dtypes first, and an undefined tensor has none. */

@@ -117,6 +117,9 @@ Test(corner, an_expanded_number_is_one_number)
 Test(corner, expanded_destinations)
 {
     expect_error("masked_select.out(f32[6], b8[6], out=f32[3][0])", "expanded");
+    expect_error("inner.out(f32[], f32[], out=f32[2][0])", "expanded");
+    expect("nan_to_num.out(u8[3], out=u8[2][0])", "u8[3]@out");
+    expect_no_rule("sum.IntList_out(f16[4,5][1,0], [-1], out=f16[4][0])");
     expect_error("var.out(c64[5,5], [1], out=f32[5][0])", "expanded");
     expect_error("binary_cross_entropy.out(f32[2,2], f32[2,2], None, -2, out=f32[2,2][1,0])",
                  "expanded");
@@ -124,4 +127,65 @@ Test(corner, expanded_destinations)
     expect_no_rule("bmm.out(f32[8,128,2], f32[8,2,256], out=f32[8,128,256][256,0,1])");
     expect_no_rule("mm.out(f32[4,0], f32[0,3], out=f32[4,3][1,0])");
     expect_no_rule("_unique2.out(f32[5], out0=f32[5][0], out1=i64[0], out2=i64[0])");
+}
+
+Test(corner, destinations_that_keep_their_strides)
+{
+    expect("kthvalue.values(f32[2,2,3], 1, values=f32[2,2,1][1,2,1], indices=i64[0])",
+           "(f32[2,2][1,2]@values, i64[2,2]@indices)");
+    expect("linalg_lstsq.out(f32[2,3,2], f32[2,3,2], driver=\"gels\", solution=f32[2,3,2][6,1,3], "
+           "residuals=f32[2,2], rank=i64[2], singular_values=f32[2,2])",
+           "(f32[2,2,2][6,1,3]@solution, f32[2,2]@residuals, i64[2]@rank, "
+           "f32[2,2]@singular_values)");
+}
+
+Test(corner, sizes_and_numbers_choose_which_dtypes_matter)
+{
+    expect("conv_tbc(f16[1,2,2], f32[2,2,2], f32[2])", "f16[0,2,2]");
+    expect_error("conv_tbc(f16[2,2,2], f32[2,2,2], f32[2])", "weight is f32, but self is f16");
+    expect("_cdist_backward(f32[2,2], f32[2,2], f64[2,2], 0.0, f32[2,2])", "f32[2,2]");
+    expect_error("_cdist_backward(f32[2,2], f32[2,2], f64[2,2], 1.0, f32[2,2])", "x2 is f64");
+    expect("unfold_backward(u16[3,3], [10], 0, 3, 3)", "u16[10]");
+    expect_error("unfold_backward(u16[8,3], [10], 0, 3, 1)", "no kernel that sums u16");
+    expect("gelu_backward(i32[3], f32[0,3])", "f32[0,3]");
+    expect("scatter_reduce_.two(c64[2], -1, f32[0], c64[2], \"amin\")", "c64[2]@self");
+    expect("huber_loss(f8e4m3fn[], f32[2], 0)", "f8e4m3fn[2]");
+    expect("isin.Tensor_Tensor(u64[], i32[2])", "b8[]");
+    expect("block_diag.out([], out=f32[])", "f32[1,0]@out");
+}
+
+Test(corner, checks_that_only_a_later_step_makes)
+{
+    expect_error("gelu_backward(f32[1,10], f32[10])", "grad_output");
+    expect_error("norm_except_dim(f32[2,0], -5)", "elements");
+    expect_error("_fft_c2r(c64[2], [0], 1, -1)", "last_dim_size");
+    expect_no_rule("_embedding_bag(f32[3,2], i64[2], i64[3][0])");
+    expect_no_rule("linalg_ldl_solve(f32[1,1][1,0], i32[1], f32[1,2])");
+    expect_no_rule("_fused_rms_norm(f32[2,2,1,2][4,1,4,2], [2, 3], f32[1,2,2], None)");
+}
+
+Test(corner, instance_norm_casts_statistics_whose_means_differ)
+{
+    const char *cast =
+        "instance_norm(f32[2,2,3], f32[2], None, f16[2], f32[2], True, 0.1, 0.1, True)";
+
+    expect_on("cpu,release=2.12", cast, "f32[2,2,3]");
+    expect_on("cpu,release=2.10", cast, "error");
+    expect_error("instance_norm(f32[2,2,3], f32[2], None, f32[2], f16[2], True, 0.1, 0.1, True)",
+                 "running_var is f16");
+    expect("instance_norm(f32[2,2,3], None, None, f32[2][0], f32[2], False, 0.1, 0.1, True)",
+           "f32[2,2,3]");
+}
+
+Test(corner, an_observer_that_is_on_checks_its_rows)
+{
+    expect_error("fused_moving_avg_obs_fake_quant(f32[2], i64[1], i64[1], f32[2], f32[2], f32[2], "
+                 "i32[2], 0.01, 0, 255, 0, True)",
+                 "rank 2");
+    expect_error("fused_moving_avg_obs_fake_quant(f32[2,3], i64[1]{1}, i64[1]{1}, f32[3], f32[3], "
+                 "f32[3], i32[3], 0.01, 0, 255, 1, True)",
+                 "only axis 0");
+    expect_error("fused_moving_avg_obs_fake_quant(f32[2,3], i64[1]{1}, i64[1]{1}, f32[1], f32[1], "
+                 "f32[], i32[1], 0.01, 0, 255, 0)",
+                 "scale");
 }

@@ -30,12 +30,22 @@ Test(loss, formulas)
     expect("hinge_embedding_loss(f32[3,4][1,3], f32[4], 1.0, 0)", "f32[3,4][1,3]");
 }
 
+Test(loss, huber_loss_writes_to_out_in_the_order_of_both_operands)
+{
+    expect("huber_loss.out(f32[5,5,5][5,0,1], f32[5,5,5][1,25,5], 0, out=f32[0])",
+           "f32[5,5,5][5,25,1]@out");
+}
+
 Test(loss, binary_cross_entropy)
 {
     expect("binary_cross_entropy(f32[3,4][1,3], f32[3,1,4], f32[4], 0)", "f32[3,4][1,3]");
     expect_error("binary_cross_entropy(f32[3,4], f32[3,5])", "target");
     expect("binary_cross_entropy_backward(f32[], f32[3,4][1,3], f32[3,4])", "f32[3,4][1,3]");
     expect("binary_cross_entropy.out(f32[3,4], f32[3,4], out=f32[0])", "f32[]@out");
+    expect("binary_cross_entropy.out(f32[2], f32[2], f32[3], 0, out=f32[3])", "f32[3]@out");
+    expect_error("binary_cross_entropy.out(f32[2], f32[2], f32[2], 1, out=f32[0])", "weight");
+    expect("binary_cross_entropy_backward.grad_input(f32[], f32[2,2], f32[2,2], grad_input=f32[0])",
+           "f32[0]@grad_input");
     expect("binary_cross_entropy_with_logits(f32[3,4], f32[3,4][1,3], f32[4], f32[4], 0)",
            "f32[3,4][1,3]");
     expect_error("binary_cross_entropy_with_logits(f32[3,4], f32[4])", "self");

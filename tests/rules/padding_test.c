@@ -33,7 +33,7 @@ Test(padding, modes)
 {
     expect("pad(f32[2,3,4,6][72,1,18,3], [1,2,3,0], \"circular\")", "f32[2,3,7,9]");
     expect_error("pad(f32[2,3,4], [5,0], \"circular\")", "wrap around");
-    expect_no_rule("_pad_circular(f32[2,2,2], [0,2,0,1,-2])");
+    expect("_pad_circular(f32[2,2,2], [0,2,0,1,-2])", "f32[2,3,4]");
     expect("pad(f32[2,3,4], [1,2], \"reflect\")", "f32[2,3,7]");
     expect_error("pad(f32[2,3,4], [1,2], \"replicate\", 1.5)", "value");
     expect_error("pad(f32[2,3,4], [1,2], \"mirror\")", "mode");

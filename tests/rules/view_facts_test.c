@@ -58,6 +58,10 @@ Test(view_facts, a_view_tells_the_size_of_the_whole_storage)
     cr_expect_eq(infer_on(row, "resize_(0, [2])", &second)->tensor.storage_bytes, 48);
     cr_expect_eq(infer_on(row, "resize_(0, [20])", &second)->tensor.storage_bytes, 80);
     cr_expect_eq(infer_on(NULL, "resize(f32[2], [20])", &second)->tensor.storage_bytes, 80);
+    cr_expect_eq(
+        infer_on(NULL, "binary_cross_entropy.out(f32[5], f32[5], None, 0, out=f32[0])", &second)
+            ->tensor.storage_bytes,
+        20);
 }
 
 Test(view_facts, an_output_is_the_argument_only_where_the_kernel_returns_that)

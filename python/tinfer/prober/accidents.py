@@ -26,6 +26,7 @@ _UNCHECKED = re.compile(
 )
 _AMPLE_WORKSPACE = 65536
 _LSTM_GATES = 4
+_SOBOL_BITS = 30
 
 
 def may_come_from_contents(call: Call, error: str) -> bool:
@@ -48,11 +49,16 @@ def is_unchecked(call: Call) -> bool:
     return bool(_UNCHECKED.search(call.schema.name))
 
 
-def may_corrupt_the_heap(call: Call) -> bool:
-    """oneDNN overruns an LSTM's workspace that is smaller than it chooses, and the gradient of a
-    weight or state that is smaller than the layer. Later calls then fail for no fault of theirs."""
-    if call.schema.name != "mkldnn_rnn_layer_backward":
-        return False
+def _overruns_sobol_state(call: Call) -> bool:
+    """The kernels write a row of bits for each dimension, whatever room there is."""
+    rows = [tensor.sizes[0] for tensor in call.tensors() if tensor.rank]
+    widths = [size for tensor in call.tensors() for size in tensor.sizes[1:]]
+    return call["dimension"] > min(rows, default=0) or min(widths, default=0) < _SOBOL_BITS
+
+
+def _overruns_lstm(call: Call) -> bool:
+    """oneDNN overruns a workspace that is smaller than it chooses, and the gradient of a weight or
+    state that is smaller than the layer."""
     source, workspace, width = call["input"], call["workspace"], call["hidden_size"]
     if not isinstance(workspace, Tensor) or workspace.storage_numel < _AMPLE_WORKSPACE:
         return True
@@ -66,3 +72,10 @@ def may_corrupt_the_heap(call: Call) -> bool:
         "cx_tmp": batch * width,
     }
     return any(isinstance(call[n], Tensor) and call[n].numel < least for n, least in needed.items())
+
+
+def may_corrupt_the_heap(call: Call) -> bool:
+    """Later calls would then fail for no fault of theirs."""
+    if call.schema.name.startswith("_sobol_engine"):
+        return _overruns_sobol_state(call)
+    return call.schema.name == "mkldnn_rnn_layer_backward" and _overruns_lstm(call)

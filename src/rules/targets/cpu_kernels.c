@@ -49,14 +49,12 @@ static tinfer_status mixed_gelu_backward(rule_call *call, tensor grad, tensor se
 {
     bool onednn = false;
 
-    if (is_contiguous(call, self) && !dim_equal(call, element_count(call, self), 1))
+    if (is_contiguous(call, self) && dim_less(call, 1, element_count(call, self)))
         TRY(onednn_takes(call, self->dtype, &onednn));
     if (!onednn)
         return TINFER_OK;
     TRY(require_onednn_converts(call, grad, self->dtype));
-    if (!same_sizes(call, sizes_of(grad), sizes_of(self)))
-        return decline(call, "oneDNN broadcasts only some sizes of {a}", ARG(grad));
-    return TINFER_OK;
+    return require_sizes(call, grad, sizes_of(self));
 }
 
 /* The kernel for lines gives no indices, which a gradient needs. */

@@ -22,10 +22,10 @@ from tinfer.prober.learning.exceptions import rejection_facts
 from tinfer.prober.learning.foreign import foreign_conditions
 from tinfer.prober.learning.fresh_bases import FreshBases
 from tinfer.prober.learning.kernel import Verdict
-from tinfer.prober.learning.kernel_choices import shunned_conditions
 from tinfer.prober.learning.outs import with_fitting_outs
 from tinfer.prober.learning.probes import Probes
 from tinfer.prober.learning.search import bits_of
+from tinfer.prober.learning.shunned import shunned_conditions
 from tinfer.prober.learning.space import BASE, FIRST_SLOT, Rows, Space, listed
 from tinfer.prober.learning.theorist import Liberty, Theorist, TooIntricateError
 from tinfer.prober.learning.theory import Theory

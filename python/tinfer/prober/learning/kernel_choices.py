@@ -5,39 +5,23 @@ nothing there, and the shape rule decides, which names the choice as PyTorch's s
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import torch
 
 from tinfer.prober.calls import DTYPE_NAMES, DTYPES, Call, Tensor, tensors_in
 from tinfer.prober.target import pinned
-from tinfer.tables.dtype_syntax import OPERANDS, Condition, parse_condition
 from tinfer.tables.schema import Schema
 
 # It is told whether the kernel accepted the call.
 Region = Callable[[Call, bool], bool]
 
 _FLOATS = ("f16", "bf16", "f32", "f64")
-_NORMALIZES_BATCHES = re.compile(
-    r"(native_)?batch_norm|_native_batch_norm_legit\w*|"
+NORMALIZES_BATCHES = re.compile(
+    r"(native_)?batch_norm|instance_norm|_native_batch_norm_legit\w*|"
     r"_batch_norm_(impl_index|with_update(_functional)?|no_update)"
 )
 _NEEDS_AN_ISA = re.compile(r"mkldnn_(convolution|rnn_layer(_backward)?)")
-# These promote in a dozen steps. A tensor with no dims counts in some of them, and not in others.
-_PROMOTES_STEPWISE = {
-    "glu_backward_jvp": "x",
-    "_thnn_differentiable_gru_cell_backward": "input_gates",
-    "_thnn_differentiable_lstm_cell_backward": "input_gates",
-}
-# Here a kernel reads what a tensor lacks, and what it then checks is an accident. A name that
-# differs between releases is given by its place.
-_SENSELESS = {
-    "_cdist_backward": (
-        "numel({first}) == 0 and numel(x1) != 0 and numel(x2) != 0",
-        "numel(cdist) == 0 and numel(x1) != 0 and numel(x2) != 0",
-        "size(x2, -1) == 0 and numel(x1) != 0",
-    ),
-}
 # oneDNN has bf16 from this one on, and f16 only on still newer processors.
 ISA_OF_BF16 = "avx512_bf16"
 
@@ -85,9 +69,20 @@ def _convolution_backward(call: Call) -> bool:
     return _is_full(call, "input")
 
 
+def _convolution_in_time(call: Call) -> bool:
+    """Sizes decide whether it multiplies at all."""
+    return not _is_mixed(call, "self", "out")
+
+
 def _flip(call: Call) -> bool:
     """Runs of elements that stay together are copied as bytes."""
     return any(map(_has_few_kernels, _dtypes(call, "self")))
+
+
+def _unfold_backward(call: Call) -> bool:
+    """Windows that overlap are summed, and others are copied."""
+    is_rare = any(map(_has_few_kernels, _dtypes(call, "grad_in")))
+    return is_rare and not _is_mixed(call, "grad_in", "out")
 
 
 def _chain_of_products(call: Call) -> bool:
@@ -134,6 +129,13 @@ def _batch_norm(call: Call) -> bool:
     return is_float and _is_mixed(call, "weight", "bias", "running_mean", "running_var")
 
 
+def _instance_norm(call: Call) -> bool:
+    """Without a weight, the statistics are cast to the input's dtype, which a bias may not have."""
+    casts = call["weight"] is None and call["running_mean"] is not None
+    is_float = _is_full(call, "input") and call["input"].dtype in _FLOATS
+    return _batch_norm(call) or (casts and is_float and _is_mixed(call, "input", "bias"))
+
+
 def _weight_norm(call: Call) -> bool:
     """Only the first and the last dim have a fused kernel."""
     return _is_mixed(call, "v", "g") or any(dtype[0] == "c" for dtype in _dtypes(call, "v"))
@@ -141,6 +143,12 @@ def _weight_norm(call: Call) -> bool:
 
 def _trilinear(call: Call) -> bool:
     return all(_is_full(call, name) for name in ("i1", "i2", "i3"))
+
+
+def _distance_gradient(call: Call) -> bool:
+    """Nothing is read where there are no points, and then any dtypes may be mixed."""
+    has_points = _is_full(call, "x1") and _is_full(call, "x2")
+    return has_points and _is_mixed(call, *(each.name for each in call.schema.inputs))
 
 
 def _logspace(call: Call) -> bool:
@@ -206,18 +214,21 @@ _REGIONS: dict[str, Region] = {
     r"_?convolution(_mode)?|conv(_transpose)?\dd": _refused(_convolution),
     r"convolution_backward": _refused(_convolution_backward),
     r"flip(lr|ud)?|rot90": _refused(_flip),
+    r"unfold_backward": _refused(_unfold_backward),
     r"tensordot|inner|linalg_multi_dot|chain_matmul": _refused(_chain_of_products),
     r"bmm|baddbmm_?|(linalg_)?matmul": _refused(_batched_product),
     r"linear": _refused(_linear),
     r"isin": _refused(_isin),
-    _NORMALIZES_BATCHES.pattern: _refused(_batch_norm),
+    r"instance_norm": _refused(_instance_norm),
+    NORMALIZES_BATCHES.pattern: _refused(_batch_norm),
     r"_weight_norm": _refused(_weight_norm),
     r"_trilinear": _refused(_trilinear),
+    r"_cdist_backward": _refused(_distance_gradient),
     r"logspace": _refused(_logspace),
     r"_fused_(adamw?|adagrad|sgd)_?": _refused(_fused_step),
     r"(linalg_)?matrix_power": _refused(_matrix_power),
     r"mul(tiply)?_?": _refused(_scaling),
-    r"conv_tbc_backward": _refused(lambda _: True),  # sizes decide whether it multiplies at all
+    r"conv_tbc(_backward)?": _refused(_convolution_in_time),
     r"linalg_lstsq": _refused(_least_squares),
     r"affine_grid_generator(_backward)?": _refused(_affine_grid),
     r"_?fused_moving_avg_obs_\w+": _refused(_observer),
@@ -227,25 +238,6 @@ _REGIONS: dict[str, Region] = {
 def left_to_the_rules(schema: Schema) -> Region | None:
     regions = (each for names, each in _REGIONS.items() if re.fullmatch(names, schema.name))
     return next(regions, None) if pinned().device_type == "cpu" else None
-
-
-def _shunned_lines(schema: Schema) -> Iterator[str]:
-    first = schema.arguments[0].name if schema.arguments else ""
-    yield from (line.format(first=first) for line in _SENSELESS.get(schema.name, ()))
-    if lead := _PROMOTES_STEPWISE.get(schema.name):
-        others = (each.name for each in schema.inputs if each.is_tensor and each.name != lead)
-        yield from (f"{name} differs from {lead} and rank({name}) == 0" for name in others)
-    # Its path for an empty input checks and promotes as no other does, and doubts about mixed
-    # dtypes there would take in real layers.
-    if _NORMALIZES_BATCHES.fullmatch(schema.name):
-        skips_statistics = schema.name in ("batch_norm", "_batch_norm_impl_index")
-        for side in ("weight", "bias") if skips_statistics else (OPERANDS,):
-            yield f"{side} differs from input and numel(input) == 0"
-
-
-def shunned_conditions(schema: Schema) -> list[Condition]:
-    """Calls that a row declines without trying to explain them."""
-    return list(map(parse_condition, _shunned_lines(schema)))
 
 
 def needs_an_isa(schema: Schema) -> bool:

@@ -74,9 +74,9 @@ static tinfer_status require_bags(rule_call *call, tensor weight, tensor indices
 }
 
 /* The output, offset2bag, bag_size and max_indices. */
-RULE embedding_bag_kernel(rule_call *call, tensor weight, tensor indices, tensor offsets,
-                          int64_t mode, optional_tensor scales, bool has_last_offset,
-                          int64_t padding_index, bool for_backward)
+static tinfer_status output_bags(rule_call *call, tensor weight, tensor indices, tensor offsets,
+                                 int64_t mode, optional_tensor scales, bool has_last_offset,
+                                 int64_t padding_index, bool for_backward)
 {
     tinfer_dim bags, counted;
     bool direct = false;
@@ -100,6 +100,18 @@ RULE embedding_bag_kernel(rule_call *call, tensor weight, tensor indices, tensor
     return output_contiguous(call, mode == BAG_MAX ? DIMS(bags, weight->sizes[1]) : DIMS(counted));
 }
 
+/* The layer makes indices and offsets contiguous, and its kernel reads them as if they were. */
+RULE embedding_bag_kernel(rule_call *call, tensor weight, tensor indices, tensor offsets,
+                          int64_t mode, optional_tensor scales, bool has_last_offset,
+                          int64_t padding_index, bool for_backward)
+{
+    TRY(output_bags(call, weight, indices, offsets, mode, scales, has_last_offset, padding_index,
+                    for_backward));
+    if (is_expanded(call, indices) || is_expanded(call, offsets))
+        return decline(call, "what the kernel reads past the end of expanded indices is not known");
+    return TINFER_OK;
+}
+
 /* Whether the layer prepares for a backward pass does not depend on gradients being on. */
 RULE embedding_bag(rule_call *call, tensor weight, tensor indices, tensor offsets, int64_t mode,
                    optional_tensor scales, bool has_last_offset, optional_int padding_index)
@@ -111,7 +123,7 @@ RULE embedding_bag(rule_call *call, tensor weight, tensor indices, tensor offset
                     dim_sub(call, weight->sizes[0],
                             padding_index.value < 0 ? ~padding_index.value : padding_index.value)),
             "padding_idx {} is out of range for {} rows", padding_index.value, weight->sizes[0]);
-    return embedding_bag_kernel(
+    return output_bags(
         call, weight, indices, offsets, mode, scales, has_last_offset, padding_index.given ? 0 : -1,
         (weight->flags | (scales ? scales->flags : 0)) & TINFER_TENSOR_REQUIRES_GRAD);
 }
@@ -166,7 +178,7 @@ RULE embedding_bag_backward(rule_call *call, tensor gradient, tensor indices,
         TRY(require_maxima(call, gradient, bag_sizes, max_indices));
         return output_contiguous(call, DIMS(rows, gradient->sizes[1]));
     }
-    if (is_surely_empty(indices))
+    if (is_surely_empty(indices) || !indices->rank)
         TRY(unchecked(require_dim(call, gradient, 1)));
     TRY(require_dim(call, gradient, 1));
     TRY_AS(INDEX_ERROR, require_rank_between(call, indices, 0, 1));

@@ -147,8 +147,11 @@ RULE tensordot(rule_call *call, tensor self, tensor other, int_list self_dims, i
 
 RULE inner_product(rule_call *call, tensor left, tensor right)
 {
-    if (!left->rank || !right->rank)
-        return binary(call, left, right);
+    if (!left->rank || !right->rank) {
+        if (out_argument(call))
+            TRY(require_no_overlap(call, out_argument(call)));
+        return multiplied(call, left, right);
+    }
     TRY(require_same_size(call, left, -1, right, -1));
     return tensordot(call, left, right, DIMS(-1), DIMS(-1));
 }

@@ -99,6 +99,7 @@ RULE fft_c2r(rule_call *call, tensor self, int_list dims, tinfer_dim last_size)
     tinfer_dim points;
 
     TRY(last_points(call, self, dims, &points));
+    TRY(require_at_least(call, last_size, 0, "last_dim_size"));
     TRY(unchecked(require_at_least(call, last_size, 1, "last_dim_size")));
     REQUIRE(provably_equal(points, last_size) ||
                 provably_equal(half_spectrum(call, points), last_size) ||

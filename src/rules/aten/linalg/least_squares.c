@@ -109,8 +109,8 @@ COLD_RULE linalg_lstsq(rule_call *call, tensor system, tensor sides, string_valu
     LET(values, output_diagonals(call, system));
     ranks = driver.rank ? ranks : NULL;
     values = driver.singular_values ? values : NULL;
-    /* The kernel expects the sizes of a buffer for vectors, so it reuses none for matrices. */
-    copied = (solution_out && !vectors && !is_empty(call, solution_out)) ||
+    /* Without a batch the kernel expects the sizes of a buffer for vectors, even for a matrix. */
+    copied = (solution_out && !vectors && sides->rank == 2 && !is_empty(call, solution_out)) ||
              needs_copies(call, system, (const optional_tensor[]){buffer, NULL, ranks, values});
     if (solution_out && !copied)
         TRY(require_exact_dtypes(call, system, overdetermined, driver.rank));

@@ -234,7 +234,7 @@ COLD_RULE compute_linear_combination(rule_call *call, tensor input, tensor coeff
     shape_set(&sizes, sizes_of(input));
     sizes.sizes[0] = coefficients->sizes[0];
     LET(sums, output_contiguous(call, shape_sizes(&sizes)));
-    if (out && !same_sizes(call, sizes_of(out), sizes_of(sums)) && !is_surely_empty(out) &&
+    if (out && !same_sizes(call, sizes_of(out), sizes_of(sums)) &&
         (out->rank > sums->rank || require_expandable(call, sums, sizes_of(out)) == TINFER_OK))
         return decline(call, "whether the kernel broadcasts its sums to {a} is not known",
                        ARG(out));

@@ -84,6 +84,9 @@ COLD_RULE linalg_ldl_solve(rule_call *call, tensor factors, tensor pivots, tenso
     TRY(require_square(call, factors));
     TRY(require_dim(call, sides, -2));
     TRY(require_rank(call, pivots, factors->rank - 1));
+    /* LAPACK gets this stride as it is, where a single column makes it contiguous all the same. */
+    if (factors->strides[factors->rank - 1] == 0 && dim_equal(call, columns_of(factors), 1))
+        return decline(call, "whether LAPACK sees the stride 0 of {a} is not known", ARG(factors));
     return factored_solution(call, factors, pivots, sides, true);
 }
 

@@ -1,6 +1,7 @@
 /* Normalisation of each channel, over the batch or over one item of it. */
 #include "rules/kit/dtype_vocabulary.h"
 #include "rules/kit/images.h"
+#include "rules/targets/target.h"
 
 static bool is_contiguous_in_some_format(rule_call *call, tensor self)
 {
@@ -292,11 +293,29 @@ COLD_RULE batch_norm_impl_index_backward(rule_call *call, int64_t choice, tensor
                                saved_deviation, wanted);
 }
 
+/* Since 2.12, both statistics are cast if the means have another dtype than the weight or input. */
+static tinfer_status require_one_dtype(rule_call *call, tensor input,
+                                       const optional_tensor parameters[4])
+{
+    tensor model = parameters[0] ? parameters[0] : input;
+    bool are_cast =
+        is_since(call, RELEASE(2, 12)) && parameters[2] && parameters[2]->dtype != model->dtype;
+    optional_tensor first = are_cast ? model : NULL;
+
+    for (int i = 0; i < (are_cast ? 2 : 4); i++) {
+        first = first ? first : parameters[i];
+        if (parameters[i])
+            TRY(require_same_dtype(call, first, parameters[i]));
+    }
+    return TINFER_OK;
+}
+
 /* Batch normalisation of a contiguous [1,N*C,...], with each parameter repeated N times. */
 RULE instance_norm(rule_call *call, tensor input, optional_tensor weight, optional_tensor bias,
                    optional_tensor mean, optional_tensor variance, bool uses_input)
 {
     const optional_tensor parameters[] = {weight, bias, mean, variance};
+    bool writes_back = uses_input || !is_since(call, RELEASE(2, 12));
 
     REQUIRE(uses_input || (mean && variance),
             "expected running_mean and running_var without use_input_stats");
@@ -305,12 +324,13 @@ RULE instance_norm(rule_call *call, tensor input, optional_tensor weight, option
                "expected both running_mean and running_var, or neither");
     for (int i = 0; i < 4; i++)
         if (parameters[i])
-            TRY(require_rank_between(call, parameters[i], i >= 2, 1));
-    for (int i = 2; i < 4; i++)
+            TRY(require_rank_between(call, parameters[i], i >= 2 && writes_back, 1));
+    for (int i = 2; i < 4 && writes_back; i++)
         if (parameters[i])
             TRY(require_no_overlap(call, parameters[i]));
     if (!is_empty(call, input)) {
         TRY(require_one_per_channel(call, input, parameters));
+        TRY(require_one_dtype(call, input, parameters));
         return output_contiguous(call, sizes_of(input));
     }
     for (int i = 0; i < 2; i++)
@@ -318,8 +338,10 @@ RULE instance_norm(rule_call *call, tensor input, optional_tensor weight, option
                    !parameters[i] || (must_be_filled(call, input->sizes[0]) &&
                                       must_have_elements(call, parameters[i])),
                    "cannot apply {a} to an empty batch or to no channels", ARG(parameters[i]));
-    TRY(require_one_per_channel(call, input,
-                                (const optional_tensor[]){NULL, NULL, mean, variance}));
+    /* The means over an empty batch of one channel fit statistics of any length. */
+    if (writes_back && !(input->sizes[0] == 0 && dim_equal(call, input->sizes[1], 1)))
+        TRY(require_one_per_channel(call, input,
+                                    (const optional_tensor[]){NULL, NULL, mean, variance}));
     return output_contiguous(call, sizes_of(input));
 }
 

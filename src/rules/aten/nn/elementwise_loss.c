@@ -26,11 +26,13 @@ RULE l1_loss(rule_call *call, tensor self, tensor target, int64_t reduction)
 COLD_RULE huber_loss(rule_call *call, tensor self, tensor target, int64_t reduction, double delta)
 {
     REQUIRE(delta > 0, "expected delta to be positive, but got {f}", REAL(delta));
-    TRY(output_elementwise_like(call, self, (const tensor[]){self, target}, 2));
+    if (call->op->form != FORM_OUT) {
+        TRY(output_elementwise_like(call, self, (const tensor[]){self, target}, 2));
+        return reduce_loss(call, reduction);
+    }
     /* The out= form sums for any number that it does not know. */
-    if (call->op->form == FORM_OUT && reduction != REDUCE_NONE)
-        reduction = REDUCE_SUM;
-    return reduce_loss(call, reduction);
+    TRY(binary(call, self, target));
+    return reduce_loss(call, reduction == REDUCE_NONE ? REDUCE_NONE : REDUCE_SUM);
 }
 
 RULE mse_loss_backward(rule_call *call, tensor grad, tensor self, tensor target)
@@ -59,39 +61,56 @@ COLD_RULE soft_margin_loss_backward(rule_call *call, tensor grad, tensor self, t
 }
 
 /* The kernel lines its operands up without their dims of size 1. */
-static COLD tinfer_status require_lined_up(rule_call *call, optional_tensor grad, tensor self,
-                                           tensor target)
+static COLD tinfer_status line_up(rule_call *call, optional_tensor grad, tensor self, tensor target,
+                                  shape *joint)
 {
     const tensor operands[] = {self, target, grad};
-    shape joint;
 
-    joint.rank = 0;
+    joint->rank = 0;
     for (int i = 0; i < (grad ? 3 : 2); i++) {
         LET(squeezed_operand, squeezed(call, operands[i], NO_LIST));
-        TRY(broadcast_into(call, &joint, sizes_of(squeezed_operand), operands[i]));
+        TRY(broadcast_into(call, joint, sizes_of(squeezed_operand), operands[i]));
     }
     return TINFER_OK;
 }
 
 HOT_RULE binary_cross_entropy(rule_call *call, optional_tensor grad, tensor self, tensor target,
-                              optional_tensor weight, int64_t reduction, optional_tensor out)
+                              optional_tensor weight, int64_t reduction)
 {
-    if (out && (weight || reduction == REDUCE_NONE) &&
-        require_sizes(call, out, sizes_of(self)) != TINFER_OK)
-        return decline(
-            call,
-            "the kernel resizes a view of {a}, and what becomes of the tensor itself is not known",
-            ARG(out));
+    shape joint;
+
     if ((grad && grad->rank) || !identical_dims(sizes_of(self), sizes_of(target)))
-        TRY(require_lined_up(call, grad, self, target));
+        TRY(line_up(call, grad, self, target, &joint));
     if (weight)
         TRY(require_expandable(call, weight, sizes_of(self)));
     if (reduction == REDUCE_MEAN || reduction == REDUCE_SUM)
         return output_one_number(call);
-    if (!out || reduction == REDUCE_NONE)
-        return output_like(call, self, NO_FORMAT);
+    return output_like(call, self, NO_FORMAT);
+}
+
+/* The kernel resizes a view of `out`. So the tensor keeps its sizes, and only its storage grows. */
+COLD_RULE binary_cross_entropy_into(rule_call *call, optional_tensor grad, tensor self,
+                                    tensor target, optional_tensor weight, int64_t reduction,
+                                    tensor out)
+{
+    tinfer_tensor *after;
+    tinfer_dim written;
+    shape joint;
+
+    TRY(line_up(call, grad, self, target, &joint));
     TRY(require_no_overlap(call, out));
-    return output_same(call, out);
+    if (weight)
+        TRY(require_expandable(call, weight, sizes_of(out)));
+    if (reduction == REDUCE_MEAN || reduction == REDUCE_SUM)
+        return output_one_number(call);
+    TRY(output_same(call, out));
+    after = &last_output(call)->tensor;
+    written = product_of(call, shape_sizes(&joint));
+    if (written)
+        after->storage_bytes =
+            dim_max(call, after->storage_bytes,
+                    dim_mul(call, dim_add(call, out->offset, written), item_size(out->dtype)));
+    return TINFER_OK;
 }
 
 /* All is written into 1 - target. */

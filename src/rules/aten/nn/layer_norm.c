@@ -79,7 +79,7 @@ RULE fused_rms_norm(rule_call *call, tensor input, int_list normalized, optional
     if (normalized.count > 1)
         TRY(require_dim(call, input, -normalized.count));
     if (channels_last && weight)
-        TRY(unchecked(require_rank_between(call, weight, 0, input->rank)));
+        TRY(unchecked(require_expandable(call, weight, sizes_of(input))));
     shape_set(&sizes, sizes_of(input));
     if (weight)
         TRY(broadcast_into(call, &sizes, sizes_of(weight), weight));

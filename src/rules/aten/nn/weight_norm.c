@@ -51,7 +51,7 @@ COLD_RULE weight_norm(rule_call *call, tensor v, tensor g, int64_t dim)
     }
     LET(direction, made_contiguous(call, v, TINFER_CONTIGUOUS_FORMAT));
     LET(length, made_contiguous(call, g, TINFER_CONTIGUOUS_FORMAT));
-    LET(norms, norm_except_dim(call, direction, dim));
+    LET(norms, norm_except_dim(call, direction, 2, dim));
     REQUIRE(!g->rank != !norms->rank || promote_types(g->dtype, v->dtype),
             "cannot promote {t} with {t}", g->dtype, v->dtype);
     if (is_complex(g->dtype))

@@ -162,5 +162,10 @@ COLD_RULE nan_to_num_out(rule_call *call, tensor self)
 {
     if (!is_exact(self->dtype))
         return unary(call, self);
-    return call->op->form == FORM_OUT ? contiguous_like(call, self) : output_same(call, self);
+    if (call->op->form != FORM_OUT)
+        return output_same(call, self);
+    TRY(contiguous_like(call, self));
+    return same_sizes(call, sizes_of(out_argument(call)), sizes_of(self))
+               ? TINFER_OK
+               : restride_destination(call);
 }

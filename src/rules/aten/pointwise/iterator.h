@@ -32,6 +32,7 @@ tinfer_status cast_operand(rule_call *call, tensor *operand, tinfer_dtype dtype)
 HOT_RULE unary(rule_call *call, tensor self);
 HOT_RULE binary_with_number(rule_call *call, tensor self);
 HOT_RULE binary(rule_call *call, tensor self, tensor other);
+HOT_RULE multiplied(rule_call *call, tensor self, tensor other);
 HOT_RULE binary_to_float(rule_call *call, tensor self, tensor other);
 HOT_RULE ternary(rule_call *call, tensor self, tensor second, tensor third);
 RULE ternary_uncast(rule_call *call, tensor self, tensor second, tensor third);

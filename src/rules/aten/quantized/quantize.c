@@ -239,6 +239,41 @@ static tinfer_status check_quantizer_dtypes(rule_call *call, tensor scale, tenso
                    scale->dtype, zero_point->dtype);
 }
 
+static tinfer_status require_observable(rule_call *call, tensor self, int64_t axis, bool per_row)
+{
+    REQUIRE(!per_row || axis == 0, "the observer takes only axis 0, but got {}", axis);
+    return require_filled_from(call, self, per_row);
+}
+
+/* The kernel writes parameters[i] for each of the statistics. */
+static tinfer_status require_numbers_for(rule_call *call, tensor parameters, tensor statistics)
+{
+    TRY(require_dim(call, parameters, 0));
+    REQUIRE_AS(
+        INDEX_ERROR, must_be_at_most(call, element_count(call, statistics), parameters->sizes[0]),
+        "expected {a} to have a row for each element of {a}", ARG(parameters), ARG(statistics));
+    return TINFER_OK;
+}
+
+/* Statistics that are empty get their sizes first, and so do the scale and the zero point. */
+static tinfer_status require_quantizable(rule_call *call, tensor self, const tensor state[4],
+                                         int64_t axis, bool per_row)
+{
+    if (per_row && is_empty(call, state[0]))
+        return TINFER_OK;
+    if (per_row) {
+        TRY(require_numbers_for(call, state[2], state[0]));
+        TRY(require_numbers_for(call, state[3], state[0]));
+        return require_channel_parameters(call, self, state[2], state[3], axis);
+    }
+    for (int i = 0; i < 4; i++) {
+        if (i >= 2)
+            TRY(require_numbers_for(call, state[i], state[0]));
+        TRY(require_one_element(call, state[i]));
+    }
+    return TINFER_OK;
+}
+
 COLD_RULE fused_moving_avg_obs_fake_quant(rule_call *call, tensor self, tensor observer_on,
                                           tensor fake_quant_on, tensor running_min,
                                           tensor running_max, tensor scale, tensor zero_point,
@@ -252,7 +287,13 @@ COLD_RULE fused_moving_avg_obs_fake_quant(rule_call *call, tensor self, tensor o
     REQUIRE(axis < self->rank, "expected an axis below {}, but got {}", self->rank, axis);
     TRY(require_one_element(call, observer_on));
     TRY(require_one_element(call, fake_quant_on));
+    if (per_row)
+        TRY(require_dim(call, self, 1));
+    if (is_surely_on(observer_on))
+        TRY(require_observable(call, self, axis, per_row));
     TRY(check_observed_dtypes(call, (const tensor[]){self, running_min, running_max}, observer_on));
+    if (is_surely_on(fake_quant_on))
+        TRY(require_quantizable(call, self, state, axis, per_row));
     TRY(check_quantizer_dtypes(call, scale, zero_point, fake_quant_on, per_row));
     for (int i = 0; i < 4; i++)
         if ((per_row && axis < 0) || !must_have_elements(call, self) ||

@@ -61,7 +61,7 @@ RULE cdist(rule_call *call, tensor x1, tensor x2, double p, optional_int compute
 }
 
 /* Unlike the forward kernel, this one does not compare the points' lengths. */
-RULE cdist_backward(rule_call *call, tensor x1, tensor x2)
+RULE cdist_backward(rule_call *call, tensor grad, tensor x1, tensor x2, double p, tensor distances)
 {
     shape sizes;
 
@@ -71,6 +71,12 @@ RULE cdist_backward(rule_call *call, tensor x1, tensor x2)
     if (is_empty(call, x1) ||
         dim_equal(call, product_of(call, sizes_between(x2, 0, x2->rank - 1)), 0))
         return output_like(call, x1, NO_FORMAT);
+    /* The gradient of a count is 0, for which nothing is read. */
+    if (p != 0) {
+        TRY(require_same_dtype(call, x1, x2));
+        TRY(require_same_dtype(call, x1, grad));
+        TRY(require_same_dtype(call, x1, distances));
+    }
     shape_append(&sizes, sizes_between(x1, x1->rank - 2, x1->rank));
     return output_contiguous(call, shape_sizes(&sizes));
 }

@@ -93,10 +93,12 @@ COLD_RULE frobenius_norm(rule_call *call, tensor self, int_list dims, bool keepd
     return reduce_dims(call, self, dims, keepdim);
 }
 
-COLD_RULE norm_except_dim(rule_call *call, tensor v, int64_t dim)
+COLD_RULE norm_except_dim(rule_call *call, tensor v, int64_t power, int64_t dim)
 {
     int kept;
 
+    if (power < 0)
+        TRY(require_filled_dims(call, v, EVERY_DIM));
     if (dim == -1)
         return output_contiguous(call, NO_DIMS);
     TRY(wrap_real_dim(call, v, dim, &kept));

@@ -10,6 +10,6 @@ tinfer_status output_norm(rule_call *call, tensor self, double order, int_list d
 /* `order` is a number or a name. */
 tinfer_status require_matrix_order(rule_call *call, any_value order);
 
-COLD_RULE norm_except_dim(rule_call *call, tensor v, int64_t dim);
+COLD_RULE norm_except_dim(rule_call *call, tensor v, int64_t power, int64_t dim);
 
 #endif

@@ -20,6 +20,19 @@ RULE sort(rule_call *call, tensor self, int64_t dim)
     return output_twin(call);
 }
 
+/* The kernel resizes a destination to sizes that keep the dim, and then squeezes it. One that has
+ * those already keeps its strides. */
+static tinfer_status output_picked(rule_call *call, tensor self, int along, int number)
+{
+    optional_tensor out = out_argument_at(call, number);
+
+    LET(kept, output_reduced(call, self, DIM_BIT(along), true));
+    if (!out || !same_sizes(call, sizes_of(out), sizes_of(kept)) || !self->rank)
+        return output_reduced(call, self, DIM_BIT(along), false);
+    LET(lean, squeezed(call, out, DIMS(along)));
+    return output_argument_as(call, out, lean);
+}
+
 COLD_RULE kthvalue(rule_call *call, tensor self, tinfer_dim k, int64_t dim, bool keepdim)
 {
     int along;
@@ -29,7 +42,10 @@ COLD_RULE kthvalue(rule_call *call, tensor self, tinfer_dim k, int64_t dim, bool
     REQUIRE(must_be_at_most(call, 1, k) && must_be_at_most(call, k, size_along(self, along)),
             "expected k in [1, {}], but got {}", size_along(self, along), k);
     TRY(require_out_apart(call, 0, self));
-    return reduce_filled_dims_twice(call, self, DIMS(dim), keepdim);
+    if (keepdim || !out_argument(call))
+        return reduce_filled_dims_twice(call, self, DIMS(dim), keepdim);
+    TRY(output_picked(call, self, along, 0));
+    return output_picked(call, self, along, 1);
 }
 
 static bool is_interpolation(string_value name)

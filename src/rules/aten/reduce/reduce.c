@@ -113,6 +113,15 @@ HOT_RULE topk(rule_call *call, tensor self, tinfer_dim k, int64_t dim)
     return output_twin(call);
 }
 
+/* For some strides, 16-bit floats are summed in f32 and then copied, which checks for overlap. */
+RULE sum_into(rule_call *call, tensor self, int_list dims, bool keepdim, tensor out)
+{
+    TRY(reduce_dims(call, self, dims, keepdim));
+    if (out->dtype == TINFER_F16 || out->dtype == TINFER_BF16)
+        return decline_expanded_destinations(call);
+    return TINFER_OK;
+}
+
 RULE reduce_listed_dims(rule_call *call, tensor self, int_list dims, bool keepdim)
 {
     if (dims.given && !dims.count)

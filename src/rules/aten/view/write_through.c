@@ -2,6 +2,7 @@
  * operators of views. */
 #include "rules/aten/factory/factory.h"
 #include "rules/aten/view/view.h"
+#include "rules/targets/kernels.h"
 
 /* `viewing` is the status of the family that gave the view to write to. */
 static tinfer_status scatter_through(rule_call *call, tensor base, tensor source,
@@ -98,5 +99,6 @@ COLD_RULE unfold_backward(rule_call *call, tensor gradient, int_list sizes, int6
     LET(windows,
         restrided(call, gradient, shape_sizes(&read), INTS(gradient->strides, read.rank), NO_INT));
     TRY(require_expandable(call, windows, shape_sizes(&reached)));
+    TRY(require_kernel(call, SUM_KERNEL, gradient->dtype));
     return output_same(call, zeros);
 }

@@ -112,9 +112,8 @@ RULE pad_circular(rule_call *call, tensor self, int_list padding)
 {
     draft result;
 
-    if (padding.count % 2)
-        return decline(call, "what the kernel does with an odd count of paddings, {}, is not known",
-                       padding.count);
+    /* The kernel ignores a last number that has no partner. */
+    padding.count -= padding.count % 2;
     TRY(begin_padded_draft(call, self, padding, &result));
     TRY(require_rank_between(call, self, padding.count / 2 + 1, padding.count / 2 + 2));
     for (int i = self->rank - padding.count / 2; i < self->rank; i++) {
