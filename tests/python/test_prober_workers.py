@@ -65,6 +65,22 @@ def test_a_death_outside_any_call_ends_the_run():
         list(run_tasks(lambda _: crash(), [0]))
 
 
+def test_a_task_outlives_a_call_that_used_up_its_memory():
+    leaks = []
+
+    def leak():
+        leaks.append(None)
+        return "done"
+
+    def task(_):
+        result = guarded(lambda: "leak", leak)
+        if leaks:
+            raise MemoryError
+        return result
+
+    assert list(run_tasks(task, [0])) == [(0, "done")]
+
+
 def test_results_do_not_depend_on_the_number_of_jobs():
     seen = []
 

@@ -150,7 +150,6 @@ Test(corner, sizes_and_numbers_choose_which_dtypes_matter)
     expect("gelu_backward(i32[3], f32[0,3])", "f32[0,3]");
     expect("scatter_reduce_.two(c64[2], -1, f32[0], c64[2], \"amin\")", "c64[2]@self");
     expect("huber_loss(f8e4m3fn[], f32[2], 0)", "f8e4m3fn[2]");
-    expect("isin.Tensor_Tensor(u64[], i32[2])", "b8[]");
     expect("block_diag.out([], out=f32[])", "f32[1,0]@out");
 }
 
@@ -159,6 +158,7 @@ Test(corner, checks_that_only_a_later_step_makes)
     expect_error("gelu_backward(f32[1,10], f32[10])", "grad_output");
     expect_error("norm_except_dim(f32[2,0], -5)", "elements");
     expect_error("_fft_c2r(c64[2], [0], 1, -1)", "last_dim_size");
+    expect_no_rule("isin.Tensor_Tensor(u64[], i32[2])");
     expect_no_rule("_embedding_bag(f32[3,2], i64[2], i64[3][0])");
     expect_no_rule("linalg_ldl_solve(f32[1,1][1,0], i32[1], f32[1,2])");
     expect_no_rule("_fused_rms_norm(f32[2,2,1,2][4,1,4,2], [2, 3], f32[1,2,2], None)");
@@ -169,8 +169,8 @@ Test(corner, instance_norm_casts_statistics_whose_means_differ)
     const char *cast =
         "instance_norm(f32[2,2,3], f32[2], None, f16[2], f32[2], True, 0.1, 0.1, True)";
 
-    expect_on("cpu,release=2.12", cast, "f32[2,2,3]");
-    expect_on("cpu,release=2.10", cast, "error");
+    expect_on("cpu-2.12", cast, "f32[2,2,3]");
+    expect_on("cpu-2.10", cast, "error");
     expect_error("instance_norm(f32[2,2,3], f32[2], None, f32[2], f16[2], True, 0.1, 0.1, True)",
                  "running_var is f16");
     expect("instance_norm(f32[2,2,3], None, None, f32[2][0], f32[2], False, 0.1, 0.1, True)",

@@ -5,6 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from tinfer.prober import reshaping
+from tinfer.prober.accidents import may_corrupt_the_heap
 from tinfer.prober.adapting import adapt, with_outs
 from tinfer.prober.calls import Call, Name, Tensor, Value, default_of, tensors_in
 from tinfer.prober.eager import run
@@ -180,7 +181,7 @@ class Mutator:
         """Mostly gives the out= arguments what the changed inputs need, or empties them."""
         functional = functional_form(call.op) if call.schema.outs else None
         twin = next(adapt(call, functional), None) if functional and self._chance(0.85) else None
-        results = run(twin).returns if twin else ()
+        results = run(twin).returns if twin and not may_corrupt_the_heap(twin) else ()
         if not results or not any(tensors_in(call.args)):
             return call
         contiguous, _, empty = with_outs(call, results)

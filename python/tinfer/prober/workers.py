@@ -71,6 +71,8 @@ class _Task(Generic[Key]):
         stand_guard(self.guard)
         try:
             return [function(key) for key in self.keys]
+        except MemoryError:  # an earlier kernel has leaked or overwritten it, as in a crash
+            os.abort()
         except Exception:
             return TaskError(f"the task for {self.keys} failed:\n{traceback.format_exc()}")
         finally:
