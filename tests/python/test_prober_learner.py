@@ -13,6 +13,7 @@ from tinfer.prober.differences import find
 from tinfer.prober.eager import run
 from tinfer.prober.learning.kernel import Verdict
 from tinfer.prober.learning.learner import dtype_facts, investigate
+from tinfer.prober.learning.overruns import overruns
 from tinfer.prober.learning.space import DEFAULT
 from tinfer.prober.learning.substitution import FRACTION, NONE, condition_in
 from tinfer.prober.learning.theory import Theory
@@ -38,6 +39,7 @@ REGENERATED = (
     "bitwise_and_.Tensor",
     "cat.",
     "cumsum.",
+    "linalg_inv.",
     "div.Tensor_mode",
     "einsum",
     "eq.Scalar",
@@ -310,3 +312,19 @@ def test_a_table_of_another_pytorch_is_not_mixed_with(tmp_path):
     assert done.returncode == 1
     assert "is for PyTorch 1.0.0" in done.stderr
     assert path.read_text() == "tinfer typing table 1\ntorch 1.0.0\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("lu_unpack(f32[3,3], i32[3])", False),
+        ("lu_unpack(f32[3,3], i32[3,3])", True),
+        ("lu_unpack(f32[3,3], i32[0], True, False)", False),
+        ("_convert_indices_from_coo_to_csr(i64[3], 4)", False),
+        ("_convert_indices_from_coo_to_csr(i64[3][0], 4)", True),
+        ("_batch_norm_with_update(f32[2,5], None, None, f32[5], f32[5], 0.1, 0.1)", False),
+        ("_batch_norm_with_update(f32[2,5], None, None, f32[1], f32[5], 0.1, 0.1)", True),
+    ],
+)
+def test_no_row_is_learned_from_a_call_that_goes_out_of_bounds(line, expected):
+    assert overruns(read_call(line)) == expected

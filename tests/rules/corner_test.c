@@ -189,3 +189,11 @@ Test(corner, an_observer_that_is_on_checks_its_rows)
                  "f32[], i32[1], 0.01, 0, 255, 0)",
                  "scale");
 }
+
+Test(corner, checks_that_an_empty_input_moves_are_declined)
+{
+    expect_no_rule("cumprod_backward(f8e5m2[2,2], f8e5m2[2,0], 0, f8e5m2[2,2])");
+    expect_no_rule("instance_norm(i64[2,2,0], None, None, i64[2], None, True, 0.1, 0.1, False)");
+    expect("instance_norm(f32[2,2,0], None, None, f32[2], None, True, 0.1, 0.1, False)",
+           "f32[2,2,0]");
+}

@@ -6,6 +6,7 @@ from random import Random
 from tinfer.prober.calls import Call
 from tinfer.prober.learning import bases
 from tinfer.prober.learning.kernel import Kernel, Verdict
+from tinfer.prober.learning.overruns import overruns
 from tinfer.prober.learning.space import Space, listed
 from tinfer.prober.mutations import Mutator
 
@@ -14,7 +15,7 @@ _MOST_CRASHES = 2
 
 
 def verdicts_on(calls: list[Call]) -> Iterator[tuple[Call, Verdict]]:
-    if calls:
+    if calls := [call for call in calls if not overruns(call)]:
         space = Space(calls)
         kernel = Kernel(space)
         for call, row in zip(calls, listed(space.own), strict=True):

@@ -43,6 +43,8 @@ _ABOUT_SHAPES = re.compile(
     r"step must be nonzero|multiple of 16 bytes|single memory location|"
     r"allocated size does not match|input_width <= std::numeric_limits|unpacked_output"
 )
+# Rounding decides whether an expanded matrix is found singular, and differs between processors.
+_ABOUT_ROUNDING = re.compile(r"matrix is singular|\] is zero")
 _FOREIGN = re.compile(r"[Bb][Cc]omplex32|complex<c10::BFloat16>")
 
 
@@ -67,7 +69,7 @@ def _rejection(outcome: Outcome) -> Observation:
     if outcome.kind in ("crash", "hang"):
         return Observation(Verdict.CRASHED)
     message = outcome.error or ""
-    if not outcome.rejected or _ABOUT_SHAPES.search(message):
+    if not outcome.rejected or _ABOUT_SHAPES.search(message) or _ABOUT_ROUNDING.search(message):
         return Observation(Verdict.UNINFORMATIVE)
     verdict = Verdict.INVALID if outcome.kind == "invalid" else Verdict.NO_KERNEL
     cause = _PARTICULARS.sub("", message)

@@ -28,6 +28,7 @@ _SENSELESS = {
     "cumprod_backward": (
         "rank(grad) == 0 and rank(input) != 0",
         "rank(output) == 0 and rank(input) != 0",
+        "numel(input) == 0 and numel(grad) != 0",
     ),
 }
 # These return early, and a condition that said so would be fitted to a call or two.
@@ -35,6 +36,10 @@ _SKIPS_CHECKS = {
     "_amp_foreach_non_finite_check_and_unscale": (
         "inv_scale is not f32 and length(self) == 0",
         "found_inf is not f32 and length(self) == 0",
+    ),
+    "instance_norm": (
+        "running_mean is integral|b8 and numel(input) == 0",
+        "running_var is integral|b8 and numel(input) == 0",
     ),
 }
 # These multiply along the way, and mul has no float8 kernel for an operand with one element.
