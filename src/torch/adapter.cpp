@@ -2,7 +2,7 @@
 #include "torch/spare_blocks.hpp"
 #include "torch/stack.hpp"
 
-#include <c10/core/InferenceMode.h>
+#include <c10/core/AutogradState.h>
 #include <c10/util/strides.h>
 
 namespace tinfer
@@ -44,8 +44,7 @@ public:
 private:
     C10_ALWAYS_INLINE void take_geometry(const tinfer_tensor &described)
     {
-        uint64_t elements = 1;
-        bool is_plain = true;
+        uint64_t elements = 1, gaps = 0;
 
         /* Growing by a constant count takes no call of memset, and shrinking none at all. */
         if (sizes_and_strides_.size() == 1)
@@ -55,16 +54,18 @@ private:
         int64_t *sizes = sizes_and_strides_.sizes_data(),
                 *strides = sizes_and_strides_.strides_data();
 
-        for (int i = described.rank - 1; i >= 0; i--) {
-            sizes[i] = described.sizes[i];
-            strides[i] = described.strides[i];
-            is_plain &= strides[i] == static_cast<int64_t>(elements);
-            elements *= sizes[i];
+        for (size_t i = described.rank; i--;) {
+            int64_t size = described.sizes[i], stride = described.strides[i];
+
+            sizes[i] = size;
+            strides[i] = stride;
+            gaps |= stride ^ elements;
+            elements *= size;
         }
         numel_ = static_cast<int64_t>(elements);
         storage_offset_ = described.offset;
         /* With a size of 1, a contiguous image may be channels-last too. */
-        if (!is_plain ||
+        if (gaps ||
             ((described.rank == 4 || described.rank == 5) &&
              std::any_of(sizes, sizes + described.rank, [](auto size) { return size <= 1; })))
             work_out_layout();
@@ -91,15 +92,23 @@ template <typename... Parts> C10_ALWAYS_INLINE at::Tensor new_tensor(Parts &&...
             new DescribedImpl(std::forward<Parts>(parts)...)));
 }
 
-/* Those that TensorImpl gives a new tensor. */
-C10_ALWAYS_INLINE c10::DispatchKeySet keys_on(c10::DispatchKey dense, c10::BackendComponent backend,
-                                              bool is_inference)
-{
-    c10::DispatchKeySet keys =
-        c10::DispatchKeySet(dense) | c10::getAutocastRelatedKeySetFromBackend(backend);
+/* Those that TensorImpl gives a new tensor, outside inference mode and in it, by device type. */
+const auto keys_by_device = [] {
+    std::array<std::array<c10::DispatchKeySet, 2>, c10::COMPILE_TIME_MAX_DEVICE_TYPES> all{};
+    auto add = [&](c10::DeviceType device, c10::DispatchKey dense, c10::BackendComponent backend) {
+        c10::DispatchKeySet keys =
+            c10::DispatchKeySet(dense) | c10::getAutocastRelatedKeySetFromBackend(backend);
 
-    return is_inference ? keys : keys | c10::getAutogradRelatedKeySetFromBackend(backend);
-}
+        all.at(static_cast<size_t>(device)) = {
+            keys | c10::getAutogradRelatedKeySetFromBackend(backend), keys};
+    };
+
+#define ADD(backend, unused)                                                                       \
+    add(c10::DeviceType::backend, c10::DispatchKey::backend, c10::BackendComponent::backend##Bit);
+    C10_FORALL_BACKEND_DEVICE_TYPES(ADD, unused)
+#undef ADD
+    return all;
+}();
 
 [[noreturn]] C10_NOINLINE void refuse_device()
 {
@@ -108,18 +117,13 @@ C10_ALWAYS_INLINE c10::DispatchKeySet keys_on(c10::DispatchKey dense, c10::Backe
 
 C10_ALWAYS_INLINE c10::DispatchKeySet dense_keys(const c10::Storage &storage)
 {
-    bool is_inference = c10::InferenceMode::is_enabled();
+    bool is_inference = c10::AutogradState::get_tls_state().get_inference_mode();
+    c10::DispatchKeySet keys =
+        keys_by_device[static_cast<size_t>(storage.device_type())][is_inference];
 
-    switch (storage.device_type()) {
-#define DENSE_KEYS(backend, unused)                                                                \
-    case c10::DeviceType::backend:                                                                 \
-        return keys_on(c10::DispatchKey::backend, c10::BackendComponent::backend##Bit,             \
-                       is_inference);
-        C10_FORALL_BACKEND_DEVICE_TYPES(DENSE_KEYS, unused)
-#undef DENSE_KEYS
-    default:
+    if (C10_UNLIKELY(keys.empty()))
         refuse_device();
-    }
+    return keys;
 }
 
 /* An unchanged geometry is left alone, since some tensors (x.data, x.detach()) forbid changes. */

@@ -147,65 +147,61 @@ C10_ALWAYS_INLINE bool is_lazily_changed(const c10::TensorImpl &impl)
     return impl.key_set().raw_repr() & keys.raw_repr();
 }
 
-/* Whether the tensor keeps its geometry in its own fields, as nearly all do. */
-C10_ALWAYS_INLINE bool has_own_geometry(const c10::TensorImpl &impl)
+/* Nearly all tensors are: dense, with their geometry in their own fields, and no rare flag. */
+C10_ALWAYS_INLINE bool is_ordinary(const c10::TensorImpl &impl)
 {
     struct Opened : c10::TensorImpl {
         using TensorImpl::matches_policy;
     };
+    constexpr c10::DispatchKeySet rare({c10::DispatchKey::NestedTensor, c10::DispatchKey::Python,
+                                        c10::DispatchKey::Conjugate, c10::DispatchKey::Negative});
 
-    return !(impl.*&Opened::matches_policy)(c10::TensorImpl::SizesStridesPolicy::CustomStrides);
+    return !(impl.key_set().raw_repr() & rare.raw_repr()) && !impl.is_wrapped_number() &&
+           !(impl.*&Opened::matches_policy)(c10::TensorImpl::SizesStridesPolicy::CustomStrides) &&
+           impl.unsafe_storage() && !has_symints(impl);
 }
 
-C10_ALWAYS_INLINE void read_geometry(const c10::TensorImpl &impl, tinfer_tensor &described)
+/* After is_ordinary, the compiler drops the tests that each accessor makes. */
+C10_ALWAYS_INLINE void read_fields(const c10::TensorImpl &impl, tinfer_tensor &described)
 {
+    const c10::StorageImpl *storage = impl.unsafe_storage().unsafeGetStorageImpl();
     c10::IntArrayRef sizes = impl.sizes(), strides = impl.strides();
 
     described.offset = impl.storage_offset();
+    described.storage_bytes = storage->sym_nbytes().as_int_unchecked();
+    described.storage = storage;
     described.rank = static_cast<int32_t>(sizes.size());
     described.sizes = sizes.data();
     described.strides = strides.data();
+    described.contents = nullptr;
+    described.dtype = dtype_of(impl.dtype().toScalarType());
 }
 
-C10_NOINLINE inline void ask_for_geometry(const c10::TensorImpl &impl, tinfer_tensor &described)
+C10_ALWAYS_INLINE void describe_ordinary(const c10::TensorImpl &impl, tinfer_tensor &described)
 {
-    read_geometry(impl, described);
+    read_fields(impl, described);
+    described.device = device_of(impl.device());
+    described.flags = impl.requires_grad() ? TINFER_TENSOR_REQUIRES_GRAD : 0;
 }
 
-C10_NOINLINE inline void add_rare_flags(const c10::TensorImpl &impl, Memory &memory,
-                                        tinfer_tensor &described)
+/* Borrows the sizes and strides of a tensor that is_dense. */
+inline tinfer_tensor describe(const c10::TensorImpl &impl, Memory &memory)
 {
+    tinfer_tensor described;
+
+    read_fields(impl, described);
+    described.device = device_of(impl);
+    described.flags = (impl.requires_grad() ? TINFER_TENSOR_REQUIRES_GRAD : 0) |
+                      (impl.is_conj() ? TINFER_TENSOR_CONJUGATE : 0) |
+                      (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0);
     if (impl.is_wrapped_number()) {
         described.flags |= TINFER_TENSOR_WRAPPED_NUMBER;
         described.contents = wrapped_contents(impl, memory);
     }
-    described.flags |= (impl.is_conj() ? TINFER_TENSOR_CONJUGATE : 0) |
-                       (impl.is_neg() ? TINFER_TENSOR_NEGATIVE : 0);
-}
-
-/* Borrows the sizes and strides of a tensor that is_dense. */
-C10_ALWAYS_INLINE tinfer_tensor describe(const c10::TensorImpl &impl, Memory &memory)
-{
-    tinfer_tensor described;
-    const c10::StorageImpl *storage = impl.unsafe_storage().unsafeGetStorageImpl();
-
-    described.storage = storage;
-    described.storage_bytes = storage->sym_nbytes().as_int_unchecked();
-    described.contents = nullptr;
-    /* After this test, the compiler drops those that each accessor makes. */
-    if (C10_LIKELY(has_own_geometry(impl)))
-        read_geometry(impl, described);
-    else
-        ask_for_geometry(impl, described);
-    described.dtype = dtype_of(impl.dtype().toScalarType());
-    described.device = device_of(impl);
-    described.flags = impl.requires_grad() ? TINFER_TENSOR_REQUIRES_GRAD : 0;
-    if (C10_UNLIKELY(impl.is_wrapped_number() || is_lazily_changed(impl)))
-        add_rare_flags(impl, memory, described);
     return described;
 }
 
-C10_ALWAYS_INLINE tinfer_value tensor_value(const c10::TensorImpl &impl, Memory &memory)
+inline tinfer_value tensor_value(const c10::TensorImpl &impl, Memory &memory)
 {
     return tinfer_tensor_value(new (memory.take<tinfer_tensor>())
                                    tinfer_tensor(describe(impl, memory)));

@@ -32,7 +32,7 @@ c10::TypePtr item_type_of(c10::TypePtr type);
 /* Those that register_rules has been called for, whether or not libtorch has them. */
 std::vector<c10::OperatorName> names_with_own_rules();
 
-const Operator &find_in_registry(const c10::OperatorHandle &handle);
+C10_NOINLINE const Operator &find_in_registry(const c10::OperatorHandle &handle);
 
 /* What the registry last gave for each hash of a handle, so that a call takes no lock. */
 constexpr int recent_operator_bits = 14;

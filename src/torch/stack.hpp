@@ -16,10 +16,16 @@ inline tinfer_value int_value(int64_t number, tinfer_tag tag)
     return {tag, 0, {number}};
 }
 
-C10_NOINLINE inline bool describe_rare(const c10::IValue &given, bool may_be_opaque, Memory &memory,
-                                       tinfer_value &value)
+/* False for what no value describes. Some kernels take an undefined tensor that their schemas do
+ * not allow, and no rule knows which. */
+C10_NOINLINE inline bool describe_rare(const c10::IValue &given, const Operator::Argument &wanted,
+                                       Memory &memory, tinfer_value &value)
 {
-    if (given.isString())
+    if (given.isTensor() && is_dense(*given.toTensor().unsafeGetTensorImpl()))
+        value = tensor_value(*given.toTensor().unsafeGetTensorImpl(), memory);
+    else if (given.isTensor() && !given.toTensor().defined() && wanted.takes_none)
+        value = tinfer_none();
+    else if (given.isString())
         value = tinfer_string(given.toStringRef().data(), given.toStringRef().size());
     else if (given.isDevice())
         value = tinfer_device_value(device_of(given.toDevice()));
@@ -27,26 +33,24 @@ C10_NOINLINE inline bool describe_rare(const c10::IValue &given, bool may_be_opa
         value = complex_value(given.toComplexDouble(), memory);
     else if (given.isGenerator())
         value = tinfer_generator(given.toGenerator().unsafeGetGeneratorImpl());
-    else if (may_be_opaque)
+    else if (wanted.is_opaque && !given.isTensor())
         value = tinfer_opaque(&given);
     else
         return false;
     return true;
 }
 
-/* False for what no value describes. Some kernels take an undefined tensor that their schemas do
- * not allow, and no rule knows which. */
-C10_ALWAYS_INLINE bool describe_item(const c10::IValue &given, const Operator::Argument &wanted,
-                                     Memory &memory, tinfer_value &value)
+C10_ALWAYS_INLINE bool describe_common(const c10::IValue &given, const Operator::Argument &wanted,
+                                       Memory &memory, tinfer_value &value)
 {
-    if (given.isTensor()) {
+    if (C10_LIKELY(given.isTensor())) {
+        tinfer_tensor *described = memory.take<tinfer_tensor>();
         const c10::TensorImpl &impl = *given.toTensor().unsafeGetTensorImpl();
 
-        if (C10_UNLIKELY(!is_dense(impl))) {
-            value = tinfer_none();
-            return !given.toTensor().defined() && wanted.takes_none;
-        }
-        value = tensor_value(impl, memory);
+        if (C10_UNLIKELY(!is_ordinary(impl)))
+            return false;
+        describe_ordinary(impl, *described);
+        value = tinfer_tensor_value(described);
     } else if (given.isInt()) {
         value = int_value(given.toInt(), wanted.int_tag);
     } else if (given.isNone()) {
@@ -56,26 +60,36 @@ C10_ALWAYS_INLINE bool describe_item(const c10::IValue &given, const Operator::A
     } else if (given.isDouble()) {
         value = tinfer_double(given.toDouble());
     } else {
-        return describe_rare(given, wanted.is_opaque, memory, value);
+        return false;
     }
     return true;
 }
 
-inline bool describe_list(c10::ArrayRef<c10::IValue> items, const Operator::Argument &wanted,
-                          Memory &memory, tinfer_value &value)
+C10_ALWAYS_INLINE bool describe_item(const c10::IValue &given, const Operator::Argument &wanted,
+                                     Memory &memory, tinfer_value &value)
 {
-    if (wanted.holds_ints) {
-        int64_t *numbers = memory.take<int64_t>(items.size());
+    return describe_common(given, wanted, memory, value) ||
+           describe_rare(given, wanted, memory, value);
+}
 
-        value = tinfer_int_list(numbers, items.size());
-        for (const c10::IValue &item : items) {
-            if (!item.isInt())
-                return false;
-            *numbers++ = item.toInt();
-        }
-        return true;
+[[gnu::flatten, gnu::noinline]] inline bool describe_ints(c10::ArrayRef<c10::IValue> items,
+                                                          Memory &memory, tinfer_value &value)
+{
+    int64_t *numbers = memory.take<int64_t>(items.size());
+
+    value = tinfer_int_list(numbers, items.size());
+    for (const c10::IValue &item : items) {
+        if (!item.isInt())
+            return false;
+        *numbers++ = item.toInt();
     }
+    return true;
+}
 
+[[gnu::flatten, gnu::noinline]] inline bool describe_items(c10::ArrayRef<c10::IValue> items,
+                                                           const Operator::Argument &wanted,
+                                                           Memory &memory, tinfer_value &value)
+{
     tinfer_value *described = memory.take<tinfer_value>(items.size());
 
     value = tinfer_list(described, items.size());
@@ -85,20 +99,15 @@ inline bool describe_list(c10::ArrayRef<c10::IValue> items, const Operator::Argu
     return true;
 }
 
-[[gnu::flatten, gnu::noinline]] inline bool describe_rest(const c10::IValue &given,
-                                                          const Operator::Argument &wanted,
-                                                          Memory &memory, tinfer_value &value)
-{
-    return given.isList() ? describe_list(given.toListRef(), wanted, memory, value)
-                          : describe_item(given, wanted, memory, value);
-}
-
 C10_ALWAYS_INLINE bool describe_argument(const c10::IValue &given, const Operator::Argument &wanted,
                                          Memory &memory, tinfer_value &value)
 {
-    if (given.isTensor() || given.isInt() || given.isNone() || given.isBool())
-        return describe_item(given, wanted, memory, value);
-    return describe_rest(given, wanted, memory, value);
+    if (C10_LIKELY(describe_common(given, wanted, memory, value)))
+        return true;
+    if (!given.isList())
+        return describe_rare(given, wanted, memory, value);
+    return wanted.holds_ints ? describe_ints(given.toListRef(), memory, value)
+                             : describe_items(given.toListRef(), wanted, memory, value);
 }
 
 /* Such a tensor needs a quantizer, of which a descriptor tells nothing. */

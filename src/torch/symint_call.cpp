@@ -49,7 +49,7 @@ struct SymbolicArguments {
         c10::ArrayRef<c10::IValue> items = given.toListRef();
 
         if (wanted.holds_ints)
-            return describe_list(items, wanted, memory, value) || read_sizes(items, value);
+            return describe_ints(items, memory, value) || read_sizes(items, value);
 
         tinfer_value *values = memory.take<tinfer_value>(items.size());
 
