@@ -71,20 +71,22 @@ bool is_surely_dense(rule_call *call, tensor self)
     tinfer_dim step = 1;
     dim_set left = 0;
 
-    if (is_surely_contiguous_in(call, self, TINFER_CONTIGUOUS_FORMAT))
-        return true;
-    for (int i = 0; i < self->rank; i++)
-        if (self->sizes[i] != 1)
-            left |= DIM_BIT(i);
+    /* The lowest bit is the last dim, which is most often the innermost. */
+    for (int i = 0; i < self->rank; i++) {
+        if (self->sizes[i] == 0)
+            return true;
+        left = left << 1 | (self->sizes[i] != 1);
+    }
     while (left) {
         dim_set candidates = left;
+        int last = self->rank - 1;
 
-        while (candidates && self->strides[__builtin_ctzll(candidates)] != step)
+        while (candidates && self->strides[last - __builtin_ctzll(candidates)] != step)
             candidates &= candidates - 1;
         if (!candidates)
             return false;
-        step = dim_mul(call, step, self->sizes[__builtin_ctzll(candidates)]);
-        left &= ~DIM_BIT(__builtin_ctzll(candidates));
+        step = dim_mul(call, step, self->sizes[last - __builtin_ctzll(candidates)]);
+        left ^= candidates & -candidates;
     }
     return true;
 }
@@ -136,7 +138,7 @@ typedef struct iteration {
     bool nested;
 } iteration;
 
-static tinfer_dim broadcast_stride(rule_call *call, const iteration *sorted, tensor operand,
+ALWAYS_INLINE tinfer_dim broadcast_stride(rule_call *call, const iteration *sorted, tensor operand,
                                    int dim)
 {
     int own = dim - (sorted->sizes.count - operand->rank);

@@ -79,26 +79,6 @@ static inline tinfer_dim storage_bytes_of(rule_call *call, tensor self)
     return (tinfer_dim)(span * (uint64_t)item_size(self->dtype));
 }
 
-/* Whether a tensor has elements, and no dim that TensorIterator would move out of the order of
- * rows. Its dims are numbers. */
-static inline bool is_in_row_order(tensor self)
-{
-    tinfer_dim inner_stride = 0, inner_size = 0;
-    bool is_ordered = true;
-
-    for (int i = self->rank; i--;) {
-        tinfer_dim stride = self->strides[i], size = self->sizes[i];
-
-        is_ordered &= size != 0;
-        if (!stride)
-            continue;
-        is_ordered &= (stride > inner_stride) | ((stride == inner_stride) & (size >= inner_size));
-        inner_stride = stride;
-        inner_size = size;
-    }
-    return is_ordered;
-}
-
 /* TensorIterator's order for an output of `sizes`: the first operand that tells two dims apart
  * decides between them. The operands broadcast to `sizes`. */
 void iteration_order(rule_call *call, int_list sizes, const tensor *operands, int count,

@@ -9,12 +9,19 @@ tinfer_status refuse_draft(rule_call *call, int rank)
     return TINFER_BUFFER_TOO_SMALL;
 }
 
-static tinfer_status draft_with_strides(rule_call *call, int_list sizes, const tinfer_dim *strides,
-                                        draft *begun)
+ALWAYS_INLINE void copy_geometry(draft begun, const tinfer_dim *sizes, const tinfer_dim *strides)
 {
-    TRY(begin_sized_draft(call, sizes, begun));
-    for (int i = 0; i < sizes.count; i++)
-        begun->strides[i] = strides[i];
+    for (size_t i = (size_t)begun.rank; i--;) {
+        begun.sizes[i] = sizes[i];
+        begun.strides[i] = strides[i];
+    }
+}
+
+ALWAYS_INLINE tinfer_status draft_with_strides(rule_call *call, int_list sizes,
+                                               const tinfer_dim *strides, draft *begun)
+{
+    TRY(begin_draft(call, sizes.count, begun));
+    copy_geometry(*begun, sizes.items, strides);
     return TINFER_OK;
 }
 
@@ -149,6 +156,7 @@ tinfer_status output_strided(rule_call *call, int_list sizes, const tinfer_dim *
 
 tinfer_status output_like(rule_call *call, tensor self, memory_format format)
 {
+    dim_order order;
     draft result;
 
     if (format != NO_FORMAT && format != TINFER_PRESERVE_FORMAT)
@@ -156,9 +164,11 @@ tinfer_status output_like(rule_call *call, tensor self, memory_format format)
     TRY(begin_draft(call, self->rank, &result));
     if (LIKELY(finish_if_packed(call, self, result)))
         return TINFER_OK;
-    for (int i = 0; i < self->rank; i++)
-        result.sizes[i] = self->sizes[i];
-    preserved_strides(call, self, result.strides);
+    if (!is_surely_dense(call, self)) {
+        iteration_order(call, sizes_of(self), &self, 1, order);
+        return finish_dense(call, result, self->sizes, order);
+    }
+    copy_geometry(result, self->sizes, self->strides);
     return finish_strided(call, result);
 }
 
@@ -174,21 +184,19 @@ tinfer_status output_twin(rule_call *call)
         return TINFER_OK;
     }
     TRY(begin_draft(call, first->rank, &twin));
-    for (int i = 0; i < twin.rank; i++) {
-        twin.sizes[i] = first->sizes[i];
-        twin.strides[i] = first->strides[i];
-    }
+    copy_geometry(twin, first->sizes, first->strides);
     push_fresh(call, twin, first->storage_bytes)->tensor.dtype = first->dtype;
     return TINFER_OK;
 }
 
 tinfer_status output_batch(rule_call *call, int_list batch, int_list item)
 {
-    shape sizes;
+    draft result;
 
-    shape_set(&sizes, batch);
-    shape_append(&sizes, item);
-    return output_contiguous(call, shape_sizes(&sizes));
+    TRY(begin_draft(call, batch.count + item.count, &result));
+    for (int i = 0; i < result.rank; i++)
+        result.sizes[i] = i < batch.count ? batch.items[i] : item.items[i - batch.count];
+    return finish_contiguous(call, result);
 }
 
 tinfer_status output_data_dependent(rule_call *call, int_list sizes)

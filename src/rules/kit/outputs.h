@@ -169,7 +169,7 @@ ALWAYS_INLINE tinfer_status finish_dense(rule_call *call, draft begun, const tin
                                          const uint8_t *order)
 {
     /* Nothing wraps while the sizes and their products have 31 bits; a symbol has more. */
-    uint64_t step = 1, bits = 0;
+    uint64_t step = 1, elements = 1, bits = 0;
 
     for (size_t rank = (size_t)begun.rank, i = rank; i--;) {
         size_t dim = order ? order[rank - 1 - i] : i;
@@ -177,12 +177,13 @@ ALWAYS_INLINE tinfer_status finish_dense(rule_call *call, draft begun, const tin
 
         begun.sizes[dim] = (tinfer_dim)size;
         begun.strides[dim] = (tinfer_dim)step;
-        step *= size;
+        step *= size + !size;
+        elements *= size;
         bits |= size | step;
     }
-    if (UNLIKELY(bits >> 31 || !step))
+    if (UNLIKELY(bits >> 31))
         return finish_dense_slowly(call, begun.sizes, begun.rank, order);
-    push_fresh(call, begun, (tinfer_dim)step * item_size(call->dtypes[0]));
+    push_fresh(call, begun, (tinfer_dim)elements * item_size(call->dtypes[0]));
     return TINFER_OK;
 }
 

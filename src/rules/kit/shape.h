@@ -48,8 +48,11 @@ static inline void shape_push(shape *built, tinfer_dim size)
 
 static inline void shape_append(shape *built, int_list sizes)
 {
-    for (int i = 0; i < sizes.count; i++)
-        shape_push(built, sizes.items[i]);
+    int room = MAX_RANK - built->rank, stored = sizes.count < room ? sizes.count : room;
+
+    for (int i = 0; i < stored; i++)
+        built->sizes[built->rank + i] = sizes.items[i];
+    built->rank += sizes.count;
 }
 
 static inline void shape_set(shape *built, int_list sizes)

@@ -76,25 +76,20 @@ static tinfer_status output_in_iterator_layout(rule_call *call, int_list sizes,
     return output_in_order(call, sizes, order);
 }
 
-tinfer_status output_elementwise(rule_call *call, const tensor *operands, int count,
-                                 operand_casts casts)
+static NOINLINE tinfer_status output_sorted(rule_call *call, const tensor *operands, int count,
+                                            operand_casts casts)
 {
     tensor iterated[MAX_ITERATOR_OPERANDS];
-    bool keeps_row_order = !call->symbols;
     shape joint;
 
     shape_set(&joint, sizes_of(operands[0]));
-    for (int i = 0; i < count; i++) {
-        if (i && operands[i]->rank)
+    for (int i = 1; i < count; i++)
+        if (operands[i]->rank)
             TRY(broadcast_into(call, &joint, sizes_of(operands[i]), operands[i]));
-        keeps_row_order = keeps_row_order && is_in_row_order(operands[i]);
-    }
-    /* Copies of such operands are in that order too. */
-    if (keeps_row_order)
-        return output_contiguous(call, shape_sizes(&joint));
     for (int i = 0; i < count; i++) {
         iterated[i] = operands[i];
-        TRY(resolve_lazy(call, &iterated[i]));
+        if (UNLIKELY(iterated[i]->flags & LAZY_FLAGS))
+            TRY(resolve_lazy(call, &iterated[i]));
     }
     if (casts != CAST_NONE) {
         tinfer_dtype dtype = computed_dtype(call, operands, count, casts);
@@ -103,6 +98,80 @@ tinfer_status output_elementwise(rule_call *call, const tensor *operands, int co
             TRY(cast_operand(call, &iterated[i], dtype));
     }
     return output_in_iterator_layout(call, shape_sizes(&joint), iterated, count);
+}
+
+/* An operand's dims, from the innermost outwards. The iterator sorts them by stride and then by
+ * size, so one key holds both. */
+typedef struct walk {
+    const tinfer_dim *sizes, *strides;
+    int64_t dims_left;
+    uint64_t inner_key;
+} walk;
+
+ALWAYS_INLINE walk walk_of(tensor operand)
+{
+    return (walk){operand->sizes, operand->strides, operand->rank, 0};
+}
+
+/* Broadcasts the next dim into `*joint`. False if it cannot, or if the iterator might move it. */
+ALWAYS_INLINE bool stays_in_row_order(walk *walked, uint64_t *joint, uint64_t *bits)
+{
+    if (--walked->dims_left < 0)
+        return true;
+
+    uint64_t size = (uint64_t)walked->sizes[walked->dims_left];
+    uint64_t stride = (uint64_t)walked->strides[walked->dims_left];
+    uint64_t key = stride ? stride << 32 | size : walked->inner_key;
+
+    *bits |= size | stride;
+    *joint = *joint == 1 ? size : *joint;
+    if (UNLIKELY(key < walked->inner_key || (size == 1 ? *joint : size) != *joint))
+        return false;
+    walked->inner_key = key;
+    return true;
+}
+
+/* Operands may broadcast, have gaps or be empty, and still leave the result contiguous. Copies of
+ * such operands do so too. */
+ALWAYS_INLINE bool finish_if_in_row_order(rule_call *call, draft result, tensor first,
+                                          tensor second, tensor third)
+{
+    walk walks[] = {walk_of(first), walk_of(second), walk_of(third)};
+    uint64_t step = 1, elements = 1, bits = 0;
+
+    for (size_t i = (size_t)result.rank; i--;) {
+        uint64_t size = 1;
+
+        if (!stays_in_row_order(&walks[0], &size, &bits) ||
+            !stays_in_row_order(&walks[1], &size, &bits) ||
+            !stays_in_row_order(&walks[2], &size, &bits))
+            return false;
+        result.sizes[i] = (tinfer_dim)size;
+        result.strides[i] = (tinfer_dim)step;
+        elements *= size;
+        bits |= step *= size + !size;
+    }
+    /* Nothing has wrapped while all have 31 bits. */
+    if (UNLIKELY(bits >> 31))
+        return false;
+    push_fresh(call, result, (tinfer_dim)elements * item_size(call->dtypes[0]));
+    return true;
+}
+
+tinfer_status output_elementwise(rule_call *call, const tensor *operands, int count,
+                                 operand_casts casts)
+{
+    tensor first = operands[0], second = count > 1 ? operands[1] : &lone_number;
+    int rank = first->rank > second->rank ? first->rank : second->rank;
+    draft result;
+
+    if (UNLIKELY(call->symbols || count > 3))
+        return output_sorted(call, operands, count, casts);
+    TRY(begin_draft(call, count > 2 && operands[2]->rank > rank ? operands[2]->rank : rank, &result));
+    if (count > 2 ? finish_if_in_row_order(call, result, first, second, operands[2])
+                  : finish_if_in_row_order(call, result, first, second, &lone_number))
+        return TINFER_OK;
+    return output_sorted(call, operands, count, casts);
 }
 
 tinfer_status output_elementwise_like(rule_call *call, tensor model, const tensor *operands,
@@ -147,13 +216,6 @@ static __attribute__((noinline)) tinfer_status elementwise_otherwise(rule_call *
                                                                      tensor second, tensor third,
                                                                      operand_casts casts)
 {
-    draft result;
-
-    if (second && is_packed_within(first, second) && (!third || is_packed_within(third, second))) {
-        TRY(begin_draft(call, second->rank, &result));
-        if (finish_if_packed(call, second, result))
-            return TINFER_OK;
-    }
     return output_elementwise(call, (const tensor[]){first, second, third}, 1 + !!second + !!third,
                               casts);
 }
