@@ -123,6 +123,8 @@ __attribute__((nonnull(1))) tinfer_status enter_any_row(const tinfer_context *co
     if (UNLIKELY(!place_fast_call(&call, devices)))
         return leave_fast_path(&call);
     status = run_shape_rule(&call);
+    if (LIKELY(op->flags & OP_ENDS_FUNCTIONAL && op->return_count == 1))
+        return end_functional(&call, status, 1);
     if (op->flags & OP_ENDS_FUNCTIONAL)
         return end_functional(&call, status, op->return_count);
     if (op->flags & OP_ENDS_IN_DESTINATION)

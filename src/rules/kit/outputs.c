@@ -123,13 +123,16 @@ __attribute__((nonnull(3))) tinfer_status output_in_order(rule_call *call, int_l
 
 tinfer_status output_column_major(rule_call *call, int_list sizes)
 {
-    dim_order order;
+    int rows = sizes.count - 2, columns = sizes.count - 1;
+    tinfer_dim *strides;
 
-    if (sizes.count < 2 || sizes.count > MAX_RANK)
-        return output_contiguous(call, sizes);
-    for (int i = 0; i < sizes.count; i++)
-        order[i] = (uint8_t)(sizes.count - 1 - (i < 2 ? 1 - i : i));
-    return output_in_order(call, sizes, order);
+    TRY(output_contiguous(call, sizes));
+    if (rows < 0)
+        return TINFER_OK;
+    strides = (tinfer_dim *)last_output(call)->tensor.strides;
+    strides[columns] = sizes.items[rows] ? sizes.items[rows] : 1;
+    strides[rows] = 1;
+    return TINFER_OK;
 }
 
 tinfer_status output_in_format(rule_call *call, int_list sizes, memory_format format)
@@ -339,12 +342,14 @@ void set_output_dtype(rule_call *call, tinfer_output *output, tinfer_dtype dtype
 
 tinfer_status take_output(rule_call *call, tensor *taken)
 {
-    tinfer_output *last = --call->next_output, *kept;
+    const tinfer_output last = *--call->next_output; /* its new place may overlap the old */
+    tinfer_output *kept;
 
-    if (!last->tensor.strides)
+    if (!last.tensor.strides)
         return decline(call, "a step along the way has no known result");
-    call->unused -= sizeof *last;
-    kept = memmove(call->unused, last, sizeof *last);
+    call->unused -= sizeof last;
+    kept = (tinfer_output *)(void *)call->unused;
+    *kept = last;
     kept->tensor.flags |= TENSOR_INTERMEDIATE;
     *taken = &kept->tensor;
     return TINFER_OK;

@@ -3,17 +3,23 @@
 static const condition *first_that_holds(const uint16_t *run, const tinfer_value *args,
                                          tinfer_dtype default_dtype)
 {
-    unsigned subject = 0;
-    uint64_t value = 0;
+    /* A row's conditions keep asking about the same few subjects. */
+    enum { REMEMBERED = 8 };
+    uint16_t subjects[REMEMBERED] = {0};
+    uint64_t values[REMEMBERED];
 
     for (; *run; run++) {
         const condition *each = &aten_conditions[*run];
         const condition_test *test = &aten_condition_tests[each->tests];
 
         for (; test->subject; test++) {
-            if (test->subject != subject)
-                value = aten_condition_subject(subject = test->subject, args, default_dtype);
-            if (!(value & aten_condition_sets[test->set]))
+            size_t slot = test->subject % REMEMBERED;
+
+            if (subjects[slot] != test->subject) {
+                subjects[slot] = test->subject;
+                values[slot] = aten_condition_subject(test->subject, args, default_dtype);
+            }
+            if (!(values[slot] & aten_condition_sets[test->set]))
                 break;
         }
         if (!test->subject)

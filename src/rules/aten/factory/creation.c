@@ -1,7 +1,7 @@
 /* Tensors made from sizes, or in the image of another. */
 #include "rules/aten/factory/factory.h"
 
-RULE new_tensor(rule_call *call, int_list sizes, memory_format format)
+HOT_RULE new_tensor(rule_call *call, int_list sizes, memory_format format)
 {
     REQUIRE(format == NO_FORMAT || !out_argument(call), "memory_format cannot be given with out");
     return output_in_format(call, sizes, format);

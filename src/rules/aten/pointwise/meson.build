@@ -1,3 +1,3 @@
-hot_sources += files('activation.c', 'iterator.c')
-family_sources += files('arithmetic.c', 'optimizer.c', 'selection.c')
+hot_sources += files('activation.c', 'iterator.c', 'selection.c')
+family_sources += files('arithmetic.c', 'optimizer.c')
 bindings += files('activation.bind', 'binary.bind', 'foreach.bind', 'optimizer.bind', 'unary.bind')

@@ -30,7 +30,7 @@ RULE where(rule_call *call, tensor condition, optional_tensor self, optional_ten
     return ternary_uncast(call, operands[0], operands[1], operands[2]);
 }
 
-RULE masked_fill(rule_call *call, tensor self, tensor mask, optional_tensor value)
+HOT_RULE masked_fill(rule_call *call, tensor self, tensor mask, optional_tensor value)
 {
     if (value)
         TRY(require_rank(call, value, 0));

@@ -15,7 +15,7 @@ RULE unpack_dual(rule_call *call, tensor dual)
     return output_undefined(call);
 }
 
-RULE conjugated(rule_call *call, tensor self)
+HOT_RULE conjugated(rule_call *call, tensor self)
 {
     if (!is_complex(self->dtype))
         return output_same(call, self);
@@ -115,7 +115,7 @@ RULE view_as_complex(rule_call *call, tensor self)
     return finish_coarser(call, result, self, 2, true);
 }
 
-RULE complex_part(rule_call *call, tensor self, bool imaginary)
+HOT_RULE complex_part(rule_call *call, tensor self, bool imaginary)
 {
     tinfer_tensor *part;
     draft result;

@@ -6,6 +6,7 @@ hot_sources += files(
   'reshape.c',
   'slice.c',
   'triangle.c',
+  'write_through.c',
 )
 family_sources += files(
   'contents.c',
@@ -15,6 +16,5 @@ family_sources += files(
   'sequences.c',
   'split.c',
   'storage.c',
-  'write_through.c',
 )
 bindings += files('copy.bind', 'view.bind')

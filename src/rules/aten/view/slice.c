@@ -69,7 +69,7 @@ RULE narrow_copy(rule_call *call, tensor self, int64_t dim, tinfer_dim start, ti
     return output_contiguous(call, sizes_of(part));
 }
 
-RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2)
+HOT_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2)
 {
     tinfer_dim skipped, length;
     int rows, columns, shifted, other;

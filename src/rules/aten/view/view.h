@@ -7,7 +7,7 @@
 
 /* alias, conj, as_strided */
 HOT_RULE aliased(rule_call *call, tensor self);
-RULE conjugated(rule_call *call, tensor self);
+HOT_RULE conjugated(rule_call *call, tensor self);
 RULE restrided(rule_call *call, tensor self, int_list sizes, int_list strides, optional_int offset);
 
 /* view, reshape, flatten, unflatten, contiguous, ravel */
@@ -23,7 +23,7 @@ HOT_RULE transposed(rule_call *call, tensor self, int64_t dim0, int64_t dim1);
 HOT_RULE matrix_transposed(rule_call *call, tensor self);
 HOT_RULE permuted(rule_call *call, tensor self, int_list dims);
 RULE movedim(rule_call *call, tensor self, int_list source, int_list destination);
-RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2);
+HOT_RULE diagonal_of(rule_call *call, tensor self, int64_t offset, int64_t dim1, int64_t dim2);
 
 /* expand, squeeze (NO_LIST for every dim), unsqueeze, atleast_1d and its like */
 HOT_RULE expanded(rule_call *call, tensor self, int_list sizes);
