@@ -49,7 +49,7 @@ ALWAYS_INLINE bool is_small(tensor given, bool needs_strides)
 {
     const int odd_flags = ~(TINFER_TENSOR_WRAPPED_NUMBER | TINFER_TENSOR_CONJUGATE |
                             TINFER_TENSOR_NEGATIVE | TINFER_TENSOR_REQUIRES_GRAD);
-    size_t rank = (uint32_t)given->rank, left = rank;
+    size_t rank = (uint32_t)given->rank;
     uint64_t sizes = 0, strides = (uint64_t)given->offset;
 
     if (UNLIKELY(given->flags & odd_flags || given->storage_bytes < 0))
@@ -57,10 +57,10 @@ ALWAYS_INLINE bool is_small(tensor given, bool needs_strides)
     if (LIKELY(rank)) {
         if (UNLIKELY(!given->sizes || rank >= SMALL_RANKS || (needs_strides && !given->strides)))
             return false;
-        do {
-            sizes |= (uint64_t)given->sizes[left - 1];
-            strides |= needs_strides || given->strides ? (uint64_t)given->strides[left - 1] : 0;
-        } while (--left);
+        FOR_ANY_ORDER(i, rank, {
+            sizes |= (uint64_t)given->sizes[i];
+            strides |= needs_strides || given->strides ? (uint64_t)given->strides[i] : 0;
+        });
         if (UNLIKELY(sizes >= small_size_limits[rank]))
             return false;
     }

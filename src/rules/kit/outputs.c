@@ -11,10 +11,10 @@ tinfer_status refuse_draft(rule_call *call, int rank)
 
 ALWAYS_INLINE void copy_geometry(draft begun, const tinfer_dim *sizes, const tinfer_dim *strides)
 {
-    for (size_t i = (size_t)begun.rank; i--;) {
+    FOR_ANY_ORDER(i, begun.rank, {
         begun.sizes[i] = sizes[i];
         begun.strides[i] = strides[i];
-    }
+    });
 }
 
 ALWAYS_INLINE tinfer_status draft_with_strides(rule_call *call, int_list sizes,

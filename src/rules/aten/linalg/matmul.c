@@ -139,8 +139,7 @@ ALWAYS_INLINE tinfer_status begin_with_last_size(rule_call *call, tensor self, t
                                                  draft *begun)
 {
     TRY(begin_draft(call, self->rank, begun));
-    for (int i = 0; i < begun->rank - 1; i++)
-        begun->sizes[i] = self->sizes[i];
+    FOR_ANY_ORDER(i, begun->rank - 1, begun->sizes[i] = self->sizes[i]);
     begun->sizes[begun->rank - 1] = last;
     return TINFER_OK;
 }

@@ -95,8 +95,7 @@ HOT_RULE unsqueezed(rule_call *call, tensor self, int64_t dim)
 
     TRY(wrap_dim(call, dim, self->rank + 1, &axis));
     TRY(begin_draft(call, self->rank + 1, &result));
-    for (int i = 0; i < self->rank; i++)
-        copy_dim(result, i + (i >= axis), self, i);
+    FOR_ANY_ORDER(i, self->rank, copy_dim(result, i + (i >= axis), self, i));
     set_dim(result, axis, 1,
             axis < self->rank ? dim_mul(call, self->sizes[axis], self->strides[axis]) : 1);
     return finish_view(call, result, self, self->offset);

@@ -19,8 +19,7 @@ ALWAYS_INLINE void copy_dim(draft result, ptrdiff_t dim, tensor source, ptrdiff_
 ALWAYS_INLINE tinfer_status draft_from(rule_call *call, tensor source, int added, draft *begun)
 {
     TRY(begin_draft(call, source->rank + added, begun));
-    for (ptrdiff_t i = source->rank; i--;)
-        copy_dim(*begun, i, source, i);
+    FOR_ANY_ORDER(i, source->rank, copy_dim(*begun, i, source, i));
     return TINFER_OK;
 }
 
