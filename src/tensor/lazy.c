@@ -187,6 +187,8 @@ static void refresh(const tinfer_tensor *described)
 {
     tinfer_dim bytes = atomic_load_explicit(&storage_of(described)->bytes, memory_order_relaxed);
 
+    __builtin_prefetch(described->storage, 1);
+    __builtin_prefetch(described->strides);
     if (UNLIKELY(described->storage_bytes < bytes))
         ((tinfer_tensor *)described)->storage_bytes = bytes;
 }
@@ -324,7 +326,7 @@ static tinfer_status apply_in(scratch *answer, const application *applied, size_
     status =
         allocate_outputs(applied, result)
             ? tinfer_trace_record(applied->trace, applied->op, applied->args,
-                                  tinfer_context_default_dtype(applied->trace->context), result)
+                                  context_or_default(applied->trace->context)->default_dtype, result)
             : out_of_memory(&result->error);
     if (status == TINFER_OK) {
         fill_outputs(applied, result);
@@ -337,7 +339,7 @@ static tinfer_status apply_in(scratch *answer, const application *applied, size_
     return status;
 }
 
-static tinfer_status apply_bound(const application *applied, size_t *output_count,
+static __attribute__((flatten)) tinfer_status apply_bound(const application *applied, size_t *output_count,
                                  tinfer_error *error)
 {
     scratch answer;

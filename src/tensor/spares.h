@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* A size counts steps. The last stands for any larger block, and those are not kept. */
-enum { BLOCK_STEP = 16, BLOCK_SIZES = 64, MOST_SPARE_BYTES = 4 << 20 };
+enum { BLOCK_STEP = 16, BLOCK_SIZES = 64, MOST_SPARE_BYTES = 4 << 20, CACHE_LINE = 64 };
 typedef uint8_t block_size;
 
 typedef struct spare_block {
@@ -52,7 +52,9 @@ static inline void *take_block(spare_blocks *spares, size_t bytes)
         return malloc(size < BLOCK_SIZES - 1 ? bytes_in(size) : bytes);
     spares->first[size] = block->next;
     spares->room += bytes_in(size);
-    __builtin_prefetch(block->next, 1);
+    /* The next lock waits for all stores, so the lines of the next such block had best be near. */
+    for (size_t line = 0; block->next && line < bytes + CACHE_LINE - 1; line += CACHE_LINE)
+        __builtin_prefetch((char *)block->next + line, 1);
     return block;
 }
 

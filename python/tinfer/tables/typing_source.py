@@ -40,6 +40,10 @@ def _signature_test(arguments: tuple[Parameter, ...]) -> str:
     return f"HOLDS_SIGNATURE(args, {', '.join(codes)})"
 
 
+def _is_in_place(row: Row) -> bool:
+    return bool(row.schema.destinations) and not row.schema.outs
+
+
 def _whole_rule(row: Row, conditions: list[Condition], is_much_used: bool) -> list[str]:
     tests = [tag_test(i, argument) for i, argument in enumerate(row.schema.arguments)]
     if len(tests) > 1 and conditions and not is_much_used:
@@ -48,7 +52,8 @@ def _whole_rule(row: Row, conditions: list[Condition], is_much_used: bool) -> li
     doubtful = body.assign_all(dtype_lines(row))
     unusual = str(int(bool(conditions)))
     # Where mixed dtypes are common, the conditions are worth their size as code.
-    if conditions and is_much_used and "promote" in row.lines("dtype")[-1]:
+    promoting = row.lines("invalid") if _is_in_place(row) else row.lines("dtype")[-1:]
+    if conditions and is_much_used and any("promote" in line for line in promoting):
         unusual = " || ".join(f"({body.test(condition)})" for condition in conditions)
     return [
         _UNUSED,

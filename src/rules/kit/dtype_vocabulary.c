@@ -60,6 +60,14 @@ static bool has_dims(const tinfer_value *value)
     return value->tag == TINFER_TENSOR && value->as.tensor->rank > 0;
 }
 
+/* A tensor of floats outranks a real number, and a real tensor without dims. */
+static bool outranks(const tinfer_value *tensor, const tinfer_value *other)
+{
+    return has_dims(tensor) && dtype_in(tensor_dtype(tensor), STANDARD_FLOATING_DTYPES) &&
+           (other->tag != TINFER_TENSOR || !other->as.tensor->rank) &&
+           dtype_in(value_dtype(other), STANDARD_FLOATING_DTYPES | WHOLE_DTYPES);
+}
+
 tinfer_dtype rule_promote_pair(const tinfer_value *left, const tinfer_value *right,
                                tinfer_dtype default_dtype)
 {
@@ -67,6 +75,8 @@ tinfer_dtype rule_promote_pair(const tinfer_value *left, const tinfer_value *rig
 
     if (has_dims(left) && has_dims(right))
         return promote_types(tensor_dtype(left), tensor_dtype(right));
+    if (outranks(left, right))
+        return tensor_dtype(left);
     promotion_add_item(&state, *left, default_dtype);
     promotion_add_item(&state, *right, default_dtype);
     return promotion_result(&state);
