@@ -54,8 +54,8 @@ ALWAYS_INLINE bool is_small(tensor given, bool needs_strides)
 
     if (UNLIKELY(given->flags & odd_flags || given->storage_bytes < 0))
         return false;
-    if (LIKELY(rank)) {
-        if (UNLIKELY(!given->sizes || rank >= SMALL_RANKS || (needs_strides && !given->strides)))
+    if (LIKELY(rank - 1 < SMALL_RANKS - 1)) {
+        if (UNLIKELY(!given->sizes || (needs_strides && !given->strides)))
             return false;
         FOR_ANY_ORDER(i, rank, {
             sizes |= (uint64_t)given->sizes[i];
@@ -63,6 +63,8 @@ ALWAYS_INLINE bool is_small(tensor given, bool needs_strides)
         });
         if (UNLIKELY(sizes >= small_size_limits[rank]))
             return false;
+    } else if (rank) {
+        return false;
     }
     return !(strides >> SMALL_STRIDE_BITS);
 }

@@ -323,11 +323,11 @@ static tinfer_status apply_in(scratch *answer, const application *applied, size_
                                 room);
     for (size_t i = 0; i < *output_count; i++)
         applied->outputs[i] = NULL;
-    status =
-        allocate_outputs(applied, result)
-            ? tinfer_trace_record(applied->trace, applied->op, applied->args,
-                                  context_or_default(applied->trace->context)->default_dtype, result)
-            : out_of_memory(&result->error);
+    status = allocate_outputs(applied, result)
+                 ? tinfer_trace_record(applied->trace, applied->op, applied->args,
+                                       context_or_default(applied->trace->context)->default_dtype,
+                                       result)
+                 : out_of_memory(&result->error);
     if (status == TINFER_OK) {
         fill_outputs(applied, result);
         return TINFER_OK;
@@ -339,8 +339,8 @@ static tinfer_status apply_in(scratch *answer, const application *applied, size_
     return status;
 }
 
-static __attribute__((flatten)) tinfer_status apply_bound(const application *applied, size_t *output_count,
-                                 tinfer_error *error)
+static __attribute__((flatten)) tinfer_status apply_bound(const application *applied,
+                                                          size_t *output_count, tinfer_error *error)
 {
     scratch answer;
 

@@ -17,17 +17,18 @@
         const ptrdiff_t last_index = (ptrdiff_t)(count)-1;                                         \
         ptrdiff_t index = last_index;                                                              \
                                                                                                    \
-        if (index < 0)                                                                             \
+        if (UNLIKELY((size_t)last_index > 3)) {                                                    \
+            for (; (index) >= 0; (index)--)                                                        \
+                statement;                                                                         \
             break;                                                                                 \
+        }                                                                                          \
         statement;                                                                                 \
         (index) = last_index >> 1;                                                                 \
         statement;                                                                                 \
-        (index) = last_index - (index);                                                            \
+        (index) = last_index & 2;                                                                  \
         statement;                                                                                 \
-        (index) = UNLIKELY(last_index > 3) ? last_index - 1 : 0;                                   \
-        do {                                                                                       \
-            statement;                                                                             \
-        } while (UNLIKELY((index)--));                                                             \
+        (index) = 0;                                                                               \
+        statement;                                                                                 \
     } while (0)
 
 #endif

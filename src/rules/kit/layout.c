@@ -139,7 +139,7 @@ typedef struct iteration {
 } iteration;
 
 ALWAYS_INLINE tinfer_dim broadcast_stride(rule_call *call, const iteration *sorted, tensor operand,
-                                   int dim)
+                                          int dim)
 {
     int own = dim - (sorted->sizes.count - operand->rank);
     tinfer_dim size = sorted->sizes.items[dim];

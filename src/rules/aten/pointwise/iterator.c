@@ -117,9 +117,9 @@ ALWAYS_INLINE uint64_t mask_unless_zero(uint64_t number)
     return -(uint64_t)(number != 0);
 }
 
-/* Broadcasts the next dim into `*excess`, which is the result's size less 1. High bits of `*trouble`
- * tell that it cannot, that the iterator might move the dim, or that it is large. Sizes and strides
- * vary too much for branches on them to be predicted. */
+/* Broadcasts the next dim into `*excess`, which is the result's size less 1. High bits of
+ * `*trouble` tell that it cannot, that the iterator might move the dim, or that it is large. Sizes
+ * and strides vary too much for branches on them to be predicted. */
 ALWAYS_INLINE void walk_outwards(walk *walked, uint64_t *excess, uint64_t *trouble)
 {
     if (--walked->dims_left < 0)
@@ -129,8 +129,9 @@ ALWAYS_INLINE void walk_outwards(walk *walked, uint64_t *excess, uint64_t *troub
     uint64_t stride = (uint64_t)walked->strides[walked->dims_left];
     int64_t key = (int64_t)((stride << 32 | size) | ~mask_unless_zero(stride));
 
-    *trouble |= size | stride | -(uint64_t)((uint64_t)key < (uint64_t)walked->inner_key) |
-                (mask_unless_zero(own) & mask_unless_zero(*excess) & mask_unless_zero(own ^ *excess));
+    *trouble |=
+        size | stride | -(uint64_t)((uint64_t)key < (uint64_t)walked->inner_key) |
+        (mask_unless_zero(own) & mask_unless_zero(*excess) & mask_unless_zero(own ^ *excess));
     *excess |= own;
     walked->inner_key = key > walked->inner_key ? key : walked->inner_key;
 }
@@ -171,7 +172,8 @@ tinfer_status output_elementwise(rule_call *call, const tensor *operands, int co
 
     if (UNLIKELY(call->symbols || count > 3))
         return output_sorted(call, operands, count, casts);
-    TRY(begin_draft(call, count > 2 && operands[2]->rank > rank ? operands[2]->rank : rank, &result));
+    TRY(begin_draft(call, count > 2 && operands[2]->rank > rank ? operands[2]->rank : rank,
+                    &result));
     if (count > 2 ? finish_if_in_row_order(call, result, first, second, operands[2])
                   : finish_if_in_row_order(call, result, first, second, &lone_number))
         return TINFER_OK;

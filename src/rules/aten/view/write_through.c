@@ -55,14 +55,14 @@ static tinfer_status gradient_through(rule_call *call, tensor zeros, tensor grad
 }
 
 HOT_RULE select_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
-                     tinfer_dim index)
+                         tinfer_dim index)
 {
     LET(zeros, output_contiguous(call, sizes));
     return gradient_through(call, zeros, gradient, selected(call, zeros, dim, index));
 }
 
 HOT_RULE slice_backward(rule_call *call, tensor gradient, int_list sizes, int64_t dim,
-                    optional_int start, optional_int end, tinfer_dim step)
+                        optional_int start, optional_int end, tinfer_dim step)
 {
     LET(zeros, output_contiguous(call, sizes));
     return gradient_through(call, zeros, gradient, sliced(call, zeros, dim, start, end, step));
