@@ -134,3 +134,29 @@ Test(paths, the_dtypes_alone_are_those_of_the_whole_answer)
 {
     check_recorded_calls(check_dtypes_alone, VARIATIONS);
 }
+
+Test(entries, look_at_each_dim_of_each_rank)
+{
+    const tinfer_op *detach = tinfer_op_find(NULL, "aten", "detach", NULL, 0);
+    const tinfer_dim strides[] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+    char memory[TINFER_RESULT_BYTES];
+    tinfer_result result;
+
+    tinfer_result_init(&result, memory, sizeof memory);
+    for (int rank = 1; rank <= 9; rank++) {
+        tinfer_dim sizes[] = {11, 12, 13, 14, 15, 16, 17, 18, 19};
+        const tinfer_tensor self = {
+            .dtype = TINFER_F32, .rank = rank, .sizes = sizes, .strides = strides};
+        const tinfer_value argument = tinfer_tensor_value(&self);
+
+        cr_assert_eq(tinfer_infer(NULL, detach, &argument, 1, &result), TINFER_OK);
+        cr_expect_arr_eq(result.outputs->tensor.sizes, sizes, rank * sizeof *sizes);
+        cr_expect_arr_eq(result.outputs->tensor.strides, strides, rank * sizeof *strides);
+        for (int dim = 0; dim < rank; dim++) {
+            sizes[dim] *= -1;
+            cr_expect_eq(tinfer_infer(NULL, detach, &argument, 1, &result), TINFER_INVALID,
+                         "a negative size at dim %d of %d", dim, rank);
+            sizes[dim] *= -1;
+        }
+    }
+}

@@ -194,6 +194,22 @@ Test(corner, checks_that_an_empty_input_moves_are_declined)
 {
     expect_no_rule("cumprod_backward(f8e5m2[2,2], f8e5m2[2,0], 0, f8e5m2[2,2])");
     expect_no_rule("instance_norm(i64[2,2,0], None, None, i64[2], None, True, 0.1, 0.1, False)");
+    expect_no_rule("native_layer_norm_backward(i32[2,0], i32[2,0], [2, 0], i32[1,1], i32[1,1], "
+                   "None, None, [True, False, False])");
     expect("instance_norm(f32[2,2,0], None, None, f32[2], None, True, 0.1, 0.1, False)",
            "f32[2,2,0]");
+}
+
+Test(corner, weight_norm_divides_in_the_dtype_that_the_ranks_give)
+{
+    expect_error("_weight_norm(f16[2,2,2], c128[], 1)", "c32");
+    expect_error("_weight_norm(f32[2,2,2], c32[1], -1)", "c32");
+    expect("_weight_norm(f16[2,2,2], c128[1], 1)", "c128[2,2,2]");
+    expect("_weight_norm(f32[2,2,2], c32[], 1)", "c64[2,2,2]");
+}
+
+Test(corner, a_bias_without_dims_and_of_a_rare_dtype_is_not_rejected)
+{
+    expect_no_rule("rnn_tanh.input(f32[2,2,2], f32[1,2,2], [f32[2,2], f32[2,2], b8[], f32[2]], "
+                   "True, 1, 0.0, False, False, False)");
 }

@@ -27,6 +27,33 @@ Test(pointwise, strides_follow_the_iterator)
     expect("pow.Scalar(2, f32[2,3][1,2])", "f32[2,3]");
 }
 
+Test(pointwise, operands_in_the_order_of_rows_give_a_contiguous_result)
+{
+    expect("mul(f32[2,1,4][40,9,2], f32[3,1][5,0])", "f32[2,3,4]");
+    expect("mul(f32[3][0], f32[2,1])", "f32[2,3]");
+    expect("mul(f32[1], f32[2,0])", "f32[2,0]");
+    expect("mul(f32[0,1,3], f32[0,10,3])", "f32[0,10,3]");
+    expect("addcmul(f32[3], f32[2,1], f32[4,1,3][9,3,1])", "f32[4,2,3]");
+    expect_error("mul(f32[2], f32[3])", "size 2 or 1 at dim 0");
+    expect_error("mul(f32[2,3], f32[0,3])", "size 2 or 1 at dim 0");
+}
+
+Test(pointwise, one_operand_out_of_that_order_is_followed)
+{
+    expect("mul(f32[2,1,3][3,1,1], f32[3])", "f32[2,1,3][3,1,1]");
+    expect("mul(f32[2,3][0,0], f32[2,3][1,2])", "f32[2,3][1,2]");
+    expect("addcmul(f32[3], f32[2,1], f32[2,3][1,2])", "f32[2,3][1,2]");
+}
+
+Test(pointwise, a_tensor_without_dims_promotes_only_to_a_higher_kind)
+{
+    expect("mul(f16[2,3], f64[])", "f16[2,3]");
+    expect("mul_(f32[2,3], f64[])", "f32[2,3]@self");
+    expect("mul(f16[], f64[])", "f64[]");
+    expect("mul(f16[2], c64[])", "c32[2]");
+    expect("mul(i32[2], f64[])", "f64[2]");
+}
+
 Test(pointwise, written_forms)
 {
     expect("add_.Tensor(f32[2,3][1,2], f64[3])", "f32[2,3][1,2]@self");

@@ -52,7 +52,7 @@ static inline void shape_append(shape *built, int_list sizes)
 
     for (int i = 0; i < stored; i++)
         built->sizes[built->rank + i] = sizes.items[i];
-    built->rank += sizes.count;
+    built->rank += sizes.count > 0 ? sizes.count : 0;
 }
 
 static inline void shape_set(shape *built, int_list sizes)

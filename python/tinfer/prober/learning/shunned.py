@@ -37,6 +37,10 @@ _SKIPS_CHECKS = {
         "inv_scale is not f32 and length(self) == 0",
         "found_inf is not f32 and length(self) == 0",
     ),
+    "native_layer_norm_backward": (
+        "input is not float and product(normalized_shape) == 0",
+        "operands differs from input and product(normalized_shape) == 0",
+    ),
     "instance_norm": (
         "running_mean is integral|b8 and numel(input) == 0",
         "running_var is integral|b8 and numel(input) == 0",
@@ -53,6 +57,9 @@ def _shunned_lines(schema: Schema) -> Iterator[str]:
     if lead := _PROMOTES_STEPWISE.get(schema.name):
         others = (each.name for each in schema.inputs if each.is_tensor and each.name != lead)
         yield from (f"{name} differs from {lead} and rank({name}) == 0" for name in others)
+    # A bias with no dims is added to a product, and may have a dtype that no weight could.
+    if schema.name in ("rnn_tanh", "rnn_relu"):
+        yield f"params differs from {first} and params is wide_unsigned|c32|b8|f8e8m0fnu"
     if _MULTIPLIES.fullmatch(schema.name):
         tensors = (each.name for each in schema.inputs if each.plain_type == "Tensor")
         yield from (f"{OPERANDS} is float8 and numel({name}) == 1" for name in tensors)

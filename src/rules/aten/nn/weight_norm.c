@@ -3,6 +3,7 @@
 #include "rules/aten/reduce/norms.h"
 #include "rules/aten/view/view.h"
 #include "rules/targets/kernels.h"
+#include "types/result_type.h"
 
 static bool is_outer_dim(tensor v, int64_t dim)
 {
@@ -39,6 +40,17 @@ COLD_RULE weight_norm_interface(rule_call *call, tensor v, tensor g, int64_t dim
     return output_strided(call, sizes_of(g), g->strides);
 }
 
+/* Of `g` over the norms of `v`. */
+static tinfer_dtype scale_dtype(const rule_call *call, tensor v, tensor g, int norms_rank)
+{
+    const tinfer_tensor norms = {.dtype = real_dtype_of(v->dtype), .rank = norms_rank};
+    promotion scale = {0};
+
+    promotion_add_tensor(&scale, g, call->default_dtype);
+    promotion_add_tensor(&scale, &norms, call->default_dtype);
+    return promotion_result(&scale);
+}
+
 COLD_RULE weight_norm(rule_call *call, tensor v, tensor g, int64_t dim)
 {
     if (is_outer_dim(v, dim)) {
@@ -55,7 +67,7 @@ COLD_RULE weight_norm(rule_call *call, tensor v, tensor g, int64_t dim)
     REQUIRE(!g->rank != !norms->rank || promote_types(g->dtype, v->dtype),
             "cannot promote {t} with {t}", g->dtype, v->dtype);
     if (is_complex(g->dtype))
-        TRY(require_kernel(call, DIVIDE_KERNEL, promote_types(g->dtype, real_dtype_of(v->dtype))));
+        TRY(require_kernel(call, DIVIDE_KERNEL, scale_dtype(call, v, g, norms->rank)));
     LET(scale, binary(call, length, norms));
     return binary(call, direction, scale);
 }
