@@ -322,6 +322,8 @@ def test_a_table_of_another_pytorch_is_not_mixed_with(tmp_path):
         ("lu_unpack(f32[3,3], i32[0], True, False)", False),
         ("_convert_indices_from_coo_to_csr(i64[3], 4)", False),
         ("_convert_indices_from_coo_to_csr(i64[3][0], 4)", True),
+        ("_nnpack_spatial_convolution(f32[1,1,3,3], f32[1,1,1,1], None, [0, 0], [1, 1])", False),
+        ("_nnpack_spatial_convolution(f32[1,1,3,3], f32[1,1,1,1], None, [0, 0], [1])", True),
         ("_batch_norm_with_update(f32[2,5], None, None, f32[5], f32[5], 0.1, 0.1)", False),
         ("_batch_norm_with_update(f32[2,5], None, None, f32[1], f32[5], 0.1, 0.1)", True),
     ],

@@ -12,23 +12,25 @@
 
 /* A loop over the indices below `count`, for a statement that may run in any order and more than
  * once. Up to four take no branch, since the end of a loop is mispredicted where ranks vary. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `statement` is no expression */
 #define FOR_ANY_ORDER(index, count, statement)                                                     \
     do {                                                                                           \
         const ptrdiff_t last_index = (ptrdiff_t)(count)-1;                                         \
         ptrdiff_t index = last_index;                                                              \
                                                                                                    \
         if (UNLIKELY((size_t)last_index > 3)) {                                                    \
-            for (; (index) >= 0; (index)--)                                                        \
+            for (; index >= 0; index--)                                                            \
                 statement;                                                                         \
             break;                                                                                 \
         }                                                                                          \
         statement;                                                                                 \
-        (index) = last_index >> 1;                                                                 \
+        index = last_index >> 1;                                                                   \
         statement;                                                                                 \
-        (index) = last_index & 2;                                                                  \
+        index = last_index & 2;                                                                    \
         statement;                                                                                 \
-        (index) = 0;                                                                               \
+        index = 0;                                                                                 \
         statement;                                                                                 \
     } while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -251,16 +251,3 @@ void strides_in_order(rule_call *call, int_list sizes, const dim_order order, ti
             step = dim_mul(call, step, sizes.items[order[i]]);
     }
 }
-
-void preserved_strides(rule_call *call, tensor self, tinfer_dim *strides)
-{
-    dim_order order;
-
-    if (is_surely_dense(call, self)) {
-        for (int i = 0; i < self->rank; i++)
-            strides[i] = self->strides[i];
-        return;
-    }
-    iteration_order(call, sizes_of(self), &self, 1, order);
-    strides_in_order(call, sizes_of(self), order, strides);
-}

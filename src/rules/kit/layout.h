@@ -89,7 +89,4 @@ void channels_last_order(int rank, dim_order order);
 /* Dense strides in that order. */
 void strides_in_order(rule_call *call, int_list sizes, const dim_order order, tinfer_dim *strides);
 
-/* The strides that empty_like gives with preserve_format. */
-void preserved_strides(rule_call *call, tensor self, tinfer_dim *strides);
-
 #endif

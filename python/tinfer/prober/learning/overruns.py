@@ -30,4 +30,6 @@ def overruns(call: Call) -> bool:
         return _misreads_pivots(call)
     if name == "_convert_indices_from_coo_to_csr":
         return _misreads_rows(call)
+    if name == "_nnpack_spatial_convolution":
+        return any(len(call[each]) == 1 for each in ("padding", "stride"))  # it reads two of each
     return name.startswith("_batch_norm_with_update") and _lacks_channels(call)

@@ -113,12 +113,11 @@ RULE is_contiguous_value(rule_call *call, tensor self, memory_format format)
 COLD_RULE debug_has_internal_overlap(rule_call *call, tensor self)
 {
     enum { NO_OVERLAP, OVERLAPS, TOO_HARD };
-    tinfer_dim dense[MAX_RANK];
     bool has_gaps = false;
 
-    preserved_strides(call, self, dense);
+    LET(dense, output_like(call, self, NO_FORMAT));
     for (int i = 0; i < self->rank; i++)
-        has_gaps = has_gaps || breaks_run(call, self, i, dense[i]);
+        has_gaps = has_gaps || breaks_run(call, self, i, dense->strides[i]);
     if (is_expanded(call, self))
         return output_dim(call, OVERLAPS);
     return output_dim(call, has_gaps && !is_empty(call, self) ? TOO_HARD : NO_OVERLAP);
