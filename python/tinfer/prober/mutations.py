@@ -25,8 +25,15 @@ _INTEGER_TYPES = ("int", "SymInt")
 class Mutator:
     """Draws calls near the samples of one overload. Use it in a task, since it runs calls."""
 
-    def __init__(self, samples: list[Call], random: Random, shapes: bool, dtypes: bool):
-        self._samples, self._random = samples, random
+    def __init__(
+        self,
+        samples: list[Call],
+        random: Random,
+        shapes: bool,
+        dtypes: bool,
+        must_not_run: Callable[[Call], bool] = may_corrupt_the_heap,
+    ):
+        self._samples, self._random, self._must_not_run = samples, random, must_not_run
         self._shapes, self._dtypes = shapes, dtypes
 
     def _chance(self, probability: float) -> bool:
@@ -181,7 +188,7 @@ class Mutator:
         """Mostly gives the out= arguments what the changed inputs need, or empties them."""
         functional = functional_form(call.op) if call.schema.outs else None
         twin = next(adapt(call, functional), None) if functional and self._chance(0.85) else None
-        results = run(twin).returns if twin and not may_corrupt_the_heap(twin) else ()
+        results = run(twin).returns if twin and not self._must_not_run(twin) else ()
         if not results or not any(tensors_in(call.args)):
             return call
         contiguous, _, empty = with_outs(call, results)

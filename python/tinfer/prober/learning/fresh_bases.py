@@ -33,7 +33,7 @@ class FreshBases:
     def _candidates(self, count: int, near: list[Call]) -> Iterator[Call]:
         mutated = count * self._may_mutate
         for seeds, share in ((self._samples, 1), (near, 2)):
-            mutator = Mutator(seeds, self._random, shapes=True, dtypes=False)
+            mutator = Mutator(seeds, self._random, shapes=True, dtypes=False, must_not_run=overruns)
             yield from (mutator.draw() for _ in range(mutated // share if seeds else 0))
         others = self._random.choices(self._samples, k=(count - mutated) // _VARIANTS_OF_A_CALL)
         for call in near + others:
