@@ -1,14 +1,14 @@
 #include "rules/kit/call.h"
 
-#include <string.h>
-
 void record_failure(rule_call *call, const char *pattern, const int64_t *numbers, size_t count)
 {
     tinfer_error *error = &call->result->error;
 
     error->exception = TINFER_RUNTIME_ERROR;
     error->pattern = pattern;
-    memcpy(error->numbers, numbers, count * sizeof *numbers);
+    /* In cold code memcpy becomes a string instruction, which is slow to start. */
+    for (size_t i = 0; i < count; i++)
+        error->numbers[i] = numbers[i];
 }
 
 static bool describes(const tinfer_value *value, tensor described)
